@@ -1,0 +1,252 @@
+//! Builds each engine's binaries, and keeps them in the work folder.
+//!
+//! `suites/` holds copies of the projects, `build/ENGINE/` cargo's output, `bin/ENGINE/SUITE/`
+//! the finished binaries and `runs/` the trials in progress.
+
+use crate::engine::Engine;
+use crate::files;
+use crate::suite::{Project, Suite, Target};
+use anyhow::{ensure, Context, Result};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use tempfile::TempDir;
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// Where builds are cached and trials run [default: target/bench in the repository]
+    #[arg(long, global = true, value_name = "DIR")]
+    work: Option<PathBuf>,
+    /// The cargo-fuzzpath executable [default: build the workspace's]
+    #[arg(long, global = true, value_name = "PATH")]
+    tool: Option<PathBuf>,
+    /// The cargo-fuzz executable
+    #[arg(long, global = true, value_name = "PATH", default_value = "cargo-fuzz")]
+    cargo_fuzz: PathBuf,
+    /// LibAFL's libFuzzer.a, as built by bench/build-libafl.sh
+    #[arg(long, global = true, value_name = "PATH")]
+    libafl: Option<PathBuf>,
+}
+
+pub struct Builder {
+    pub work: PathBuf,
+    tools: Tools,
+    tool: OnceLock<PathBuf>,
+}
+
+pub type Binaries = BTreeMap<Target, PathBuf>;
+
+impl Builder {
+    pub fn new(tools: Tools) -> Result<Self> {
+        let default = files::repository().join("target/bench");
+        let work = path::absolute(tools.work.as_ref().unwrap_or(&default))?;
+        fs::create_dir_all(work.join("runs"))
+            .with_context(|| format!("creating {}", work.display()))?;
+        let tool = OnceLock::new();
+        Ok(Self { work, tools, tool })
+    }
+
+    pub fn has_libafl(&self) -> bool {
+        self.tools.libafl.is_some()
+    }
+
+    /// A new folder that is deleted when dropped.
+    pub fn scratch(&self) -> Result<TempDir> {
+        Ok(TempDir::with_prefix_in("run-", self.work.join("runs"))?)
+    }
+
+    /// `cargo fuzzpath` or `cargo fuzz`, ready for a subcommand.
+    pub fn command(&self, engine: Engine) -> Result<Command> {
+        let (program, name) = match engine {
+            Engine::Fuzzpath => (self.tool()?, "fuzzpath"),
+            _ => (&self.tools.cargo_fuzz, "fuzz"),
+        };
+        let mut command = if program.components().count() > 1 {
+            Command::new(path::absolute(program)?)
+        } else {
+            Command::new(program)
+        };
+        command.arg(name);
+        Ok(command)
+    }
+
+    fn tool(&self) -> Result<&PathBuf> {
+        if let Some(tool) = self.tools.tool.as_ref().or(self.tool.get()) {
+            return Ok(tool);
+        }
+        let messages = output(
+            Command::new("cargo")
+                .args(["build", "--release", "-p", "cargo-fuzzpath"])
+                .arg("--message-format=json-render-diagnostics")
+                .current_dir(files::repository()),
+        )?;
+        let tool = messages
+            .lines()
+            .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+            .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .find(|path| path.ends_with("cargo-fuzzpath"))
+            .context("cargo built no cargo-fuzzpath; name one with --tool")?;
+        Ok(self.tool.get_or_init(|| tool))
+    }
+
+    pub fn binaries(&self, engine: Engine, targets: &[Target]) -> Result<Binaries> {
+        let mut binaries = Binaries::new();
+        for suite in Suite::ALL {
+            let members = targets.iter().filter(|target| target.suite == suite);
+            let names: Vec<&str> = members.clone().map(|t| t.name.as_str()).collect();
+            binaries.extend(
+                members
+                    .cloned()
+                    .zip(self.build(engine, &suite.project(), &names)?),
+            );
+        }
+        Ok(binaries)
+    }
+
+    /// The binaries that score those of `targets` that race for edges.
+    pub fn judges(&self, targets: &[Target]) -> Result<Binaries> {
+        let mut judged = targets.to_vec();
+        judged.retain(|target| target.suite.counts_edges());
+        self.binaries(Engine::Libfuzzer, &judged)
+    }
+
+    /// Brings the named targets up to date, and returns their binaries in the same order.
+    pub fn build(&self, engine: Engine, project: &Project, names: &[&str]) -> Result<Vec<PathBuf>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let copy = self.work.join("suites").join(&project.name);
+        let sources = mirror(project, &copy)?;
+        // Suites share a build folder and may share a target's name, so binaries move out.
+        let shelf = self.work.join("bin").join(engine.key()).join(&project.name);
+        fs::create_dir_all(&shelf)?;
+
+        let stamp = self.stamp(engine, &sources)?;
+        let stamp_file = |name: &str| shelf.join(name).with_extension("stamp");
+        let is_fresh = |name: &str| {
+            let old = fs::read_to_string(stamp_file(name)).ok();
+            stamp.is_some() && old == stamp && shelf.join(name).exists()
+        };
+        let stale: Vec<&str> = names.iter().copied().filter(|n| !is_fresh(n)).collect();
+        // The tools build one target or all of them, and only the latter uses every core.
+        let batches = if 2 * stale.len() > project.target_names()?.len() {
+            vec![None]
+        } else {
+            stale.into_iter().map(Some).collect()
+        };
+        for only in batches {
+            eprintln!(
+                "building {} {} for {engine}",
+                project.name,
+                only.unwrap_or("targets")
+            );
+            for built in self.compile(engine, project, &copy, only)? {
+                let name = built.file_name().context("a binary has no name")?;
+                let partial = shelf.join(name).with_extension("partial");
+                fs::copy(&built, &partial)
+                    .with_context(|| format!("copying {}", built.display()))?;
+                fs::rename(partial, shelf.join(name))?;
+                if let Some(stamp) = &stamp {
+                    fs::write(stamp_file(&name.to_string_lossy()), stamp)?;
+                }
+            }
+        }
+        Ok(names.iter().map(|name| shelf.join(name)).collect())
+    }
+
+    /// A digest of all that goes into a peer's binary. fuzzpath is always asked to build.
+    fn stamp(&self, engine: Engine, sources: &str) -> Result<Option<String>> {
+        let library = match engine {
+            Engine::Fuzzpath => return Ok(None),
+            Engine::Libafl => Some(self.libafl()?.metadata()?.modified()?),
+            Engine::Libfuzzer | Engine::Asan => None,
+        };
+        let cargo_fuzz = output(self.command(engine)?.arg("--version"))
+            .context("run `cargo install cargo-fuzz`, or pass --cargo-fuzz PATH")?;
+        Ok(Some(files::digest((
+            sources,
+            rustc()?,
+            cargo_fuzz,
+            library,
+        ))))
+    }
+
+    fn libafl(&self) -> Result<PathBuf> {
+        let library = self.tools.libafl.as_ref();
+        let library = library.context("run bench/build-libafl.sh, then pass --libafl PATH")?;
+        fs::canonicalize(library).with_context(|| format!("finding {}", library.display()))
+    }
+
+    fn compile(
+        &self,
+        engine: Engine,
+        project: &Project,
+        copy: &Path,
+        only: Option<&str>,
+    ) -> Result<Vec<PathBuf>> {
+        let target_dir = self.work.join("build").join(engine.key());
+        let mut command = self.command(engine)?;
+        command.current_dir(copy).arg("build").args(only);
+        command.arg("--fuzz-dir").arg(copy);
+        command.arg("--target-dir").arg(&target_dir);
+        match engine {
+            Engine::Fuzzpath => {
+                return Ok(output(&mut command)?
+                    .lines()
+                    .map(|line| copy.join(line))
+                    .collect());
+            }
+            Engine::Libfuzzer => command.args(["-s", "none"]),
+            Engine::Asan => command.env("RUSTC_BOOTSTRAP", "1"),
+            Engine::Libafl => command
+                .args(["-s", "none"])
+                .env("CUSTOM_LIBFUZZER_PATH", self.libafl()?),
+        };
+        output(&mut command)?;
+
+        let rustc = rustc()?;
+        let host = rustc.lines().find_map(|line| line.strip_prefix("host: "));
+        let folder = target_dir
+            .join(host.context("rustc names no host")?)
+            .join("release");
+        Ok(match only {
+            Some(name) => vec![folder.join(name)],
+            None => project
+                .target_names()?
+                .iter()
+                .map(|name| folder.join(name))
+                .collect(),
+        })
+    }
+}
+
+/// Copies a project's sources to `copy`, and returns their digest.
+fn mirror(project: &Project, copy: &Path) -> Result<String> {
+    let targets = project.target_names()?.into_iter();
+    let targets = targets.map(|name| format!("fuzz_targets/{name}.rs"));
+    let mut sources = Vec::new();
+    for file in targets.chain(["Cargo.toml".into(), "Cargo.lock".into()]) {
+        let contents = files::read(&project.source.join(&file))?;
+        files::refresh(&copy.join(&file), &contents)?;
+        sources.push((file, contents));
+    }
+    Ok(files::digest(sources))
+}
+
+fn rustc() -> Result<String> {
+    output(Command::new("rustc").arg("-vV"))
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("starting {:?}", command.get_program()))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} ended with {}",
+        output.status
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).into())
+}

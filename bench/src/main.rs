@@ -1,0 +1,84 @@
+//! Races fuzzpath against other fuzzers and measures its overheads. Linux only.
+
+mod ablate;
+mod builder;
+mod chart;
+mod cold;
+mod engine;
+mod files;
+mod judge;
+mod lanes;
+mod overhead;
+mod process;
+mod race;
+mod report;
+mod results;
+mod stats;
+mod suite;
+mod table;
+mod trial;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Races fuzzpath against other fuzzers and measures its overheads.
+///
+/// Tables go to standard output as Markdown, progress to standard error.
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Tools and folders")]
+    tools: builder::Tools,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Race fuzzpath against cargo-fuzz, with and without ASan, and LibAFL
+    ///
+    /// Each trial starts from an empty corpus with default options but -timeout=5, pinned to
+    /// one core. The suites `reach` and `added` are scored in edges: one judge, the cargo-fuzz
+    /// binary without a sanitizer, replays snapshots of the corpus. The suites `faults` and
+    /// `puzzles` are scored in seconds until an artifact appears or the engine dies.
+    Race(race::Args),
+    /// Print the tables and draw the chart of a race from its results file
+    Report(report::Args),
+    /// Run fuzzpath alone, to tune it or to see what switching a technique off costs
+    ///
+    /// With no variants, prints each target's edges, speed and time to failure. With variants,
+    /// also prints how each compares with the defaults on the same seeds.
+    Ablate(ablate::Args),
+    /// Measure the engine's own speed, share of time, memory and scaling
+    Overhead(overhead::Args),
+    /// Time `init` to the first failure in a new crate, and then a second `run`
+    ///
+    /// Build folders and fuzzpath's runtime cache start empty; cargo's downloads are kept.
+    /// The peer is cargo-fuzz with `-s none`. Each tool has the whole machine in turn.
+    Cold(cold::Args),
+}
+
+fn main() -> Result<()> {
+    let Cli { command, tools } = Cli::parse();
+    process::catch_interrupts();
+    let builder = || builder::Builder::new(tools);
+    match command {
+        Command::Race(args) => race::run(&args, &builder()?),
+        Command::Report(args) => report::run(&args),
+        Command::Ablate(args) => ablate::run(&args, &builder()?),
+        Command::Overhead(args) => overhead::run(&args, &builder()?),
+        Command::Cold(args) => cold::run(&args, &builder()?),
+    }
+}
+
+/// Parses a command-line time limit.
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds.is_finite() && seconds > 0.0 => Ok(seconds),
+        _ => Err("expected a positive number of seconds"),
+    }
+}
+
+#[test]
+fn the_command_line_is_well_formed() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}
