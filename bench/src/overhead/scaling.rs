@@ -3,11 +3,11 @@
 use super::{generated, Args};
 use crate::builder::Builder;
 use crate::engine::Engine;
-use crate::process::Group;
+use crate::process::{self, Group};
 use crate::stats::Spread;
 use crate::suite::Suite;
 use crate::table::{self, Table};
-use crate::trial;
+use crate::{files, trial};
 use anyhow::{ensure, Context, Result};
 use std::path::PathBuf;
 use std::process::Command;
@@ -69,8 +69,8 @@ pub fn edges(args: &Args, builder: &Builder) -> Result<()> {
     Ok(())
 }
 
-const METHOD: &str = "Start-up is a whole run with `-runs=0`. The cost of a run is the further \
-time over the further runs when the engine is left to fuzz.";
+const METHOD: &str = "Start-up is a whole run with `-runs=0`. The cost of a run is the time spent \
+fuzzing, from the first new input saved, over the runs made beyond those of start-up.";
 
 fn compare(args: &Args, builder: &Builder, unit: &str, cases: &[Case]) -> Result<Table> {
     let outcomes = args.repeat(cases, |case, seed| {
@@ -128,9 +128,16 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
         loading.log_tail()
     );
 
-    let (fuzzing, _folder) = start(None)?;
-    let status = fuzzing.wait(start_up + duration)?;
-    let further_time = fuzzing.wall_time() - start_up;
+    // A long start-up varies by more than the time measured, so it cannot just be subtracted.
+    let (fuzzing, folder) = start(None)?;
+    while files::list(&folder.path().join("corpus"))?.is_empty() {
+        let hopeful = fuzzing.status()?.is_none() && fuzzing.wall_time() < 2.0 * start_up + 60.0;
+        ensure!(hopeful, "no input was saved:\n{}", fuzzing.log_tail());
+        process::sleep(0.002)?;
+    }
+    let begun = fuzzing.wall_time();
+    let status = fuzzing.wait(duration)?;
+    let further_time = fuzzing.wall_time() - begun;
     ensure!(
         status.is_none(),
         "fuzzing ended early:\n{}",
