@@ -20,6 +20,7 @@ mod trial;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use std::process::ExitCode;
 
 /// Races fuzzpath against other fuzzers and measures its overheads.
 ///
@@ -57,9 +58,18 @@ enum Command {
     Cold(cold::Args),
 }
 
-fn main() -> Result<()> {
-    let Cli { command, tools } = Cli::parse();
+fn main() -> ExitCode {
     process::catch_interrupts();
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Cli { command, tools }: Cli) -> Result<()> {
     let builder = || builder::Builder::new(tools);
     match command {
         Command::Race(args) => race::run(&args, &builder()?),
