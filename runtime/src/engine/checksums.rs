@@ -1,0 +1,120 @@
+//! Finds the comparisons that check a stored checksum, and mends the checksum after an edit.
+
+use super::runner::{Runner, Stopped};
+use crate::sys::trace::{Against, Detail, Numbers, Trace};
+
+const MAX_SITES: usize = 8;
+/// How often one site is put to the test before it is given up.
+const MAX_TESTS: usize = 4;
+
+/// The places in the code that are known to check a checksum.
+#[derive(Default)]
+pub struct Checksums {
+    sites: Vec<u32>,
+    tested: Vec<u32>,
+}
+
+impl Checksums {
+    /// One site may check many chunks.
+    pub fn most_in_an_input(&self) -> usize {
+        self.sites.len() + 2
+    }
+
+    /// Whether the traced input passed a checksum, which an edit would break.
+    pub fn seal(&self, trace: &Trace) -> bool {
+        !self.sites.is_empty() && self.checks(trace).any(|(_, [a, b])| a == b)
+    }
+
+    fn checks<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (&'a Numbers, [u64; 2])> {
+        variable_pairs(trace).filter(|(numbers, _)| self.sites.contains(&numbers.site))
+    }
+
+    /// Replaces the first stored checksum that failed by the computed one, if there is one.
+    pub fn mend_one(&self, input: &mut [u8], trace: &Trace) -> bool {
+        self.checks(trace).filter(|(_, [a, b])| a != b).any(|(numbers, [a, b])| {
+            [(a, b), (b, a)].into_iter().any(|(stored, computed)| {
+                let field = find_field(input, stored, computed, numbers.width);
+                field.map(|field| field.write(input, computed)).is_some()
+            })
+        })
+    }
+}
+
+/// Looks in the last trace, that of `input`, for a stored value that equals a computed one. If an
+/// edit elsewhere changes one side alone, that is a checksum.
+pub fn discover(runner: &mut Runner, input: &[u8]) -> Result<(), Stopped> {
+    let known = &runner.checksums;
+    let is_open = |site: u32| {
+        known.sites.len() < MAX_SITES
+            && !known.sites.contains(&site)
+            && known.tested.iter().filter(|&&tested| tested == site).count() < MAX_TESTS
+    };
+    let suspect = variable_pairs(&runner.last_trace)
+        .filter(|&(numbers, [a, b])| {
+            a == b && looks_random(a, numbers.width) && is_open(numbers.site)
+        })
+        .find_map(|(numbers, [sum, _])| {
+            Some((numbers.site, sum, find_field(input, sum, sum, numbers.width)?))
+        });
+    let Some((site, sum, field)) = suspect else {
+        return Ok(());
+    };
+    runner.checksums.tested.push(site);
+    for at in [field.at.wrapping_sub(1), field.at + field.len, input.len() - 1, input.len()] {
+        let mut edited = input.to_vec();
+        match edited.get_mut(at) {
+            _ if (field.at..field.at + field.len).contains(&at) => continue,
+            Some(byte) => *byte ^= 1,
+            None => edited.push(1),
+        }
+        runner.trace(&edited, Detail::Comparisons)?;
+        if variable_pairs(&runner.last_trace)
+            .any(|(numbers, [a, b])| numbers.site == site && (a == sum) != (b == sum))
+        {
+            runner.checksums.sites.push(site);
+            break;
+        }
+    }
+    runner.trace(input, Detail::Comparisons).map(drop)
+}
+
+fn variable_pairs(trace: &Trace) -> impl Iterator<Item = (&Numbers, [u64; 2])> {
+    trace.numbers.iter().filter_map(|numbers| match numbers.against {
+        Against::Variable(other) if numbers.width > 1 => Some((numbers, [numbers.value, other])),
+        _ => None,
+    })
+}
+
+/// Lengths, counts and characters are small; checksums fill their width.
+fn looks_random(value: u64, width: u8) -> bool {
+    value >= if width == 2 { 1 << 8 } else { 1 << 21 }
+        && value.count_ones() + 2 < 8 * u32::from(width)
+}
+
+/// Where an integer is stored.
+struct Field {
+    at: usize,
+    len: usize,
+    is_big_endian: bool,
+}
+
+impl Field {
+    fn write(&self, input: &mut [u8], value: u64) {
+        let field = &mut input[self.at..self.at + self.len];
+        field.copy_from_slice(&value.to_le_bytes()[..self.len]);
+        if self.is_big_endian {
+            field.reverse();
+        }
+    }
+}
+
+/// A field that holds `stored` and has room for `computed`.
+fn find_field(input: &[u8], stored: u64, computed: u64, width: u8) -> Option<Field> {
+    let len =
+        if width == 8 && stored | computed <= u32::MAX.into() { 4 } else { usize::from(width) };
+    let (little, big) = (stored.to_le_bytes(), stored.to_be_bytes());
+    input.windows(len).enumerate().find_map(|(at, window)| {
+        let is_big_endian = window == &big[8 - len..];
+        (is_big_endian || window == &little[..len]).then_some(Field { at, len, is_big_endian })
+    })
+}

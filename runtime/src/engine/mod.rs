@@ -1,0 +1,75 @@
+//! The search, which runs inside a worker.
+
+mod checksums;
+mod classic;
+mod corpus;
+mod dictionary;
+mod dictionary_file;
+mod guided;
+mod mutate;
+mod operands;
+mod path_tier;
+pub mod rng;
+mod runner;
+mod schedule;
+mod store;
+pub mod t_norm;
+pub mod technique;
+mod trim;
+
+use crate::inputs::Listing;
+use crate::options::{Options, Strategy};
+use crate::sys::target::Target;
+use crate::Result;
+use std::hash::BuildHasher;
+
+/// The longest input, unless the user, a stored input or the target asks for more.
+const USUAL_MAX_LEN: usize = 4096;
+
+/// What a search needs from files, read by the supervisor so that a mistake is a plain error.
+pub struct Plan<'a> {
+    options: &'a Options,
+    pub seed: u64,
+    pub stored: Listing,
+    words: Vec<Vec<u8>>,
+    store: store::Store,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let mut words = Vec::new();
+        for file in &options.dictionaries {
+            words.extend(dictionary_file::read(file)?);
+        }
+        let random_seed = || std::hash::RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
+        Ok(Self {
+            options,
+            seed: options.seed.unwrap_or_else(random_seed),
+            stored: match options.strategy {
+                Strategy::Guided => Listing::of(&options.paths),
+                Strategy::Classic => Listing::default(),
+            },
+            words,
+            store: store::Store::new(options.paths.first().cloned()),
+        })
+    }
+}
+
+/// Searches until the runs are used up or the supervisor says stop. A failure ends the process.
+pub fn search(target: &mut Target, plan: Plan) {
+    match plan.options.strategy {
+        Strategy::Guided => guided::search(target, plan),
+        Strategy::Classic => classic::search(target, plan),
+    }
+}
+
+pub fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(format!("T_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+#[macro_export]
+macro_rules! tune {
+    ($name:literal, $d:expr) => {{
+        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
+        *V.get_or_init(|| $crate::engine::tune($name, $d as f64))
+    }};
+}

@@ -1,0 +1,362 @@
+//! Operand replacement: where one side of a comparison occurs in the input, put the other.
+
+use super::rng::Rng;
+use crate::sys::trace::{Against, Numbers, Trace, MAX_TEXT};
+use crate::tune;
+use std::io::Write;
+
+/// A few bytes, without allocation.
+#[derive(Clone, Copy)]
+pub struct Short {
+    len: usize,
+    bytes: [u8; MAX_TEXT],
+}
+
+impl Short {
+    pub fn new(from: &[u8]) -> Self {
+        let (len, mut bytes) = (from.len().min(MAX_TEXT), [0; MAX_TEXT]);
+        bytes[..len].copy_from_slice(&from[..len]);
+        Self { len, bytes }
+    }
+
+    pub fn formatted(text: std::fmt::Arguments) -> Self {
+        let mut bytes = [0; MAX_TEXT];
+        let mut free = &mut bytes[..];
+        let _ = free.write_fmt(text);
+        Self { len: MAX_TEXT - free.len(), bytes }
+    }
+
+    /// The low `len` bytes of `value`.
+    pub fn integer(value: u64, len: usize, is_big_endian: bool) -> Self {
+        let value = if is_big_endian { (value << (64 - 8 * len)).swap_bytes() } else { value };
+        let mut bytes = [0; MAX_TEXT];
+        bytes[..8].copy_from_slice(&value.to_le_bytes());
+        Self { len, bytes }
+    }
+}
+
+impl std::ops::Deref for Short {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+/// A way in which an input can hold a number.
+#[derive(Clone, Copy, Debug)]
+enum Encoding {
+    Little(usize),
+    Big(usize),
+    Utf8,
+    Decimal,
+    Hex,
+    UpperHex,
+}
+
+const ENCODINGS: [Encoding; 13] = {
+    use Encoding::*;
+    [
+        Little(8),
+        Big(8),
+        Little(4),
+        Big(4),
+        Little(3),
+        Big(3),
+        Little(2),
+        Big(2),
+        Little(1),
+        Utf8,
+        Decimal,
+        Hex,
+        UpperHex,
+    ]
+};
+
+impl Encoding {
+    /// `None` if a value of this width, signed or not, does not fit.
+    fn encode(self, value: u64, width: u8) -> Option<Short> {
+        let unused = 64 - 8 * u32::from(width);
+        let (value, signed) = (value << unused >> unused, (value << unused) as i64 >> unused);
+        match self {
+            Encoding::Little(len) | Encoding::Big(len) => {
+                let fits = len == 8 || value >> (8 * len) == 0 || signed >> (8 * len - 1) == -1;
+                (len <= width.into() && fits)
+                    .then(|| Short::integer(value, len, matches!(self, Encoding::Big(_))))
+            }
+            Encoding::Utf8 => Some(Short::new(
+                char::from_u32(value.try_into().ok()?)?.encode_utf8(&mut [0; 4]).as_bytes(),
+            )),
+            Encoding::Decimal if width > 1 && signed < 0 && signed > i32::MIN.into() => {
+                Some(Short::formatted(format_args!("{signed}")))
+            }
+            Encoding::Decimal => Some(Short::formatted(format_args!("{value}"))),
+            Encoding::Hex => Some(Short::formatted(format_args!("{value:x}"))),
+            Encoding::UpperHex => Some(Short::formatted(format_args!("{value:X}"))),
+        }
+    }
+
+    /// Whether another encoding gives the same edit for these two values.
+    fn repeats_another(self, have: u64, want: u64) -> bool {
+        match self {
+            Encoding::Utf8 => have | want < 0x80,
+            Encoding::Hex => have.max(want) < 10,
+            Encoding::UpperHex => !(0..16).any(|digit| have >> (4 * digit) & 15 > 9),
+            _ => false,
+        }
+    }
+}
+
+/// The offsets at which `word` occurs.
+pub fn occurrences<'a>(input: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    let windows = input.windows(word.len().max(1)).enumerate();
+    windows
+        .filter(move |(_, window)| Some(&window[0]) == word.first() && window.iter().eq(word))
+        .map(|(at, _)| at)
+}
+
+/// A change to an input.
+#[derive(Clone, Copy)]
+pub enum Edit {
+    Replace {
+        at: usize,
+        len: usize,
+        with: Short,
+    },
+    /// Inserts filler, because the target wants more bytes than it got.
+    Grow {
+        at: usize,
+        by: usize,
+    },
+}
+
+impl Edit {
+    pub fn apply(&self, input: &mut Vec<u8>, rng: &mut Rng, is_text: bool) {
+        match *self {
+            Edit::Replace { at, len, with } => super::mutate::replace(input, at..at + len, &with),
+            Edit::Grow { at, by } => {
+                // Varied bytes can be told apart when they turn up in later comparisons.
+                let filler =
+                    |rng: &mut Rng| if is_text { b'a' + rng.below(26) as u8 } else { rng.byte() };
+                input.extend((0..by).map(|_| filler(rng)));
+                input[at..].rotate_right(by);
+            }
+        }
+    }
+}
+
+/// A comparison that came out unequal, and what would make it equal.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub have: u64,
+    pub want: u64,
+    pub width: u8,
+    /// How often it was attempted before.
+    pub attempts: u8,
+}
+
+/// Remembers which comparisons have been satisfied or tried in vain, so that effort goes to the
+/// others.
+pub struct Goals {
+    attempts: Vec<u8>,
+    attempts_at_site: Vec<u16>,
+}
+
+const MET: u8 = u8::MAX;
+
+impl Default for Goals {
+    fn default() -> Self {
+        Self { attempts: vec![0; 1 << 18], attempts_at_site: vec![0; 1 << 14] }
+    }
+}
+
+fn slot<T>(table: &mut [T], site: u32, value: u64) -> &mut T {
+    let hash = (value.wrapping_mul(0xd6e8_feb8_6659_fd93) ^ u64::from(site))
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    &mut table[(hash >> 40) as usize % table.len()]
+}
+
+impl Goals {
+    /// Counts an attempt at a goal, and returns the earlier ones, unless it is not worth another.
+    fn attempt(&mut self, site: u32, want: u64, rng: &mut Rng) -> Option<u8> {
+        let attempts = slot(&mut self.attempts, site, want);
+        if *attempts == MET
+            || rng.below(usize::from(*attempts).pow(2) + 1) > tune!("att", 16) as usize
+        {
+            return None;
+        }
+        Some(std::mem::replace(attempts, (*attempts + 1).min(MET - 1)))
+    }
+
+    /// A site that compares two variables has no end of goals, so it has a budget of its own.
+    fn attempt_site(&mut self, site: u32, rng: &mut Rng) -> bool {
+        let attempts = slot(&mut self.attempts_at_site, site, 0);
+        let is_worth_it =
+            rng.below(usize::from(*attempts).pow(2) + 1) <= tune!("satt", 256) as usize;
+        *attempts = attempts.saturating_add(is_worth_it.into());
+        is_worth_it
+    }
+
+    /// Lists the goals among a trace's numbers that deserve an attempt, the latest first.
+    pub fn choose(&mut self, trace: &Trace, rng: &mut Rng, goals: &mut Vec<Goal>) {
+        goals.clear();
+        for numbers in &trace.numbers {
+            if !matches!(numbers.against, Against::Variable(other) | Against::Constant(other) if other != numbers.value)
+            {
+                *slot(&mut self.attempts, numbers.site, numbers.value) = MET;
+            }
+        }
+        for &Numbers { site, width, value, against } in trace.numbers.iter().rev() {
+            let mut consider = |goals_so_far: &mut Self, rng: &mut Rng, have: u64, want: u64| {
+                if let Some(attempts) = goals_so_far.attempt(site, want, rng) {
+                    goals.push(Goal { have, want, width, attempts });
+                }
+            };
+            match against {
+                Against::Constant(want) => consider(self, rng, value, want),
+                Against::Cases(cases) => {
+                    cases.iter().for_each(|&want| consider(self, rng, value, want))
+                }
+                Against::Variable(other) if other != value && self.attempt_site(site, rng) => {
+                    consider(self, rng, value, other);
+                    consider(self, rng, other, value);
+                }
+                Against::Variable(_) => {}
+            }
+        }
+    }
+
+    /// Lists edits for the comparisons of text that deserve an attempt.
+    pub fn text_edits(
+        &mut self,
+        trace: &Trace,
+        input: &[u8],
+        rng: &mut Rng,
+        edits: &mut Vec<Edit>,
+    ) {
+        for texts in trace.texts.iter().rev() {
+            let [left, right] = texts.sides();
+            for (have, want) in [(left, right), (right, left)] {
+                let hash =
+                    want.iter().fold(0, |hash: u64, &byte| hash.rotate_left(7) ^ u64::from(byte));
+                if have != want
+                    && occurrences_in_any_case(input, have).next().is_some()
+                    && self.attempt(texts.site, hash, rng).is_some()
+                {
+                    let places = occurrences_in_any_case(input, have).take(4);
+                    edits.extend(places.map(|at| Edit::Replace {
+                        at,
+                        len: have.len(),
+                        with: Short::new(want),
+                    }));
+                }
+            }
+        }
+    }
+}
+
+/// Targets often fold case before they compare.
+fn occurrences_in_any_case<'a>(
+    input: &'a [u8],
+    word: &'a [u8],
+) -> impl Iterator<Item = usize> + 'a {
+    input
+        .windows(word.len())
+        .enumerate()
+        .filter(|(_, window)| window.eq_ignore_ascii_case(word))
+        .map(|(at, _)| at)
+}
+
+/// Lists the edits that might meet a goal.
+pub fn number_edits(goal: &Goal, input: &[u8], rng: &mut Rng, edits: &mut Vec<Edit>) {
+    let &Goal { have, want, width, .. } = goal;
+    let most_places = if goal.attempts == 0 { 16 } else { 3 };
+    for encoding in ENCODINGS.into_iter().filter(|encoding| !encoding.repeats_another(have, want)) {
+        let Some(old) = encoding.encode(have, width) else { continue };
+        let count = occurrences(input, &old).count();
+        // The comparison may be `<` or `>`, which a neighbour satisfies.
+        let beyond = if want > have { want.wrapping_add(1) } else { want.wrapping_sub(1) };
+        for at in occurrences(input, &old).filter(|_| rng.below(count) < most_places) {
+            let news = [want, beyond].into_iter().filter_map(|new| encoding.encode(new, width));
+            edits.extend(news.map(|with| Edit::Replace { at, len: old.len(), with }));
+        }
+    }
+    // `have` may be the length of the input, of what is left of it, or of a word in it.
+    if width == 8 && have <= input.len() as u64 && want > have && want <= 1 << 20 {
+        let by = (want - have) as usize;
+        edits.extend([by, by + 1].map(|by| Edit::Grow { at: input.len(), by }));
+        if by < MAX_TEXT {
+            edits.push(Edit::Grow { at: rng.below(input.len()), by });
+        }
+    }
+}
+
+/// One edit for one comparison of the trace, chosen at random.
+pub fn random_edit(trace: &Trace, input: &[u8], rng: &mut Rng) -> Option<Edit> {
+    let (old, with) = if !trace.texts.is_empty() && rng.one_in(3) {
+        let (sides, side) = (rng.pick(&trace.texts)?.sides(), rng.below(2));
+        (Short::new(sides[side]), Short::new(sides[1 - side]))
+    } else {
+        let numbers = rng.pick(&trace.numbers)?;
+        let (have, want) = match numbers.against {
+            Against::Variable(other) if rng.one_in(2) => (other, numbers.value),
+            Against::Variable(other) | Against::Constant(other) => (numbers.value, other),
+            Against::Cases(cases) => (numbers.value, *rng.pick(cases)?),
+        };
+        let want = want.wrapping_add(*rng.pick(&[0, 0, 0, 0, 1, u64::MAX])?);
+        let len = (((have | want | 1).ilog2() / 8 + 1).next_power_of_two() << rng.skewed(2))
+            .min(numbers.width.into()) as usize;
+        let encoding = *rng.pick(&[Encoding::Little(len), Encoding::Big(len)])?;
+        (encoding.encode(have, numbers.width)?, encoding.encode(want, numbers.width)?)
+    };
+    let from = rng.below(input.len());
+    let at = occurrences(&input[from..], &old)
+        .next()
+        .map(|at| from + at)
+        .or_else(|| occurrences(input, &old).next())?;
+    Some(Edit::Replace { at, len: old.len(), with })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn results(input: &[u8], have: u64, want: u64, width: u8) -> Vec<Vec<u8>> {
+        let (mut rng, mut edits) = (Rng::new(1), Vec::new());
+        number_edits(&Goal { have, want, width, attempts: 0 }, input, &mut rng, &mut edits);
+        let apply = |edit: &Edit| {
+            let mut input = input.to_vec();
+            edit.apply(&mut input, &mut rng, false);
+            input
+        };
+        edits.iter().map(apply).collect()
+    }
+
+    #[test]
+    fn a_number_is_replaced_in_the_form_that_the_input_holds_it() {
+        let cases: [(&[u8], u64, u64, &[u8]); 8] = [
+            (b"<\x01\x02\x03\x04>", 0x0403_0201, 0x0a0b_0c0d, b"<\x0d\x0c\x0b\x0a>"),
+            (b"<\x01\x02>", 0x0102, 0x0a0b, b"<\x0a\x0b>"),
+            (b"<\xfe>", -2_i64 as u64, -9_i64 as u64, b"<\xf7>"),
+            (b"<\x05>", 5, 100, b"<\x65>"),
+            (b"n=12;", 12, 7_340_912_655, b"n=7340912655;"),
+            (b"n=12;", 12, -5_i64 as u64, b"n=-5;"),
+            (b"0x1F;", 0x1f, 0xbeef, b"0xBEEF;"),
+            (b"<a>", 0x61, 0x20ac, "<€>".as_bytes()),
+        ];
+        for (input, have, want, expected) in cases {
+            assert!(
+                results(input, have, want, 8).iter().any(|result| result == expected),
+                "{}",
+                expected.escape_ascii()
+            );
+        }
+    }
+
+    #[test]
+    fn an_input_grows_to_a_length_that_the_target_asks_for() {
+        assert!(results(b"abc", 3, 3000, 8)
+            .iter()
+            .any(|result| result.len() == 3000 && result.starts_with(b"abc")));
+    }
+}

@@ -1,0 +1,146 @@
+//! The second tier: inputs that are new only by their path.
+//!
+//! Exact paths explode, so this tier is bounded and disposable. When it is full it keeps the half
+//! whose edges are most surprising together.
+
+use super::rng::Rng;
+use crate::tune;
+
+const MAX_MEMBERS: usize = 1024;
+const MAX_BYTES: usize = 1 << 20;
+const SEEN_WORDS: usize = 1 << 14;
+
+/// An input with a path of its own.
+pub struct Member {
+    pub input: Box<[u8]>,
+    pub cost: u64,
+    pub ancestors: u32,
+    pub score: f32,
+}
+
+pub struct PathTier {
+    members: Vec<Member>,
+    bytes: usize,
+    /// The lowest score that survived the last cull.
+    bar: f32,
+    /// One bit for each path seen lately.
+    seen: Vec<u64>,
+    seen_count: usize,
+    /// How many new paths have been seen in all.
+    pub paths: usize,
+    /// Turns and their new edges, for the first tier and this one. Old turns fade.
+    turns: [f64; 2],
+    yields: [f64; 2],
+    turns_since_edge: f64,
+}
+
+impl Default for PathTier {
+    fn default() -> Self {
+        Self {
+            members: Vec::new(),
+            bytes: 0,
+            bar: 0.0,
+            seen: vec![0; SEEN_WORDS],
+            seen_count: 0,
+            paths: 0,
+            turns: [0.0; 2],
+            yields: [0.0; 2],
+            turns_since_edge: 0.0,
+        }
+    }
+}
+
+impl PathTier {
+    /// Notes a path, and returns whether it is new.
+    pub fn see(&mut self, path: u64) -> bool {
+        let (word, bit) = ((path >> 40) as usize % SEEN_WORDS, 1 << (path >> 34 & 63));
+        if self.seen[word] & bit != 0 {
+            return false;
+        }
+        // Forgetting keeps the memory bounded, and new paths from being taken for old ones.
+        if self.seen_count == SEEN_WORDS * 8 {
+            self.seen.fill(0);
+            self.seen_count = 0;
+        }
+        self.seen[word] |= bit;
+        self.seen_count += 1;
+        self.paths += 1;
+        true
+    }
+
+    pub fn wants(&self, score: f32) -> bool {
+        score >= self.bar
+    }
+
+    pub fn add(&mut self, member: Member) {
+        self.bytes += member.input.len();
+        self.members.push(member);
+        if self.members.len() >= MAX_MEMBERS || self.bytes >= MAX_BYTES {
+            self.members.sort_by(|a, b| b.score.total_cmp(&a.score));
+            self.members.truncate(self.members.len() / 2);
+            self.bytes = self.members.iter().map(|member| member.input.len()).sum();
+            self.bar = self.members.last().map_or(0.0, |member| member.score);
+        }
+    }
+
+    /// The better of two members. Its score then fades, since its edges are about to be less rare.
+    pub fn pick(&mut self, rng: &mut Rng) -> Option<&Member> {
+        let [a, b] = [(); 2].map(|()| rng.below(self.members.len()));
+        let better = if self.members.get(a)?.score >= self.members[b].score { a } else { b };
+        self.members[better].score *= tune!("fade", 0.9) as f32;
+        self.bar *= 0.999;
+        Some(&self.members[better])
+    }
+
+    /// Records a turn of either tier, and whether it found a new edge.
+    pub fn record_turn(&mut self, is_own: bool, has_paid: bool) {
+        for tally in self.turns.iter_mut().chain(&mut self.yields) {
+            *tally *= 0.9998;
+        }
+        self.turns[usize::from(is_own)] += 1.0;
+        self.yields[usize::from(is_own)] += f64::from(has_paid);
+        self.turns_since_edge = if has_paid { 0.0 } else { self.turns_since_edge + 1.0 };
+    }
+
+    /// This tier's share of the turns. It rises as new edges dry up, and follows what each tier
+    /// has yielded.
+    pub fn share(&self) -> f64 {
+        let [first, own] =
+            [0, 1].map(|tier| (self.yields[tier] + 1.0) / (self.turns[tier] + 100.0));
+        let dryness = self.turns_since_edge / (self.turns_since_edge + 1000.0);
+        ((own / (own + first)).powi(2) * tune!("pshare", 0.4) + 0.2 * dryness).max(0.02)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tier_stays_within_its_bounds_and_keeps_the_best() {
+        let (mut rng, mut tier) = (Rng::new(1), PathTier::default());
+        for index in 0..20_000 {
+            let score = if index == 7 { 2.0 } else { rng.fraction() as f32 };
+            tier.add(Member {
+                input: vec![0; rng.skewed(50_000)].into(),
+                cost: 1,
+                ancestors: 0,
+                score,
+            });
+            assert!(tier.members.len() < MAX_MEMBERS && tier.bytes < MAX_BYTES + 50_000);
+        }
+        assert!(tier.members.iter().any(|member| member.score == 2.0));
+    }
+
+    #[test]
+    fn its_share_rises_as_edges_dry_up_and_falls_when_it_does_not_pay() {
+        let share_after = |has_first_paid| {
+            let mut tier = PathTier::default();
+            (0..5000).for_each(|turn| {
+                tier.record_turn(turn % 10 == 0, has_first_paid && turn % 10 == 1)
+            });
+            tier.share()
+        };
+        assert!(share_after(true) < 0.05 && share_after(false) > 0.2);
+    }
+}

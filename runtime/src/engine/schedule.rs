@@ -1,0 +1,151 @@
+//! Chooses which entry to mutate next, and for how long.
+//!
+//! Each edge is owned by the cheapest entry that takes it. The owners are the favoured set: they
+//! cover every edge, and each weighs as much as its edges are rare among recent runs.
+
+use super::corpus::{Corpus, Entry};
+use super::rng::Rng;
+use super::t_norm::TNorm;
+use crate::sys::counters::Hit;
+use crate::tune;
+
+const NOBODY: u32 = u32::MAX;
+
+/// What a run costs the engine itself, in branches.
+const OVERHEAD: u64 = 150;
+
+pub struct Schedule {
+    t_norm: TNorm,
+    confidence: f64,
+    uses_rarity: bool,
+    owners: Vec<u32>,
+    /// The edges that have an owner.
+    owned: Vec<u32>,
+    /// For each edge, how many sampled runs took it.
+    frequencies: Vec<u32>,
+    samples: u32,
+    /// Running totals of the entries' weights, as of the last refresh.
+    totals: Vec<f64>,
+    picks_until_refresh: usize,
+    typical_cost: f64,
+    /// A rough estimate as of the last refresh.
+    pub runs_to_next_edge: f64,
+}
+
+impl Schedule {
+    pub fn new(edges: usize, t_norm: TNorm, confidence: f64, uses_rarity: bool) -> Self {
+        Self {
+            t_norm,
+            confidence,
+            uses_rarity,
+            owners: vec![NOBODY; edges],
+            owned: Vec::new(),
+            frequencies: vec![0; edges],
+            samples: 0,
+            totals: Vec::new(),
+            picks_until_refresh: 0,
+            typical_cost: OVERHEAD as f64,
+            runs_to_next_edge: 0.0,
+        }
+    }
+
+    /// Gives a new entry the edges that it takes more cheaply than their owners.
+    pub fn add(&mut self, corpus: &Corpus, index: usize, hits: &[Hit]) {
+        let price = |entry: &Entry| (entry.cost + OVERHEAD) * (entry.input.len() as u64 + 8);
+        let own_price = price(&corpus.entries[index]);
+        for hit in hits {
+            let owner = &mut self.owners[hit.edge as usize];
+            if *owner == NOBODY {
+                self.owned.push(hit.edge);
+            } else if price(&corpus.entries[*owner as usize]) <= own_price {
+                continue;
+            }
+            *owner = index as u32;
+        }
+    }
+
+    /// Counts the edges of one run towards their frequencies.
+    pub fn sample(&mut self, hits: &[Hit]) {
+        self.samples += 1;
+        for hit in hits {
+            self.frequencies[hit.edge as usize] += 1;
+        }
+        if self.samples == 1 << 30 {
+            self.samples /= 2;
+            self.frequencies.iter_mut().for_each(|frequency| *frequency /= 2);
+        }
+    }
+
+    /// How unlikely a run with these hits is, in bits, were edges independent.
+    pub fn surprise(&self, hits: &[Hit]) -> f32 {
+        let bits = |count: u32| ((count + 1) as f32).to_bits() as f32 / (1 << 23) as f32;
+        hits.iter().map(|hit| bits(self.samples) - bits(self.frequencies[hit.edge as usize])).sum()
+    }
+
+    /// The weight that the t-norm gives to an input's place in its line of descent.
+    pub fn belief(&self, ancestors: u32) -> f64 {
+        self.t_norm.weight(self.confidence, ancestors)
+    }
+
+    pub fn pick(&mut self, corpus: &Corpus, rng: &mut Rng) -> usize {
+        if self.picks_until_refresh == 0 {
+            self.refresh(corpus);
+        }
+        self.picks_until_refresh -= 1;
+        rng.weighted(&self.totals)
+    }
+
+    /// How many mutants to make of an input of this cost in one turn. Turns take about equal time.
+    pub fn turn_len(&self, cost: u64) -> usize {
+        let relative = (self.typical_cost / (cost + OVERHEAD) as f64).powf(tune!("costpow", 1.0));
+        (tune!("turn", 128) * relative.min(tune!("cheap", 2.0))) as usize
+    }
+
+    fn refresh(&mut self, corpus: &Corpus) {
+        let entries = &corpus.entries;
+        self.totals.clear();
+        self.totals.resize(entries.len(), 0.0);
+        let mut total_rarity = 0.0;
+        for &edge in &self.owned {
+            let frequency = self.frequencies[edge as usize] as f32 + tune!("f0", 4.0) as f32;
+            let rarity = f64::from(if tune!("rpow", 1.0) == 1.0 {
+                1.0 / frequency
+            } else {
+                1.0 / frequency.sqrt()
+            });
+            let weight = &mut self.totals[self.owners[edge as usize] as usize];
+            let old = *weight;
+            *weight = if tune!("rmax", 0) == 1.0 { old.max(rarity) } else { old + rarity };
+            total_rarity += *weight - old;
+        }
+        // The others are there for a hit count, or were outdone. Together they get a fixed share.
+        let freshness = |entry: &Entry| 1.0 / (entry.mutants as f64 + tune!("m0", 512));
+        let total_freshness: f64 = entries.iter().map(freshness).sum();
+        let (mut total, mut log_cost) = (0.0, 0);
+        for (weight, entry) in self.totals.iter_mut().zip(entries) {
+            let favour =
+                if self.uses_rarity && total_rarity > 0.0 { *weight / total_rarity } else { 0.0 };
+            total += (favour + tune!("others", 0.3) * freshness(entry) / total_freshness)
+                * self.t_norm.weight(self.confidence, entry.ancestors);
+            *weight = total;
+            log_cost += u64::from((entry.cost + OVERHEAD).pow(2).ilog2());
+        }
+        self.typical_cost = (log_cost as f64 / entries.len() as f64 / 2.0).exp2();
+        self.runs_to_next_edge = self.estimate(corpus);
+        // This keeps the cost per run constant as the corpus grows.
+        self.picks_until_refresh = 1 + (entries.len() + self.owned.len()) / 128;
+    }
+
+    /// The estimated number of runs until the next new edge: one over Σ q/(n + 2), with q an
+    /// entry's share of the runs and n its mutants so far.
+    fn estimate(&self, corpus: &Corpus) -> f64 {
+        let (mut previous, mut runs, mut chance) = (0.0, 0.0, 0.0);
+        for (&total, entry) in self.totals.iter().zip(&corpus.entries) {
+            let share = (total - std::mem::replace(&mut previous, total))
+                * self.turn_len(entry.cost) as f64;
+            runs += share;
+            chance += share / (entry.mutants + 2) as f64;
+        }
+        runs / chance
+    }
+}

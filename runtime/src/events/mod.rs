@@ -1,0 +1,112 @@
+//! All that the runtime says. Under the subcommand an event is a line of JSON on a pipe; a binary
+//! that stands alone prints text in libFuzzer's manner.
+
+mod structured;
+mod text;
+
+use crate::decode::Value;
+use crate::failure::Failure;
+use crate::stats::Status;
+use crate::sys::symbols::Frame;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// Names the descriptor of the subcommand's pipe.
+const PIPE_VARIABLE: &str = "FUZZPATH_EVENTS_FD";
+
+static PIPE: OnceLock<File> = OnceLock::new();
+
+/// Whether a failure came back when its input ran alone in a fresh process.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Confirmation {
+    Reproduced,
+    /// It failed alone too, but in another way.
+    Differed,
+    NotReproduced,
+    /// Memory built up over many runs, and the last input is not to blame.
+    Growth,
+    /// The user interrupted the check.
+    Unchecked,
+}
+
+/// A failure and its input.
+pub struct Finding<'a> {
+    pub failure: &'a Failure,
+    pub input: &'a [u8],
+    /// Only looked up for the subcommand.
+    pub value: Option<Value>,
+    /// The file that holds the input, unless there is none.
+    pub file: Option<&'a Path>,
+    /// Whether the search wrote that file.
+    pub is_new: bool,
+    pub confirmation: Confirmation,
+}
+
+/// Something to say.
+pub enum Event<'a> {
+    Error(&'a str),
+    Warning(&'a str),
+    Started {
+        seed: u64,
+        edges: usize,
+        files: usize,
+    },
+    /// The stored corpus has been run.
+    Loaded(&'a Status),
+    Progress(&'a Status),
+    /// The search has ended, however that came about.
+    Done(&'a Status),
+    Running(&'a Path),
+    Passed {
+        file: &'a Path,
+        is_rejected: bool,
+    },
+    Found(&'a Finding<'a>),
+    Minimized {
+        from_len: usize,
+        runs: u64,
+        finding: &'a Finding<'a>,
+    },
+    Decoded {
+        input: &'a [u8],
+        value: &'a Value,
+    },
+    /// A run's branches, as indices into `sites`.
+    Path {
+        sites: &'a [Frame],
+        branches: &'a [u32],
+        is_cut: bool,
+    },
+}
+
+impl Event<'_> {
+    /// Errors in writing are dropped: with nobody listening, the work and its files still matter.
+    pub fn send(&self) {
+        let _ = match PIPE.get() {
+            Some(mut pipe) => pipe.write_all(structured::line(self).as_bytes()),
+            None => std::io::stderr().write_all(text::lines(self).as_bytes()),
+        };
+    }
+}
+
+/// Takes up the subcommand's pipe, if there is one.
+pub fn connect() {
+    let fd = std::env::var(PIPE_VARIABLE).ok().and_then(|fd| fd.parse().ok());
+    if let Some(pipe) = fd.and_then(crate::sys::files::adopt) {
+        PIPE.get_or_init(|| pipe);
+        crate::sys::process::die_with_parent();
+    }
+    std::env::remove_var(PIPE_VARIABLE);
+}
+
+/// Whether the subcommand is listening.
+pub fn is_connected() -> bool {
+    PIPE.get().is_some()
+}
+
+/// The `stat::` lines of `-print_final_stats`, which go to standard error in either case.
+pub fn print_final_stats(status: &Status) {
+    let _ = std::io::stderr().write_all(text::final_stats(status).as_bytes());
+}

@@ -1,0 +1,99 @@
+//! Events as JSON for the subcommand. Both sides ship together, so this format is private.
+
+use super::{Confirmation, Event, Finding};
+use crate::decode::Value;
+use crate::json::{Json, Object};
+use crate::stats::Status;
+use crate::sys::symbols::Frame;
+
+pub fn line(event: &Event) -> String {
+    let named = |name: &str| Object::default().with("event", name);
+    let object = match *event {
+        Event::Error(message) => named("error").with("message", message),
+        Event::Warning(message) => named("warning").with("message", message),
+        Event::Started { seed, files, .. } => {
+            named("started").with("seed", seed).with("files", files)
+        }
+        Event::Loaded(status) | Event::Progress(status) => named("progress").with("status", status),
+        Event::Done(status) => named("done").with("status", status),
+        Event::Running(_) => return String::new(),
+        Event::Passed { file, is_rejected } => {
+            named("passed").with("file", file).with("is_rejected", is_rejected)
+        }
+        Event::Found(finding) => named("found").with("finding", finding),
+        Event::Minimized { from_len, runs, finding } => named("minimized")
+            .with("from_len", from_len)
+            .with("runs", runs)
+            .with("finding", finding),
+        Event::Decoded { input, value } => {
+            named("decoded").with("input", described(input, Some(value)))
+        }
+        Event::Path { sites, branches, is_cut } => {
+            named("path").with("sites", sites).with("branches", branches).with("is_cut", is_cut)
+        }
+    };
+    let mut line = String::new();
+    object.write(&mut line);
+    line + "\n"
+}
+
+/// An input's bytes go as the characters of the same numbers.
+fn described(input: &[u8], value: Option<&Value>) -> Object {
+    let debug = match value {
+        Some(Value::Typed(text)) => Some(text),
+        _ => None,
+    };
+    Object::default()
+        .with("bytes", input.iter().copied().map(char::from).collect::<String>())
+        .with("debug", debug)
+        .with("is_undecodable", value == Some(&Value::Undecodable))
+}
+
+impl Json for Finding<'_> {
+    fn write(&self, out: &mut String) {
+        let confirmation = match self.confirmation {
+            Confirmation::Reproduced => "reproduced",
+            Confirmation::Differed => "differed",
+            Confirmation::NotReproduced => "not_reproduced",
+            Confirmation::Growth => "growth",
+            Confirmation::Unchecked => "unchecked",
+        };
+        Object::default()
+            .with("kind", self.failure.kind.name())
+            .with("message", &self.failure.message)
+            .with("location", self.failure.location())
+            .with("frames", &self.failure.own_frames().collect::<Vec<_>>()[..])
+            .with("output", &self.failure.output)
+            .with("input", described(self.input, self.value.as_ref()))
+            .with("file", self.file)
+            .with("confirmation", confirmation)
+            .write(out);
+    }
+}
+
+impl Json for Frame {
+    fn write(&self, out: &mut String) {
+        Object::default()
+            .with("function", &self.function)
+            .with("file", &self.file)
+            .with("line", self.line)
+            .with("column", self.column)
+            .write(out);
+    }
+}
+
+impl Json for Status {
+    fn write(&self, out: &mut String) {
+        Object::default()
+            .with("seconds", self.elapsed.as_secs_f64())
+            .with("runs", self.runs)
+            .with("rejected", self.rejected)
+            .with("edges", self.edges)
+            .with("total_edges", self.total_edges)
+            .with("paths", self.paths)
+            .with("corpus", self.corpus)
+            .with("seconds_since_find", self.since_find.as_secs_f64())
+            .with("seconds_to_next_edge", self.seconds_to_next_edge())
+            .write(out);
+    }
+}

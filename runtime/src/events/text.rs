@@ -1,0 +1,115 @@
+//! Events as text, for a binary that stands alone. Scripts know libFuzzer's lines, so ours have
+//! the same shape.
+
+use super::{Confirmation, Event, Finding};
+use crate::failure::Kind;
+use crate::stats::Status;
+use std::fmt::Write;
+
+const SHOWN_BYTES: usize = 256;
+const SHOWN_FRAMES: usize = 32;
+
+pub fn lines(event: &Event) -> String {
+    match *event {
+        Event::Error(message) => format!("ERROR: {}\n", harmless(message)),
+        Event::Warning(message) => format!("WARNING: {}\n", harmless(message)),
+        Event::Started { seed, edges, files } => {
+            format!("INFO: Seed: {seed}\nINFO: Loaded 1 modules ({edges} inline 8-bit counters)\nINFO: {files} files found\n")
+        }
+        Event::Loaded(status) => status_line("INITED", status),
+        Event::Progress(status) => status_line("pulse ", status),
+        Event::Done(status) => {
+            status_line("DONE  ", status)
+                + &format!("Done {} runs in {} second(s)\n", status.runs, status.elapsed.as_secs())
+        }
+        Event::Running(file) => format!("Running: {}\n", file.display()),
+        Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
+        Event::Found(finding) => report(finding),
+        Event::Minimized { from_len, runs, finding } => {
+            format!(
+                "INFO: minimized from {from_len} to {} bytes in {runs} runs\n{}",
+                finding.input.len(),
+                report(finding)
+            )
+        }
+        Event::Decoded { .. } | Event::Path { .. } => String::new(),
+    }
+}
+
+fn status_line(stage: &str, status: &Status) -> String {
+    let Status { runs, edges, features, corpus, corpus_bytes, paths, .. } = status;
+    format!(
+        "#{runs}\t{stage} cov: {edges} ft: {features} corp: {corpus}/{corpus_bytes}b exec/s: {} rss: {}Mb paths: {paths}\n",
+        status.runs_per_second(),
+        status.peak_bytes >> 20,
+    )
+}
+
+fn report(finding: &Finding) -> String {
+    let Finding { failure, input, .. } = finding;
+    let verdict = match failure.kind {
+        Kind::Timeout => "timeout",
+        Kind::OutOfMemory => "out-of-memory",
+        Kind::Exit => "fuzz target exited",
+        _ => "deadly signal",
+    };
+    let at = failure.location().map(|at| format!(" at {}:{}:{}", at.file, at.line, at.column));
+    let mut out = format!("=={}== ERROR: libFuzzer: {verdict}\n", std::process::id());
+    let _ = writeln!(
+        out,
+        "{}{}: {}",
+        failure.kind.name(),
+        at.unwrap_or_default(),
+        harmless(&failure.message)
+    );
+    for (depth, frame) in failure.own_frames().take(SHOWN_FRAMES).enumerate() {
+        let _ = writeln!(
+            out,
+            "    #{depth} in {} {}:{}:{}",
+            frame.function, frame.file, frame.line, frame.column
+        );
+    }
+    out += match finding.confirmation {
+        Confirmation::Reproduced | Confirmation::Unchecked => "",
+        Confirmation::Differed => {
+            "NOTE: alone in a fresh process, this input failed in another way\n"
+        }
+        Confirmation::NotReproduced => {
+            "NOTE: alone in a fresh process, this input did not reproduce the failure\n"
+        }
+        Confirmation::Growth => {
+            return out + "NOTE: memory grew over many runs; no single input is to blame\n"
+        }
+    };
+    // Without a file, the report is the only copy.
+    if input.len() <= SHOWN_BYTES || finding.file.is_none() {
+        let _ = writeln!(out, "Input: b\"{}\"", input.escape_ascii());
+    }
+    if let Some(file) = finding.file.filter(|_| finding.is_new) {
+        let _ = writeln!(out, "Test unit written to {}", file.display());
+    }
+    out
+}
+
+/// Escapes the control characters by which a message could take over a terminal.
+fn harmless(text: &str) -> String {
+    let mut out = String::new();
+    for c in text.chars() {
+        if c.is_control() && c != '\n' && c != '\t' {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+pub fn final_stats(status: &Status) -> String {
+    format!(
+        "stat::number_of_executed_units: {}\nstat::average_exec_per_sec:     {}\nstat::new_units_added:          {}\nstat::peak_rss_mb:              {}\n",
+        status.runs,
+        status.runs_per_second(),
+        status.finds,
+        status.peak_bytes >> 20,
+    )
+}

@@ -1,0 +1,52 @@
+//! Runs the named files, each in a fresh process, up to the first that fails.
+
+use crate::cage::{Cage, Ending, Output};
+use crate::events::{self, Confirmation, Event, Finding};
+use crate::options::Options;
+use crate::stats::Status;
+use crate::{exit, inputs, Result};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+pub fn run(options: &Options) -> Result<i32> {
+    // Whoever replays a file wants to see the target's own prints.
+    let mut cage = Cage::new(options.limits(), Output::Inherit)?;
+    let (started, repeats) = (Instant::now(), options.runs.unwrap_or(1).max(1));
+    let mut status = Status::default();
+    let mut code = exit::OK;
+    for file in &options.paths {
+        let input = &inputs::read(file)?;
+        Event::Running(file).send();
+        let ending =
+            cage.run(|target| (0..repeats).for_each(|_| _ = target.run(input)), |_, _| {})?;
+        status.runs += cage.slot().runs.load(Relaxed);
+        status.peak_bytes = status.peak_bytes.max(cage.peak_bytes);
+        code = match ending {
+            Ending::Finished => {
+                Event::Passed { file, is_rejected: cage.slot().rejected.load(Relaxed) > 0 }.send();
+                continue;
+            }
+            Ending::Interrupted => exit::INTERRUPTED,
+            Ending::Failed(failure) => {
+                let value = super::value_for_report(options, input);
+                let confirmation = Confirmation::Reproduced;
+                Event::Found(&Finding {
+                    failure: &failure,
+                    input,
+                    value,
+                    file: Some(file),
+                    is_new: false,
+                    confirmation,
+                })
+                .send();
+                failure.kind.exit_code()
+            }
+        };
+        break;
+    }
+    if options.print_final_stats {
+        status.elapsed = started.elapsed();
+        events::print_final_stats(&status);
+    }
+    Ok(code)
+}

@@ -1,0 +1,281 @@
+//! The binary's command line: libFuzzer's flags, and ours in the same form.
+
+use crate::cage::Limits;
+use crate::engine::t_norm::TNorm;
+use crate::engine::technique::{self, Techniques};
+use crate::sys::slot::MAX_INPUT;
+use crate::Result;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+pub const HELP: &str = "\
+A fuzz target built by cargo-fuzzpath.
+
+Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
+       TARGET [-flag=value]... FILE...       run each file
+
+  -runs=N                 stop after N runs
+  -max_total_time=S       stop after S seconds
+  -until_plateau=S        stop after S seconds with no new edge
+  -seed=N                 0 picks one at random
+  -max_len=N              the longest input, in bytes
+  -timeout=S              seconds for one input (10; 0 is no limit)
+  -rss_limit_mb=N         memory (2048; 0 is no limit)
+  -malloc_limit_mb=N      one allocation (as -rss_limit_mb)
+  -dict=FILE              words to insert
+  -artifact_prefix=P      what a failing input's path starts with
+  -exact_artifact_path=F  a failing input's whole path
+  -print_final_stats=1    print stat:: lines at the end
+  -strategy=S             guided or classic
+  -t_norm=T               min, product or lukasiewicz
+  -confidence=D           the degree that -t_norm combines (0.9)
+  -minimize_crash=1       shrink the failing FILE
+";
+
+/// How to search.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strategy {
+    Guided,
+    Classic,
+}
+
+/// The job that a command line asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Help,
+    Fuzz,
+    Reproduce,
+    Minimize,
+    Decode,
+    Path,
+}
+
+/// A parsed command line.
+#[derive(Debug)]
+pub struct Options {
+    /// Corpus folders or input files.
+    pub paths: Vec<PathBuf>,
+    pub runs: Option<u64>,
+    pub total_time: Option<Duration>,
+    /// Stop after this long with no new edge.
+    pub plateau: Option<Duration>,
+    pub seed: Option<u64>,
+    pub max_len: Option<usize>,
+    pub dictionaries: Vec<PathBuf>,
+    pub artifact_prefix: OsString,
+    pub exact_artifact_path: Option<PathBuf>,
+    pub print_final_stats: bool,
+    pub strategy: Strategy,
+    pub t_norm: TNorm,
+    pub confidence: f64,
+    pub techniques: Techniques,
+    pub warnings: Vec<String>,
+    timeout: Option<Duration>,
+    rss_limit_mb: u32,
+    malloc_limit_mb: u32,
+    asked_mode: Option<Mode>,
+}
+
+impl Options {
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let mut options = Self {
+            paths: Vec::new(),
+            runs: None,
+            total_time: None,
+            plateau: None,
+            seed: None,
+            max_len: None,
+            dictionaries: Vec::new(),
+            artifact_prefix: OsString::new(),
+            exact_artifact_path: None,
+            print_final_stats: false,
+            strategy: Strategy::Guided,
+            t_norm: TNorm::Min,
+            confidence: 0.9,
+            techniques: Techniques::default(),
+            warnings: Vec::new(),
+            timeout: Some(Duration::from_secs(10)),
+            rss_limit_mb: 2048,
+            malloc_limit_mb: 0,
+            asked_mode: None,
+        };
+        for argument in arguments {
+            match argument.as_bytes() {
+                b"-h" | b"--help" => options.asked_mode = Some(Mode::Help),
+                b"-ignore_remaining_args=1" => break,
+                [b'-', flag @ ..] => {
+                    let mut parts = flag.splitn(2, |&byte| byte == b'=');
+                    let name = String::from_utf8_lossy(parts.next().unwrap_or_default());
+                    options.set(&Flag {
+                        name: &name,
+                        value: OsStr::from_bytes(parts.next().unwrap_or_default()),
+                    })?;
+                }
+                _ => options.paths.push(argument.into()),
+            }
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, flag: &Flag) -> Result<()> {
+        match flag.name {
+            "runs" => self.runs = flag.whole::<i64>()?.try_into().ok(),
+            "max_total_time" => self.total_time = flag.seconds()?,
+            "until_plateau" => self.plateau = flag.seconds()?,
+            "seed" => self.seed = Some(flag.whole()?).filter(|&seed| seed != 0),
+            "max_len" => {
+                let len = flag.parse(&format!("a length of up to {MAX_INPUT} bytes"), |&len| {
+                    len <= MAX_INPUT
+                })?;
+                self.max_len = Some(len).filter(|&len| len != 0);
+            }
+            "timeout" => self.timeout = flag.seconds()?,
+            "rss_limit_mb" => self.rss_limit_mb = flag.whole()?,
+            "malloc_limit_mb" => self.malloc_limit_mb = flag.whole()?,
+            "dict" => self.dictionaries.push(flag.value.into()),
+            "artifact_prefix" => self.artifact_prefix = flag.value.into(),
+            "exact_artifact_path" => self.exact_artifact_path = Some(flag.value.into()),
+            "print_final_stats" => self.print_final_stats = flag.is_on()?,
+            "strategy" => {
+                self.strategy =
+                    flag.one_of(&[("guided", Strategy::Guided), ("classic", Strategy::Classic)])?
+            }
+            "t_norm" => {
+                self.t_norm = flag.one_of(&[
+                    ("min", TNorm::Min),
+                    ("product", TNorm::Product),
+                    ("lukasiewicz", TNorm::Lukasiewicz),
+                ])?;
+            }
+            "confidence" => {
+                self.confidence =
+                    flag.parse("a number above 0 and at most 1", |&d| d > 0.0 && d <= 1.0)?
+            }
+            "without" => self.techniques.turn_off(flag.one_of(&technique::NAMES)?),
+            "help" => self.asked_mode = Some(Mode::Help),
+            "minimize_crash" => self.ask_for(Mode::Minimize, flag)?,
+            // These two answer in events, so they are of use to the subcommand alone.
+            "fuzzpath_decode" => self.ask_for(Mode::Decode, flag)?,
+            "fuzzpath_path" => self.ask_for(Mode::Path, flag)?,
+            name => self
+                .warnings
+                .push(format!("ignoring the unknown flag -{name}; -help=1 lists the known ones")),
+        }
+        Ok(())
+    }
+
+    fn ask_for(&mut self, mode: Mode, flag: &Flag) -> Result<()> {
+        if flag.is_on()? {
+            self.asked_mode = Some(mode);
+        }
+        Ok(())
+    }
+
+    /// As under libFuzzer, folders are fuzzed and files are run.
+    pub fn mode(&self) -> Result<Mode> {
+        if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
+            return Err(format!(
+                "{} does not exist\nName an input file, or create it as a corpus folder.",
+                missing.display()
+            ));
+        }
+        match (self.asked_mode, self.paths.iter().filter(|path| path.is_dir()).count()) {
+            (Some(mode), _) => Ok(mode),
+            (None, folders) if folders == self.paths.len() => Ok(Mode::Fuzz),
+            (None, 0) => Ok(Mode::Reproduce),
+            _ => Err("both folders and files were named\nName corpus folders to fuzz, or files to run, but not both.".to_owned()),
+        }
+    }
+
+    /// The one file that a mode works on, and its bytes.
+    pub fn only_input(&self) -> Result<(&std::path::Path, Vec<u8>)> {
+        match &self.paths[..] {
+            [path] => Ok((path, crate::inputs::read(path)?)),
+            paths => Err(format!("{} inputs were named\nName exactly one file.", paths.len())),
+        }
+    }
+
+    pub fn limits(&self) -> Limits {
+        let bytes = |megabytes: u32| (megabytes != 0).then_some(u64::from(megabytes) << 20);
+        let memory = bytes(self.rss_limit_mb);
+        Limits { time: self.timeout, memory, allocation: bytes(self.malloc_limit_mb).or(memory) }
+    }
+}
+
+struct Flag<'a> {
+    name: &'a str,
+    value: &'a OsStr,
+}
+
+impl Flag<'_> {
+    fn parse<T: FromStr>(&self, expected: &str, is_valid: impl Fn(&T) -> bool) -> Result<T> {
+        let value = self.value.to_str().and_then(|text| text.parse().ok());
+        value.filter(is_valid).ok_or_else(|| self.refusal(expected))
+    }
+
+    fn refusal(&self, expected: &str) -> String {
+        format!("-{0} cannot be {1:?}\nWrite -{0}= followed by {expected}.", self.name, self.value)
+    }
+
+    fn whole<T: FromStr>(&self) -> Result<T> {
+        self.parse("a whole number", |_| true)
+    }
+
+    fn is_on(&self) -> Result<bool> {
+        self.parse::<u32>("0 or 1", |_| true).map(|number| number != 0)
+    }
+
+    fn seconds(&self) -> Result<Option<Duration>> {
+        let seconds = self.parse("a number of seconds", |seconds| (0.0..1e10).contains(seconds))?;
+        Ok((seconds > 0.0).then(|| Duration::from_secs_f64(seconds)))
+    }
+
+    fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let choice = choices.iter().find(|(name, _)| self.value == *name);
+        let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        choice.map(|&(_, value)| value).ok_or_else(|| self.refusal(&format!("one of {}", names())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Options> {
+        Options::parse(line.split_whitespace().map(OsString::from))
+    }
+
+    #[test]
+    fn the_defaults_are_ten_seconds_and_two_gibibytes() {
+        let limits = parse("").unwrap().limits();
+        assert_eq!(limits.time, Some(Duration::from_secs(10)));
+        assert_eq!((limits.memory, limits.allocation), (Some(2 << 30), Some(2 << 30)));
+    }
+
+    #[test]
+    fn zero_and_minus_one_mean_no_limit_as_under_libfuzzer() {
+        let options =
+            parse("-runs=-1 -timeout=0 -rss_limit_mb=0 -max_len=0 -max_total_time=0").unwrap();
+        assert_eq!((options.runs, options.max_len, options.total_time), (None, None, None));
+        assert_eq!((options.limits().time, options.limits().allocation), (None, None));
+    }
+
+    #[test]
+    fn a_bad_value_is_an_error_and_an_unknown_flag_a_warning() {
+        for bad in [
+            "-runs=many",
+            "-confidence=0",
+            "-t_norm=max",
+            "-timeout=nan",
+            "-max_len=99999999999",
+            "-seed",
+        ] {
+            let name = bad.split('=').next().unwrap();
+            assert!(parse(bad).unwrap_err().starts_with(name), "{bad}");
+        }
+        assert!(parse("-frobnicate=1").unwrap().warnings[0].contains("-frobnicate"));
+    }
+}

@@ -1,0 +1,63 @@
+//! The figures that a worker publishes and the supervisor reports.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+/// A number in shared memory, written by the worker alone.
+#[repr(transparent)]
+pub struct Gauge(AtomicU64);
+
+impl Gauge {
+    pub fn set(&self, value: usize) {
+        self.0.store(value as u64, Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+/// The state of the search.
+#[repr(C)]
+pub struct Gauges {
+    /// Not zero once the stored corpus has been run.
+    pub is_loaded: Gauge,
+    pub edges: Gauge,
+    pub features: Gauge,
+    pub paths: Gauge,
+    pub corpus: Gauge,
+    pub corpus_bytes: Gauge,
+    /// Inputs kept since the stored corpus was loaded.
+    pub finds: Gauge,
+    /// A rough estimate, or zero if there is none.
+    pub runs_to_next_edge: Gauge,
+}
+
+/// The search at one moment.
+#[derive(Clone, Default)]
+pub struct Status {
+    pub elapsed: Duration,
+    pub runs: u64,
+    pub rejected: u64,
+    pub edges: u64,
+    pub total_edges: u64,
+    pub features: u64,
+    pub paths: u64,
+    pub corpus: u64,
+    pub corpus_bytes: u64,
+    pub finds: u64,
+    pub since_find: Duration,
+    pub runs_to_next_edge: u64,
+    pub peak_bytes: u64,
+}
+
+impl Status {
+    pub fn seconds_to_next_edge(&self) -> Option<f64> {
+        (self.runs_to_next_edge > 0)
+            .then(|| self.runs_to_next_edge as f64 / self.runs_per_second().max(1) as f64)
+    }
+
+    pub fn runs_per_second(&self) -> u64 {
+        (self.runs as f64 / self.elapsed.as_secs_f64().max(1e-3)) as u64
+    }
+}

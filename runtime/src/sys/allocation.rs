@@ -1,0 +1,47 @@
+//! The limit on a single allocation. It wraps `malloc` and its kin, because a global allocator of
+//! ours would collide with the user's.
+
+use super::death::{self, Cause};
+use super::ffi::{c_int, c_void};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static REQUESTED: AtomicUsize = AtomicUsize::new(0);
+
+/// From now on, a request for more than this ends the process.
+pub fn set_limit(bytes: Option<u64>) {
+    LIMIT.store(bytes.map_or(usize::MAX, |bytes| bytes as usize), Relaxed);
+}
+
+/// A running total of the bytes asked for, which wraps around.
+pub fn requested_bytes() -> usize {
+    REQUESTED.load(Relaxed)
+}
+
+#[inline(always)]
+fn check(bytes: usize) {
+    if bytes > LIMIT.load(Relaxed) {
+        death::die(Cause::Allocation, bytes as u64);
+    }
+    // Not `fetch_add`: a count that threads can disturb is better than a locked instruction here.
+    REQUESTED.store(REQUESTED.load(Relaxed).wrapping_add(bytes), Relaxed);
+}
+
+macro_rules! wrap {
+    ($wrapper:ident, $real:ident($($name:ident: $type:ty),*) -> $result:ty, $bytes:expr) => {
+        #[no_mangle]
+        unsafe extern "C" fn $wrapper($($name: $type),*) -> $result {
+            extern "C" {
+                fn $real($($name: $type),*) -> $result;
+            }
+            check($bytes);
+            // SAFETY: the caller's arguments pass through unchanged.
+            unsafe { $real($($name),*) }
+        }
+    };
+}
+
+wrap!(__wrap_malloc, __real_malloc(size: usize) -> *mut c_void, size);
+wrap!(__wrap_calloc, __real_calloc(count: usize, size: usize) -> *mut c_void, count.saturating_mul(size));
+wrap!(__wrap_realloc, __real_realloc(old: *mut c_void, size: usize) -> *mut c_void, size);
+wrap!(__wrap_posix_memalign, __real_posix_memalign(out: *mut c_void, align: usize, size: usize) -> c_int, size);

@@ -1,0 +1,126 @@
+//! The layout of the running binary.
+
+use std::ops::Range;
+
+extern "C" {
+    static __executable_start: u8;
+    static etext: u8;
+}
+
+/// The addresses from the binary's start to the end of its code.
+pub fn code() -> Range<usize> {
+    &raw const __executable_start as usize..&raw const etext as usize
+}
+
+/// The longest string that counts as a word of a table.
+const MAX_WORD: usize = 48;
+/// The largest entry of a table, in pointers, and the most words taken from one table.
+const MAX_STRIDE: usize = 8;
+const MAX_TABLE: usize = 2048;
+
+#[repr(C)]
+struct ProgramHeader {
+    kind: u32,
+    flags: u32,
+    _offset: usize,
+    address: usize,
+    _physical_address: usize,
+    _file_len: usize,
+    len: usize,
+    _alignment: usize,
+}
+
+/// The binary's constant data, where tables of keywords live.
+pub struct Statics {
+    read_only: Vec<Range<usize>>,
+    /// Constants that hold pointers, such as the `(address, length)` of each `&str` in a table.
+    pointers: &'static [usize],
+    /// Each string's address and its index in `pointers`, sorted. Built when first needed.
+    strings: Option<Vec<(usize, usize)>>,
+    taken: std::collections::BTreeSet<usize>,
+}
+
+impl Default for Statics {
+    fn default() -> Self {
+        const AT_PHDR: u64 = 3;
+        const AT_PHNUM: u64 = 5;
+        const PT_LOAD: u32 = 1;
+        const PT_PHDR: u32 = 6;
+        const PT_GNU_RELRO: u32 = 0x6474_e552;
+        const ONLY_READABLE: u32 = 4;
+        extern "C" {
+            fn getauxval(key: u64) -> usize;
+        }
+        // SAFETY: the kernel tells every process where its program headers are mapped.
+        let headers = unsafe {
+            std::slice::from_raw_parts(
+                getauxval(AT_PHDR) as *const ProgramHeader,
+                getauxval(AT_PHNUM),
+            )
+        };
+        let of_kind = |kind| headers.iter().filter(move |header| header.kind == kind);
+        let base = of_kind(PT_PHDR).next().map_or(0, |own| headers.as_ptr() as usize - own.address);
+        let range =
+            |header: &ProgramHeader| base + header.address..base + header.address + header.len;
+        let pointers = of_kind(PT_GNU_RELRO).map(range).find(|range| range.start % 8 == 0).map_or(
+            &[][..],
+            |range| {
+                // SAFETY: this segment is mapped, and constant from before `main`.
+                unsafe { std::slice::from_raw_parts(range.start as *const usize, range.len() / 8) }
+            },
+        );
+        let read_only =
+            of_kind(PT_LOAD).filter(|header| header.flags == ONLY_READABLE).map(range).collect();
+        Self { read_only, pointers, strings: None, taken: Default::default() }
+    }
+}
+
+impl Statics {
+    pub fn contains(&self, address: usize) -> bool {
+        self.read_only.iter().any(|range| range.contains(&address))
+    }
+
+    /// The word that the pointer at this index and the length after it stand for, if they do.
+    fn word_at(&self, index: usize) -> Option<&'static [u8]> {
+        let &[address, len @ 1..=MAX_WORD] = self.pointers.get(index..index.checked_add(2)?)?
+        else {
+            return None;
+        };
+        let is_mapped = self
+            .read_only
+            .iter()
+            .any(|range| range.contains(&address) && range.end - address >= len);
+        // SAFETY: the bytes are in a read-only segment.
+        let word =
+            is_mapped.then(|| unsafe { std::slice::from_raw_parts(address as *const u8, len) })?;
+        // The locations of panics look just like entries of a table.
+        (!word.ends_with(b".rs")).then_some(word)
+    }
+
+    /// The words of the table that holds the string at `address`, or `None` if no table does. Each
+    /// word is given once.
+    pub fn take_table_of(&mut self, address: usize) -> Option<Vec<&'static [u8]>> {
+        if self.strings.is_none() {
+            let indices = (0..self.pointers.len()).filter(|&index| self.word_at(index).is_some());
+            let mut strings: Vec<_> = indices.map(|index| (self.pointers[index], index)).collect();
+            strings.sort_unstable();
+            self.strings = Some(strings);
+        }
+        let strings = self.strings.as_ref()?;
+        let (_, index) =
+            strings[strings.binary_search_by_key(&address, |&(address, _)| address).ok()?];
+        if self.taken.contains(&index) {
+            return Some(Vec::new());
+        }
+        let run = |step: isize| {
+            let indices =
+                std::iter::successors(Some(index), move |index| index.checked_add_signed(step));
+            indices.take_while(|&index| self.word_at(index).is_some()).take(MAX_TABLE / 2)
+        };
+        let tables = (2..=MAX_STRIDE as isize)
+            .map(|stride| run(stride).chain(run(-stride).skip(1)).collect::<Vec<_>>());
+        let table = tables.max_by_key(Vec::len)?;
+        self.taken.extend(&table);
+        Some(table.into_iter().filter_map(|index| self.word_at(index)).collect())
+    }
+}

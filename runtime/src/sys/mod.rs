@@ -1,0 +1,25 @@
+//! The edge: all `unsafe` code, and all that is specific to x86-64 Linux with glibc.
+
+pub mod allocation;
+pub mod counters;
+pub mod death;
+mod ffi;
+pub mod files;
+pub mod image;
+pub mod process;
+mod randomness;
+pub mod slot;
+pub mod symbols;
+pub mod target;
+mod threads;
+pub mod trace;
+
+/// The C `main` of every fuzz binary.
+#[cfg_attr(not(test), export_name = "main")]
+pub extern "C" fn entry(
+    argc: std::ffi::c_int,
+    argv: *mut *mut std::ffi::c_char,
+) -> std::ffi::c_int {
+    target::remember_arguments(argc, argv);
+    process::exit_now(crate::main())
+}

@@ -1,0 +1,179 @@
+//! Forking, waiting and signalling.
+
+use super::ffi::*;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+const AWAITED: [c_int; 3] = [SIGCHLD, SIGINT, SIGTERM];
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Blocks the signals that [`sleep`] waits for, so that none is missed between two calls.
+pub fn become_supervisor() {
+    // SAFETY: these calls only change this process's signal state and limits.
+    unsafe {
+        sigprocmask(SIG_SETMASK, &SigSet::of(&AWAITED), std::ptr::null_mut());
+        signal(SIGCHLD, SIG_DFL);
+        signal(SIGPIPE, SIG_IGN);
+        setrlimit(RLIMIT_CORE, &[0, 0]);
+    }
+}
+
+/// Has this process killed when its parent ends, however that happens.
+pub fn die_with_parent() {
+    // SAFETY: this only changes this process's signal state.
+    unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL as usize) };
+}
+
+/// Sleeps until a child ends, the user interrupts or the time is up.
+pub fn sleep(at_most: Duration) {
+    let wait =
+        TimeSpec { seconds: at_most.as_secs() as i64, nanoseconds: at_most.subsec_nanos().into() };
+    // SAFETY: both pointers are to live values, and the information is optional.
+    let signal = unsafe { sigtimedwait(&SigSet::of(&AWAITED), std::ptr::null_mut(), &wait) };
+    if signal == SIGINT || signal == SIGTERM {
+        INTERRUPTED.store(true, Relaxed);
+    }
+}
+
+/// Whether [`sleep`] has met a request to stop.
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Relaxed)
+}
+
+/// Ends this process without running exit handlers, which belong to the target.
+pub fn exit_now(status: i32) -> ! {
+    // SAFETY: always safe to call.
+    unsafe { _exit(status) }
+}
+
+/// Writes out what the target has printed but not flushed.
+pub fn flush_output() {
+    let _ = io::stdout().flush();
+    // SAFETY: null means every open stream.
+    unsafe { fflush(std::ptr::null_mut()) };
+}
+
+/// Points standard input at nothing and, if a file is given, both outputs at that file.
+pub fn redirect(output: Option<&File>) {
+    let nothing = File::open("/dev/null").ok();
+    for (file, stream) in [(nothing.as_ref(), 0), (output, 1), (output, 2)] {
+        if let Some(file) = file {
+            // SAFETY: the standard streams are owned by no Rust value.
+            unsafe { dup2(file.as_raw_fd(), stream) };
+        }
+    }
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Exited(i32),
+    Signalled(i32),
+}
+
+/// A forked process. It is killed when dropped, and when its parent dies.
+pub struct Child {
+    pid: c_int,
+    ended: Option<Status>,
+    peak_bytes: u64,
+}
+
+impl Child {
+    /// Runs `body` in a copy of this process, which must have one thread.
+    pub fn fork(body: impl FnOnce()) -> io::Result<Self> {
+        // SAFETY: with one thread no lock is held, so the copy may do anything.
+        let (parent, pid) = unsafe { (getpid(), fork()) };
+        if pid < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        if pid > 0 {
+            return Ok(Self { pid, ended: None, peak_bytes: 0 });
+        }
+        // SAFETY: these calls only change the new process's signal state.
+        unsafe {
+            die_with_parent();
+            if getppid() != parent {
+                _exit(0);
+            }
+            // Ctrl-C reaches the whole group. Only the supervisor may act on it, or it would look
+            // like a crash.
+            signal(SIGINT, SIG_IGN);
+            signal(SIGTERM, SIG_IGN);
+            sigprocmask(SIG_SETMASK, &SigSet::default(), std::ptr::null_mut());
+        }
+        body();
+        exit_now(0)
+    }
+
+    /// How it ended, if it has.
+    pub fn status(&mut self) -> Option<Status> {
+        self.reap(WNOHANG)
+    }
+
+    fn reap(&mut self, flags: c_int) -> Option<Status> {
+        let (mut status, mut usage) = (0, ResourceUsage::default());
+        // SAFETY: both pointers are to live values.
+        if self.ended.is_none() && unsafe { wait4(self.pid, &mut status, flags, &mut usage) } > 0 {
+            self.peak_bytes = self.peak_bytes.max(usage.peak_kib as u64 * 1024);
+            self.ended = Some(match status & 0x7f {
+                0 => Status::Exited(status >> 8 & 0xff),
+                signal => Status::Signalled(signal),
+            });
+        }
+        self.ended
+    }
+
+    /// The most memory that it is known to have held at once.
+    pub fn peak_bytes(&mut self) -> u64 {
+        if self.ended.is_none() {
+            let text = std::fs::read_to_string(format!("/proc/{}/statm", self.pid));
+            let pages = text.ok().and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok());
+            self.peak_bytes = self.peak_bytes.max(pages.unwrap_or(0) * 4096);
+        }
+        self.peak_bytes
+    }
+
+    /// Asks it to record its stack and end.
+    pub fn halt(&self) {
+        self.signal(SIGALRM);
+    }
+
+    /// Ends it at once.
+    pub fn kill(&self) {
+        self.signal(SIGKILL);
+    }
+
+    fn signal(&self, signal: c_int) {
+        if self.ended.is_none() {
+            // SAFETY: the id is still this child's, since it has not been reaped.
+            unsafe { kill(self.pid, signal) };
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+        self.reap(0);
+    }
+}
+
+/// A signal's name and meaning.
+pub fn describe_signal(signal: i32) -> String {
+    let known = match signal {
+        SIGILL => "SIGILL (illegal instruction)",
+        SIGTRAP => "SIGTRAP (breakpoint)",
+        SIGABRT => "SIGABRT (abort)",
+        SIGBUS => "SIGBUS (bus error)",
+        SIGFPE => "SIGFPE (arithmetic error)",
+        SIGKILL => "SIGKILL (killed)",
+        SIGSEGV => "SIGSEGV (invalid memory access)",
+        SIGALRM => "SIGALRM (alarm)",
+        _ => return format!("signal {signal}"),
+    };
+    known.to_owned()
+}

@@ -1,0 +1,175 @@
+//! Calls into the fuzz target. Only workers have one.
+
+use super::ffi::{c_char, c_int, optional_function};
+use super::slot::{Phase, Slot};
+use super::{allocation, death, randomness};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering::Relaxed};
+
+type CustomMutator = unsafe extern "C" fn(*mut u8, usize, usize, u32) -> usize;
+type CustomCrossover =
+    unsafe extern "C" fn(*const u8, usize, *const u8, usize, *mut u8, usize, u32) -> usize;
+type Initialize = unsafe extern "C" fn(*mut c_int, *mut *mut *mut c_char) -> c_int;
+
+/// Our own mutation, as `fuzzer_mutate` offers it: changes an input within a length limit.
+pub type Mutate<'a> = dyn FnMut(&mut Vec<u8>, usize) + 'a;
+
+extern "C" {
+    fn LLVMFuzzerTestOneInput(data: *const u8, len: usize) -> c_int;
+}
+
+static ARGC: AtomicI32 = AtomicI32::new(0);
+static ARGV: AtomicPtr<*mut c_char> = AtomicPtr::new(std::ptr::null_mut());
+
+thread_local! {
+    static LENT_MUTATOR: Cell<Option<*mut Mutate<'static>>> = const { Cell::new(None) };
+}
+
+pub(super) fn remember_arguments(argc: c_int, argv: *mut *mut c_char) {
+    ARGC.store(argc, Relaxed);
+    ARGV.store(argv, Relaxed);
+}
+
+/// What a worker needs to know before the target's set-up runs.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub allocation_limit: Option<u64>,
+    /// Makes the order of the target's hash maps repeatable.
+    pub hash_seed: Option<u64>,
+}
+
+/// A target whose set-up has run.
+pub struct Target<'a> {
+    slot: &'a Slot,
+    /// A sanitizer only sees a read past the input's end if the input is an allocation of its own.
+    is_sanitized: bool,
+    mutator: Option<CustomMutator>,
+    crossover: Option<CustomCrossover>,
+}
+
+impl<'a> Target<'a> {
+    /// Arms the hooks that record a death in `slot`, and runs the target's set-up.
+    pub fn start(slot: &'a Slot, settings: Settings) -> Self {
+        death::report_to(slot);
+        death::install_hooks();
+        allocation::set_limit(settings.allocation_limit);
+        if let Some(seed) = settings.hash_seed {
+            randomness::seed_hash_maps(seed);
+        }
+        if let Some(initialize) = optional_function!("LLVMFuzzerInitialize" as Initialize) {
+            // SAFETY: these are the arguments that `main` was given.
+            unsafe { initialize(ARGC.as_ptr(), ARGV.as_ptr()) };
+        }
+        death::observe_panics();
+        slot.enter(Phase::Engine);
+        Self {
+            slot,
+            is_sanitized: optional_function!("__asan_init" as unsafe extern "C" fn()).is_some(),
+            mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
+            crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
+        }
+    }
+
+    pub fn slot(&self) -> &'a Slot {
+        self.slot
+    }
+
+    /// Runs one input. Returns false if the target rejected it, and not at all if it failed.
+    #[inline]
+    pub fn run(&mut self, input: &[u8]) -> bool {
+        self.run_between(input, || {}, || {})
+    }
+
+    /// Like [`Self::run`], with nothing but the target between `before` and `after`.
+    #[inline]
+    pub(super) fn run_between(
+        &mut self,
+        input: &[u8],
+        before: impl FnOnce(),
+        after: impl FnOnce(),
+    ) -> bool {
+        let slot = self.slot;
+        let shared = slot.store_input(input);
+        let own = (self.is_sanitized && !input.is_empty()).then(|| Box::<[u8]>::from(input));
+        slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
+        slot.enter(Phase::Target);
+        before();
+        // SAFETY: either pointer is to a live copy of the input.
+        let code = unsafe {
+            LLVMFuzzerTestOneInput(own.as_ref().map_or(shared, |own| own.as_ptr()), input.len())
+        };
+        after();
+        slot.enter(Phase::Engine);
+        slot.rejected.store(slot.rejected.load(Relaxed) + u64::from(code == -1), Relaxed);
+        code != -1
+    }
+
+    pub fn has_custom_mutator(&self) -> bool {
+        self.mutator.is_some()
+    }
+
+    pub fn has_custom_crossover(&self) -> bool {
+        self.crossover.is_some()
+    }
+
+    /// Applies the target's `fuzz_mutator!`, which may call back into `ours`.
+    pub fn custom_mutate(&self, input: &mut Vec<u8>, max_len: usize, seed: u32, ours: &mut Mutate) {
+        let Some(mutator) = self.mutator else { return };
+        let len = input.len();
+        input.resize(len.max(max_len), 0);
+        // SAFETY: the buffer holds the larger of the two lengths, as the interface requires.
+        let len = self.lend(ours, || unsafe { mutator(input.as_mut_ptr(), len, max_len, seed) });
+        input.truncate(len.min(max_len));
+    }
+
+    /// Applies the target's `fuzz_crossover!`, which may call back into `ours`.
+    pub fn custom_cross(
+        &self,
+        [a, b]: [&[u8]; 2],
+        out: &mut Vec<u8>,
+        max_len: usize,
+        seed: u32,
+        ours: &mut Mutate,
+    ) {
+        let Some(crossover) = self.crossover else { return };
+        out.resize(max_len, 0);
+        // SAFETY: each pointer comes with its buffer's length.
+        let len = self.lend(ours, || unsafe {
+            crossover(a.as_ptr(), a.len(), b.as_ptr(), b.len(), out.as_mut_ptr(), max_len, seed)
+        });
+        out.truncate(len);
+    }
+
+    fn lend(&self, ours: &mut Mutate, call: impl FnOnce() -> usize) -> usize {
+        // SAFETY: only the lifetime changes, and the pointer is withdrawn before that ends.
+        LENT_MUTATOR
+            .set(Some(unsafe { std::mem::transmute::<*mut Mutate, *mut Mutate<'static>>(ours) }));
+        self.slot.enter(Phase::CustomMutator);
+        let len = call();
+        self.slot.enter(Phase::Engine);
+        LENT_MUTATOR.set(None);
+        len
+    }
+}
+
+#[no_mangle]
+unsafe extern "C" fn LLVMFuzzerMutate(data: *mut u8, len: usize, max_len: usize) -> usize {
+    thread_local! {
+        static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    }
+    let Some(ours) = LENT_MUTATOR.get() else {
+        return len.min(max_len);
+    };
+    // SAFETY: the caller's buffer holds the larger length, and the mutator is lent to this thread
+    // for the length of the call that we are in.
+    let (buffer, ours) =
+        unsafe { (std::slice::from_raw_parts_mut(data, len.max(max_len)), &mut *ours) };
+    let mut input = SCRATCH.take();
+    input.clear();
+    input.extend_from_slice(&buffer[..len.min(max_len)]);
+    ours(&mut input, max_len);
+    let len = input.len().min(max_len);
+    buffer[..len].copy_from_slice(&input[..len]);
+    SCRATCH.set(input);
+    len
+}

@@ -1,0 +1,365 @@
+//! The gated hooks: a run's exact path and its comparisons, recorded on demand.
+//!
+//! The target's threads share the logs, so they are atomics. Nothing here takes a lock or calls
+//! `memcmp`, and a race can lose an entry but no more.
+
+use super::ffi::{self, c_int, c_void};
+use super::target::Target;
+use std::sync::atomic::{
+    AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
+};
+
+/// The most bytes kept of each side of a text comparison.
+pub const MAX_TEXT: usize = 48;
+/// The most branches that a [`BranchList`] holds.
+pub const MAX_BRANCHES: usize = 1 << 22;
+
+const MAX_NUMBERS: usize = 2048;
+const MAX_TEXTS: usize = 256;
+/// A loop's counter must not crowd out every other comparison.
+const MAX_PER_SITE: u32 = 24;
+
+/// How much of a run to record, besides the hash and length of its path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    PathOnly,
+    Comparisons,
+}
+
+/// A comparison of integers.
+#[derive(Clone, Copy, Debug)]
+pub struct Numbers {
+    /// Where in the code. The same in every process of one binary.
+    pub site: u32,
+    /// The operands' size in bytes.
+    pub width: u8,
+    pub value: u64,
+    pub against: Against,
+}
+
+/// The other side of a comparison of integers.
+#[derive(Clone, Copy, Debug)]
+pub enum Against {
+    Constant(u64),
+    Variable(u64),
+    /// The arms of a `match`, ascending.
+    Cases(&'static [u64]),
+}
+
+/// A comparison of byte strings.
+#[derive(Clone, Copy, Debug)]
+pub struct Texts {
+    pub site: u32,
+    pub addresses: [usize; 2],
+    len: usize,
+    bytes: [[u8; MAX_TEXT]; 2],
+}
+
+impl Texts {
+    pub fn sides(&self) -> [&[u8]; 2] {
+        [&self.bytes[0][..self.len], &self.bytes[1][..self.len]]
+    }
+}
+
+/// What the last recorded run did. Comparisons are in order of first occurrence, without repeats.
+#[derive(Default)]
+pub struct Trace {
+    /// A hash of the ordered branches.
+    pub path: u64,
+    /// How many branches.
+    pub steps: u64,
+    pub numbers: Vec<Numbers>,
+    pub texts: Vec<Texts>,
+}
+
+impl Trace {
+    /// Runs one input with the gate open. Returns false if the target rejected it.
+    pub fn record(&mut self, target: &mut Target, input: &[u8], detail: Detail) -> bool {
+        for count in [&PATH, &STEPS] {
+            count.store(0, Relaxed);
+        }
+        for len in [&NUMBER_LEN, &TEXT_LEN] {
+            len.store(0, Relaxed);
+        }
+        EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
+        let gate = |is_open: bool| {
+            LOG_COMPARISONS.store(is_open && detail == Detail::Comparisons, Relaxed);
+            __sancov_should_track.store(is_open.into(), Relaxed);
+        };
+        let is_accepted = target.run_between(input, || gate(true), || gate(false));
+        self.read_logs();
+        is_accepted
+    }
+
+    fn read_logs(&mut self) {
+        (self.path, self.steps) = (PATH.load(Relaxed), STEPS.load(Relaxed));
+        self.numbers.clear();
+        self.numbers.extend(NUMBERS.iter().take(NUMBER_LEN.load(Relaxed)).map(NumberEntry::read));
+        self.texts.clear();
+        self.texts.extend(TEXTS.iter().take(TEXT_LEN.load(Relaxed)).map(TextEntry::read));
+    }
+}
+
+struct Branches {
+    len: AtomicUsize,
+    edges: [AtomicU32; MAX_BRANCHES],
+}
+
+/// The edges of one run in order. Forks share it, so it holds the path of a run that died too.
+pub struct BranchList(&'static Branches);
+
+impl BranchList {
+    pub fn new() -> std::io::Result<Self> {
+        let address = ffi::map(size_of::<Branches>(), ffi::MAP_SHARED)?;
+        // SAFETY: the mapping is never unmapped, and zeros are valid for atomics.
+        Ok(Self(unsafe { &*(address as *const Branches) }))
+    }
+
+    /// Runs one input and lists its edges. Returns false if the target rejected it.
+    pub fn record(&self, target: &mut Target, input: &[u8]) -> bool {
+        self.0.len.store(0, Relaxed);
+        BRANCHES.store(std::ptr::from_ref(self.0).cast_mut(), Relaxed);
+        let is_accepted = Trace::default().record(target, input, Detail::PathOnly);
+        BRANCHES.store(std::ptr::null_mut(), Relaxed);
+        is_accepted
+    }
+
+    pub fn edges(&self) -> Vec<u32> {
+        self.0.edges.iter().take(self.0.len.load(Relaxed)).map(|edge| edge.load(Relaxed)).collect()
+    }
+}
+
+/// Instrumented code calls the guard and compare hooks only while this is not zero.
+#[no_mangle]
+#[allow(non_upper_case_globals)]
+static __sancov_should_track: AtomicU64 = AtomicU64::new(0);
+
+static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
+
+static FIRST_GUARD: AtomicUsize = AtomicUsize::new(0);
+static PATH: AtomicU64 = AtomicU64::new(0);
+static STEPS: AtomicU64 = AtomicU64::new(0);
+static BRANCHES: AtomicPtr<Branches> = AtomicPtr::new(std::ptr::null_mut());
+
+#[no_mangle]
+extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
+    FIRST_GUARD.store(start, Relaxed);
+}
+
+#[no_mangle]
+extern "C" fn __sanitizer_cov_trace_pc_guard(guard: usize) {
+    let edge = (guard.wrapping_sub(FIRST_GUARD.load(Relaxed)) / 4) as u32;
+    PATH.store(mix(PATH.load(Relaxed), u64::from(edge) + 1), Relaxed);
+    let step = STEPS.load(Relaxed);
+    STEPS.store(step + 1, Relaxed);
+    // SAFETY: the pointer is null, or to a mapping that is never unmapped.
+    if let Some(list) = unsafe { BRANCHES.load(Relaxed).as_ref() } {
+        if let Some(free) = list.edges.get(step as usize) {
+            free.store(edge, Relaxed);
+            list.len.store(step as usize + 1, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn mix(hash: u64, value: u64) -> u64 {
+    (hash.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// Stamps the two tables below, so that they need no clearing between runs.
+static EPOCH: AtomicU32 = AtomicU32::new(0);
+static SEEN: [AtomicU32; 8192] = [const { AtomicU32::new(0) }; 8192];
+static SITE_COUNTS: [AtomicU32; 4096] = [const { AtomicU32::new(0) }; 4096];
+
+/// The next free entry of a log, unless this comparison is a repeat or its site has had its share.
+#[inline(always)]
+fn reserve<'a, T>(
+    log: &'a [T],
+    len: &AtomicUsize,
+    site: u32,
+    operands: u64,
+    share: u32,
+) -> Option<&'a T> {
+    let epoch = EPOCH.load(Relaxed);
+    let site_hash = mix(0, site.into());
+    let site_count = &SITE_COUNTS[(site_hash >> 52) as usize];
+    let count = site_count.load(Relaxed);
+    let count = if count >> 8 == epoch & 0xff_ffff { count } else { epoch << 8 };
+    if count & 0xff >= share {
+        return None;
+    }
+    let hash = mix(site_hash, operands);
+    let (seen, stamp) = (&SEEN[(hash >> 51) as usize], (hash >> 19) as u32 ^ epoch);
+    if seen.load(Relaxed) == stamp {
+        return None;
+    }
+    seen.store(stamp, Relaxed);
+    site_count.store(count + 1, Relaxed);
+    let at = len.load(Relaxed);
+    len.store(at + 1, Relaxed);
+    log.get(at)
+}
+
+fn site_of(return_address: usize) -> u32 {
+    return_address.wrapping_sub(super::image::code().start) as u32
+}
+
+struct NumberEntry {
+    site: AtomicU32,
+    width: AtomicU8,
+    is_constant: AtomicBool,
+    value: AtomicU64,
+    other: AtomicU64,
+    /// Zero, or a table of the compiler's: the number of cases, their width in bits, the cases.
+    table: AtomicUsize,
+}
+
+impl NumberEntry {
+    fn read(&self) -> Numbers {
+        let (other, table) = (self.other.load(Relaxed), self.table.load(Relaxed) as *const u64);
+        let against = if !table.is_null() {
+            // SAFETY: only the addresses of the compiler's static tables are stored there.
+            Against::Cases(unsafe { std::slice::from_raw_parts(table.add(2), *table as usize) })
+        } else if self.is_constant.load(Relaxed) {
+            Against::Constant(other)
+        } else {
+            Against::Variable(other)
+        };
+        Numbers {
+            site: self.site.load(Relaxed),
+            width: self.width.load(Relaxed),
+            value: self.value.load(Relaxed),
+            against,
+        }
+    }
+}
+
+static NUMBER_LEN: AtomicUsize = AtomicUsize::new(0);
+// SAFETY: zeros are valid for atomics.
+static NUMBERS: [NumberEntry; MAX_NUMBERS] = unsafe { std::mem::zeroed() };
+
+#[inline(always)]
+fn log_numbers(
+    caller: usize,
+    width: u8,
+    is_constant: bool,
+    [value, other]: [u64; 2],
+    table: usize,
+) {
+    // Addresses change from process to process, and runs must repeat by seed.
+    let is_address = |number: u64| (0x5000_0000_0000..0x8000_0000_0000).contains(&number);
+    if width == 8 && (is_address(value) || !is_constant && is_address(other)) {
+        return;
+    }
+    let site = site_of(caller);
+    if let Some(entry) =
+        reserve(&NUMBERS, &NUMBER_LEN, site, mix(mix(0, value), other), MAX_PER_SITE)
+    {
+        entry.site.store(site, Relaxed);
+        entry.width.store(width, Relaxed);
+        entry.is_constant.store(is_constant, Relaxed);
+        entry.value.store(value, Relaxed);
+        entry.other.store(other, Relaxed);
+        entry.table.store(table, Relaxed);
+    }
+}
+
+struct TextEntry {
+    site: AtomicU32,
+    len: AtomicUsize,
+    addresses: [AtomicUsize; 2],
+    bytes: [[AtomicU8; MAX_TEXT]; 2],
+}
+
+impl TextEntry {
+    fn read(&self) -> Texts {
+        Texts {
+            site: self.site.load(Relaxed),
+            addresses: self.addresses.each_ref().map(|address| address.load(Relaxed)),
+            len: self.len.load(Relaxed),
+            bytes: self.bytes.each_ref().map(|side| side.each_ref().map(|byte| byte.load(Relaxed))),
+        }
+    }
+}
+
+static TEXT_LEN: AtomicUsize = AtomicUsize::new(0);
+// SAFETY: zeros are valid for atomics.
+static TEXTS: [TextEntry; MAX_TEXTS] = unsafe { std::mem::zeroed() };
+
+/// Defines a hook that goes straight on to `$otherwise` unless comparisons are being logged, and
+/// else passes its return address to `$log` in one more argument register.
+macro_rules! hook {
+    ($name:ident, $register:literal, $log:expr, $($otherwise:tt)*) => {
+        #[unsafe(naked)]
+        #[no_mangle]
+        extern "C" fn $name() {
+            std::arch::naked_asm!(
+                "cmp byte ptr [rip + {logging}], 0",
+                "jne 2f",
+                $($otherwise)*,
+                "2:",
+                concat!("mov ", $register, ", [rsp]"),
+                "jmp {log}",
+                logging = sym LOG_COMPARISONS,
+                log = sym $log,
+            )
+        }
+    };
+}
+
+extern "C" fn on_numbers<const WIDTH: u8, const IS_CONSTANT: bool>(
+    other: u64,
+    value: u64,
+    caller: usize,
+) {
+    // Above a narrow argument, the register holds anything.
+    let mask = u64::MAX >> (64 - 8 * WIDTH);
+    log_numbers(caller, WIDTH, IS_CONSTANT, [value & mask, other & mask], 0);
+}
+
+unsafe extern "C" fn on_match(value: u64, table: *const u64, caller: usize) {
+    // SAFETY: the table's second word is the width in bits.
+    let width = unsafe { *table.add(1) }.div_ceil(8).next_power_of_two();
+    log_numbers(caller, width as u8, true, [value, 0], table as usize);
+}
+
+unsafe extern "C" fn on_texts(
+    left: *const u8,
+    right: *const u8,
+    len: usize,
+    caller: usize,
+) -> c_int {
+    extern "C" {
+        fn __real_memcmp(left: *const c_void, right: *const c_void, len: usize) -> c_int;
+    }
+    // SAFETY: the caller's arguments pass through. It goes first so that a sanitizer checks them.
+    let order = unsafe { __real_memcmp(left.cast(), right.cast(), len) };
+    if len == 0 {
+        return order;
+    }
+    let (site, len) = (site_of(caller), len.min(MAX_TEXT));
+    // SAFETY: `memcmp` requires that many bytes on each side.
+    let sides = [left, right].map(|side| unsafe { std::slice::from_raw_parts(side, len) });
+    let hash = sides.iter().copied().flatten().fold(0, |hash, &byte| mix(hash, byte.into()));
+    if let Some(entry) = reserve(&TEXTS, &TEXT_LEN, site, hash, 4 * MAX_PER_SITE) {
+        entry.site.store(site, Relaxed);
+        entry.len.store(len, Relaxed);
+        for (index, side) in sides.into_iter().enumerate() {
+            entry.addresses[index].store(side.as_ptr() as usize, Relaxed);
+            entry.bytes[index].iter().zip(side).for_each(|(to, &from)| to.store(from, Relaxed));
+        }
+    }
+    order
+}
+
+hook!(__sanitizer_cov_trace_cmp1, "rdx", on_numbers::<1, false>, "ret");
+hook!(__sanitizer_cov_trace_cmp2, "rdx", on_numbers::<2, false>, "ret");
+hook!(__sanitizer_cov_trace_cmp4, "rdx", on_numbers::<4, false>, "ret");
+hook!(__sanitizer_cov_trace_cmp8, "rdx", on_numbers::<8, false>, "ret");
+hook!(__sanitizer_cov_trace_const_cmp1, "rdx", on_numbers::<1, true>, "ret");
+hook!(__sanitizer_cov_trace_const_cmp2, "rdx", on_numbers::<2, true>, "ret");
+hook!(__sanitizer_cov_trace_const_cmp4, "rdx", on_numbers::<4, true>, "ret");
+hook!(__sanitizer_cov_trace_const_cmp8, "rdx", on_numbers::<8, true>, "ret");
+hook!(__sanitizer_cov_trace_switch, "rdx", on_match, "ret");
+hook!(__wrap_memcmp, "rcx", on_texts, "jmp qword ptr [rip + __real_memcmp@GOTPCREL]");
+hook!(__wrap_bcmp, "rcx", on_texts, "jmp qword ptr [rip + __real_memcmp@GOTPCREL]");
