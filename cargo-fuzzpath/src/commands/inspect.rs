@@ -1,0 +1,78 @@
+//! `fmt` and `path`: look at one input.
+
+use crate::cli::OneInput;
+use crate::events::{Event, Frame};
+use crate::folding::{self, Step};
+use crate::project::Project;
+use crate::session::{flag, Session};
+use crate::units::counted;
+use crate::{report, selection, text, Outcome};
+use anyhow::{bail, Result};
+use std::collections::HashMap;
+
+pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
+    let mut is_undecodable = false;
+    let outcome = ask(arguments, "fuzzpath_decode", |_, event| match event {
+        Event::Decoded { input } if input.is_undecodable => is_undecodable = true,
+        Event::Decoded { input } => {
+            text::result(text::harmless(&report::value(&input, usize::MAX)))
+        }
+        _ => {}
+    })?;
+    if is_undecodable {
+        bail!("the input does not decode to the target's type\nIt may be too short, or belong to another target.");
+    }
+    Ok(outcome)
+}
+
+pub fn path(arguments: &OneInput) -> Result<Outcome> {
+    ask(arguments, "fuzzpath_path", |session, event| match event {
+        Event::Path { sites, branches, is_cut } => {
+            // An unrolled loop has several edges for one place in the source.
+            let mut first_at_place: HashMap<&Frame, usize> = HashMap::new();
+            let places: Vec<usize> = sites
+                .iter()
+                .enumerate()
+                .map(|(index, site)| *first_at_place.entry(site).or_insert(index))
+                .collect();
+            let names: Vec<String> = sites.iter().map(|site| report::site(session, site)).collect();
+            print_steps(&folding::fold(branches.iter().map(|&branch| places[branch])), &names, 0);
+            if is_cut {
+                text::warning("the path is longer than can be recorded; this is its start");
+            }
+        }
+        Event::Found { finding } => {
+            let summary = finding.message.lines().next().unwrap_or_default();
+            text::note(format_args!(
+                "The run ends in a failure: {}: {}",
+                finding.kind,
+                text::harmless(summary)
+            ));
+        }
+        _ => {}
+    })
+}
+
+fn ask(
+    arguments: &OneInput,
+    question: &str,
+    mut on_event: impl FnMut(&Session, Event),
+) -> Result<Outcome> {
+    let project = Project::find(&arguments.launch.build.location)?;
+    let (target, input) = selection::target_and_input(&project, &arguments.words)?;
+    let session = Session::build(&project, target, &arguments.launch)?;
+    session.run(&[flag(question, "1")], &[input], |event| on_event(&session, event))
+}
+
+fn print_steps(steps: &[Step], names: &[String], depth: usize) {
+    let indent = "  ".repeat(depth);
+    for step in steps {
+        match step {
+            Step::Branch(site) => text::result(format_args!("{indent}{}", names[*site])),
+            Step::Loop { times, body } => {
+                text::result(format_args!("{indent}{}:", counted(*times, "time")));
+                print_steps(body, names, depth + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What a running target tells us. The other side is the runtime's `events/structured.rs`.
+
+use serde::{Deserialize, Deserializer};
+use std::path::PathBuf;
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Error { message: String },
+    Warning { message: String },
+    Started { seed: u64, files: u64 },
+    Progress { status: Status },
+    Done { status: Status },
+    Passed { file: PathBuf, is_rejected: bool },
+    Found { finding: Finding },
+    Minimized { from_len: u64, runs: u64, finding: Finding },
+    Decoded { input: Input },
+    Path { sites: Vec<Frame>, branches: Vec<usize>, is_cut: bool },
+}
+
+/// The search at one moment.
+#[derive(Deserialize)]
+pub struct Status {
+    pub seconds: f64,
+    pub runs: u64,
+    pub rejected: u64,
+    pub edges: u64,
+    pub total_edges: u64,
+    pub paths: u64,
+    pub corpus: u64,
+    pub seconds_since_find: f64,
+    pub seconds_to_next_edge: Option<f64>,
+}
+
+/// A failure and its input.
+#[derive(Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub message: String,
+    pub location: Option<Frame>,
+    /// The user's own frames, innermost first.
+    pub frames: Vec<Frame>,
+    pub output: String,
+    pub input: Input,
+    pub file: Option<PathBuf>,
+    pub confirmation: Confirmation,
+}
+
+/// What happened when a failing input ran alone in a fresh process.
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Confirmation {
+    Reproduced,
+    Differed,
+    NotReproduced,
+    Growth,
+    Unchecked,
+}
+
+#[derive(Deserialize)]
+pub struct Input {
+    #[serde(deserialize_with = "bytes_from_characters")]
+    pub bytes: Vec<u8>,
+    /// The `{:#?}` of a typed target's argument.
+    pub debug: Option<String>,
+    pub is_undecodable: bool,
+}
+
+fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    Ok(String::deserialize(deserializer)?.chars().map(|c| c as u8).collect())
+}
+
+/// A place in the source.
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: String,
+    pub file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+}

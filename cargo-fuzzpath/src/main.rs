@@ -1,0 +1,58 @@
+//! `cargo fuzzpath`: finds the fuzz project, builds its targets, runs them and reports.
+
+#![forbid(unsafe_code)]
+
+mod cli;
+mod commands;
+mod compile;
+mod events;
+mod folding;
+mod interrupt;
+mod project;
+mod report;
+mod runtime;
+mod scaffold;
+mod selection;
+mod session;
+mod status;
+mod text;
+mod toolchain;
+mod units;
+
+use cli::Command;
+use std::process::ExitCode;
+
+/// How a command ended, which is its exit status.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Outcome {
+    Done = 0,
+    TargetFailed = 1,
+    CouldNotDoTheJob = 2,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    let command = cli::parse();
+    let outcome = match interrupt::listen().and_then(|()| dispatch(command)) {
+        _ if interrupt::has_happened() => Outcome::Interrupted,
+        Ok(outcome) => outcome,
+        Err(error) => {
+            text::error(&error);
+            Outcome::CouldNotDoTheJob
+        }
+    };
+    ExitCode::from(outcome as u8)
+}
+
+fn dispatch(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Init(arguments) => commands::setup::init(&arguments),
+        Command::Add(arguments) => commands::setup::add(&arguments),
+        Command::List(location) => commands::setup::list(&location),
+        Command::Build(arguments) => commands::setup::build(&arguments),
+        Command::Run(arguments) => commands::run::run(&arguments),
+        Command::Fmt(arguments) => commands::inspect::fmt(&arguments),
+        Command::Tmin(arguments) => commands::tmin::tmin(&arguments),
+        Command::Path(arguments) => commands::inspect::path(&arguments),
+    }
+}

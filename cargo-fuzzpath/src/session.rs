@@ -1,0 +1,110 @@
+//! A built target: starts it, and hands on its events.
+
+use crate::cli::Launch;
+use crate::events::Event;
+use crate::project::Project;
+use crate::status::Display;
+use crate::{compile, interrupt, scaffold, text, Outcome};
+use anyhow::{anyhow, bail, Context, Result};
+use std::ffi::{OsStr, OsString};
+use std::io::{BufRead, BufReader};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Flags that decide whether an input fails, and so belong in a command that repeats a failure.
+const LIMIT_FLAGS: [&str; 3] = ["-timeout=", "-rss_limit_mb=", "-malloc_limit_mb="];
+
+/// One flag of the binary's.
+pub fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([format!("-{name}=").as_ref(), value.as_ref()])
+}
+
+/// A target that is ready to start.
+pub struct Session<'a> {
+    pub project: &'a Project,
+    pub target: &'a str,
+    pub display: Display,
+    launch: &'a Launch,
+    binary: PathBuf,
+}
+
+impl<'a> Session<'a> {
+    pub fn build(project: &'a Project, target: &'a str, launch: &'a Launch) -> Result<Self> {
+        let binary = compile::build_one(project, target, &launch.build)?;
+        Ok(Self { project, target, display: Display::new(), launch, binary })
+    }
+
+    /// The flag that sends failing inputs to the target's artifacts, whose folder this creates.
+    pub fn artifact_prefix(&self) -> Result<OsString> {
+        let folder = self.project.artifacts(self.target);
+        scaffold::create_folder(&folder)?;
+        Ok(flag("artifact_prefix", folder.join("")))
+    }
+
+    /// Runs the binary to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
+    pub fn run(
+        &self,
+        flags: &[OsString],
+        paths: &[PathBuf],
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Outcome> {
+        let (events, pipe) = std::io::pipe()?;
+        rustix::io::fcntl_setfd(&pipe, rustix::io::FdFlags::empty())?;
+        let mut command = Command::new(&self.binary);
+        // The last of two flags wins, so the user's own come after ours.
+        command.args(flags).args(self.limits()).args(&self.launch.flags).stdin(Stdio::null());
+        for path in paths {
+            command.arg(std::path::absolute(path)?);
+        }
+        command.env("FUZZPATH_EVENTS_FD", pipe.as_raw_fd().to_string());
+
+        let (error, status) = interrupt::supervise(&mut command, |_| {
+            drop(pipe);
+            let mut error = None;
+            for line in BufReader::new(events).lines().map_while(Result::ok) {
+                match serde_json::from_str(&line).context("cannot understand the target's report") {
+                    Ok(Event::Error { message }) => error = Some(anyhow!(message)),
+                    Ok(Event::Warning { message }) => {
+                        self.display.interject(|| text::warning(&message))
+                    }
+                    Ok(event) => on_event(event),
+                    Err(unreadable) => error = Some(unreadable),
+                }
+            }
+            error
+        })?;
+        self.display.clear();
+        match (error, status.code()) {
+            (Some(error), _) => Err(error),
+            (None, Some(0)) => Ok(Outcome::Done),
+            (None, Some(70 | 71 | 77)) => Ok(Outcome::TargetFailed),
+            (None, Some(72)) => Ok(Outcome::Interrupted),
+            _ => bail!(
+                "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
+                self.target
+            ),
+        }
+    }
+
+    fn limits(&self) -> Vec<OsString> {
+        let time = self.launch.timeout.map(|time| flag("timeout", time.as_secs_f64().to_string()));
+        let memory =
+            self.launch.memory_limit.map(|bytes| flag("rss_limit_mb", (bytes >> 20).to_string()));
+        time.into_iter().chain(memory).collect()
+    }
+
+    /// The command that does `verb` to an input with the same build and limits, ready to paste.
+    pub fn command(&self, verb: &str, input: &Path) -> String {
+        let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
+        words.extend(self.launch.build.words());
+        words.extend([self.target.into(), text::relative(input).into()]);
+        let is_limit = |flag: &&OsString| {
+            LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
+        };
+        let limits =
+            [self.limits(), self.launch.flags.iter().filter(is_limit).cloned().collect()].concat();
+        words.extend((!limits.is_empty()).then(|| "--".into()));
+        text::command(words.iter().chain(&limits))
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests through the real command, on real projects.
+
+mod deaths;
+mod support;

@@ -1,0 +1,181 @@
+//! Projects in temporary folders, and the command run in them.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+const TOOL: &str = env!("CARGO_BIN_EXE_cargo-fuzzpath");
+
+/// The root of this repository.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A folder of one test's own. Its name has a space and a parenthesis, so that every test checks
+/// that nothing goes through a shell unquoted.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn empty() -> Self {
+        Self(tempfile::Builder::new().prefix("fuzzpath (test) ").tempdir().unwrap())
+    }
+
+    /// A copy of a folder of this repository, such as `tests/suites/deaths`.
+    pub fn of(folder: &str) -> Self {
+        let sandbox = Self::empty();
+        copy(&repository().join(folder), &sandbox.path(""));
+        sandbox
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, relative: impl AsRef<Path>) -> Vec<u8> {
+        fs::read(self.path(relative)).unwrap()
+    }
+
+    /// The plain files in a folder, by name. A missing folder has none.
+    pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten().map(Result::unwrap);
+        let files = entries.filter(|entry| entry.path().is_file());
+        files
+            .map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap()))
+            .collect()
+    }
+
+    /// A program to run here, with our tool first on its path and the shared build folders.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let inherited = std::env::var_os("PATH").unwrap();
+        let path = std::iter::once(Path::new(TOOL).parent().unwrap().to_owned())
+            .chain(std::env::split_paths(&inherited));
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env("PATH", std::env::join_paths(path).unwrap());
+        command
+            .env("CARGO_TARGET_DIR", shared.join("builds"))
+            .env("FUZZPATH_CACHE_DIR", shared.join("cache"));
+        // Nothing that we do may need a C++ compiler.
+        command.env("CXX", "false").env_remove("CARGO_TERM_COLOR");
+        command
+    }
+
+    /// `cargo fuzzpath` with these arguments, split as a shell would.
+    pub fn tool(&self, arguments: &str) -> Command {
+        let mut command = self.command(TOOL);
+        command.arg("fuzzpath").args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.tool(arguments))
+    }
+
+    /// Runs a line as if it were pasted into a shell.
+    pub fn paste(&self, line: &str) -> Ran {
+        Ran::of(self.command("bash").args(["-c", line]))
+    }
+
+    /// Builds a target and returns its binary.
+    pub fn build(&self, target: &str) -> PathBuf {
+        self.run(&format!("build {target}")).exits(0).stdout.trim_end().into()
+    }
+
+    /// Runs a binary by itself.
+    pub fn run_binary(&self, binary: &Path, arguments: &str) -> Ran {
+        Ran::of(self.command(binary).args(shlex::split(arguments).unwrap()))
+    }
+}
+
+/// Copies with the files' times, so that cargo takes an earlier test's build as fresh.
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (name, about) = (entry.file_name(), entry.metadata().unwrap());
+        if about.is_file() {
+            fs::copy(entry.path(), to.join(&name)).unwrap();
+            fs::File::open(to.join(&name))
+                .unwrap()
+                .set_modified(about.modified().unwrap())
+                .unwrap();
+        } else if !["target", "corpus", "artifacts"].iter().any(|output| name == *output) {
+            copy(&entry.path(), &to.join(name));
+        }
+    }
+}
+
+/// A command that has ended. Its checks chain, and show all its output when they fail.
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self}");
+        self
+    }
+
+    /// Checks for some text among the results.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no {text:?} on standard output\n{self}");
+        self
+    }
+
+    /// Checks for some text among the progress and errors.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} on standard error\n{self}");
+        self
+    }
+
+    /// The rest of the first line, of either stream, that starts with `label`.
+    #[track_caller]
+    pub fn after(&self, label: &str) -> &str {
+        let rest = self
+            .stdout
+            .lines()
+            .chain(self.stderr.lines())
+            .find_map(|line| line.strip_prefix(label));
+        rest.unwrap_or_else(|| panic!("no line starts with {label:?}\n{self}")).trim()
+    }
+
+    /// The count of runs that `-print_final_stats=1` gave.
+    #[track_caller]
+    pub fn runs(&self) -> u64 {
+        self.after("stat::number_of_executed_units:").parse().unwrap()
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl std::fmt::Display for Ran {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "--- standard output\n{}--- standard error\n{}", self.stdout, self.stderr)
+    }
+}
