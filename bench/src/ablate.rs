@@ -55,16 +55,9 @@ impl Args {
         };
         let mut variants = vec![variant("default".into(), "")];
         for name in &self.without {
-            variants.push(variant(
-                format!("without {name}"),
-                &format!("-without={name}"),
-            ));
+            variants.push(variant(format!("without {name}"), &format!("-without={name}")));
         }
-        variants.extend(
-            self.variant
-                .iter()
-                .map(|flags| variant(flags.clone(), flags)),
-        );
+        variants.extend(self.variant.iter().map(|flags| variant(flags.clone(), flags)));
         variants
     }
 }
@@ -84,11 +77,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     }
     eprintln!("running {} trials", jobs.len());
     let records = lanes::run(args.selection.lanes, &jobs, |&(index, target, seed)| {
-        let limit = if target.suite.counts_edges() {
-            args.duration
-        } else {
-            args.limit
-        };
+        let limit = if target.suite.counts_edges() { args.duration } else { args.limit };
         let trial = Trial {
             engine: Engine::Fuzzpath,
             target,
@@ -125,17 +114,12 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 }
 
 fn ours<'a>(results: &'a Results, target: &Target) -> &'a Series {
-    results
-        .get(target, Engine::Fuzzpath)
-        .expect("every variant ran on every target")
+    results.get(target, Engine::Fuzzpath).expect("every variant ran on every target")
 }
 
 fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
     let (own, compared): (&[&str], _) = if suite.counts_edges() {
-        (
-            &["edges", "runs per second"],
-            ["best peer", "over best peer"],
-        )
+        (&["edges", "runs per second"], ["best peer", "over best peer"])
     } else {
         (&["seconds to failure"], ["best peer", "times sooner"])
     };
@@ -150,18 +134,12 @@ fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
         let mut cells = Vec::new();
         if let Some(edges) = series.final_edges() {
             cells.push(edges.show(table::count));
-            cells.push(table::or_blank(
-                series.speed().map(|speed| table::count(speed.median)),
-            ));
+            cells.push(table::or_blank(series.speed().map(|speed| table::count(speed.median))));
             if let Some(best) = peers.map(|peers| peers.best_peer_edges(target)) {
                 cells.push(table::or_blank(best.map(table::count)));
                 cells.push(ratios.add(target, Some(edges.median), best));
             }
-            notes.extend(
-                series
-                    .early_failures()
-                    .map(|note| format!("{target} {note}.\n")),
-            );
+            notes.extend(series.early_failures().map(|note| format!("{target} {note}.\n")));
         } else {
             cells.push(series.time_cell());
             if let Some(best) = peers.map(|peers| peers.best_peer_time(target)) {
@@ -207,11 +185,7 @@ fn print_costs(targets: &[Target], variants: &[Variant], outcomes: &[Results]) {
                     continue;
                 }
             };
-            times.add(
-                target,
-                Some(varied.time_score()),
-                Some(default.time_score()),
-            );
+            times.add(target, Some(varied.time_score()), Some(default.time_score()));
             if varied.misses() > 0 {
                 missed.push(format!(
                     "{} {}/{}",
@@ -223,13 +197,7 @@ fn print_costs(targets: &[Target], variants: &[Variant], outcomes: &[Results]) {
         }
         table.row(
             name,
-            [
-                edges.mean(),
-                edges.lowest(),
-                faults.mean(),
-                puzzles.mean(),
-                missed.join(", "),
-            ],
+            [edges.mean(), edges.lowest(), faults.mean(), puzzles.mean(), missed.join(", ")],
         );
     }
     println!("### Variants\n\nGeometric means of the ratios of medians.\n\n{table}");

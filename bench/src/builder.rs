@@ -96,11 +96,7 @@ impl Builder {
         for suite in Suite::ALL {
             let members = targets.iter().filter(|target| target.suite == suite);
             let names: Vec<&str> = members.clone().map(|t| t.name.as_str()).collect();
-            binaries.extend(
-                members
-                    .cloned()
-                    .zip(self.build(engine, &suite.project(), &names)?),
-            );
+            binaries.extend(members.cloned().zip(self.build(engine, &suite.project(), &names)?));
         }
         Ok(binaries)
     }
@@ -137,11 +133,7 @@ impl Builder {
             stale.into_iter().map(Some).collect()
         };
         for only in batches {
-            eprintln!(
-                "building {} {} for {engine}",
-                project.name,
-                only.unwrap_or("targets")
-            );
+            eprintln!("building {} {} for {engine}", project.name, only.unwrap_or("targets"));
             for built in self.compile(engine, project, &copy, only)? {
                 let name = built.file_name().context("a binary has no name")?;
                 let partial = shelf.join(name).with_extension("partial");
@@ -165,12 +157,7 @@ impl Builder {
         };
         let cargo_fuzz = output(self.command(engine)?.arg("--version"))
             .context("run `cargo install cargo-fuzz`, or pass --cargo-fuzz PATH")?;
-        Ok(Some(files::digest((
-            sources,
-            rustc()?,
-            cargo_fuzz,
-            library,
-        ))))
+        Ok(Some(files::digest((sources, rustc()?, cargo_fuzz, library))))
     }
 
     fn libafl(&self) -> Result<PathBuf> {
@@ -193,31 +180,22 @@ impl Builder {
         command.arg("--target-dir").arg(&target_dir);
         match engine {
             Engine::Fuzzpath => {
-                return Ok(output(&mut command)?
-                    .lines()
-                    .map(|line| copy.join(line))
-                    .collect());
+                return Ok(output(&mut command)?.lines().map(|line| copy.join(line)).collect());
             }
             Engine::Libfuzzer => command.args(["-s", "none"]),
             Engine::Asan => command.env("RUSTC_BOOTSTRAP", "1"),
-            Engine::Libafl => command
-                .args(["-s", "none"])
-                .env("CUSTOM_LIBFUZZER_PATH", self.libafl()?),
+            Engine::Libafl => {
+                command.args(["-s", "none"]).env("CUSTOM_LIBFUZZER_PATH", self.libafl()?)
+            }
         };
         output(&mut command)?;
 
         let rustc = rustc()?;
         let host = rustc.lines().find_map(|line| line.strip_prefix("host: "));
-        let folder = target_dir
-            .join(host.context("rustc names no host")?)
-            .join("release");
+        let folder = target_dir.join(host.context("rustc names no host")?).join("release");
         Ok(match only {
             Some(name) => vec![folder.join(name)],
-            None => project
-                .target_names()?
-                .iter()
-                .map(|name| folder.join(name))
-                .collect(),
+            None => project.target_names()?.iter().map(|name| folder.join(name)).collect(),
         })
     }
 }
@@ -243,10 +221,6 @@ fn rustc() -> Result<String> {
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output();
     let output = output.with_context(|| format!("starting {:?}", command.get_program()))?;
-    ensure!(
-        output.status.success(),
-        "{command:?} ended with {}",
-        output.status
-    );
+    ensure!(output.status.success(), "{command:?} ended with {}", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }

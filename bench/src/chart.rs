@@ -42,10 +42,7 @@ pub fn draw(results: &Results) -> Option<String> {
     for (index, engine) in results.engines(&targets).into_iter().enumerate() {
         let x = 16.0 + 160.0 * index as f64;
         svg.push(line(engine, [(x, 44.0), (x + 28.0, 44.0)].into_iter()));
-        svg.push(format!(
-            r#"<text x="{}" y="48" font-size="12">{engine}</text>"#,
-            x + 34.0
-        ));
+        svg.push(format!(r#"<text x="{}" y="48" font-size="12">{engine}</text>"#, x + 34.0));
     }
     for (index, target) in targets.iter().enumerate() {
         let x = CELL_WIDTH * (index % COLUMNS) as f64 + PLOT_LEFT;
@@ -59,10 +56,7 @@ pub fn draw(results: &Results) -> Option<String> {
 }
 
 fn panel(results: &Results, target: &Target) -> Option<Vec<String>> {
-    let curves: Vec<_> = results
-        .on(target)
-        .map(|(e, series)| (e, series.curve()))
-        .collect();
+    let curves: Vec<_> = results.on(target).map(|(e, series)| (e, series.curve())).collect();
     let points = || curves.iter().flat_map(|(_, curve)| curve);
     let times = Spread::of(points().map(|(time, _)| *time))?;
     let most = points().map(|(_, edges)| edges.high).fold(1.0, f64::max);
@@ -71,15 +65,10 @@ fn panel(results: &Results, target: &Target) -> Option<Vec<String>> {
     let x = |time: f64| PLOT_WIDTH * (time / times.low).ln() / (times.high / times.low).ln();
     let y = |edges: f64| PLOT_HEIGHT * (1.0 - edges / (ticks * step));
 
-    let mut svg = vec![format!(
-        r#"<text y="-9" font-size="13" font-weight="bold">{}</text>"#,
-        target.name
-    )];
+    let mut svg =
+        vec![format!(r#"<text y="-9" font-size="13" font-weight="bold">{}</text>"#, target.name)];
     for edges in (0..=ticks as u32).map(|tick| f64::from(tick) * step) {
-        svg.push(format!(
-            r##"<path d="M0 {:.1}h{PLOT_WIDTH}" stroke="#e2e2e2"/>"##,
-            y(edges)
-        ));
+        svg.push(format!(r##"<path d="M0 {:.1}h{PLOT_WIDTH}" stroke="#e2e2e2"/>"##, y(edges)));
         svg.push(label(-6.0, y(edges) + 4.0, "end", &table::count(edges)));
     }
     for (time, _) in &curves[0].1 {
@@ -91,15 +80,8 @@ fn panel(results: &Results, target: &Target) -> Option<Vec<String>> {
         let highs = curve.iter().map(|(time, edges)| (x(*time), y(edges.high)));
         let lows = curve.iter().map(|(time, edges)| (x(*time), y(edges.low)));
         let (outline, colour) = (coordinates(highs.chain(lows.rev())), style(*engine).0);
-        svg.push(format!(
-            r#"<polygon points="{outline}" fill="{colour}" opacity="0.13"/>"#
-        ));
-        svg.push(line(
-            *engine,
-            curve
-                .iter()
-                .map(|(time, edges)| (x(*time), y(edges.median))),
-        ));
+        svg.push(format!(r#"<polygon points="{outline}" fill="{colour}" opacity="0.13"/>"#));
+        svg.push(line(*engine, curve.iter().map(|(time, edges)| (x(*time), y(edges.median)))));
     }
     Some(svg)
 }
@@ -108,9 +90,7 @@ fn panel(results: &Results, target: &Target) -> Option<Vec<String>> {
 fn tick_step(most: f64) -> f64 {
     let power = 10f64.powf((most / 5.0).log10().floor()).max(1.0);
     let mut steps = [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power);
-    steps
-        .find(|step| 5.0 * step >= most)
-        .unwrap_or(10.0 * power)
+    steps.find(|step| 5.0 * step >= most).unwrap_or(10.0 * power)
 }
 
 fn coordinates(points: impl Iterator<Item = (f64, f64)>) -> String {
@@ -131,8 +111,5 @@ fn label(x: f64, y: f64, anchor: &str, text: &str) -> String {
 
 #[test]
 fn ticks_are_round_numbers() {
-    assert_eq!(
-        [3.0, 239.0, 690.0, 3565.0].map(tick_step),
-        [1.0, 50.0, 200.0, 1000.0]
-    );
+    assert_eq!([3.0, 239.0, 690.0, 3565.0].map(tick_step), [1.0, 50.0, 200.0, 1000.0]);
 }

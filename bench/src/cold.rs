@@ -47,10 +47,7 @@ pub struct Args {
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     let supported = |engine: &Engine| matches!(engine, Engine::Fuzzpath | Engine::Libfuzzer);
-    ensure!(
-        args.engines.iter().all(supported),
-        "`cold` times only fuzzpath and libfuzzer"
-    );
+    ensure!(args.engines.iter().all(supported), "`cold` times only fuzzpath and libfuzzer");
     let mut times = vec![Vec::new(); args.engines.len()];
     for _ in 0..args.trials {
         for (&engine, times) in args.engines.iter().zip(&mut times) {
@@ -59,17 +56,11 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
             times.push([first, second]);
         }
     }
-    let mut table = Table::new([
-        "seconds",
-        "`init` to the first failure",
-        "a second `run` of one input",
-    ]);
+    let mut table =
+        Table::new(["seconds", "`init` to the first failure", "a second `run` of one input"]);
     for (engine, times) in args.engines.iter().zip(times) {
         let spread = |step: usize| Spread::of(times.iter().map(|pair| pair[step]));
-        table.row(
-            engine,
-            (0..2).flat_map(spread).map(|s| s.show(table::significant)),
-        );
+        table.row(engine, (0..2).flat_map(spread).map(|s| s.show(table::significant)));
     }
     println!("{table}");
     Ok(())
@@ -77,20 +68,14 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 
 fn measure(engine: Engine, builder: &Builder) -> Result<[f64; 2]> {
     // Not in the work folder, which may lie inside a cargo workspace.
-    let folder = tempfile::Builder::new()
-        .prefix("fuzzpath-cold-")
-        .tempdir()?;
+    let folder = tempfile::Builder::new().prefix("fuzzpath-cold-").tempdir()?;
     let root = folder.path().join("planted");
     files::refresh(&root.join("Cargo.toml"), MANIFEST.as_bytes())?;
     files::refresh(&root.join("src/lib.rs"), LIBRARY.as_bytes())?;
     let step = |args: &[&str]| -> Result<(f64, bool, Group)> {
         let mut command = builder.command(engine)?;
-        command
-            .args(args)
-            .env("FUZZPATH_CACHE_DIR", folder.path().join("cache"));
-        command
-            .env_remove("CARGO_TARGET_DIR")
-            .env("RUSTC_WRAPPER", "");
+        command.args(args).env("FUZZPATH_CACHE_DIR", folder.path().join("cache"));
+        command.env_remove("CARGO_TARGET_DIR").env("RUSTC_WRAPPER", "");
         let group = Group::start(&mut command, &root)?;
         let succeeded = group.wait(PATIENCE)?.is_some_and(|status| status.success());
         Ok((group.wall_time(), succeeded, group))
@@ -112,10 +97,6 @@ fn measure(engine: Engine, builder: &Builder) -> Result<[f64; 2]> {
     // Or a tool that replays known failures first would stop at this one.
     fs::remove_dir_all(artifacts)?;
     let (again, succeeded, group) = step(&[run, once].concat())?;
-    ensure!(
-        succeeded,
-        "{engine}'s second `run` failed:\n{}",
-        group.log_tail()
-    );
+    ensure!(succeeded, "{engine}'s second `run` failed:\n{}", group.log_tail());
     Ok([init + search, again])
 }

@@ -16,23 +16,13 @@ pub fn edges(judge: &Path, corpus: &Path) -> Result<u64> {
         let mut command = Command::new(judge);
         command.arg(corpus).args(["-runs=0", trial::TIMEOUT]);
         let group = Group::start(&mut command, folder.path())?;
-        if group
-            .wait(f64::INFINITY)?
-            .is_some_and(|status| status.success())
-        {
+        if group.wait(f64::INFINITY)?.is_some_and(|status| status.success()) {
             return last_number(&group.log()?, "cov:").context("the judge printed no `cov:`");
         }
         if !discard_culprit(folder.path(), corpus)? {
-            bail!(
-                "{} failed to replay a corpus:\n{}",
-                judge.display(),
-                group.log_tail()
-            );
+            bail!("{} failed to replay a corpus:\n{}", judge.display(), group.log_tail());
         }
-        eprintln!(
-            "warning: left out an input that fails under {}",
-            judge.display()
-        );
+        eprintln!("warning: left out an input that fails under {}", judge.display());
     }
 }
 

@@ -52,11 +52,7 @@ pub fn pin(core: usize) -> Result<()> {
     unsafe {
         let mut set: libc::cpu_set_t = mem::zeroed();
         libc::CPU_SET(core, &mut set);
-        Ok(check(libc::sched_setaffinity(
-            0,
-            mem::size_of_val(&set),
-            &set,
-        ))?)
+        Ok(check(libc::sched_setaffinity(0, mem::size_of_val(&set), &set))?)
     }
 }
 
@@ -89,10 +85,7 @@ impl Group {
     pub fn start(command: &mut Command, folder: &Path) -> Result<Self> {
         let log = folder.join("log");
         let file = File::create(&log)?;
-        command
-            .current_dir(folder)
-            .process_group(0)
-            .stdin(Stdio::null());
+        command.current_dir(folder).process_group(0).stdin(Stdio::null());
         command.stdout(file.try_clone()?).stderr(file);
         // SAFETY: prctl is a bare system call, so it is safe between fork and exec.
         unsafe { command.pre_exec(|| check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
@@ -100,12 +93,7 @@ impl Group {
         let leader = command.spawn();
         let leader = leader.with_context(|| format!("starting {:?}", command.get_program()))?;
         let paused = Duration::ZERO;
-        Ok(Self {
-            leader,
-            log,
-            started,
-            paused,
-        })
+        Ok(Self { leader, log, started, paused })
     }
 
     fn id(&self) -> libc::pid_t {
@@ -135,19 +123,10 @@ impl Group {
         // fills in a child's fields.
         let (pid, code, status) = unsafe {
             let mut info: libc::siginfo_t = mem::zeroed();
-            check(libc::waitid(
-                libc::P_PID,
-                self.leader.id(),
-                &mut info,
-                flags,
-            ))?;
+            check(libc::waitid(libc::P_PID, self.leader.id(), &mut info, flags))?;
             (info.si_pid(), info.si_code, info.si_status())
         };
-        let raw = if code == libc::CLD_EXITED {
-            status << 8
-        } else {
-            status
-        };
+        let raw = if code == libc::CLD_EXITED { status << 8 } else { status };
         Ok((pid != 0).then(|| std::os::unix::process::ExitStatusExt::from_raw(raw)))
     }
 
@@ -190,16 +169,8 @@ impl Group {
         let mut ticks = 0.0;
         for stat in self.read_of_members("stat") {
             // After the bracketed name, utime, stime, cutime and cstime follow eleven fields.
-            let fields = stat
-                .rsplit(')')
-                .next()
-                .unwrap_or_default()
-                .split_whitespace();
-            ticks += fields
-                .skip(11)
-                .take(4)
-                .flat_map(str::parse::<f64>)
-                .sum::<f64>();
+            let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+            ticks += fields.skip(11).take(4).flat_map(str::parse::<f64>).sum::<f64>();
         }
         // SAFETY: sysconf only reads a constant.
         ticks / unsafe { libc::sysconf(libc::_SC_CLK_TCK) } as f64
@@ -260,13 +231,7 @@ mod tests {
     #[test]
     fn the_status_tells_an_exit_from_a_signal() {
         let folder = tempfile::tempdir().unwrap();
-        let code = |script| {
-            shell(script, folder.path())
-                .wait(30.0)
-                .unwrap()
-                .unwrap()
-                .code()
-        };
+        let code = |script| shell(script, folder.path()).wait(30.0).unwrap().unwrap().code();
         assert_eq!(code("exit 77"), Some(77));
         assert_eq!(code("kill -9 $$"), None);
     }

@@ -102,10 +102,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
         // So that no engine always has the same core, or the same neighbour.
         engines.rotate_left(1);
     }
-    let path = args
-        .results
-        .clone()
-        .unwrap_or(builder.work.join("race.jsonl"));
+    let path = args.results.clone().unwrap_or(builder.work.join("race.jsonl"));
     if args.resume && path.exists() {
         let earlier = Results::load(&path)?;
         trials.retain(|trial| !is_done(trial, &earlier));
@@ -114,26 +111,16 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     let finished = AtomicUsize::new(1);
     lanes::run(args.selection.lanes, &trials, |trial| {
         let record = trial.run(builder)?;
-        eprintln!(
-            "[{}/{}] {record}",
-            finished.fetch_add(1, Ordering::Relaxed),
-            trials.len()
-        );
+        eprintln!("[{}/{}] {record}", finished.fetch_add(1, Ordering::Relaxed), trials.len());
         record.append_to(&path)
     })?;
     eprintln!("results are in {}", path.display());
-    report::run(&report::Args {
-        results: path,
-        svg: args.svg.clone(),
-    })
+    report::run(&report::Args { results: path, svg: args.svg.clone() })
 }
 
 fn is_done(trial: &Trial, earlier: &Results) -> bool {
-    earlier
-        .get(trial.target, trial.engine)
-        .is_some_and(|series| {
-            let mut records = series.records().iter();
-            records
-                .any(|r| r.build == trial.build && r.seed == trial.seed && r.limit == trial.limit())
-        })
+    earlier.get(trial.target, trial.engine).is_some_and(|series| {
+        let mut records = series.records().iter();
+        records.any(|r| r.build == trial.build && r.seed == trial.seed && r.limit == trial.limit())
+    })
 }

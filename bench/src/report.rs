@@ -27,10 +27,7 @@ pub fn run(args: &Args) -> Result<()> {
             continue;
         };
         println!("### {suite}\n");
-        println!(
-            "Medians, with ranges. Trials: {}.\n",
-            trials.show(table::count)
-        );
+        println!("Medians, with ranges. Trials: {}.\n", trials.show(table::count));
         if suite.counts_edges() {
             print_edges(&results, &targets);
         } else {
@@ -38,10 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     if let Some(svg) = chart::draw(&results) {
-        let path = args
-            .svg
-            .clone()
-            .unwrap_or(args.results.with_extension("svg"));
+        let path = args.svg.clone().unwrap_or(args.results.with_extension("svg"));
         files::refresh(&path, svg.as_bytes())?;
         eprintln!("edges over time are in {}", path.display());
     }
@@ -49,10 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn all<'a>(results: &'a Results, targets: &'a [&Target]) -> impl Iterator<Item = &'a Series> {
-    targets
-        .iter()
-        .flat_map(|target| results.on(target))
-        .map(|(_, series)| series)
+    targets.iter().flat_map(|target| results.on(target)).map(|(_, series)| series)
 }
 
 fn print_edges(results: &Results, targets: &[&Target]) {
@@ -60,19 +51,11 @@ fn print_edges(results: &Results, targets: &[&Target]) {
     let times = [end / 10.0, end];
     let mut columns: Vec<(Engine, f64)> = Vec::new();
     for engine in results.engines(targets) {
-        let times = if engine == Engine::Fuzzpath {
-            &times[..]
-        } else {
-            &times[1..]
-        };
+        let times = if engine == Engine::Fuzzpath { &times[..] } else { &times[1..] };
         columns.extend(times.iter().map(|&time| (engine, time)));
     }
     let mut header = vec!["edges".to_string()];
-    header.extend(
-        columns
-            .iter()
-            .map(|(engine, time)| format!("{engine} {time} s")),
-    );
+    header.extend(columns.iter().map(|(engine, time)| format!("{engine} {time} s")));
     header.extend(times.map(|time| format!("{time} s over best peer")));
 
     let mut table = Table::new(header);
@@ -84,10 +67,7 @@ fn print_edges(results: &Results, targets: &[&Target]) {
             let series = results.get(target, engine);
             let edges = series.and_then(|series| series.edges_at(time));
             let mut cell = table::or_blank(edges.map(|edges| edges.show(table::count)));
-            if let Some(note) = series
-                .and_then(Series::early_failures)
-                .filter(|_| time == end)
-            {
+            if let Some(note) = series.and_then(Series::early_failures).filter(|_| time == end) {
                 cell += " †";
                 notes.push(format!("† On {}, {engine} {note}.\n", target.name));
             }
@@ -100,10 +80,7 @@ fn print_edges(results: &Results, targets: &[&Target]) {
         }
         table.row(&target.name, cells);
     }
-    table.row(
-        "geometric mean",
-        ratios.iter().map(|(_, ratios)| ratios.mean()),
-    );
+    table.row("geometric mean", ratios.iter().map(|(_, ratios)| ratios.mean()));
     table.row("lowest", ratios.iter().map(|(_, ratios)| ratios.lowest()));
     println!("{table}");
     notes.iter().for_each(|note| println!("{note}"));
@@ -119,27 +96,15 @@ fn print_times(results: &Results, targets: &[&Target]) {
     let mut ratios = Ratios::default();
     for target in targets {
         let cell = |&engine| table::or_blank(results.get(target, engine).map(Series::time_cell));
-        let ours = results
-            .get(target, Engine::Fuzzpath)
-            .map(Series::time_score);
+        let ours = results.get(target, Engine::Fuzzpath).map(Series::time_score);
         let ratio = ratios.add(target, results.best_peer_time(target), ours);
         table.row(&target.name, engines.iter().map(cell).chain([ratio]));
     }
     let solved = |&engine| {
-        let tried: Vec<&Series> = targets
-            .iter()
-            .filter_map(|t| results.get(t, engine))
-            .collect();
-        format!(
-            "{} of {}",
-            tried.iter().filter(|series| series.solved()).count(),
-            tried.len()
-        )
+        let tried: Vec<&Series> = targets.iter().filter_map(|t| results.get(t, engine)).collect();
+        format!("{} of {}", tried.iter().filter(|series| series.solved()).count(), tried.len())
     };
-    table.row(
-        "found by the median",
-        engines.iter().map(solved).chain([String::new()]),
-    );
+    table.row("found by the median", engines.iter().map(solved).chain([String::new()]));
     table.row("geometric mean", [ratios.mean()]);
     println!("{table}");
     println!("In a ratio, a miss counts as the time limit and anything under 0.05 s as 0.05 s.\n");

@@ -109,10 +109,7 @@ impl Series {
     }
 
     pub fn misses(&self) -> usize {
-        self.0
-            .iter()
-            .filter(|record| record.failure.is_none())
-            .count()
+        self.0.iter().filter(|record| record.failure.is_none()).count()
     }
 
     /// Whether the median trial found a failure.
@@ -133,9 +130,7 @@ impl Series {
     /// Says how many trials of a race for edges were cut short, if any were.
     pub fn early_failures(&self) -> Option<String> {
         let failures: Vec<&Failure> = self.0.iter().flat_map(|record| &record.failure).collect();
-        let first = failures
-            .iter()
-            .min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
+        let first = failures.iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
         Some(format!(
             "failed in {} of {} trials (first: {} after {:.1} s) and is scored on what it had saved",
             failures.len(),
@@ -155,11 +150,7 @@ impl Results {
         for (index, line) in String::from_utf8(files::read(path)?)?.lines().enumerate() {
             let place = || format!("{}, line {}", path.display(), index + 1);
             let record: Record = serde_json::from_str(line).with_context(place)?;
-            ensure!(
-                record.version == VERSION,
-                "{} is in another format",
-                place()
-            );
+            ensure!(record.version == VERSION, "{} is in another format", place());
             results.add(record);
         }
         Ok(results)
@@ -187,9 +178,7 @@ impl Results {
 
     /// Every engine's trials on a target, fuzzpath's first.
     pub fn on<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = (Engine, &'a Series)> {
-        Engine::ALL
-            .into_iter()
-            .filter_map(|engine| Some((engine, self.get(target, engine)?)))
+        Engine::ALL.into_iter().filter_map(|engine| Some((engine, self.get(target, engine)?)))
     }
 
     pub fn engines(&self, targets: &[&Target]) -> Vec<Engine> {
@@ -198,17 +187,13 @@ impl Results {
     }
 
     fn peers<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Series> {
-        let peers = self
-            .on(target)
-            .filter(|(engine, _)| *engine != Engine::Fuzzpath);
+        let peers = self.on(target).filter(|(engine, _)| *engine != Engine::Fuzzpath);
         peers.map(|(_, series)| series)
     }
 
     /// The highest of the peers' median edges at the end of their trials.
     pub fn best_peer_edges(&self, target: &Target) -> Option<f64> {
-        let medians = self
-            .peers(target)
-            .filter_map(|series| Some(series.final_edges()?.median));
+        let medians = self.peers(target).filter_map(|series| Some(series.final_edges()?.median));
         medians.reduce(f64::max)
     }
 
@@ -225,8 +210,7 @@ impl Ratios {
     /// Notes the ratio if both sides were measured, and returns its cell.
     pub fn add(&mut self, target: &Target, over: Option<f64>, under: Option<f64>) -> String {
         let ratio = over.zip(under).map(|(over, under)| over / under);
-        self.0
-            .extend(ratio.map(|ratio| (target.name.clone(), ratio)));
+        self.0.extend(ratio.map(|ratio| (target.name.clone(), ratio)));
         table::or_blank(ratio.map(table::ratio))
     }
 
@@ -245,10 +229,7 @@ mod tests {
     use super::*;
 
     fn target() -> Target {
-        Target {
-            suite: Suite::Faults,
-            name: "flac".into(),
-        }
+        Target { suite: Suite::Faults, name: "flac".into() }
     }
 
     /// Trials as (build, seed, seconds to failure), with a limit of 20 s.
@@ -264,10 +245,7 @@ mod tests {
                 limit: 20.0,
                 runs_per_second: None,
                 snapshots: Vec::new(),
-                failure: seconds.map(|seconds| Failure {
-                    seconds,
-                    kind: "crash".into(),
-                }),
+                failure: seconds.map(|seconds| Failure { seconds, kind: "crash".into() }),
             });
         }
         results.0.into_values().next().unwrap()

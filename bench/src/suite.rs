@@ -36,10 +36,7 @@ impl Suite {
             Self::Added => "bench/targets".into(),
             _ => format!("tests/suites/{self}"),
         };
-        Project {
-            name: self.to_string(),
-            source: files::repository().join(folder),
-        }
+        Project { name: self.to_string(), source: files::repository().join(folder) }
     }
 }
 
@@ -94,11 +91,7 @@ pub fn select(suites: &[Suite], names: &[String]) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
     for suite in Suite::ALL.into_iter().filter(|s| suites.contains(s)) {
         let names = suite.project().target_names()?.into_iter();
-        targets.extend(
-            names
-                .filter(|n| n != EMPTY)
-                .map(|name| Target { suite, name }),
-        );
+        targets.extend(names.filter(|n| n != EMPTY).map(|name| Target { suite, name }));
     }
     for name in names {
         let known = || targets.iter().map(Target::to_string).collect::<Vec<_>>();
@@ -115,11 +108,7 @@ pub fn select(suites: &[Suite], names: &[String]) -> Result<Vec<Target>> {
 #[derive(clap::Args)]
 pub struct Selection {
     /// Suites to run, separated by commas
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "reach,added,faults,puzzles"
-    )]
+    #[arg(long, value_delimiter = ',', default_value = "reach,added,faults,puzzles")]
     suites: Vec<Suite>,
     /// Run only these targets, each as NAME or SUITE/NAME
     #[arg(long, value_delimiter = ',')]

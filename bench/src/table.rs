@@ -21,12 +21,7 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let width = |i: usize| {
-            self.0
-                .iter()
-                .map(|row| row[i].chars().count())
-                .fold(1, usize::max)
-        };
+        let width = |i: usize| self.0.iter().map(|row| row[i].chars().count()).fold(1, usize::max);
         let widths: Vec<usize> = (0..self.0[0].len()).map(width).collect();
         let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
         for row in [&self.0[0], &rule].into_iter().chain(&self.0[1..]) {

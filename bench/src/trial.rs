@@ -50,9 +50,7 @@ pub fn prepare(folder: &Path, seed: u32) -> Result<[String; 5]> {
 pub fn artifact(folder: &Path) -> Result<Option<(PathBuf, String)>> {
     Ok(files::list(folder)?.into_iter().find_map(|path| {
         let kind = path.file_name()?.to_str()?.split_once('-')?.0.to_owned();
-        ["crash", "timeout", "oom", "leak"]
-            .contains(&&*kind)
-            .then_some((path, kind))
+        ["crash", "timeout", "oom", "leak"].contains(&&*kind).then_some((path, kind))
     }))
 }
 
@@ -144,15 +142,8 @@ impl Trial<'_> {
             if seconds > last_tick.0 {
                 last_tick = (seconds, group.wall_time());
             }
-            ensure!(
-                group.wall_time() - last_tick.1 < 30.0,
-                "used no CPU time for 30 s"
-            );
-            process::sleep(
-                process::poll_interval(seconds)
-                    .min(stop - seconds)
-                    .max(0.001),
-            )?;
+            ensure!(group.wall_time() - last_tick.1 < 30.0, "used no CPU time for 30 s");
+            process::sleep(process::poll_interval(seconds).min(stop - seconds).max(0.001))?;
         }
     }
 

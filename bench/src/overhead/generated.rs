@@ -56,10 +56,7 @@ pub fn project(work: &Path, sizes: &[usize]) -> Result<Project> {
         manifest += &format!("\n[[bin]]\nname = \"{name}\"\npath = \"{path}\"\n");
     }
     files::refresh(&source.join("Cargo.toml"), manifest.as_bytes())?;
-    Ok(Project {
-        name: "edges".into(),
-        source,
-    })
+    Ok(Project { name: "edges".into(), source })
 }
 
 const MANIFEST: &str = r#"[package]
@@ -80,12 +77,9 @@ libfuzzer-sys = { version = "0.4", features = ["arbitrary-derive"] }
 /// function, and each instance holds a different number, so the optimizer can merge nothing.
 fn target(edges: usize) -> String {
     let count = edges / ARMS;
-    let arms: String = (2..ARMS)
-        .map(|arm| format!("        {arm} => leaf::<{arm}>(),\n"))
-        .collect();
-    let table: String = (0..count)
-        .map(|index| format!("    fork::<{index}>,\n"))
-        .collect();
+    let arms: String =
+        (2..ARMS).map(|arm| format!("        {arm} => leaf::<{arm}>(),\n")).collect();
+    let table: String = (0..count).map(|index| format!("    fork::<{index}>,\n")).collect();
     format!(
         "#![no_main]
 use std::hint::black_box;

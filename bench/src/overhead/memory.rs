@@ -41,17 +41,9 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
         };
         for row in 0..ROWS {
             let time = args.memory_duration * (row + 1) as f64 / ROWS as f64;
-            table.row(
-                format!("{time} s"),
-                histories.iter().flat_map(|h| cells(h.marks.get(row))),
-            );
+            table.row(format!("{time} s"), histories.iter().flat_map(|h| cells(h.marks.get(row))));
         }
-        table.row(
-            "peak",
-            histories
-                .iter()
-                .flat_map(|history| cells(Some(&history.peak))),
-        );
+        table.row("peak", histories.iter().flat_map(|history| cells(Some(&history.peak))));
         println!("### Memory on {target}\n\n{table}");
         println!(
             "Summed over the engine's processes every {SAMPLING_INTERVAL} s. RSS counts a shared \
@@ -69,19 +61,14 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 fn watch(binary: &Path, builder: &Builder, step: f64) -> Result<History> {
     let folder = builder.scratch()?;
     let mut command = Command::new(binary);
-    let group = Group::start(
-        command.args(trial::prepare(folder.path(), 1)?),
-        folder.path(),
-    )?;
+    let group = Group::start(command.args(trial::prepare(folder.path(), 1)?), folder.path())?;
     let mut history = History::default();
     while history.marks.len() < ROWS {
         let mark = step * (history.marks.len() + 1) as f64;
         process::sleep(SAMPLING_INTERVAL.min(mark - group.wall_time()))?;
         if let Some(status) = group.status()? {
-            history.early_end = Some(format!(
-                "ended after {:.0} s with {status}",
-                group.wall_time()
-            ));
+            history.early_end =
+                Some(format!("ended after {:.0} s with {status}", group.wall_time()));
             break;
         }
         let now = group.memory();

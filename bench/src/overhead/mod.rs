@@ -78,11 +78,7 @@ impl Args {
 }
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
-    let parts = if args.parts.is_empty() {
-        Part::value_variants()
-    } else {
-        &args.parts
-    };
+    let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
     parts.iter().try_for_each(|part| match part {
         Part::Speed => speed::run(args, builder),
         Part::Share => share::run(args, builder),

@@ -27,17 +27,10 @@ struct Case {
 pub fn corpus(args: &Args, builder: &Builder) -> Result<()> {
     let mut cases = Vec::new();
     for &engine in &args.engines {
-        let binary = builder
-            .build(engine, &Suite::Reach.project(), &["markdown"])?
-            .remove(0);
+        let binary = builder.build(engine, &Suite::Reach.project(), &["markdown"])?.remove(0);
         for size in FILES {
             let seeds = Some(generated::corpus(&builder.work, size)?);
-            cases.push(Case {
-                engine,
-                size,
-                binary: binary.clone(),
-                seeds,
-            });
+            cases.push(Case { engine, size, binary: binary.clone(), seeds });
         }
     }
     let table = compare(args, builder, "files", &cases)?;
@@ -52,12 +45,7 @@ pub fn edges(args: &Args, builder: &Builder) -> Result<()> {
     let mut cases = Vec::new();
     for &engine in &args.engines {
         let binaries = builder.build(engine, &project, &names.each_ref().map(String::as_str))?;
-        let case = |(size, binary)| Case {
-            engine,
-            size,
-            binary,
-            seeds: None,
-        };
+        let case = |(size, binary)| Case { engine, size, binary, seeds: None };
         cases.extend(EDGES.into_iter().zip(binaries).map(case));
     }
     let table = compare(args, builder, "edges", &cases)?;
@@ -83,22 +71,14 @@ fn compare(args: &Args, builder: &Builder, unit: &str, cases: &[Case]) -> Result
         for (case, trials) in pair.iter().zip(outcomes) {
             let spreads = (0..2).flat_map(|figure| Spread::of(trials.iter().map(|t| t[figure])));
             let size = case.size as f64;
-            let cells = spreads
-                .clone()
-                .map(|spread| spread.show(table::significant));
+            let cells = spreads.clone().map(|spread| spread.show(table::significant));
             table.row(case.engine, [table::count(size)].into_iter().chain(cells));
             medians.push(
-                [size]
-                    .into_iter()
-                    .chain(spreads.map(|spread| spread.median))
-                    .collect::<Vec<_>>(),
+                [size].into_iter().chain(spreads.map(|spread| spread.median)).collect::<Vec<_>>(),
             );
         }
         let growth = medians[0].iter().zip(&medians[1]);
-        table.row(
-            "growth",
-            growth.map(|(small, large)| format!("× {:.1}", large / small)),
-        );
+        table.row("growth", growth.map(|(small, large)| format!("× {:.1}", large / small)));
     }
     Ok(table)
 }
@@ -108,10 +88,7 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
     let start = |flag: Option<&str>| -> Result<_> {
         let folder = builder.scratch()?;
         let mut command = Command::new(&case.binary);
-        command
-            .args(trial::prepare(folder.path(), seed)?)
-            .args(&case.seeds)
-            .args(flag);
+        command.args(trial::prepare(folder.path(), seed)?).args(&case.seeds).args(flag);
         Ok((Group::start(&mut command, folder.path())?, folder))
     };
     let runs = |group: &Group| -> Result<u64> {
@@ -122,11 +99,7 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
     let (loading, _folder) = start(Some("-runs=0"))?;
     let succeeded = loading.wait(600.0)?.is_some_and(|status| status.success());
     let start_up = loading.wall_time();
-    ensure!(
-        succeeded,
-        "`-runs=0` failed or did not stop:\n{}",
-        loading.log_tail()
-    );
+    ensure!(succeeded, "`-runs=0` failed or did not stop:\n{}", loading.log_tail());
 
     // A long start-up varies by more than the time measured, so it cannot just be subtracted.
     let (fuzzing, folder) = start(None)?;
@@ -138,11 +111,7 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
     let begun = fuzzing.wall_time();
     let status = fuzzing.wait(duration)?;
     let further_time = fuzzing.wall_time() - begun;
-    ensure!(
-        status.is_none(),
-        "fuzzing ended early:\n{}",
-        fuzzing.log_tail()
-    );
+    ensure!(status.is_none(), "fuzzing ended early:\n{}", fuzzing.log_tail());
     fuzzing.interrupt(trial::GRACE)?;
     let further_runs = runs(&fuzzing)?.saturating_sub(runs(&loading)?);
     ensure!(further_runs > 0, "fuzzing had not begun; raise --duration");

@@ -55,20 +55,14 @@ struct Profile {
 
 impl Profile {
     fn count(&self, places: &[Place]) -> f64 {
-        self.samples
-            .iter()
-            .filter(|place| places.contains(place))
-            .count() as f64
+        self.samples.iter().filter(|place| places.contains(place)).count() as f64
     }
 }
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     const IN_TARGET: &[Place] = &[Place::Target, Place::Library];
     let engine = args.engines[0];
-    let cases: Vec<_> = builder
-        .binaries(engine, &args.targets(&[])?)?
-        .into_iter()
-        .collect();
+    let cases: Vec<_> = builder.binaries(engine, &args.targets(&[])?)?.into_iter().collect();
     let profiles = args.repeat(&cases, |(target, binary), seed| {
         let folder = builder.scratch()?;
         profile(engine, binary, folder.path(), seed, args.duration)
@@ -86,18 +80,10 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     ]);
     for ((target, _), profiles) in cases.iter().zip(profiles) {
         let percent = |places: &[Place]| {
-            Spread::of(
-                profiles
-                    .iter()
-                    .map(|p| 100.0 * p.count(places) / p.samples.len() as f64),
-            )
+            Spread::of(profiles.iter().map(|p| 100.0 * p.count(places) / p.samples.len() as f64))
         };
         let period = 1e6 / f64::from(SAMPLES_PER_SECOND);
-        let cost = Spread::of(
-            profiles
-                .iter()
-                .map(|p| period * p.count(IN_TARGET) / p.runs as f64),
-        );
+        let cost = Spread::of(profiles.iter().map(|p| period * p.count(IN_TARGET) / p.runs as f64));
         let mut cells = vec![
             cost.map(|cost| table::significant(cost.median)),
             percent(IN_TARGET).map(|share| share.show(table::significant)),
@@ -107,10 +93,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
         }
         table.row(&target.name, cells.into_iter().map(table::or_blank));
     }
-    println!(
-        "### Where {engine}'s first {} s go\n\n{table}\n{METHOD}\n",
-        args.duration
-    );
+    println!("### Where {engine}'s first {} s go\n\n{table}\n{METHOD}\n", args.duration);
     Ok(())
 }
 
@@ -122,41 +105,19 @@ fn profile(
     duration: f64,
 ) -> Result<Profile> {
     let mut command = Command::new("perf");
-    command.args([
-        "record",
-        "--quiet",
-        "--no-buildid",
-        "--no-bpf-event",
-        "-e",
-        "cpu-clock",
-    ]);
-    command
-        .arg(format!("--freq={SAMPLES_PER_SECOND}"))
-        .arg("--");
+    command.args(["record", "--quiet", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock"]);
+    command.arg(format!("--freq={SAMPLES_PER_SECOND}")).arg("--");
     command.arg(binary).args(trial::prepare(folder, seed)?);
     // The engine stops itself, since an interrupted perf kills it before it reports its runs.
     command.arg(format!("-max_total_time={}", duration.ceil()));
     let group = Group::start(&mut command, folder)?;
-    let succeeded = group
-        .wait(duration + 60.0)?
-        .is_some_and(|status| status.success());
-    ensure!(
-        succeeded,
-        "the run failed or did not stop:\n{}",
-        group.log_tail()
-    );
-    let runs = engine
-        .runs(&group.log()?)
-        .context("the engine printed no count of runs")?;
+    let succeeded = group.wait(duration + 60.0)?.is_some_and(|status| status.success());
+    ensure!(succeeded, "the run failed or did not stop:\n{}", group.log_tail());
+    let runs = engine.runs(&group.log()?).context("the engine printed no count of runs")?;
 
     let mut script = Command::new("perf");
-    script
-        .args(["script", "-F", "ip,sym,dso", "-i"])
-        .arg(folder.join("perf.data"));
-    let samples: Vec<Place> = builder::output(&mut script)?
-        .lines()
-        .filter_map(place)
-        .collect();
+    script.args(["script", "-F", "ip,sym,dso", "-i"]).arg(folder.join("perf.data"));
+    let samples: Vec<Place> = builder::output(&mut script)?.lines().filter_map(place).collect();
     ensure!(
         samples.contains(&Place::Kernel),
         "the kernel was not sampled; run as root, or set kernel.perf_event_paranoid to 1"
@@ -167,15 +128,9 @@ fn profile(
 #[test]
 fn samples_are_placed_by_address_symbol_and_file() {
     for (sample, expected) in [
-        (
-            " ffffffff81000000 clear_page ([kernel.kallsyms])",
-            Place::Kernel,
-        ),
+        (" ffffffff81000000 clear_page ([kernel.kallsyms])", Place::Kernel),
         ("   55d0 __wrap_bcmp (/bin/json)", Place::Hook),
-        (
-            "   55d0 <fuzzpath_runtime::Corpus as Drop>::drop (/bin/json)",
-            Place::Engine,
-        ),
+        ("   55d0 <fuzzpath_runtime::Corpus as Drop>::drop (/bin/json)", Place::Engine),
         ("   7f00 malloc (/lib/libc.so.6)", Place::Library),
         ("   55d0 serde_json::from_slice (/bin/json)", Place::Target),
     ] {
