@@ -103,6 +103,9 @@ pub struct Run {
     /// A dictionary of words to insert
     #[arg(long, value_name = "FILE")]
     pub dict: Vec<PathBuf>,
+    /// Report a failing input as it was found
+    #[arg(long)]
+    pub no_minimize: bool,
     /// How to search [default: guided]
     #[arg(long, value_parser = ["guided", "classic"])]
     pub strategy: Option<String>,
@@ -130,6 +133,9 @@ pub struct Tmin {
     /// Where to write the result [default: among the target's artifacts]
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Stop after this long, such as 90s or 1.5h, and keep the best so far
+    #[arg(long, value_name = "T", value_parser = units::duration)]
+    pub time: Option<Duration>,
     #[command(flatten)]
     pub input: OneInput,
 }

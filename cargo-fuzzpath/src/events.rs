@@ -13,9 +13,25 @@ pub enum Event {
     Done { status: Status },
     Passed { file: PathBuf, is_rejected: bool },
     Found { finding: Finding },
-    Minimized { from_len: u64, runs: u64, finding: Finding },
+    Note { message: String },
+    Minimizing { seconds: f64, runs: u64, length: u64 },
+    Minimized(Minimized),
     Decoded { input: Input },
     Path { sites: Vec<Frame>, branches: Vec<usize>, is_cut: bool },
+}
+
+/// What came of minimizing.
+#[derive(Deserialize)]
+pub struct Minimized {
+    pub from_len: u64,
+    pub runs: u64,
+    /// False if time ran out or the user interrupted.
+    pub is_finished: bool,
+    /// How many runs failed and how many there were, if not all did.
+    pub flaky: Option<[u64; 2]>,
+    pub finding: Finding,
+    /// Other failures that candidates gave.
+    pub others: Vec<Finding>,
 }
 
 /// The search at one moment.

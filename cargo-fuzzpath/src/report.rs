@@ -111,7 +111,8 @@ pub fn site(session: &Session, frame: &Frame) -> String {
     format!("{} at {}", harmless(&function), place(session, frame))
 }
 
-fn place(session: &Session, frame: &Frame) -> String {
+/// A file, line and column, as short as they can be from the current folder.
+pub fn place(session: &Session, frame: &Frame) -> String {
     let column = if frame.column > 0 { format!(":{}", frame.column) } else { String::new() };
     format!("{}:{}{column}", text::path(&source_file(session, &frame.file)), frame.line)
 }

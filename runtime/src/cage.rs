@@ -41,6 +41,13 @@ pub enum Ending {
     Interrupted,
 }
 
+/// What a worker's parent saw of its end.
+pub struct End {
+    pub status: Status,
+    pub breach: Option<Breach>,
+    pub peak_bytes: u64,
+}
+
 /// A place to run workers, one after another.
 pub struct Cage {
     slot: Slot,
@@ -76,38 +83,64 @@ impl Cage {
     pub fn run(
         &mut self,
         work: impl FnOnce(&mut Target),
-        mut on_tick: impl FnMut(&Header, u64),
+        on_tick: impl FnMut(&Header, u64),
     ) -> Result<Ending> {
+        self.clear();
+        let end = self.wait(self.spawn(self.settings(), work)?, on_tick);
+        self.judge(&end)
+    }
+
+    /// What one input may use here.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// How [`Self::run`] starts the target.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            allocation_limit: self.limits.allocation,
+            hash_seed: self.hash_seed,
+            skips_set_up: false,
+        }
+    }
+
+    /// Forgets the last worker.
+    pub fn clear(&mut self) {
         self.slot.reset();
         if let Some(output) = &self.output {
             let _ = output.set_len(0);
         }
-        let mut worker = Child::fork(|| {
+    }
+
+    /// Forks a worker, which starts the target and then does `work`.
+    pub fn spawn(&self, settings: Settings, work: impl FnOnce(&mut Target)) -> Result<Child> {
+        Child::fork(|| {
             process::redirect(self.output.as_ref());
-            let settings =
-                Settings { allocation_limit: self.limits.allocation, hash_seed: self.hash_seed };
             work(&mut Target::start(&self.slot, settings));
             process::flush_output();
             self.slot.enter(Phase::Finished);
         })
-        .map_err(cannot_start)?;
-
-        let mut watch = Watch::new(self.limits);
-        let status = loop {
-            process::sleep(TICK);
-            let status = worker.status();
-            self.peak_bytes = worker.peak_bytes();
-            if let Some(status) = status {
-                break status;
-            }
-            watch.check(&self.slot, &worker, self.peak_bytes);
-            self.trim_output();
-            on_tick(&self.slot, self.peak_bytes);
-        };
-        self.judge(status, &watch)
+        .map_err(cannot_start)
     }
 
-    fn judge(&self, status: Status, watch: &Watch) -> Result<Ending> {
+    /// Holds a worker to the limits until it ends.
+    pub fn wait(&self, mut worker: Child, mut on_tick: impl FnMut(&Header, u64)) -> End {
+        let mut watch = Watch::new(self.limits);
+        loop {
+            process::sleep(TICK);
+            let (status, peak_bytes) = (worker.status(), worker.peak_bytes());
+            if let Some(status) = status {
+                return End { status, breach: watch.breach, peak_bytes };
+            }
+            watch.check(&self.slot, &worker, peak_bytes);
+            self.trim_output();
+            on_tick(&self.slot, peak_bytes);
+        }
+    }
+
+    /// Says what a worker's end means, with what it left in the slot.
+    pub fn judge(&mut self, end: &End) -> Result<Ending> {
+        self.peak_bytes = end.peak_bytes;
         let (slot, phase) = (&self.slot, self.slot.phase());
         // A panic that the target caught in an earlier run may have left a record.
         let is_current = slot.death.run.load(Relaxed) == slot.runs.load(Relaxed);
@@ -117,13 +150,12 @@ impl Cage {
             return Ok(Ending::Interrupted);
         }
         // Memory can rise and fall between two looks, so a run that finished is checked too.
-        let breach = watch
-            .breach
-            .or_else(|| watch.memory_breach(self.peak_bytes).filter(|_| !has_last_words));
+        let too_large = Watch::new(self.limits).memory_breach(end.peak_bytes);
+        let breach = end.breach.or(too_large.filter(|_| !has_last_words));
         if phase == Phase::Finished && breach.is_none() {
             return Ok(Ending::Finished);
         }
-        let mut failure = Failure::new(&slot.death, cause, status, breach);
+        let mut failure = Failure::new(&slot.death, cause, end.status, breach);
         failure.output = self.output_tail();
         let is_ours =
             cause == Cause::Panic && slot.death.file.get().starts_with("fuzzpath-runtime/");

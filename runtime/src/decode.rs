@@ -1,9 +1,15 @@
 //! What an input means to a typed target.
 
 use crate::cage::{Cage, Ending, Limits, Output};
+use crate::channel::Channel;
 use crate::sys::files;
+use crate::sys::process::Child;
+use crate::sys::target::{Settings, Target};
 use crate::Result;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 /// While this names a file, libfuzzer-sys writes the input's Debug value there and skips the body.
 pub const DEBUG_PATH: &str = "RUST_LIBFUZZER_DEBUG_PATH";
@@ -32,9 +38,65 @@ pub fn decode(input: &[u8], limits: Limits) -> Result<Value> {
     Ok(match ending? {
         // In this mode typed targets reject every input, and those that take bytes reject none.
         Ending::Finished if cage.slot().rejected.load(Relaxed) == 0 => Value::Bytes,
-        Ending::Finished if !text.is_empty() && !text.starts_with("Arbitrary Error: ") => {
-            Value::Typed(text.trim_end().to_owned())
-        }
+        Ending::Finished if is_value(&text) => Value::Typed(text.trim_end().to_owned()),
         _ => Value::Undecodable,
     })
+}
+
+fn is_value(text: &str) -> bool {
+    !text.is_empty() && !text.starts_with("Arbitrary Error: ")
+}
+
+/// Decodes many inputs in one process, which is replaced whenever an input kills it.
+pub struct Decoder {
+    limits: Limits,
+    skips_set_up: bool,
+    process: Option<(Channel, Child)>,
+}
+
+impl Decoder {
+    /// Leaves out the target's set-up unless decoding `example` needs it: a set-up may take
+    /// something, such as a lock, that the processes which run inputs need as well.
+    pub fn new(limits: Limits, example: &[u8]) -> Self {
+        const ENOUGH: usize = 256;
+        let mut decoder = Self { limits, skips_set_up: true, process: None };
+        decoder.describe(&example[..example.len().min(ENOUGH)]);
+        decoder.skips_set_up = decoder.process.is_some();
+        decoder
+    }
+
+    /// The Debug text of the target's argument, if `input` decodes.
+    pub fn describe(&mut self, input: &[u8]) -> Option<String> {
+        const PATIENCE: Duration = Duration::from_secs(1);
+        let (channel, child) = self.process.take().or_else(|| self.start())?;
+        let started = Instant::now();
+        channel.send(&[input]).then_some(())?;
+        let reply = channel.receive(&mut || started.elapsed() > PATIENCE)?;
+        self.process = Some((channel, child));
+        String::from_utf8(reply).ok().filter(|text| is_value(text))
+    }
+
+    fn start(&self) -> Option<(Channel, Child)> {
+        let cage = Cage::new(self.limits, Output::Capture).ok()?;
+        let (channel, theirs) = Channel::pair().ok()?;
+        let file = files::in_memory().ok()?;
+        let settings = Settings { skips_set_up: self.skips_set_up, ..cage.settings() };
+        std::env::set_var(DEBUG_PATH, files::path_of(&file));
+        let child = cage.spawn(settings, |target| serve(target, &theirs, &file));
+        std::env::remove_var(DEBUG_PATH);
+        drop(theirs);
+        channel.receive(&mut || false)?;
+        Some((channel, child.ok()?))
+    }
+}
+
+fn serve(target: &mut Target, channel: &Channel, file: &File) {
+    channel.send(&[]);
+    while let Some(input) = channel.receive(&mut || false) {
+        let _ = file.set_len(0);
+        target.run(&input);
+        let mut text = vec![0; file.metadata().map_or(0, |about| about.len() as usize)];
+        let _ = file.read_exact_at(&mut text, 0);
+        channel.send(&[&text]);
+    }
 }

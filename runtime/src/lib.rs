@@ -6,10 +6,12 @@
 #![deny(unsafe_code)]
 
 mod cage;
+mod channel;
 mod decode;
 mod engine;
 mod events;
 mod failure;
+mod fork_server;
 mod inputs;
 mod json;
 mod modes;

@@ -72,6 +72,10 @@ pub struct Options {
     pub t_norm: TNorm,
     pub confidence: f64,
     pub techniques: Techniques,
+    /// How long to minimize a new finding. It overrides `total_time`, which was for the search.
+    pub shrink_time: Option<Duration>,
+    /// Spares the minimizer a wait for the time limit.
+    pub is_known_to_hang: bool,
     pub warnings: Vec<String>,
     timeout: Option<Duration>,
     rss_limit_mb: u32,
@@ -96,6 +100,8 @@ impl Options {
             t_norm: TNorm::Min,
             confidence: 0.9,
             techniques: Techniques::default(),
+            shrink_time: None,
+            is_known_to_hang: false,
             warnings: Vec::new(),
             timeout: Some(Duration::from_secs(10)),
             rss_limit_mb: 2048,
@@ -157,6 +163,9 @@ impl Options {
             "without" => self.techniques.turn_off(flag.one_of(&technique::NAMES)?),
             "help" => self.asked_mode = Some(Mode::Help),
             "minimize_crash" => self.ask_for(Mode::Minimize, flag)?,
+            // The subcommand passes these two when it minimizes what it has just found.
+            "fuzzpath_shrink_time" => self.shrink_time = flag.seconds()?,
+            "fuzzpath_hangs" => self.is_known_to_hang = flag.is_on()?,
             // These two answer in events, so they are of use to the subcommand alone.
             "fuzzpath_decode" => self.ask_for(Mode::Decode, flag)?,
             "fuzzpath_path" => self.ask_for(Mode::Path, flag)?,

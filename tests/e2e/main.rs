@@ -1,4 +1,5 @@
 //! Tests through the real command, on real projects.
 
 mod deaths;
+mod minimize;
 mod support;

@@ -5,7 +5,7 @@ use crate::events::{Confirmation, Event, Status};
 use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
-use crate::{report, scaffold, selection, status, text, Outcome};
+use crate::{minimize, report, scaffold, selection, status, text, Outcome};
 use anyhow::Result;
 use std::ffi::OsString;
 
@@ -14,7 +14,8 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     let (target, mut paths) = selection::target_and_paths(&project, &arguments.words)?;
     let session = Session::build(&project, target, &arguments.launch)?;
     let mut flags = search_flags(arguments);
-    if paths.iter().all(|path| path.is_dir()) {
+    let is_search = paths.iter().all(|path| path.is_dir());
+    if is_search {
         if paths.is_empty() {
             scaffold::create_folder(&project.corpus(target))?;
             paths.push(project.corpus(target));
@@ -45,6 +46,13 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
         Event::Found { finding } => found = Some(finding),
         _ => {}
     })?;
+    let to_minimize = found.as_ref().filter(|_| is_search && !arguments.no_minimize);
+    if let Some((minimized, original)) =
+        to_minimize.and_then(|found| minimize::finding(&session, found))
+    {
+        minimize::report(&session, &minimized, Some(&original));
+        return Ok(outcome);
+    }
     match (found, last_status) {
         (Some(finding), _) => {
             report::describe(&session, &finding);

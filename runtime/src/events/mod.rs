@@ -44,10 +44,25 @@ pub struct Finding<'a> {
     pub confirmation: Confirmation,
 }
 
+/// What came of minimizing.
+pub struct Minimized<'a> {
+    pub from_len: usize,
+    pub runs: u64,
+    /// False if time ran out or the user interrupted.
+    pub is_finished: bool,
+    /// How many runs failed and how many there were, if not all did.
+    pub flaky: Option<[u32; 2]>,
+    pub finding: Finding<'a>,
+    /// Other failures that candidates gave.
+    pub others: &'a [Finding<'a>],
+}
+
 /// Something to say.
 pub enum Event<'a> {
     Error(&'a str),
     Warning(&'a str),
+    /// Why the work is taking longer.
+    Note(&'a str),
     Started {
         seed: u64,
         edges: usize,
@@ -64,11 +79,13 @@ pub enum Event<'a> {
         is_rejected: bool,
     },
     Found(&'a Finding<'a>),
-    Minimized {
-        from_len: usize,
+    /// The minimizer's status, with the length of its best input.
+    Minimizing {
+        elapsed: std::time::Duration,
         runs: u64,
-        finding: &'a Finding<'a>,
+        length: usize,
     },
+    Minimized(&'a Minimized<'a>),
     Decoded {
         input: &'a [u8],
         value: &'a Value,

@@ -21,10 +21,18 @@ pub fn line(event: &Event) -> String {
             named("passed").with("file", file).with("is_rejected", is_rejected)
         }
         Event::Found(finding) => named("found").with("finding", finding),
-        Event::Minimized { from_len, runs, finding } => named("minimized")
-            .with("from_len", from_len)
+        Event::Note(message) => named("note").with("message", message),
+        Event::Minimizing { elapsed, runs, length } => named("minimizing")
+            .with("seconds", elapsed.as_secs_f64())
             .with("runs", runs)
-            .with("finding", finding),
+            .with("length", length),
+        Event::Minimized(minimized) => named("minimized")
+            .with("from_len", minimized.from_len)
+            .with("runs", minimized.runs)
+            .with("is_finished", minimized.is_finished)
+            .with("flaky", minimized.flaky.as_ref().map(|counts| &counts[..]))
+            .with("finding", &minimized.finding)
+            .with("others", minimized.others),
         Event::Decoded { input, value } => {
             named("decoded").with("input", described(input, Some(value)))
         }

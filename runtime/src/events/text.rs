@@ -1,7 +1,7 @@
 //! Events as text, for a binary that stands alone. Scripts know libFuzzer's lines, so ours have
 //! the same shape.
 
-use super::{Confirmation, Event, Finding};
+use super::{Confirmation, Event, Finding, Minimized};
 use crate::failure::Kind;
 use crate::stats::Status;
 use std::fmt::Write;
@@ -25,13 +25,9 @@ pub fn lines(event: &Event) -> String {
         Event::Running(file) => format!("Running: {}\n", file.display()),
         Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
         Event::Found(finding) => report(finding),
-        Event::Minimized { from_len, runs, finding } => {
-            format!(
-                "INFO: minimized from {from_len} to {} bytes in {runs} runs\n{}",
-                finding.input.len(),
-                report(finding)
-            )
-        }
+        Event::Note(message) => format!("INFO: {message}\n"),
+        Event::Minimizing { runs, length, .. } => format!("#{runs}\tminimizing: {length} bytes\n"),
+        Event::Minimized(minimized) => minimized_report(minimized),
         Event::Decoded { .. } | Event::Path { .. } => String::new(),
     }
 }
@@ -43,6 +39,23 @@ fn status_line(stage: &str, status: &Status) -> String {
         status.runs_per_second(),
         status.peak_bytes >> 20,
     )
+}
+
+fn minimized_report(minimized: &Minimized) -> String {
+    let Minimized { from_len, runs, finding, .. } = minimized;
+    let to_len = finding.input.len();
+    let mut out = format!("INFO: minimized from {from_len} to {to_len} bytes in {runs} runs\n");
+    if !minimized.is_finished {
+        out += "NOTE: stopped early; this is the best so far\n";
+    }
+    if let Some([failures, runs]) = minimized.flaky {
+        let _ = writeln!(out, "NOTE: flaky: it failed in {failures} of {runs} runs");
+    }
+    for other in minimized.others {
+        let (kind, file) = (other.failure.kind.name(), other.file.unwrap_or("".as_ref()));
+        let _ = writeln!(out, "NOTE: another failure ({kind}) was saved as {}", file.display());
+    }
+    out + &report(finding)
 }
 
 fn report(finding: &Finding) -> String {

@@ -10,7 +10,6 @@ use crate::stats::Status;
 use crate::sys::slot::Header;
 use crate::sys::{counters, files};
 use crate::{exit, Result};
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -19,7 +18,7 @@ pub fn run(options: &Options) -> Result<i32> {
         return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
             .to_owned());
     }
-    check_artifact_folder(options)?;
+    super::check_artifact_folder(options)?;
     let mut progress = Progress::new(options);
     let plan = Plan::new(options)?;
     Event::Started {
@@ -52,18 +51,6 @@ pub fn run(options: &Options) -> Result<i32> {
         events::print_final_stats(status);
     }
     Ok(code)
-}
-
-/// Better to refuse now than after a night's search.
-fn check_artifact_folder(options: &Options) -> Result<()> {
-    let example = super::artifact_path(options, crate::failure::Kind::Panic, b"");
-    match example.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
-        Some(folder) => Err(format!(
-            "the folder for artifacts, {}, does not exist\nCreate it, or name another.",
-            folder.display()
-        )),
-        None => Ok(()),
-    }
 }
 
 /// Saves a failing input, before anything else can go wrong, and then runs it alone.

@@ -9,16 +9,31 @@ use crate::decode::{self, Value};
 use crate::failure::Kind;
 use crate::options::Options;
 use crate::sys::process;
-use std::path::PathBuf;
+use crate::Result;
+use std::path::{Path, PathBuf};
 
 /// Where a failing input is saved.
 fn artifact_path(options: &Options, kind: Kind, input: &[u8]) -> PathBuf {
-    options.exact_artifact_path.clone().unwrap_or_else(|| {
-        let mut path = options.artifact_prefix.clone();
-        path.push(kind.prefix());
-        path.push(crate::sha1::hex(input));
-        path.into()
-    })
+    options.exact_artifact_path.clone().unwrap_or_else(|| named_by_contents(options, kind, input))
+}
+
+fn named_by_contents(options: &Options, kind: Kind, input: &[u8]) -> PathBuf {
+    let mut path = options.artifact_prefix.clone();
+    path.push(kind.prefix());
+    path.push(crate::sha1::hex(input));
+    path.into()
+}
+
+/// Better to refuse now than after a night's search.
+fn check_artifact_folder(options: &Options) -> Result<()> {
+    let example = artifact_path(options, Kind::Panic, b"");
+    match example.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
+        Some(folder) => Err(format!(
+            "the folder for artifacts, {}, does not exist\nCreate it, or name another.",
+            folder.display()
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The value to show in a report. Only the subcommand shows one.

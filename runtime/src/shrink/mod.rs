@@ -1,30 +1,71 @@
-//! Makes a failing input smaller and plainer.
+//! The minimizer: from a failing input to the simplest one that fails the same way.
+//!
+//! Passes propose candidates, and the [`gate`] keeps those that are simpler and still fail.
+//! Nothing here knows how a target is run or decoded; that is behind [`Target`].
 
-/// Deletes blocks and zeroes bytes for as long as `still_fails` agrees.
-pub fn shrink(mut best: Vec<u8>, mut still_fails: impl FnMut(&[u8]) -> bool) -> Vec<u8> {
-    loop {
-        let before = best.clone();
-        let mut size = best.len();
-        while size > 0 {
-            let mut at = 0;
-            while at + size <= best.len() {
-                let candidate = [&best[..at], &best[at + size..]].concat();
-                if still_fails(&candidate) {
-                    best = candidate;
-                } else {
-                    at += size;
-                }
-            }
-            size /= 2;
-        }
-        for at in 0..best.len() {
-            let old = std::mem::take(&mut best[at]);
-            if old != 0 && !still_fails(&best) {
-                best[at] = old;
-            }
-        }
-        if best == before {
-            return best;
-        }
+mod bytes;
+mod gate;
+mod numbers;
+mod order;
+mod search;
+mod subject;
+#[cfg(test)]
+mod tests;
+mod typed;
+mod value;
+
+use gate::Gate;
+use order::Alphabet;
+use subject::Step;
+use value::{Token, Value};
+
+/// What the minimizer needs from the program under test.
+pub trait Target {
+    /// Runs `input`, and tells whether it gives the failure being minimized.
+    fn fails(&mut self, input: &[u8]) -> bool;
+
+    /// The Debug text of what `input` decodes to, if it decodes. The target's body does not run.
+    fn describe(&mut self, input: &[u8]) -> Option<String>;
+
+    /// Runs `input`, and returns the pairs of integers that it compared.
+    fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)>;
+
+    /// Receives each new best input.
+    fn improved(&mut self, input: &[u8]);
+
+    /// Whether to give up now and keep the best so far.
+    fn should_stop(&mut self) -> bool;
+}
+
+/// The outcome of [`shrink`].
+#[derive(Debug)]
+pub struct Shrunk {
+    /// The simplest failing input found.
+    pub input: Vec<u8>,
+    /// False when the target asked to stop while passes were still to be tried.
+    pub finished: bool,
+}
+
+/// Minimizes `input`, which is known to fail.
+pub fn shrink(target: &mut dyn Target, input: &[u8]) -> Shrunk {
+    let alphabet = plain_alphabet(target);
+    let mut gate = Gate::new(target, input, alphabet.unwrap_or(Alphabet::Binary));
+    let outcome: Step = match alphabet {
+        Some(_) => bytes::shrink(&mut gate),
+        None => typed::shrink(&mut gate),
+    };
+    Shrunk { finished: outcome.is_ok(), input: gate.into_best() }
+}
+
+/// Recognises a target that takes its input as it is, as bytes or as text.
+fn plain_alphabet(target: &mut dyn Target) -> Option<Alphabet> {
+    const SAMPLE: &str = "any text";
+    let value = Value::parse(&target.describe(SAMPLE.as_bytes())?);
+    if value.tokens == [Token::Text(SAMPLE.into())] {
+        Some(Alphabet::Text)
+    } else if value == Value::parse(&format!("{:?}", SAMPLE.as_bytes())) {
+        Some(Alphabet::Binary)
+    } else {
+        None
     }
 }

@@ -36,6 +36,8 @@ pub struct Settings {
     pub allocation_limit: Option<u64>,
     /// Makes the order of the target's hash maps repeatable.
     pub hash_seed: Option<u64>,
+    /// For a worker that only decodes inputs.
+    pub skips_set_up: bool,
 }
 
 /// A target whose set-up has run.
@@ -56,7 +58,8 @@ impl<'a> Target<'a> {
         if let Some(seed) = settings.hash_seed {
             randomness::seed_hash_maps(seed);
         }
-        if let Some(initialize) = optional_function!("LLVMFuzzerInitialize" as Initialize) {
+        let initialize = optional_function!("LLVMFuzzerInitialize" as Initialize);
+        if let Some(initialize) = initialize.filter(|_| !settings.skips_set_up) {
             // SAFETY: these are the arguments that `main` was given.
             unsafe { initialize(ARGC.as_ptr(), ARGV.as_ptr()) };
         }
@@ -68,6 +71,12 @@ impl<'a> Target<'a> {
             mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
             crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
         }
+    }
+
+    /// Makes this process, a fork of the one that ran the set-up, the worker.
+    pub fn continue_in_fork(&self) {
+        death::report_to(self.slot);
+        self.slot.enter(Phase::Engine);
     }
 
     pub fn slot(&self) -> &'a Slot {

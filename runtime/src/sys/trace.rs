@@ -91,7 +91,8 @@ impl Trace {
         is_accepted
     }
 
-    fn read_logs(&mut self) {
+    /// Takes in what has been logged so far, also from within a run that is dying.
+    pub fn read_logs(&mut self) {
         (self.path, self.steps) = (PATH.load(Relaxed), STEPS.load(Relaxed));
         self.numbers.clear();
         self.numbers.extend(NUMBERS.iter().take(NUMBER_LEN.load(Relaxed)).map(NumberEntry::read));

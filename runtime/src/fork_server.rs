@@ -1,0 +1,130 @@
+//! A process that runs the target's set-up once, and then forks itself for each input.
+
+use crate::cage::{Cage, End, Ending, Limits, Output};
+use crate::channel::Channel;
+use crate::failure::Breach;
+use crate::sys::files;
+use crate::sys::process::{self, Child, Status};
+use crate::sys::slot::Phase;
+use crate::sys::target::Target;
+use crate::sys::trace::{Against, Detail, Trace};
+use crate::Result;
+use std::fs::File;
+use std::io::Write;
+
+/// The first byte of a request, before the input.
+const PLAIN: u8 = 0;
+const TRACED: u8 = 1;
+
+/// The supervisor's handle on such a process.
+pub struct ForkServer {
+    cage: Cage,
+    channel: Channel,
+    /// Where a traced worker leaves its comparisons.
+    comparisons: File,
+    _server: Child,
+}
+
+impl ForkServer {
+    /// Starts one, unless the set-up fails or starts threads, which a fork would lack.
+    pub fn start(limits: Limits) -> Option<Self> {
+        let cage = Cage::new(limits, Output::Capture).ok()?;
+        let (channel, theirs) = Channel::pair().ok()?;
+        let comparisons = files::in_memory().ok()?;
+        let serve = |target: &mut Target| serve(&cage, target, &theirs, &comparisons);
+        let server = cage.spawn(cage.settings(), serve).ok()?;
+        drop(theirs);
+        channel.receive(&mut || false)?;
+        Some(Self { cage, channel, comparisons, _server: server })
+    }
+
+    /// Runs one input. `None` means that the server is gone, or that the user interrupted.
+    pub fn run(&mut self, input: &[u8]) -> Option<Result<Ending>> {
+        self.request(PLAIN, input)
+    }
+
+    /// The pairs of integers that `input` makes the target compare, if it ends in a panic.
+    pub fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
+        let _ = self.comparisons.set_len(0);
+        self.request(TRACED, input);
+        let written = std::fs::read(files::path_of(&self.comparisons)).unwrap_or_default();
+        words(&written).chunks_exact(2).map(|pair| (pair[0], pair[1])).collect()
+    }
+
+    fn request(&mut self, kind: u8, input: &[u8]) -> Option<Result<Ending>> {
+        self.cage.clear();
+        self.channel.send(&[&[kind], input]).then_some(())?;
+        let end = read_end(&self.channel.receive(&mut || false)?, self.cage.limits())?;
+        Some(self.cage.judge(&end))
+    }
+}
+
+fn serve(cage: &Cage, target: &mut Target, channel: &Channel, comparisons: &File) {
+    if !std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
+        return;
+    }
+    process::flush_output();
+    process::become_supervisor();
+    channel.send(&[]);
+    while let Some(request) = channel.receive(&mut || false) {
+        let Some((&kind, input)) = request.split_first() else { return };
+        let worker = Child::fork(|| {
+            target.continue_in_fork();
+            if kind == TRACED {
+                run_traced(target, input, comparisons);
+            } else {
+                target.run(input);
+            }
+            cage.slot().enter(Phase::Finished);
+        });
+        let Ok(worker) = worker else { return };
+        channel.send(&[&write_end(&cage.wait(worker, |_, _| {}))]);
+    }
+}
+
+/// The log dies with the worker, so the panic hook saves it.
+fn run_traced(target: &mut Target, input: &[u8], comparisons: &File) {
+    let Ok(file) = comparisons.try_clone() else { return };
+    let next_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let mut trace = Trace::default();
+        trace.read_logs();
+        let mut pairs = Vec::new();
+        for numbers in &trace.numbers {
+            if let Against::Constant(other) | Against::Variable(other) = numbers.against {
+                pairs.extend([numbers.value, other].map(u64::to_le_bytes));
+            }
+        }
+        let _ = (&file).write_all(&pairs.concat());
+        next_hook(panic);
+    }));
+    Trace::default().record(target, input, Detail::Comparisons);
+}
+
+fn words(bytes: &[u8]) -> Vec<u64> {
+    bytes.chunks(8).filter_map(|word| word.try_into().ok()).map(u64::from_le_bytes).collect()
+}
+
+fn write_end(end: &End) -> Vec<u8> {
+    let (is_signalled, number) = match end.status {
+        Status::Exited(code) => (0, code),
+        Status::Signalled(signal) => (1, signal),
+    };
+    let breach = match end.breach {
+        None => 0,
+        Some(Breach::Time(_)) => 1,
+        Some(Breach::Memory { .. }) => 2,
+    };
+    [is_signalled, number as u64, breach, end.peak_bytes].map(u64::to_le_bytes).concat()
+}
+
+fn read_end(message: &[u8], limits: Limits) -> Option<End> {
+    let [is_signalled, number, breach, peak_bytes] = words(message).try_into().ok()?;
+    let status = if is_signalled == 1 { Status::Signalled } else { Status::Exited };
+    let breach = match breach {
+        1 => limits.time.map(Breach::Time),
+        2 => limits.memory.map(|limit| Breach::Memory { used: peak_bytes, limit }),
+        _ => None,
+    };
+    Some(End { status: status(number as i32), breach, peak_bytes })
+}

@@ -1,0 +1,227 @@
+//! Shrinks one failing input while its failure stays the same.
+//!
+//! Two shortcuts make that fast: candidates run in forks of an initialised target, and under a
+//! short time limit. Either can mislead, so a result counts only if it also fails without them.
+
+mod judge;
+mod progress;
+
+use crate::cage::{Ending, Limits};
+use crate::events::{Confirmation, Event, Finding, Minimized};
+use crate::failure::Kind;
+use crate::options::Options;
+use crate::replay::Replayer;
+use crate::sys::{files, process};
+use crate::{exit, shrink, Result};
+use judge::{Case, Judge, Rate};
+use progress::Progress;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// The first guess at how long a run must last to be a hang.
+const BRIEF: Duration = Duration::from_millis(100);
+
+/// How candidates are run.
+#[derive(Clone, Copy, PartialEq)]
+struct Method {
+    shares_set_up: bool,
+    time: Option<Duration>,
+}
+
+/// The best case that was reached.
+struct Outcome {
+    case: Case,
+    confirmation: Confirmation,
+    rate: Rate,
+    is_finished: bool,
+}
+
+pub fn run(options: &Options) -> Result<i32> {
+    let (file, input) = options.only_input()?;
+    super::check_artifact_folder(options)?;
+    let Some((original, took)) = first_failure(options, file, input)? else {
+        return Ok(exit::INTERRUPTED);
+    };
+    let limits = options.limits();
+    let progress = Progress::new(original.input.len(), options.shrink_time.or(options.total_time));
+    let mut judge = Judge::new(&original, limits, progress)?;
+    let methods = methods(original.failure.kind, took, limits);
+    let outcome = minimize(&mut judge, &original, &methods, limits)?;
+
+    // The others go first, so that the result is the newest artifact.
+    let others = save_others(options, &mut judge)?;
+    let Case { failure, input } = &outcome.case;
+    let path = super::artifact_path(options, failure.kind, input);
+    save(&path, input)?;
+    let error = judge.error.take();
+    let runs = judge.progress.runs;
+    drop(judge);
+    let finding = |case, file| found(case, file, Confirmation::Unchecked);
+    let others: Vec<_> = others.iter().map(|(case, file)| finding(case, file)).collect();
+    let value = super::value_for_report(options, input);
+    let Rate { failures, runs: samples } = outcome.rate;
+    Event::Minimized(&Minimized {
+        from_len: original.input.len(),
+        runs,
+        is_finished: outcome.is_finished,
+        flaky: outcome.rate.is_flaky().then_some([failures, samples]),
+        finding: Finding { value, ..found(&outcome.case, &path, outcome.confirmation) },
+        others: &others,
+    })
+    .send();
+    error.map_or(Ok(if process::interrupted() { exit::INTERRUPTED } else { exit::OK }), Err)
+}
+
+fn found<'a>(case: &'a Case, file: &'a Path, confirmation: Confirmation) -> Finding<'a> {
+    let Case { failure, input } = case;
+    Finding { failure, input, value: None, file: Some(file), is_new: true, confirmation }
+}
+
+/// Runs the input in fresh processes until it fails. Also gives how long that run took.
+fn first_failure(
+    options: &Options,
+    file: &Path,
+    input: Vec<u8>,
+) -> Result<Option<(Case, Duration)>> {
+    const MOST_RUNS: u32 = 200;
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let limits = options.limits();
+    let time = if options.is_known_to_hang { Some(BRIEF) } else { limits.time };
+    let mut replayer = Replayer::new(Limits { time, ..limits })?;
+    let (started, mut runs) = (Instant::now(), 0);
+    while runs < MOST_RUNS && started.elapsed() < PATIENCE {
+        let before = Instant::now();
+        match replayer.run(&input)? {
+            Ending::Failed(failure) => {
+                return Ok(Some((Case { failure: *failure, input }, before.elapsed())))
+            }
+            Ending::Interrupted => return Ok(None),
+            Ending::Finished => runs += 1,
+        }
+    }
+    let times = if runs == 1 { "once".to_owned() } else { format!("{runs} times") };
+    Err(format!(
+        "{} does not fail (it was run {times}), so there is nothing to minimize\n\
+         Name an input that fails, with the sanitizer and limits under which it was found.",
+        file.display()
+    ))
+}
+
+/// The methods to try, fastest first, for a failure that took this long to show.
+fn methods(kind: Kind, took: Duration, limits: Limits) -> Vec<Method> {
+    let at_most = |time: Duration| Some(limits.time.map_or(time, |limit| limit.min(time)));
+    let times = match kind {
+        Kind::Timeout => vec![at_most(BRIEF), at_most(10 * BRIEF), limits.time],
+        _ => vec![at_most(2 * BRIEF + 10 * took)],
+    };
+    let mut methods: Vec<_> =
+        times.iter().map(|&time| Method { shares_set_up: true, time }).collect();
+    methods.dedup();
+    methods.extend(methods.last().map(|&last| Method { shares_set_up: false, ..last }));
+    methods
+}
+
+fn minimize(
+    judge: &mut Judge,
+    original: &Case,
+    methods: &[Method],
+    limits: Limits,
+) -> Result<Outcome> {
+    let is_timeout = original.failure.kind == Kind::Timeout;
+    let mut outcome = Outcome {
+        case: original.clone(),
+        confirmation: Confirmation::Reproduced,
+        rate: Rate::default(),
+        is_finished: false,
+    };
+    for method in methods {
+        judge.replayer = Replayer::new(Limits { time: method.time, ..limits })?;
+        if method.shares_set_up && !judge.replayer.share_set_up() && !process::interrupted() {
+            Event::Note(
+                "The target's set-up starts threads, so it runs again for every candidate.",
+            )
+            .send();
+        }
+        judge.tries = 1;
+        outcome.rate = judge.rate(&original.input);
+        if outcome.rate.failures > 0 {
+            judge.tries = outcome.rate.tries();
+            let shrunk = shrink::shrink(judge, &original.input);
+            judge.replayer = Replayer::new(limits)?;
+            let confirmation = if shrunk.input == original.input {
+                judge.latest = original.failure.clone();
+                Some(Confirmation::Reproduced)
+            } else {
+                confirm(judge, &shrunk.input, is_timeout, &mut outcome.rate)
+            };
+            if let Some(confirmation) = confirmation {
+                let is_guess = is_timeout && confirmation == Confirmation::Unchecked;
+                let failure = if is_guess { &original.failure } else { &judge.latest }.clone();
+                let case = Case { failure, input: shrunk.input };
+                return Ok(Outcome { case, confirmation, is_finished: shrunk.finished, ..outcome });
+            }
+        }
+        if judge.is_cut_short() || judge.progress.is_out_of_time() {
+            return Ok(outcome);
+        }
+    }
+    Event::Warning("the failure did not come back reliably, so the input was left as it is").send();
+    Ok(outcome)
+}
+
+/// Runs a result in fresh processes under the real limits. `None` if it does not fail there.
+fn confirm(
+    judge: &mut Judge,
+    input: &[u8],
+    is_timeout: bool,
+    rate: &mut Rate,
+) -> Option<Confirmation> {
+    if is_timeout && !judge.is_cut_short() {
+        Event::Note("Checking that the result runs for the whole time limit.").send();
+    }
+    if !judge.is_cut_short() {
+        let measured = judge.rate(input);
+        if measured.failures > 0 {
+            *rate = measured;
+            return Some(Confirmation::Reproduced);
+        }
+    }
+    judge.is_cut_short().then_some(Confirmation::Unchecked)
+}
+
+/// Saves the other failures that were met. A run that only outlasted a short limit is checked first.
+fn save_others(options: &Options, judge: &mut Judge) -> Result<Vec<(Case, PathBuf)>> {
+    let mut saved = Vec::new();
+    for (_, mut case) in std::mem::take(&mut judge.others) {
+        if case.failure.kind == Kind::Timeout {
+            let limit = options.limits().time;
+            if judge.is_cut_short() || limit.is_none_or(|limit| limit > judge.progress.time_left())
+            {
+                continue;
+            }
+            Event::Note("Checking whether a slow candidate runs for the whole time limit.").send();
+            match Replayer::new(options.limits())?.run(&case.input) {
+                Ok(Ending::Failed(failure)) if failure.kind == Kind::Timeout => {
+                    case.failure = *failure
+                }
+                _ => continue,
+            }
+        }
+        let path = super::named_by_contents(options, case.failure.kind, &case.input);
+        match save(&path, &case.input) {
+            Ok(()) => saved.push((case, path)),
+            Err(error) => Event::Warning(&error).send(),
+        }
+    }
+    Ok(saved)
+}
+
+fn save(path: &Path, input: &[u8]) -> Result<()> {
+    files::write(path, input).map_err(|error| {
+        let shown = input[..input.len().min(4096)].escape_ascii();
+        format!(
+            "cannot write {}: {error}\nName another file. The input starts with b\"{shown}\".",
+            path.display()
+        )
+    })
+}

@@ -1,0 +1,123 @@
+//! Passes that keep the length and make the bytes plainer.
+
+use super::sites;
+use crate::shrink::numbers::{self, together, Field};
+use crate::shrink::order::Alphabet;
+use crate::shrink::search::{descend, stretch};
+use crate::shrink::subject::{Step, Subject};
+
+/// The first of each class of characters that parsers tell apart.
+const TYPICAL: &[u8] = b"0aA \n";
+
+/// Fills the input with the plainest byte, halving each block that resists.
+pub fn fill_blocks(subject: &mut dyn Subject) -> Step {
+    let plainest = subject.alphabet().byte(0);
+    let mut blocks = vec![(0, subject.bytes().len())];
+    while let Some((start, end)) = blocks.pop() {
+        let filler = vec![plainest; end - start];
+        let is_done =
+            subject.bytes()[start..end] == filler || subject.replace(start..end, &filler)?;
+        if !is_done && end - start > 1 {
+            let middle = start + (end - start) / 2;
+            blocks.extend([(middle, end), (start, middle)]);
+        }
+    }
+    Ok(())
+}
+
+/// Makes each byte plainer.
+pub fn lower_bytes(subject: &mut dyn Subject) -> Step {
+    for at in sites(subject.bytes()) {
+        lower_as_one(subject, &[at])?;
+    }
+    Ok(())
+}
+
+/// Makes all copies of a byte plainer at once.
+pub fn lower_equal_bytes(subject: &mut dyn Subject) -> Step {
+    for rank in 1..=u8::MAX {
+        let (byte, bytes) = (subject.alphabet().byte(rank), subject.bytes());
+        let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at] == byte).collect();
+        if places.len() > 1 {
+            lower_as_one(subject, &places)?;
+        }
+    }
+    Ok(())
+}
+
+fn lower_as_one(subject: &mut dyn Subject, places: &[usize]) -> Step {
+    let alphabet = subject.alphabet();
+    let rank = |subject: &dyn Subject| alphabet.rank(subject.bytes()[places[0]]);
+    let put = |subject: &mut dyn Subject, byte: u8| {
+        let mut candidate = subject.bytes().to_vec();
+        places.iter().for_each(|&at| candidate[at] = byte);
+        subject.attempt(candidate)
+    };
+    for &byte in [alphabet.byte(0)].iter().chain(TYPICAL) {
+        if alphabet.rank(byte) < rank(subject) {
+            put(subject, byte)?;
+        }
+    }
+    descend(rank(subject).into(), &mut |rank| put(subject, alphabet.byte(rank as u8)))?;
+    Ok(())
+}
+
+/// Tries every plainer byte at every offset.
+pub fn lower_exhaustively(subject: &mut dyn Subject) -> Step {
+    let alphabet = subject.alphabet();
+    for at in sites(subject.bytes()) {
+        for rank in 0..alphabet.rank(subject.bytes()[at]) {
+            if subject.replace(at..at + 1, &[alphabet.byte(rank)])? {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Sorts the whole input, or else moves each byte right, past plainer ones.
+pub fn sort_neighbours(subject: &mut dyn Subject) -> Step {
+    let alphabet = subject.alphabet();
+    let mut sorted = subject.bytes().to_vec();
+    sorted.sort_by_key(|&byte| alphabet.rank(byte));
+    subject.attempt(sorted)?;
+    for at in sites(subject.bytes()).into_iter().rev() {
+        let before = subject.bytes().to_vec();
+        let is_plainer = |&&byte: &&u8| alphabet.rank(byte) < alphabet.rank(before[at]);
+        let room = before[at + 1..].iter().take_while(is_plainer).count();
+        stretch(room, &mut |distance| {
+            let mut candidate = before.clone();
+            candidate[at..=at + distance].rotate_left(1);
+            subject.attempt(candidate)
+        })?;
+    }
+    Ok(())
+}
+
+/// Lowers what may be a wide integer, where a lower first byte needs higher ones after it.
+pub fn lower_wide_integers(subject: &mut dyn Subject) -> Step {
+    for width in [2, 4, 8] {
+        let mut fields = byte_fields(subject, width);
+        fields.retain(|field| subject.bytes()[field.at] != 0);
+        numbers::lower_each(subject, &fields)?;
+    }
+    Ok(())
+}
+
+/// Treats the bytes as numbers that may depend on each other.
+pub fn lower_related_bytes(subject: &mut dyn Subject) -> Step {
+    let fields = byte_fields(subject, 1);
+    together::move_amounts(subject, &fields)?;
+    together::trade(subject, &fields)?;
+    together::swap_values(subject, &fields)
+}
+
+fn byte_fields(subject: &dyn Subject, width: usize) -> Vec<Field> {
+    if subject.alphabet() == Alphabet::Text {
+        return Vec::new();
+    }
+    (sites(subject.bytes()).into_iter())
+        .filter(|at| at + width <= subject.bytes().len())
+        .map(|at| Field::plain(at, width, true))
+        .collect()
+}

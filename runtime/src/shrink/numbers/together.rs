@@ -1,0 +1,137 @@
+//! Passes for numbers that depend on each other, so that none can be lowered alone.
+
+use super::{lower_group, set, signed_like, Field};
+use crate::shrink::search::{bisect, descend};
+use crate::shrink::subject::{Step, Subject};
+
+/// How many following numbers each one is paired with.
+const NEIGHBOURS: usize = 8;
+
+fn values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
+    let read = |field: &Field| field.read(subject.bytes());
+    fields.iter().map(read).collect()
+}
+
+/// The different values of `fields`, ascending.
+pub fn distinct_values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
+    let mut values = values(subject, fields);
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+/// Lowers each set of equal numbers as one.
+pub fn lower_equals(subject: &mut dyn Subject, fields: &[Field]) -> Step {
+    for value in distinct_values(subject, fields) {
+        let mut group = fields.to_vec();
+        group.retain(|field| field.read(subject.bytes()) == value);
+        if group.len() > 1 && value != 0 {
+            lower_group(subject, &group)?;
+        }
+    }
+    Ok(())
+}
+
+/// Lowers all the numbers at once, keeping their order, or their differences.
+pub fn lower_all(subject: &mut dyn Subject, fields: &[Field]) -> Step {
+    let map = |subject: &mut dyn Subject, from: &[i128], to: &dyn Fn(i128) -> i128| {
+        let changes = fields.iter().zip(from).map(|(&field, &value)| (field, to(value)));
+        set(subject, &changes.collect::<Vec<_>>())
+    };
+    let (before, sorted) = (values(subject, fields), distinct_values(subject, fields));
+    map(subject, &before, &|value| sorted.partition_point(|&other| other < value) as i128)?;
+
+    let before = values(subject, fields);
+    let nonzero = before.iter().filter(|&&value| value != 0);
+    if let Some(&nearest) = nonzero.min_by_key(|value| value.unsigned_abs()) {
+        descend(nearest.unsigned_abs(), &mut |left| {
+            let shift = nearest.wrapping_sub(signed_like(left, nearest));
+            map(subject, &before, &|value| match value {
+                0 => 0,
+                _ => value.wrapping_sub(shift),
+            })
+        })?;
+    }
+    Ok(())
+}
+
+/// Exchanges two equal sets of numbers, or two single numbers, to put the simpler first.
+pub fn swap_values(subject: &mut dyn Subject, fields: &[Field]) -> Step {
+    for (first, second) in pairs(fields) {
+        let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
+        let is_simpler = (b.unsigned_abs(), b < 0) < (a.unsigned_abs(), a < 0);
+        if is_simpler && !set(subject, &[(first, b), (second, a)])? {
+            let renamed = fields.iter().filter_map(|&field| match field.read(subject.bytes()) {
+                value if value == a => Some((field, b)),
+                value if value == b => Some((field, a)),
+                _ => None,
+            });
+            let renamed: Vec<_> = renamed.collect();
+            set(subject, &renamed)?;
+        }
+    }
+    Ok(())
+}
+
+/// Lowers a number while a later one makes up for it: the same sum, difference or exclusive or.
+pub fn move_amounts(subject: &mut dyn Subject, fields: &[Field]) -> Step {
+    let partners: [fn(i128, i128, i128) -> i128; 3] = [
+        |old, new, other| other.wrapping_add(old.wrapping_sub(new)),
+        |old, new, other| other.wrapping_sub(old.wrapping_sub(new)),
+        |old, new, other| other ^ old ^ new,
+    ];
+    for (first, second) in pairs(fields) {
+        for partner in partners {
+            let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
+            let size = a.unsigned_abs();
+            let mut lower = |magnitude| {
+                let new = signed_like(magnitude, a);
+                Ok(first.holds(new) && set(subject, &[(first, new), (second, partner(a, new, b))])?)
+            };
+            if size > 0 && !lower(0)? && size > 1 && !lower(1)? && lower(size - 1)? {
+                bisect(size - 1, 1, &mut lower)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Lowers a number while a later one jumps, for relations that are not sums.
+pub fn trade(subject: &mut dyn Subject, fields: &[Field]) -> Step {
+    for (first, second) in pairs(fields) {
+        let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
+        if a == 0 {
+            continue;
+        }
+        let nearer = a - a.signum();
+        let options = [
+            (0, 0),
+            (a.wrapping_neg(), b.wrapping_neg()),
+            (a.wrapping_neg(), !b),
+            (a, a.wrapping_mul(2).wrapping_sub(b)),
+            (1, a.wrapping_mul(b)),
+            (a / 2, b / 2),
+            (a / 2, b.wrapping_mul(2)),
+            (0, b.wrapping_add(1)),
+            (nearer, b.wrapping_mul(2)),
+            (nearer, second.greatest()),
+        ];
+        for (new_a, new_b) in options {
+            if first.holds(new_a) && set(subject, &[(first, new_a), (second, new_b)])? {
+                lower_group(subject, &[first])?;
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each field with its next few, and with the last, where a checksum or a total tends to be.
+fn pairs(fields: &[Field]) -> impl Iterator<Item = (Field, Field)> + '_ {
+    fields.iter().enumerate().flat_map(|(at, &first)| {
+        let later = &fields[at + 1..];
+        let last = later.iter().skip(NEIGHBOURS).last();
+        let partners = later.iter().take(NEIGHBOURS).chain(last);
+        partners.map(move |&second| (first, second))
+    })
+}

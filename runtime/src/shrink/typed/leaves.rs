@@ -1,0 +1,164 @@
+//! Passes for strings, characters and floats.
+
+use super::layout::Layout;
+use super::outline::Outline;
+use crate::shrink::bytes;
+use crate::shrink::gate::Gate;
+use crate::shrink::numbers::{set, Field};
+use crate::shrink::order::{decimals, Alphabet};
+use crate::shrink::search::{bisect, descend};
+use crate::shrink::subject::{Step, Subject};
+
+/// One text that stands at one or more places in the value.
+struct TextAt<'a, 'target> {
+    gate: &'a mut Gate<'target>,
+    outline: &'a mut Outline,
+    places: &'a [usize],
+}
+
+impl Subject for TextAt<'_, '_> {
+    fn bytes(&self) -> &[u8] {
+        self.outline.pieces[self.places[0]].text.as_deref().unwrap_or_default()
+    }
+
+    fn attempt(&mut self, text: Vec<u8>) -> Step<bool> {
+        if !Alphabet::Text.is_simpler(&text, self.bytes()) || std::str::from_utf8(&text).is_err() {
+            return Ok(false);
+        }
+        let mut edited = self.outline.clone();
+        for &place in self.places {
+            edited.pieces[place].text = Some(text.clone());
+        }
+        let kept = edited.attempt(self.gate)?;
+        if kept {
+            *self.outline = edited;
+        }
+        Ok(kept)
+    }
+
+    fn alphabet(&self) -> Alphabet {
+        Alphabet::Text
+    }
+}
+
+/// Shrinks each string as if it were the whole input.
+pub fn shrink_texts(gate: &mut Gate, layout: &Layout) -> Step {
+    each_text(gate, layout, |places| places.chunks(1).collect())
+}
+
+/// Shrinks each set of equal strings as one.
+pub fn shrink_equal_texts(gate: &mut Gate, layout: &Layout) -> Step {
+    each_text(gate, layout, |places| places.get(1).map(|_| places).into_iter().collect())
+}
+
+/// `groups` says which of the places that hold one text are to change together.
+fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usize]>) -> Step {
+    let Some(original) = &layout.outline else {
+        return Ok(());
+    };
+    let text = |place: usize| &original.pieces[place].text;
+    let mut places: Vec<usize> = (0..original.pieces.len()).collect();
+    places.retain(|&place| text(place).is_some());
+    places.sort_by_key(|&place| text(place));
+    let outline = &mut original.clone();
+    for places in places.chunk_by(|&a, &b| text(a) == text(b)).flat_map(groups) {
+        bytes::shrink_part(&mut TextAt { gate, outline, places })?;
+    }
+    Ok(())
+}
+
+/// Moves each string's contents into the next string.
+pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Step {
+    let Some(mut outline) = layout.outline.clone() else {
+        return Ok(());
+    };
+    let mut places: Vec<usize> = (0..outline.pieces.len()).collect();
+    places.retain(|&place| outline.pieces[place].text.is_some());
+    for pair in places.windows(2) {
+        let mut joined = outline.clone();
+        let moved = joined.pieces[pair[0]].text.replace(Vec::new()).unwrap_or_default();
+        joined.pieces[pair[1]].text.get_or_insert_default().splice(0..0, moved);
+        if joined.attempt(gate)? {
+            outline = joined;
+        }
+    }
+    Ok(())
+}
+
+/// Makes each float rounder and nearer to zero, and each character plainer.
+pub fn lower_floats_and_chars(gate: &mut Gate, layout: &Layout) -> Step {
+    for &field in &layout.floats {
+        lower_float(gate, field)?;
+    }
+    for &field in &layout.chars {
+        let mut equals = layout.chars.clone();
+        equals.retain(|other| other.read(gate.bytes()) == field.read(gate.bytes()));
+        lower_chars(gate, &equals)?;
+        lower_chars(gate, &[field])?;
+    }
+    Ok(())
+}
+
+fn lower_chars(gate: &mut Gate, fields: &[Field]) -> Step {
+    const CODE_POINTS: i128 = char::MAX as i128 + 1;
+    let code = fields[0].read(gate.bytes()) % CODE_POINTS;
+    let mut put = |code: u128| {
+        let changes: Vec<_> = fields.iter().map(|&field| (field, code as i128)).collect();
+        set(gate, &changes)
+    };
+    for rank in 0..0x80 {
+        if put(Alphabet::Text.byte(rank).into())? {
+            return Ok(());
+        }
+    }
+    descend(code as u128, &mut put).map(drop)
+}
+
+/// The float in `field`, as its Debug text shows it.
+pub fn read_float(field: Field, bytes: &[u8]) -> f64 {
+    let bits = field.read(bytes);
+    match field.width {
+        4 => (f32::from_bits(bits as u32).to_string().parse()).unwrap_or(f64::NAN),
+        _ => f64::from_bits(bits as u64),
+    }
+}
+
+fn lower_float(gate: &mut Gate, field: Field) -> Step {
+    const MOST_DECIMALS: u32 = 17;
+    let read = |gate: &Gate| read_float(field, gate.bytes());
+    let put = |gate: &mut Gate, float: f64| match field.width {
+        4 => set(gate, &[(field, (float as f32).to_bits().into())]),
+        _ => set(gate, &[(field, float.to_bits().into())]),
+    };
+    let greatest = if field.width == 4 { f32::MAX.into() } else { f64::MAX };
+    for simple in [0.0, 1.0, 2.0, greatest, 0.1, 0.5, f64::INFINITY, read(gate).abs()] {
+        put(gate, simple)?;
+        put(gate, -simple)?;
+    }
+    let float = read(gate);
+    if !float.is_finite() {
+        return Ok(());
+    }
+    for places in 0..=decimals(float).min(MOST_DECIMALS) {
+        let scale = 10_f64.powi(places as i32);
+        let scaled = float.abs() * scale;
+        let rounded = [scaled.floor(), scaled.ceil()].map(|whole| (whole / scale).copysign(float));
+        if places == decimals(float) || put(gate, rounded[0])? || put(gate, rounded[1])? {
+            // The bits of positive floats are in the floats' order, however large they are.
+            let start = (read(gate).abs() * scale).round().to_bits();
+            let mut lower =
+                |bits| put(gate, (f64::from_bits(bits as u64).ceil() / scale).copysign(float));
+            let mut known = f64::from_bits(start);
+            let (good, bad) = (start.into(), 0.5_f64.to_bits().into());
+            bisect(good, bad, &mut |bits| {
+                let whole = f64::from_bits(bits as u64).ceil();
+                let is_same = whole == known || field.width == 4 && whole as f32 == known as f32;
+                let is_good = is_same || lower(bits)?;
+                known = if is_good { whole } else { known };
+                Ok(is_good)
+            })?;
+            break;
+        }
+    }
+    Ok(())
+}
