@@ -8,6 +8,7 @@ mod engine;
 mod files;
 mod judge;
 mod lanes;
+mod minimize;
 mod overhead;
 mod process;
 mod race;
@@ -56,6 +57,8 @@ enum Command {
     /// Build folders and fuzzpath's runtime cache start empty; cargo's downloads are kept.
     /// The peer is cargo-fuzz with `-s none`. Each tool has the whole machine in turn.
     Cold(cold::Args),
+    /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
+    Minimize(minimize::Args),
 }
 
 fn main() -> ExitCode {
@@ -76,6 +79,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Report(args) => report::run(&args),
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
+        Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),
     }
 }
