@@ -13,6 +13,9 @@ use std::process::Command;
 /// How many seconds a tool gets. Its best by then is its result.
 const PATIENCE: f64 = 30.0;
 
+/// The runs in a round of `cargo fuzz tmin`. It prints no count for a round that finds nothing.
+const PEER_ROUND: u64 = 255;
+
 pub struct Subject<'a> {
     pub name: String,
     builder: &'a Builder,
@@ -159,7 +162,8 @@ impl<'a> Subject<'a> {
             for file in files::list(&self.artifacts())? {
                 inputs.push(files::read(&file)?);
             }
-            let runs = log.lines().filter_map(|line| engine.runs(line)).sum();
+            let reported: u64 = log.lines().filter_map(|line| engine.runs(line)).sum();
+            let runs = reported + PEER_ROUND * log.matches("no crashes found").count() as u64;
             (inputs.into_iter().min_by_key(Vec::len).unwrap_or_default(), runs)
         };
         let is_same_failure = self.failure(&input)? == self.failure(start)?;

@@ -2,6 +2,7 @@
 //!
 //! Hand-written Debug output can be anything, so every text parses, and brackets always balance.
 
+use super::order::sorted_indices;
 use std::collections::hash_map::DefaultHasher;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -259,10 +260,10 @@ impl<'a> Parser<'a> {
             // A hash table prints in a new order each time.
             let starts = open.entries.iter().rev();
             let mut entries: Vec<_> = starts.map(|&at| self.tokens.split_off(at)).collect();
-            entries.sort();
-            for entry in entries.into_iter().filter(|entry| !entry.is_empty()) {
+            entries.retain(|entry| !entry.is_empty());
+            for index in sorted_indices(entries.len(), &|a, b| entries[a].cmp(&entries[b])) {
                 self.tokens.push(Token::Open(Group::Record, 0));
-                self.tokens.extend(entry);
+                self.tokens.append(&mut entries[index]);
                 self.tokens.push(Token::Close);
             }
         }

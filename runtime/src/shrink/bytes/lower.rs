@@ -2,7 +2,7 @@
 
 use super::sites;
 use crate::shrink::numbers::{self, together, Field};
-use crate::shrink::order::Alphabet;
+use crate::shrink::order::{sort_by_key, Alphabet};
 use crate::shrink::search::{descend, stretch};
 use crate::shrink::subject::{Step, Subject};
 
@@ -79,7 +79,7 @@ pub fn lower_exhaustively(subject: &mut dyn Subject) -> Step {
 pub fn sort_neighbours(subject: &mut dyn Subject) -> Step {
     let alphabet = subject.alphabet();
     let mut sorted = subject.bytes().to_vec();
-    sorted.sort_by_key(|&byte| alphabet.rank(byte));
+    sort_by_key(&mut sorted, |&byte| alphabet.rank(byte));
     subject.attempt(sorted)?;
     for at in sites(subject.bytes()).into_iter().rev() {
         let before = subject.bytes().to_vec();

@@ -2,6 +2,7 @@
 
 use super::sites;
 use crate::shrink::numbers::Field;
+use crate::shrink::order::sort_by_key;
 use crate::shrink::search::stretch;
 use crate::shrink::subject::{Step, Subject};
 use std::ops::Range;
@@ -83,7 +84,7 @@ fn spanning(measures: &[(Field, usize)], at: usize) -> Vec<Vec<Field>> {
         }
     }
     // Those that surely reach `at` are the likelier, and among them the nearer.
-    lengths.sort_by_key(|&(_, reaches)| reaches);
+    sort_by_key(&mut lengths, |&(_, reaches)| reaches);
     let lengths: Vec<_> = lengths.iter().rev().take(MOST_FIELDS).map(|&(field, _)| field).collect();
     let mut sets: Vec<_> = lengths.iter().chain(&offsets).map(|&field| vec![field]).collect();
     for (inner, &first) in lengths.iter().enumerate().take(3) {

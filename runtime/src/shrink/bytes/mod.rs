@@ -33,6 +33,8 @@ const TIERS: &[&[Entry]] = &[
         (delete::delete_short_spans, 8000),
         (text::replace_tokens, 2000),
     ],
+    // Before bytes are lowered, which can turn a count or an offset into one that pins the length.
+    &[(mend::delete_counted_records, 3000)],
     &[
         (lower::lower_bytes, UNLIMITED),
         (lower::lower_equal_bytes, 2000),
@@ -41,7 +43,6 @@ const TIERS: &[&[Entry]] = &[
         (text::sort_tokens, 2000),
     ],
     &[
-        (mend::delete_counted_records, 3000),
         (delete::delete_long_spans, 2000),
         (delete::delete_two_bytes, 1000),
         (delete::merge_neighbours, 2000),

@@ -1,5 +1,6 @@
 //! Passes that follow the structure that most text has: lines, tokens, brackets and numerals.
 
+use crate::shrink::order::sort_by_key;
 use crate::shrink::search::{descend, stretch};
 use crate::shrink::subject::{spliced, Step, Subject};
 use std::ops::Range;
@@ -80,7 +81,7 @@ fn bracketed(bytes: &[u8]) -> Spans {
             }
         }
     }
-    spans.sort_by_key(|span| span.start);
+    sort_by_key(&mut spans, |span| span.start);
     spans
 }
 

@@ -5,6 +5,7 @@ pub mod together;
 
 pub use field::Field;
 
+use super::order::sort_by_key;
 use super::search::{descend, stretch};
 use super::subject::{Step, Subject};
 
@@ -84,7 +85,7 @@ fn jump_to_bound(subject: &mut dyn Subject, field: Field, comparisons: &[(u64, u
         .map(|(_, theirs)| operand.interpret(theirs.into()).unsigned_abs())
         .filter(|&bound| bound < value.unsigned_abs())
         .collect();
-    bounds.sort_unstable();
+    sort_by_key(&mut bounds, |&bound| bound);
     bounds.dedup();
     for bound in bounds.into_iter().take(MOST_BOUNDS) {
         for magnitude in [bound, bound + 1] {

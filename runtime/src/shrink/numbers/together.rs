@@ -1,6 +1,7 @@
 //! Passes for numbers that depend on each other, so that none can be lowered alone.
 
 use super::{lower_group, set, signed_like, Field};
+use crate::shrink::order::sort_by_key;
 use crate::shrink::search::{bisect, descend};
 use crate::shrink::subject::{Step, Subject};
 
@@ -15,7 +16,7 @@ fn values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
 /// The different values of `fields`, ascending.
 pub fn distinct_values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
     let mut values = values(subject, fields);
-    values.sort_unstable();
+    sort_by_key(&mut values, |&value| value);
     values.dedup();
     values
 }

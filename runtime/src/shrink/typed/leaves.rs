@@ -5,7 +5,7 @@ use super::outline::Outline;
 use crate::shrink::bytes;
 use crate::shrink::gate::Gate;
 use crate::shrink::numbers::{set, Field};
-use crate::shrink::order::{decimals, Alphabet};
+use crate::shrink::order::{decimals, sort_by_key, Alphabet};
 use crate::shrink::search::{bisect, descend};
 use crate::shrink::subject::{Step, Subject};
 
@@ -59,7 +59,7 @@ fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usi
     let text = |place: usize| &original.pieces[place].text;
     let mut places: Vec<usize> = (0..original.pieces.len()).collect();
     places.retain(|&place| text(place).is_some());
-    places.sort_by_key(|&place| text(place));
+    sort_by_key(&mut places, |&place| text(place));
     let outline = &mut original.clone();
     for places in places.chunk_by(|&a, &b| text(a) == text(b)).flat_map(groups) {
         bytes::shrink_part(&mut TextAt { gate, outline, places })?;

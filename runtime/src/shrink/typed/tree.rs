@@ -6,6 +6,7 @@ use super::layout::Layout;
 use super::outline::{Outline, Piece};
 use crate::shrink::gate::Gate;
 use crate::shrink::numbers::{together, Field};
+use crate::shrink::order::sort_by_key;
 use crate::shrink::search::stretch;
 use crate::shrink::subject::{Step, Subject};
 use crate::shrink::value::{Group, Token, Value};
@@ -108,7 +109,7 @@ pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Step {
     let mut all: Vec<_> = (collections(gate.value()).into_iter())
         .flat_map(|(open, elements)| elements.into_iter().map(move |element| (open, element)))
         .collect();
-    all.sort_by_key(|(_, element)| element.start);
+    sort_by_key(&mut all, |(_, element)| element.start);
     for (index, (open, first)) in all.iter().enumerate() {
         let later = all[index..].iter().filter(|(_, second)| second.start >= first.end);
         for (_, second) in later.take(2 * NEIGHBOURS) {
