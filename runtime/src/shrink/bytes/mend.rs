@@ -173,3 +173,34 @@ fn records(
     spans.retain(|span| span.end <= bytes.len());
     spans
 }
+
+/// Points an offset at a count of one, written just before a record that has zeros before it.
+///
+/// A fuzzer often finds a table whose count overlaps other fields, and then cannot be lowered.
+pub fn repoint_offsets(subject: &mut dyn Subject) -> Step {
+    const GAP: usize = 8;
+    let before = subject.bytes().to_vec();
+    let measures = measures(&before);
+    let follows_gap =
+        |&at: &usize| at >= GAP && before[at] != 0 && before[at - GAP..at] == [0; GAP];
+    for record in sites(&before).into_iter().filter(follows_gap) {
+        let mut shorter = before.clone();
+        shorter.remove(record - GAP);
+        for &(low, _) in measures.iter().filter(|(low, _)| low.width == 1 && low.at < record - GAP)
+        {
+            for count in record - GAP / 2 - 1..record - 1 {
+                let little = (Field::plain(low.at, 2, false), count);
+                let big = (Field::plain(low.at.saturating_sub(1), 2, true), count - 1);
+                for (offset, table) in [little, big] {
+                    let mut candidate = shorter.clone();
+                    candidate[count] = 1;
+                    offset.write(&mut candidate, table as i128);
+                    if subject.attempt(candidate)? {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}

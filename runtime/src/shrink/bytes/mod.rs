@@ -34,7 +34,7 @@ const TIERS: &[&[Entry]] = &[
         (text::replace_tokens, 2000),
     ],
     // Before bytes are lowered, which can turn a count or an offset into one that pins the length.
-    &[(mend::delete_counted_records, 3000)],
+    &[(mend::repoint_offsets, 500), (mend::delete_counted_records, 3000)],
     &[
         (lower::lower_bytes, UNLIMITED),
         (lower::lower_equal_bytes, 2000),

@@ -3,7 +3,7 @@
 use crate::shrink::subject::{Step, Subject};
 use crate::shrink::value::fingerprint;
 
-/// Longer inputs have too many edits for a few thousand to hit one that helps.
+/// Longer inputs have too many edits for a thousand or so to hit one that helps.
 const LONGEST: usize = 1024;
 
 /// Tries shorter inputs that no single rule would propose. The input itself is the seed.
@@ -14,7 +14,7 @@ pub fn shake(subject: &mut dyn Subject) -> Step {
     }
     let detail = before.chunk_by(|a, b| a == b).count();
     let mut dice = Dice(fingerprint(&before));
-    for _ in 0..(detail * 200).min(4000) {
+    for _ in 0..(detail * 60).min(1500) {
         let mut candidate = before.clone();
         let reach = 1 << dice.below(5);
         let size = 1 + dice.below(reach.min(before.len() - 1));

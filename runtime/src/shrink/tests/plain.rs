@@ -132,3 +132,18 @@ fn bytes_at_fixed_offsets_leave_zeros_between_them() {
     assert!(shrink(&mut model, &input).input == simplest);
     assert!(model.runs < 5000, "{} runs", model.runs);
 }
+
+#[test]
+fn a_table_that_overlaps_its_header_is_moved_out_of_it() {
+    let mut model = Model::bytes(|data| {
+        let table = || {
+            let offset = u16::from_le_bytes(*data.strip_prefix(b"T(")?.first_chunk()?);
+            let (&count, entries) = data.get(offset.into()..)?.split_first()?;
+            entries.get(..4 * usize::from(count))
+        };
+        table().is_some_and(|entries| entries.chunks(4).any(|entry| entry == b"\xf1\xf2\xf3\xf4"))
+    });
+    let mut input = [&b"T(\x01\0"[..], &Dice(4).noise(200)].concat();
+    input[90..94].copy_from_slice(b"\xf1\xf2\xf3\xf4");
+    assert_eq!(shrink(&mut model, &input).input, b"T(\x04\0\x01\xf1\xf2\xf3\xf4");
+}
