@@ -23,6 +23,7 @@ pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SS_DISABLE: c_int = 2;
 pub const WNOHANG: c_int = 1;
 pub const PR_SET_PDEATHSIG: c_int = 1;
+pub const RLIMIT_STACK: c_int = 3;
 pub const RLIMIT_CORE: c_int = 4;
 
 pub const PROT_READ_WRITE: c_int = 3;
@@ -109,6 +110,7 @@ extern "C" {
     pub fn kill(pid: c_int, signal: c_int) -> c_int;
     pub fn wait4(pid: c_int, status: *mut c_int, flags: c_int, usage: *mut ResourceUsage) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
+    pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
     pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
     pub fn _exit(status: c_int) -> !;
     pub fn atexit(callback: extern "C" fn()) -> c_int;

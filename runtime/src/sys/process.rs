@@ -22,6 +22,22 @@ pub fn become_supervisor() {
     }
 }
 
+/// Calls `work` with the main thread's stack allowed to grow further, here and in new forks.
+pub fn with_more_stack<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
+    let mut usual = [0; 2];
+    // SAFETY: the pointer is to a live value.
+    if unsafe { getrlimit(RLIMIT_STACK, &mut usual) } != 0 {
+        return work();
+    }
+    let [soft, hard] = usual;
+    // SAFETY: this only changes this process's limits.
+    let set = |soft| unsafe { setrlimit(RLIMIT_STACK, &[soft, hard]) };
+    set(soft.saturating_add(bytes).min(hard));
+    let result = work();
+    set(soft);
+    result
+}
+
 /// Has this process killed when its parent ends, however that happens.
 pub fn die_with_parent() {
     // SAFETY: this only changes this process's signal state.

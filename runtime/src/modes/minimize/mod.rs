@@ -2,6 +2,9 @@
 //!
 //! Two shortcuts make that fast: candidates run in forks of an initialised target, and under a
 //! short time limit. Either can mislead, so a result counts only if it also fails without them.
+//!
+//! Candidates get a little more stack, memory and time than the real limits allow. A result that
+//! only just exceeded those would not do so every time.
 
 mod judge;
 mod progress;
@@ -11,8 +14,9 @@ use crate::events::{Confirmation, Event, Finding, Minimized};
 use crate::failure::Kind;
 use crate::options::Options;
 use crate::replay::Replayer;
+use crate::shrink::{shrink, Shrunk};
 use crate::sys::{files, process};
-use crate::{exit, shrink, Result};
+use crate::{exit, Result};
 use judge::{Case, Judge, Rate};
 use progress::Progress;
 use std::path::{Path, PathBuf};
@@ -20,6 +24,9 @@ use std::time::{Duration, Instant};
 
 /// The first guess at how long a run must last to be a hang.
 const BRIEF: Duration = Duration::from_millis(100);
+
+/// More than the stack in use differs by between processes and between the runtime's modes.
+const STACK_MARGIN: u64 = 64 << 10;
 
 /// How candidates are run.
 #[derive(Clone, Copy, PartialEq)]
@@ -109,9 +116,10 @@ fn first_failure(
 
 /// The methods to try, fastest first, for a failure that took this long to show.
 fn methods(kind: Kind, took: Duration, limits: Limits) -> Vec<Method> {
-    let at_most = |time: Duration| Some(limits.time.map_or(time, |limit| limit.min(time)));
+    let longest = limits.time.map(|limit| limit + limit / 8);
+    let at_most = |time: Duration| Some(longest.map_or(time, |longest| longest.min(time)));
     let times = match kind {
-        Kind::Timeout => vec![at_most(BRIEF), at_most(10 * BRIEF), limits.time],
+        Kind::Timeout => vec![at_most(BRIEF), at_most(10 * BRIEF), longest],
         _ => vec![at_most(2 * BRIEF + 10 * took)],
     };
     let mut methods: Vec<_> =
@@ -135,18 +143,9 @@ fn minimize(
         is_finished: false,
     };
     for method in methods {
-        judge.replayer = Replayer::new(Limits { time: method.time, ..limits })?;
-        if method.shares_set_up && !judge.replayer.share_set_up() && !process::interrupted() {
-            Event::Note(
-                "The target's set-up starts threads, so it runs again for every candidate.",
-            )
-            .send();
-        }
-        judge.tries = 1;
-        outcome.rate = judge.rate(&original.input);
-        if outcome.rate.failures > 0 {
-            judge.tries = outcome.rate.tries();
-            let shrunk = shrink::shrink(judge, &original.input);
+        let search = || search(judge, &original.input, method, limits);
+        if let Some((shrunk, rate)) = process::with_more_stack(STACK_MARGIN, search)? {
+            outcome.rate = rate;
             judge.replayer = Replayer::new(limits)?;
             let confirmation = if shrunk.input == original.input {
                 judge.latest = original.failure.clone();
@@ -165,8 +164,29 @@ fn minimize(
             return Ok(outcome);
         }
     }
-    Event::Warning("the failure did not come back reliably, so the input was left as it is").send();
-    Ok(outcome)
+    Event::Warning("no smaller input gave the failure reliably, so it was left as it is").send();
+    Ok(Outcome { is_finished: true, ..outcome })
+}
+
+/// Shrinks `input` by one method, unless the failure does not show that way.
+fn search(
+    judge: &mut Judge,
+    input: &[u8],
+    method: &Method,
+    limits: Limits,
+) -> Result<Option<(Shrunk, Rate)>> {
+    let memory = limits.memory.map(|bytes| bytes + bytes / 32);
+    judge.replayer = Replayer::new(Limits { time: method.time, memory, ..limits })?;
+    if method.shares_set_up && !judge.replayer.share_set_up() && !process::interrupted() {
+        Event::Note("The target's set-up starts threads, so it runs again for every candidate.")
+            .send();
+    }
+    judge.tries = 1;
+    let rate = judge.rate(input);
+    Ok((rate.failures > 0).then(|| {
+        judge.tries = rate.tries();
+        (shrink(judge, input), rate)
+    }))
 }
 
 /// Runs a result in fresh processes under the real limits. `None` if it does not fail there.
