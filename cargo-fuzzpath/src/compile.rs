@@ -36,6 +36,7 @@ const WRAPPED: &[&str] = &[
     "realloc",
     "posix_memalign",
     "pthread_create",
+    "write",
     "getrandom",
     "_Unwind_GetIP",
 ];

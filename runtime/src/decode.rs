@@ -2,12 +2,12 @@
 
 use crate::cage::{Cage, Ending, Limits, Output};
 use crate::channel::Channel;
-use crate::sys::files;
 use crate::sys::process::Child;
 use crate::sys::target::{Settings, Target};
+use crate::sys::{capture, files};
 use crate::Result;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::os::fd::AsRawFd;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,11 @@ pub enum Value {
 
 /// Decodes `input` in a process of its own, since libfuzzer-sys reads its switch only once.
 pub fn decode(input: &[u8], limits: Limits) -> Result<Value> {
+    // The text is written a few characters to a system call, which a long input is best spared.
+    const SHORT: usize = 4096;
+    if input.len() > SHORT && decode(&[], limits)? == Value::Bytes {
+        return Ok(Value::Bytes);
+    }
     let file =
         files::in_memory().map_err(|error| format!("cannot make a file in memory: {error}"))?;
     let path = files::path_of(&file);
@@ -91,12 +96,15 @@ impl Decoder {
 }
 
 fn serve(target: &mut Target, channel: &Channel, file: &File) {
+    // The target's file gets the lowest free descriptor. If it gets another, it is really written.
+    let next_free = File::open("/dev/null").map_or(-1, |probe| probe.as_raw_fd());
     channel.send(&[]);
     while let Some(input) = channel.receive(&mut || false) {
-        let _ = file.set_len(0);
-        target.run(&input);
-        let mut text = vec![0; file.metadata().map_or(0, |about| about.len() as usize)];
-        let _ = file.read_exact_at(&mut text, 0);
+        let mut text = capture::writes_to(next_free, || _ = target.run(&input));
+        if text.is_empty() {
+            text = std::fs::read(files::path_of(file)).unwrap_or_default();
+            let _ = file.set_len(0);
+        }
         channel.send(&[&text]);
     }
 }

@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, default_value_t = 100)]
     starts: usize,
     /// How many of those, and how many of each fault, go through both tools' commands
-    #[arg(long, default_value_t = 4)]
+    #[arg(long, default_value_t = 3)]
     peer_starts: usize,
     /// Only build, and find the failing inputs, which are kept in the work folder
     #[arg(long)]

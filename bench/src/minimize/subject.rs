@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// How many seconds a tool gets. Its best by then is its result.
-const PATIENCE: f64 = 30.0;
+const PATIENCE: f64 = 25.0;
 
 /// The runs in a round of `cargo fuzz tmin`. It prints no count for a round that finds nothing.
 const PEER_ROUND: u64 = 255;

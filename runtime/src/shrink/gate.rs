@@ -107,7 +107,7 @@ impl<'a> Gate<'a> {
         candidate: Vec<u8>,
         intended: &dyn Fn(&Value) -> bool,
     ) -> Step<bool> {
-        if self.tried_inputs.contains(&fingerprint(&candidate)) {
+        if self.tried_inputs.contains(&digest(&candidate)) {
             return self.check_stop().map(|()| false);
         }
         let Some(value) = self.decode(&candidate)?.filter(intended) else {
@@ -131,8 +131,7 @@ impl<'a> Gate<'a> {
     }
 
     fn run(&mut self, candidate: Vec<u8>) -> bool {
-        let kept =
-            self.tried_inputs.insert(fingerprint(&candidate)) && self.target.fails(&candidate);
+        let kept = self.tried_inputs.insert(digest(&candidate)) && self.target.fails(&candidate);
         if kept {
             self.target.improved(&candidate);
             self.best.clone_from(&candidate);
@@ -170,4 +169,18 @@ impl Subject for Gate<'_> {
     fn comparisons(&mut self) -> Vec<(u64, u64)> {
         self.target.comparisons(&self.current)
     }
+}
+
+/// A hash of an input. Over megabytes, `std`'s would cost as much as running the target.
+fn digest(input: &[u8]) -> u64 {
+    let (words, rest) = input.as_chunks::<16>();
+    let folded = words.iter().fold(0_u64, |state, &word| {
+        let word = u128::from_le_bytes(word);
+        let mix = |state: u64, half: u64| {
+            let product = u128::from(state ^ half ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
+            product as u64 ^ (product >> 64) as u64
+        };
+        mix(mix(state, word as u64), (word >> 64) as u64)
+    });
+    fingerprint(&(folded, rest, input.len()))
 }

@@ -5,24 +5,42 @@ use crate::shrink::numbers::{self, together, Field};
 use crate::shrink::order::{sort_by_key, Alphabet};
 use crate::shrink::search::{descend, stretch};
 use crate::shrink::subject::{Step, Subject};
+use std::ops::Range;
 
 /// The first of each class of characters that parsers tell apart.
 const TYPICAL: &[u8] = b"0aA \n";
 
 /// Fills the input with the plainest byte, halving each block that resists.
 pub fn fill_blocks(subject: &mut dyn Subject) -> Step {
-    let plainest = subject.alphabet().byte(0);
-    let mut blocks = vec![(0, subject.bytes().len())];
-    while let Some((start, end)) = blocks.pop() {
-        let filler = vec![plainest; end - start];
-        let is_done =
-            subject.bytes()[start..end] == filler || subject.replace(start..end, &filler)?;
-        if !is_done && end - start > 1 {
-            let middle = start + (end - start) / 2;
-            blocks.extend([(middle, end), (start, middle)]);
-        }
+    let whole = 0..subject.bytes().len();
+    if !fill(subject, whole.clone())? {
+        fill_halves(subject, whole)?;
     }
     Ok(())
+}
+
+fn fill(subject: &mut dyn Subject, block: Range<usize>) -> Step<bool> {
+    let filler = vec![subject.alphabet().byte(0); block.len()];
+    Ok(subject.bytes()[block.clone()] == filler || subject.replace(block, &filler)?)
+}
+
+fn fill_halves(subject: &mut dyn Subject, block: Range<usize>) -> Step {
+    if block.len() < 2 {
+        return Ok(());
+    }
+    let is_one_run = subject.bytes()[block.clone()].windows(2).all(|pair| pair[0] == pair[1]);
+    let middle = block.start + block.len() / 2;
+    let mut resisting = Vec::new();
+    for half in [block.start..middle, middle..block.end] {
+        if !fill(subject, half.clone())? {
+            resisting.push(half);
+        }
+    }
+    // A run of one byte that is needed in both halves is most likely needed throughout.
+    if is_one_run && resisting.len() == 2 {
+        return Ok(());
+    }
+    resisting.into_iter().try_for_each(|half| fill_halves(subject, half))
 }
 
 /// Makes each byte plainer.
@@ -35,12 +53,15 @@ pub fn lower_bytes(subject: &mut dyn Subject) -> Step {
 
 /// Makes all copies of a byte plainer at once.
 pub fn lower_equal_bytes(subject: &mut dyn Subject) -> Step {
-    for rank in 1..=u8::MAX {
-        let (byte, bytes) = (subject.alphabet().byte(rank), subject.bytes());
-        let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at] == byte).collect();
-        if places.len() > 1 {
-            lower_as_one(subject, &places)?;
+    let mut places = vec![Vec::new(); 256];
+    for (at, &byte) in subject.bytes().iter().enumerate() {
+        let rank = subject.alphabet().rank(byte);
+        if rank > 0 {
+            places[usize::from(rank)].push(at);
         }
+    }
+    for places in places.iter().filter(|places| places.len() > 1) {
+        lower_as_one(subject, places)?;
     }
     Ok(())
 }

@@ -18,7 +18,8 @@ const HEADER_SLACK: usize = 8;
 /// A wide one is listed only if its value needs two bytes or more; otherwise its low byte serves.
 fn measures(bytes: &[u8]) -> Vec<(Field, usize)> {
     let mut measures = Vec::new();
-    for at in sites(bytes) {
+    let is_in_run = |at: usize| at >= 3 && bytes.get(at - 3..at + 2) == Some(&[bytes[at]; 5]);
+    for at in sites(bytes).into_iter().filter(|&at| !is_in_run(at)) {
         for (width, big_endian) in [(3, true), (3, false), (2, true), (2, false), (1, true)] {
             let field = Field::plain(at, width, big_endian);
             if field.range().end <= bytes.len() {

@@ -1,0 +1,38 @@
+//! Collects what this thread writes to one descriptor, without the system calls.
+//!
+//! libfuzzer-sys writes a Debug value unbuffered, a few characters at a time, and the minimizer
+//! asks for thousands of them.
+
+use super::ffi::{c_int, c_void};
+use std::cell::Cell;
+
+const NONE: c_int = -1;
+
+thread_local! {
+    static DESCRIPTOR: Cell<c_int> = const { Cell::new(NONE) };
+    static WRITTEN: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// Calls `work`, and returns what it would have written to `descriptor`.
+pub fn writes_to(descriptor: c_int, work: impl FnOnce()) -> Vec<u8> {
+    DESCRIPTOR.set(descriptor);
+    work();
+    DESCRIPTOR.set(NONE);
+    WRITTEN.take()
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_write(descriptor: c_int, data: *const c_void, len: usize) -> isize {
+    extern "C" {
+        fn __real_write(descriptor: c_int, data: *const c_void, len: usize) -> isize;
+    }
+    if descriptor == NONE || descriptor != DESCRIPTOR.get() || len == 0 {
+        // SAFETY: the caller's arguments pass through unchanged.
+        return unsafe { __real_write(descriptor, data, len) };
+    }
+    let mut written = WRITTEN.take();
+    // SAFETY: `write` requires that many readable bytes.
+    written.extend_from_slice(unsafe { std::slice::from_raw_parts(data.cast(), len) });
+    WRITTEN.set(written);
+    len as isize
+}
