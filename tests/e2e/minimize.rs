@@ -104,7 +104,7 @@ fn too_much_memory_in_use_shrinks() {
 #[test]
 fn nesting_shrinks_to_a_depth_that_still_overflows_every_time() {
     let project = Sandbox::of(FIXTURE);
-    let (ran, result) = tmin(&project, "deep_nesting", &padded(&[b'['; 5000]));
+    let (ran, result) = tmin(&project, "--time 3 deep_nesting", &padded(&[b'['; 5000]));
     assert!(result.len() < 2500 && result.iter().all(|&byte| byte == b'['), "{ran}");
     assert!(!ran.stdout.contains("flaky"), "{ran}");
     let binary = project.build("deep_nesting");

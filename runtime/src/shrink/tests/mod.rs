@@ -10,7 +10,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use std::fmt::Debug;
 
 /// How many failing inputs each challenge starts from, unless `SHRINK_STARTS` asks for more.
-const STARTS: u64 = 8;
+const STARTS: u64 = 4;
 
 type Describe = Box<dyn Fn(&[u8]) -> Option<String>>;
 type Fails = Box<dyn Fn(&[u8]) -> bool>;

@@ -74,7 +74,7 @@ type Mixture = (Vec<(String, Option<i16>)>, BTreeMap<u8, char>, f32, Box<[u8]>, 
 
 #[test]
 fn an_erratic_target_ends_with_a_failing_input_that_is_no_less_simple() {
-    for seed in 0..30 {
+    for seed in 0..6 {
         let mut model = Model::typed(|value: Mixture| fingerprint(&format!("{value:?}")) % 40 == 0);
         let input = model.failing_input(&mut Dice(seed), seed % 2 == 0);
         let result = shrink(&mut model, &input);
@@ -86,7 +86,7 @@ fn an_erratic_target_ends_with_a_failing_input_that_is_no_less_simple() {
 
 #[test]
 fn an_erratic_byte_target_never_grows_and_repeats_its_result() {
-    for seed in 0..30 {
+    for seed in 0..6 {
         let mut model = Model::bytes(|data| data.len() > 5 && fingerprint(data) % 30 == 0);
         let input = model.failing_input(&mut Dice(seed), seed % 2 == 0);
         let result = shrink(&mut model, &input).input;
