@@ -22,7 +22,7 @@ pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(
     ))
 }
 
-/// Reads `[TARGET] [CORPUS or FILE]...`. A corpus folder after the target need not exist yet.
+/// Reads `[TARGET] [CORPUS or FILE]...`.
 pub fn target_and_paths<'a>(
     project: &'a Project,
     words: &[PathBuf],

@@ -30,6 +30,11 @@ impl Sandbox {
         sandbox
     }
 
+    /// A copy of the project that has a small target for each feature.
+    pub fn features() -> Self {
+        Self::of("tests/fixtures/features")
+    }
+
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(relative)
     }
