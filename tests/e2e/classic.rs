@@ -7,7 +7,8 @@ fn runs_to_solve(seeds: u32, limit: u64, flags: &str) -> Vec<Option<u64>> {
     let project = Sandbox::of("tests/suites/puzzles");
     let binary = project.build("bad");
     let solve = |seed| {
-        let common = format!("-strategy=classic -max_len=4 -seed={seed} -runs={limit} -print_final_stats=1");
+        let common =
+            format!("-strategy=classic -max_len=4 -seed={seed} -runs={limit} -print_final_stats=1");
         let ran = project.run_binary(&binary, &format!("{common} {flags}"));
         assert!(ran.code == Some(77) || ran.runs() == limit, "{ran}");
         (ran.code == Some(77)).then(|| ran.runs())
@@ -32,12 +33,17 @@ fn a_strict_t_norm_with_little_confidence_rarely_leaves_the_first_input() {
 #[test]
 fn it_solves_the_combination_that_only_paths_reveal() {
     let project = Sandbox::of("tests/suites/puzzles");
-    project.run("run combination --strategy classic --max-len 12 --seed 1 --runs 100000000").exits(1).prints("solved");
+    project
+        .run("run combination --strategy classic --max-len 12 --seed 1 --runs 100000000")
+        .exits(1)
+        .prints("solved");
 }
 
 #[test]
 fn its_list_says_when_it_stops_growing() {
     let project = Sandbox::features();
-    let ran = project.run("run looping --strategy classic --max-len 64k --memory-limit 64MiB --seed 1 --runs 20000");
+    let ran = project.run(
+        "run looping --strategy classic --max-len 64k --memory-limit 64MiB --seed 1 --runs 20000",
+    );
     ran.exits(0).says("reached its bound of 16 MiB, at 255 inputs").says("paths 255 ");
 }

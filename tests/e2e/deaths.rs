@@ -55,7 +55,10 @@ fn a_stack_overflow_on_a_thread_is_named() {
 
 #[test]
 fn a_panic_inside_std_is_placed_at_the_users_frame_and_the_backtrace_holds_no_other() {
-    let ran = Sandbox::features().run("run inside_std --seed 1 --runs 100000").exits(1).prints("capacity overflow");
+    let ran = Sandbox::features()
+        .run("run inside_std --seed 1 --runs 100000")
+        .exits(1)
+        .prints("capacity overflow");
     assert!(ran.after("FAILED: panic at").contains("fuzz_targets/inside_std.rs:7:"), "{ran}");
     assert!(!ran.stdout.contains("library/") && !ran.stdout.contains("libfuzzer"), "{ran}");
 }
@@ -63,7 +66,11 @@ fn a_panic_inside_std_is_placed_at_the_users_frame_and_the_backtrace_holds_no_ot
 #[test]
 fn a_failure_that_needs_earlier_runs_is_saved_and_reported_as_not_reproducing() {
     let project = Sandbox::features();
-    project.run("run stateful --seed 1 --runs 2000").exits(1).prints("worn out").prints("did not reproduce");
+    project
+        .run("run stateful --seed 1 --runs 2000")
+        .exits(1)
+        .prints("worn out")
+        .prints("did not reproduce");
     assert_eq!(project.files("artifacts/stateful").len(), 1);
 }
 
@@ -78,7 +85,10 @@ fn an_input_that_fills_memory_is_blamed() {
 #[test]
 fn memory_that_creeps_up_is_growth_and_blames_no_input() {
     let project = Sandbox::features();
-    project.run("run leaky --seed 1 --runs 1000000 --memory-limit 100MiB").exits(1).prints("grew over many runs");
+    project
+        .run("run leaky --seed 1 --runs 1000000 --memory-limit 100MiB")
+        .exits(1)
+        .prints("grew over many runs");
     assert!(project.files("artifacts/leaky").is_empty());
 }
 
@@ -86,5 +96,8 @@ fn memory_that_creeps_up_is_growth_and_blames_no_input() {
 fn the_report_holds_the_failing_runs_output_alone_and_no_terminal_escape() {
     let ran = Sandbox::features().run("run noisy --seed 1 --runs 100000").exits(1);
     let ran = ran.prints("Output:\n    chatter true\n").prints("\\u{1b}[2Jcleared");
-    assert!(!ran.to_string().contains("chatter false") && !ran.to_string().contains('\x1b'), "{ran}");
+    assert!(
+        !ran.to_string().contains("chatter false") && !ran.to_string().contains('\x1b'),
+        "{ran}"
+    );
 }

@@ -22,7 +22,11 @@ fn a_mistake_on_the_command_line_is_named_with_the_next_step() {
         ("run looping --confidence 2", "invalid value '2'", "at most 1"),
         ("run looping --rnus 5", "unexpected argument '--rnus'", "--runs"),
         ("run looping -- -runs=lots", "-runs cannot be \"lots\"", "a whole number"),
-        ("run looping --target wasm32-wasip1", "cannot fuzz on wasm32-wasip1", "x86_64-unknown-linux-gnu"),
+        (
+            "run looping --target wasm32-wasip1",
+            "cannot fuzz on wasm32-wasip1",
+            "x86_64-unknown-linux-gnu",
+        ),
         ("list --fuzz-dir missing", "no Cargo.toml in missing", "cargo fuzzpath init"),
     ] {
         project.run(arguments).exits(2).says(cause).says(next_step);

@@ -5,7 +5,10 @@ use crate::support::Sandbox;
 #[test]
 fn a_typed_input_is_reported_and_formatted_as_its_debug_value() {
     let project = Sandbox::features();
-    project.run("run typed --seed 1 --runs 100000").exits(1).prints("    Order {\n        quantity: 123456,\n");
+    project
+        .run("run typed --seed 1 --runs 100000")
+        .exits(1)
+        .prints("    Order {\n        quantity: 123456,\n");
     let value = project.run("fmt crash").exits(0).stdout;
     assert_eq!(value, "Order {\n    quantity: 123456,\n    is_urgent: true,\n}\n");
 }
@@ -17,7 +20,10 @@ fn a_typed_input_of_hundreds_of_bytes_reaches_the_body_at_once() {
 
 #[test]
 fn threads_that_the_set_up_starts_are_there_for_every_run() {
-    let ran = Sandbox::features().run("run setup --seed 1 --runs 100000").exits(1).prints("the checker objects");
+    let ran = Sandbox::features()
+        .run("run setup --seed 1 --runs 100000")
+        .exits(1)
+        .prints("the checker objects");
     assert!(!ran.stdout.contains("fresh process"), "{ran}");
 }
 
@@ -33,12 +39,19 @@ fn rejected_inputs_stay_out_of_the_corpus() {
     let project = Sandbox::features();
     project.run("run picky --seed 1 --runs 50000").exits(0);
     let corpus = project.files("corpus/picky");
-    assert!(corpus.len() > 3 && corpus.values().all(|input| input.starts_with(b"OK")), "{corpus:?}");
+    assert!(
+        corpus.len() > 3 && corpus.values().all(|input| input.starts_with(b"OK")),
+        "{corpus:?}"
+    );
 }
 
 #[test]
 fn a_target_that_rejects_everything_is_told_so() {
-    Sandbox::features().run("run refuser --runs 1000").exits(0).says("rejected 100%").says("rejected every input");
+    Sandbox::features()
+        .run("run refuser --runs 1000")
+        .exits(0)
+        .says("rejected 100%")
+        .says("rejected every input");
 }
 
 #[test]

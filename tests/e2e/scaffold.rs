@@ -4,21 +4,31 @@ use crate::support::{Ran, Sandbox};
 
 fn library(name: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
-    sandbox.write("Cargo.toml", format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n"));
+    sandbox.write(
+        "Cargo.toml",
+        format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n"),
+    );
     sandbox.write("src/lib.rs", source);
     sandbox
 }
 
 fn call_from_target(sandbox: &Sandbox, file: &str, call: &str) {
-    sandbox.write(file, String::from_utf8(sandbox.read(file)).unwrap().replace("let _ = data;", call));
+    sandbox
+        .write(file, String::from_utf8(sandbox.read(file)).unwrap().replace("let _ = data;", call));
 }
 
 #[test]
 fn init_run_and_tmin_give_a_small_failing_input() {
-    let project = library("first-steps", "pub fn check(data: &[u8]) {\n    assert!(!data.ends_with(b\"boom\"));\n}\n");
+    let project = library(
+        "first-steps",
+        "pub fn check(data: &[u8]) {\n    assert!(!data.ends_with(b\"boom\"));\n}\n",
+    );
     project.run("init -t first_steps").exits(0).prints("    cargo fuzzpath run first_steps\n");
     call_from_target(&project, "fuzz/fuzz_targets/first_steps.rs", "first_steps::check(data);");
-    let ran = project.run("run --seed 1 --runs 100000").exits(1).prints("FAILED: panic at src/lib.rs:2:5");
+    let ran = project
+        .run("run --seed 1 --runs 100000")
+        .exits(1)
+        .prints("FAILED: panic at src/lib.rs:2:5");
     project.paste(ran.after("Minimize:")).exits(0);
 
     project.write("fuzz/artifacts/first_steps/crash-long", "a long way to boom");
@@ -26,7 +36,8 @@ fn init_run_and_tmin_give_a_small_failing_input() {
     assert_eq!(project.read(ran.after("File:")), b"boom");
     assert_eq!(project.read("fuzz/artifacts/first_steps/crash-long"), b"a long way to boom");
 
-    let from_src = Ran::of(project.tool("run crash-long").current_dir(project.path("src"))).exits(1);
+    let from_src =
+        Ran::of(project.tool("run crash-long").current_dir(project.path("src"))).exits(1);
     project.paste(&format!("cd src && {}", from_src.after("Reproduce:"))).exits(1);
 }
 
@@ -34,7 +45,12 @@ fn init_run_and_tmin_give_a_small_failing_input() {
 fn a_crate_that_does_not_compile_is_an_error_with_the_compilers_message() {
     let project = library("broken", "pub fn check() -> u8 { \"text\" }\n");
     project.run("init -t broken").exits(0);
-    project.run("run").exits(2).says("mismatched types").says("cannot build the target `broken`").says("Fix the errors");
+    project
+        .run("run")
+        .exits(2)
+        .says("mismatched types")
+        .says("cannot build the target `broken`")
+        .says("Fix the errors");
 }
 
 #[test]
@@ -59,14 +75,22 @@ fn nothing_is_overwritten_and_comments_survive() {
 #[test]
 fn in_a_virtual_workspace_a_member_is_picked_and_needs_a_library() {
     let project = Sandbox::empty();
-    project.write("Cargo.toml", "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"2\"\npackage.edition = \"2021\"\n");
+    project.write(
+        "Cargo.toml",
+        "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"2\"\npackage.edition = \"2021\"\n",
+    );
     for (name, file) in [("app", "main.rs"), ("member", "lib.rs")] {
-        let manifest = format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition.workspace = true\n");
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition.workspace = true\n"
+        );
         project.write(&format!("crates/{name}/Cargo.toml"), manifest);
         project.write(&format!("crates/{name}/src/{file}"), "");
     }
     project.run("init").exits(2).says("-p: app, member");
     project.run("init -p app").exits(2).says("no library").says("src/lib.rs");
     let ran = project.run("init -p member -t member").exits(0);
-    project.paste(&format!("{} --runs 10", ran.after("    "))).exits(0).prints("No failure in 10 runs");
+    project
+        .paste(&format!("{} --runs 10", ran.after("    ")))
+        .exits(0)
+        .prints("No failure in 10 runs");
 }

@@ -6,7 +6,10 @@ use crate::support::{repository, Sandbox};
 fn every_puzzle_is_solved() {
     let project = Sandbox::of("tests/suites/puzzles");
     for target in ["bad", "keywords", "numbers", "checksum", "combination", "long"] {
-        project.run(&format!("run {target} --seed 1 --runs 20000000")).exits(1).prints("    solved\n");
+        project
+            .run(&format!("run {target} --seed 1 --runs 20000000"))
+            .exits(1)
+            .prints("    solved\n");
     }
 }
 
@@ -15,7 +18,10 @@ fn a_seed_and_a_count_of_runs_give_the_same_corpus_even_with_hash_maps() {
     let corpus = |seed, folder: &str| {
         let project = Sandbox::features();
         std::fs::create_dir(project.path(folder)).unwrap();
-        project.run(&format!("run words {folder} --seed {seed} --runs 100000")).exits(0).prints("in 100,000 runs");
+        project
+            .run(&format!("run words {folder} --seed {seed} --runs 100000"))
+            .exits(0)
+            .prints("in 100,000 runs");
         project.files(folder)
     };
     let first = corpus(7, "a");
@@ -27,13 +33,18 @@ fn a_seed_and_a_count_of_runs_give_the_same_corpus_even_with_hash_maps() {
 #[test]
 fn the_corpus_is_named_by_sha1_and_resumed() {
     let project = Sandbox::features();
-    let edges = |stderr: &str| stderr.rsplit_once("edges ").unwrap().1.split_once('/').unwrap().0.to_owned();
+    let edges = |stderr: &str| {
+        stderr.rsplit_once("edges ").unwrap().1.split_once('/').unwrap().0.to_owned()
+    };
     let first = project.run("run looping --seed 1 --runs 20000").exits(0);
     let corpus = project.files("corpus/looping");
     for (name, input) in &corpus {
         assert_eq!(*name, sha1_smol::Sha1::from(input).digest().to_string());
     }
-    let second = project.run("run looping --runs 0").exits(0).says(&format!("from {} stored inputs", corpus.len()));
+    let second = project
+        .run("run looping --runs 0")
+        .exits(0)
+        .says(&format!("from {} stored inputs", corpus.len()));
     assert_eq!(edges(&second.stderr), edges(&first.stderr));
     assert_eq!(project.files("corpus/looping"), corpus);
 }
@@ -56,7 +67,9 @@ fn a_dictionary_supplies_what_no_comparison_reveals() {
     project.write("words.dict", "# one word\r\nsecret=\"sword\\xFFfish\"");
     project.run("run password --seed 1 --runs 50000").exits(0);
     project.run("run password --seed 1 --runs 50000 --dict words.dict").exits(1).prints("guessed");
-    project.run_binary(&project.build("password"), "-seed=1 -runs=50000 -dict=words.dict").exits(77);
+    project
+        .run_binary(&project.build("password"), "-seed=1 -runs=50000 -dict=words.dict")
+        .exits(77);
 }
 
 #[test]
@@ -70,8 +83,15 @@ fn no_input_is_longer_than_the_limit() {
 fn a_search_ends_at_its_time_limit_or_on_a_plateau() {
     let project = Sandbox::features();
     project.run("run looping --time 300ms").exits(0).prints("No failure");
-    project.run("run looping --until-plateau 1.2s").exits(0).says(" runs/s  edges ").says("next edge in ~");
-    let ran = project.run_binary(&project.build("looping"), "-max_total_time=1 -frobnicate=1 -print_final_stats=1");
+    project
+        .run("run looping --until-plateau 1.2s")
+        .exits(0)
+        .says(" runs/s  edges ")
+        .says("next edge in ~");
+    let ran = project.run_binary(
+        &project.build("looping"),
+        "-max_total_time=1 -frobnicate=1 -print_final_stats=1",
+    );
     assert!(ran.exits(0).says("unknown flag -frobnicate").says("INITED").runs() > 0);
 }
 
@@ -80,7 +100,10 @@ fn our_own_parsers_survive_fuzzing() {
     let project = Sandbox::of("tests/fixtures/own");
     for source in ["runtime/src/engine/dictionary_file.rs", "cargo-fuzzpath/src/units.rs"] {
         let name = source.rsplit('/').next().unwrap();
-        project.write(&format!("fuzz_targets/{name}"), std::fs::read(repository().join(source)).unwrap());
+        project.write(
+            &format!("fuzz_targets/{name}"),
+            std::fs::read(repository().join(source)).unwrap(),
+        );
     }
     project.run("run --seed 1 --runs 1000000").exits(0);
     assert!(project.files("corpus/own_parsers").len() > 100);

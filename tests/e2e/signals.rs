@@ -12,7 +12,8 @@ fn an_interrupt_exits_130_and_leaves_no_process_and_no_artifact() {
     for send in [kill_process_group, kill_process] {
         let project = Sandbox::features();
         let mut command = project.tool("run looping");
-        let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
         assert!(progress.any(|line| line.unwrap().contains("runs/s")));
         let group = Pid::from_child(&child);

@@ -15,6 +15,10 @@ pub struct Checksums {
 }
 
 impl Checksums {
+    pub fn are_known(&self) -> bool {
+        !self.sites.is_empty()
+    }
+
     /// One site may check many chunks.
     pub fn most_in_an_input(&self) -> usize {
         self.sites.len() + 2
@@ -22,7 +26,7 @@ impl Checksums {
 
     /// Whether the traced input passed a checksum, which an edit would break.
     pub fn seal(&self, trace: &Trace) -> bool {
-        !self.sites.is_empty() && self.checks(trace).any(|(_, [a, b])| a == b)
+        self.are_known() && self.checks(trace).any(|(_, [a, b])| a == b)
     }
 
     fn checks<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (&'a Numbers, [u64; 2])> {
@@ -40,8 +44,8 @@ impl Checksums {
     }
 }
 
-/// Looks in the last trace, that of `input`, for a stored value that equals a computed one. If an
-/// edit elsewhere changes one side alone, that is a checksum.
+/// Looks in the last trace, that of `input`, for a stored value that equals a computed one. It
+/// leaves that trace in place.
 pub fn discover(runner: &mut Runner, input: &[u8]) -> Result<(), Stopped> {
     let known = &runner.checksums;
     let is_open = |site: u32| {
@@ -60,22 +64,45 @@ pub fn discover(runner: &mut Runner, input: &[u8]) -> Result<(), Stopped> {
         return Ok(());
     };
     runner.checksums.tested.push(site);
-    for at in [field.at.wrapping_sub(1), field.at + field.len, input.len() - 1, input.len()] {
-        let mut edited = input.to_vec();
-        match edited.get_mut(at) {
-            _ if (field.at..field.at + field.len).contains(&at) => continue,
-            Some(byte) => *byte ^= 1,
-            None => edited.push(1),
-        }
-        runner.trace(&edited, Detail::Comparisons)?;
-        if variable_pairs(&runner.last_trace)
-            .any(|(numbers, [a, b])| numbers.site == site && (a == sum) != (b == sum))
-        {
-            runner.checksums.sites.push(site);
-            break;
+    if is_checksum(runner, input, site, sum, &field)? {
+        runner.checksums.sites.push(site);
+        if crate::tune!("dbg", 0) > 0.0 {
+            eprintln!("SUM {site:x} {sum:x} {} {}", field.at, input.escape_ascii());
         }
     }
     runner.trace(input, Detail::Comparisons).map(drop)
+}
+
+/// A checksum depends on many bytes, and a wrong one sends the target another way.
+fn is_checksum(
+    runner: &mut Runner,
+    input: &[u8],
+    site: u32,
+    sum: u64,
+    field: &Field,
+) -> Result<bool, Stopped> {
+    let (path, end) = (runner.last_trace.path, field.at + field.len);
+    let mut edited = input.to_vec();
+    field.write(&mut edited, sum ^ 1);
+    runner.trace(&edited, Detail::PathOnly)?;
+    if runner.last_trace.path == path {
+        return Ok(false);
+    }
+    let before = [1, 2, 3, 5, 9].map(|distance| field.at.checked_sub(distance));
+    let after = [0, 1, 2, 4, 8].map(|distance| Some(end + distance));
+    let mut sums = vec![sum];
+    for at in before.into_iter().chain(after).flatten() {
+        let mut edited = input.to_vec();
+        edited.resize(edited.len().max(at + 1), 0);
+        edited[at] ^= 1;
+        runner.trace(&edited, Detail::Comparisons)?;
+        let pairs = variable_pairs(&runner.last_trace)
+            .filter(|(numbers, pair)| numbers.site == site && pair.contains(&sum));
+        sums.extend(pairs.flat_map(|(_, pair)| pair));
+    }
+    sums.sort_unstable();
+    sums.dedup();
+    Ok(sums.len() > 4)
 }
 
 fn variable_pairs(trace: &Trace) -> impl Iterator<Item = (&Numbers, [u64; 2])> {

@@ -2,15 +2,16 @@
 
 use super::corpus::{Corpus, Entry};
 use super::dictionary::Dictionary;
-use super::mutate::{Draft, Mutator};
-use super::operands::{self, Edit, Goal, Goals};
+use super::goals::{Goal, Goals};
+use super::mutate::{Draft, Elements, Mutator};
+use super::operands::{self, Edit};
 use super::path_tier::{Member, PathTier};
 use super::rng::Rng;
 use super::runner::{Find, Runner, Stopped};
 use super::schedule::Schedule;
 use super::store::Store;
 use super::technique::{Technique, Techniques};
-use super::{checksums, trim, Plan, USUAL_MAX_LEN};
+use super::{checksums, probe, trim, Plan, USUAL_MAX_LEN};
 use crate::events::Event;
 use crate::inputs::{self, Listing};
 use crate::sys::counters;
@@ -50,6 +51,8 @@ pub fn search(target: &mut Target, plan: Plan) {
         open_goals: Vec::new(),
         edits: Vec::new(),
         saved: 0,
+        waiting: Default::default(),
+        arrivals: 0,
     };
     if search.load(plan.stored).is_ok() {
         search.runner.limit_runs(options.runs);
@@ -65,6 +68,8 @@ pub fn search(target: &mut Target, plan: Plan) {
 struct Parent {
     input: Vec<u8>,
     trace: Trace,
+    elements: Elements,
+    max_len: usize,
     is_text: bool,
     /// Whether its mutants need their checksums mended.
     is_sealed: bool,
@@ -87,6 +92,8 @@ struct Search<'a, 'slot> {
     /// Entries that have not had their first turn.
     unvisited: Vec<usize>,
     saved: usize,
+    waiting: std::collections::BTreeMap<(usize, usize), Find>,
+    arrivals: usize,
     // Buffers, kept so that a run allocates nothing.
     parent: Parent,
     mutant: Vec<u8>,
@@ -122,7 +129,7 @@ impl Search<'_, '_> {
             input.truncate(self.hard_max_len);
             if self.runner.run(&input)? {
                 let find = self.runner.finds.pop_front().expect("the run was a find");
-                self.runner.survey(&input, Some(Detail::Comparisons))?;
+                self.runner.survey(&input, Some(Detail::PathOnly))?;
                 self.runner.finds.clear();
                 self.add(find);
             }
@@ -171,17 +178,42 @@ impl Search<'_, '_> {
             _ => return Ok(()),
         };
         let is_fresh = entry.mutants == 0;
+        let probe_after = (entry.input.len() * tune!("probeafter", 8) as usize) as u64;
+        let is_time_to_probe = (entry.mutants..entry.mutants + len as u64).contains(&probe_after);
+        let variants =
+            tune!("variants", 160) as u64 / (entry.cost + 16 + counters::edge_count() as u64 / 128);
         entry.mutants += len as u64;
         self.parent.input.clear();
         self.parent.input.extend_from_slice(&entry.input);
         self.runner.ancestors = entry.ancestors + 1;
-        self.study_parent(is_fresh)?;
+        let is_studied = is_fresh
+            || is_time_to_probe
+            || self.runner.checksums.are_known()
+            || self.rng.below(tune!("study", 256) as usize) < len;
+        self.study_parent(is_studied, is_fresh)?;
         if self.techniques.has(Technique::Operands)
-            && (is_fresh || self.rng.one_in(tune!("reop", 16) as usize))
+            && (is_fresh || is_studied && self.rng.one_in(tune!("reop", 8) as usize))
         {
             self.replace_operands(len * tune!("opbudget", 4) as usize)?;
         }
+        if is_time_to_probe
+            && self.techniques.has(Technique::Probing)
+            && self.corpus.text_share() < 0.9
+            && self.parent.input.len() <= probe::MAX_LEN
+        {
+            self.edits.clear();
+            self.goals.choose(&self.parent.trace, &mut self.rng, &mut self.open_goals);
+            probe::solve(
+                &mut self.runner,
+                &self.parent.input,
+                &self.parent.trace,
+                &self.open_goals,
+                &mut self.edits,
+            )?;
+            self.try_edits()?;
+        }
         for count in 1..=len {
+            self.mutant.clone_from(&self.parent.input);
             self.mutate(false);
             let (waiting, edges) = (self.runner.finds.len(), self.runner.edges);
             if count % SAMPLING == 1 && !self.parent.is_sealed {
@@ -194,32 +226,58 @@ impl Search<'_, '_> {
                 self.mutator.reward(if self.runner.edges > edges {
                     1.0
                 } else {
-                    tune!("countreward", 0.3) as f32
+                    tune!("countreward", 0.1) as f32
                 });
+            }
+            if !self.mutant.is_empty() && !self.parent.is_sealed {
+                let mask = if self.parent.is_text { 0x7f } else { 0xff };
+                for _ in 0..variants {
+                    let at = self.rng.below(self.mutant.len());
+                    let old = std::mem::replace(&mut self.mutant[at], self.rng.byte() & mask);
+                    self.runner.run(&self.mutant)?;
+                    self.mutant[at] = old;
+                }
             }
         }
         Ok(())
     }
 
     /// Traces the parent, and decides how to treat its mutants.
-    fn study_parent(&mut self, is_fresh: bool) -> Result<(), Stopped> {
+    fn study_parent(&mut self, is_studied: bool, is_fresh: bool) -> Result<(), Stopped> {
         let Self { parent, runner, rng, techniques, .. } = self;
+        let text_chance = if self.corpus.text_share() > 0.9 { tune!("textp", 0.97) } else { 0.5 };
+        parent.is_text = techniques.has(Technique::Text)
+            && rng.fraction() < text_chance
+            && std::str::from_utf8(&parent.input).is_ok();
+        parent.max_len = (parent.input.len()
+            + (parent.input.len() as f64 * tune!("slackmul", 0.5)) as usize
+            + tune!("slack", 48) as usize)
+            .min(self.max_len);
+        if !is_studied {
+            parent.trace.numbers.clear();
+            parent.trace.texts.clear();
+            parent.elements.forget_parent();
+            parent.is_sealed = false;
+            return Ok(());
+        }
         runner.trace(&parent.input, Detail::Comparisons)?;
         if is_fresh && techniques.has(Technique::Checksums) {
             checksums::discover(runner, &parent.input)?;
         }
         std::mem::swap(&mut parent.trace, &mut runner.last_trace);
-        parent.is_sealed = runner.checksums.seal(&parent.trace) && (is_fresh || !rng.one_in(4));
-        let text_chance = if self.corpus.text_share() > 0.9 { 0.97 } else { 0.5 };
-        parent.is_text = techniques.has(Technique::Text)
-            && rng.fraction() < text_chance
-            && std::str::from_utf8(&parent.input).is_ok();
+        if techniques.has(Technique::Words) {
+            self.dictionary.learn(&parent.trace, &parent.input);
+        }
+        if techniques.has(Technique::Elements) && !parent.is_text {
+            parent.elements.find(&parent.input, &parent.trace, rng);
+        }
+        parent.is_sealed = runner.checksums.seal(&parent.trace) && (is_fresh || rng.one_in(2));
         Ok(())
     }
 
     /// Tries to satisfy each comparison of the parent that no input has satisfied yet.
     fn replace_operands(&mut self, budget: usize) -> Result<(), Stopped> {
-        let Self { parent, rng, edits, mutant, .. } = self;
+        let Self { parent, rng, edits, .. } = self;
         edits.clear();
         self.goals.text_edits(&parent.trace, &parent.input, rng, edits);
         self.goals.choose(&parent.trace, rng, &mut self.open_goals);
@@ -229,11 +287,15 @@ impl Search<'_, '_> {
                 operands::number_edits(goal, &parent.input, rng, edits);
             }
         }
-        for edit in edits {
-            mutant.clone_from(&parent.input);
-            edit.apply(mutant, rng, parent.is_text);
-            mutant.truncate(self.hard_max_len);
-            self.runner.run_edited(mutant, parent.is_sealed)?;
+        self.try_edits()
+    }
+
+    fn try_edits(&mut self) -> Result<(), Stopped> {
+        for edit in &self.edits {
+            self.mutant.clone_from(&self.parent.input);
+            edit.apply(&mut self.mutant, &mut self.rng, self.parent.is_text);
+            self.mutant.truncate(self.hard_max_len);
+            self.runner.run_edited(&self.mutant, self.parent.is_sealed)?;
         }
         Ok(())
     }
@@ -243,7 +305,7 @@ impl Search<'_, '_> {
     fn mutate(&mut self, is_gentle: bool) {
         let Self { parent, rng, corpus, dictionary, mutator, mutant, max_len, .. } = self;
         let target = &*self.runner.target;
-        mutant.clone_from(&parent.input);
+        let rng_is_long = rng.one_in(tune!("long", 256) as usize);
         let crosses = target.has_custom_crossover() && rng.one_in(8);
         if !crosses && !target.has_custom_mutator() {
             let draft = &mut Draft {
@@ -252,7 +314,8 @@ impl Search<'_, '_> {
                 corpus,
                 dictionary,
                 trace: &parent.trace,
-                max_len: *max_len,
+                elements: &parent.elements,
+                max_len: if rng_is_long { *max_len } else { parent.max_len },
                 is_text: parent.is_text,
             };
             return if is_gentle { mutator.mutate_once(draft) } else { mutator.mutate(draft) };
@@ -266,6 +329,7 @@ impl Search<'_, '_> {
                 corpus,
                 dictionary,
                 trace: &parent.trace,
+                elements: &parent.elements,
                 max_len,
                 is_text: false,
             });
@@ -301,8 +365,9 @@ impl Search<'_, '_> {
         self.parent.input.clear();
         self.parent.input.extend_from_slice(input);
         self.runner.ancestors = ancestors + 1;
-        self.study_parent(false)?;
+        self.study_parent(true, false)?;
         for count in 0..self.schedule.turn_len(cost) / 2 {
+            self.mutant.clone_from(&self.parent.input);
             self.mutate(true);
             // Some runs also show the dictionary what only mutants are compared with.
             let detail = if count % 8 == 0 { Detail::Comparisons } else { Detail::PathOnly };
@@ -333,7 +398,21 @@ impl Search<'_, '_> {
 
     /// Trims, saves and adds the waiting finds, and those that trimming turns up.
     fn keep_finds(&mut self) -> Result<(), Stopped> {
-        while let Some(mut find) = self.runner.finds.pop_front() {
+        let mut allowance = tune!("allow", 1) as usize;
+        loop {
+            let mut find = match self.runner.finds.pop_front() {
+                Some(find) if find.new_edges == 0 => {
+                    self.waiting.insert((find.input.len(), self.arrivals), find);
+                    self.arrivals += 1;
+                    continue;
+                }
+                Some(find) => find,
+                None if allowance == 0 || self.waiting.is_empty() => break,
+                None => {
+                    allowance -= 1;
+                    self.waiting.pop_first().unwrap().1
+                }
+            };
             self.runner.ancestors = find.ancestors;
             let is_worth_keeping = self.refine(&mut find);
             if !matches!(is_worth_keeping, Ok(false)) {
@@ -350,7 +429,10 @@ impl Search<'_, '_> {
     /// come back, as happens with hash maps and caches.
     fn refine(&mut self, find: &mut Find) -> Result<bool, Stopped> {
         let runner = &mut self.runner;
-        runner.survey(&find.input, Some(Detail::Comparisons))?;
+        runner.survey(
+            &find.input,
+            Some(if runner.checksums.are_known() { Detail::Comparisons } else { Detail::PathOnly }),
+        )?;
         let hits = &runner.last_hits;
         find.news.retain(|hit| {
             hits.binary_search_by_key(&hit.edge, |it| it.edge).is_ok_and(|at| hits[at] == *hit)
@@ -370,7 +452,7 @@ impl Search<'_, '_> {
                 runner.has_hits(candidate, &find.news)
             })?;
             if find.input.len() < len {
-                runner.survey(&find.input, Some(Detail::Comparisons))?;
+                runner.survey(&find.input, Some(Detail::PathOnly))?;
             }
         }
         Ok(true)
@@ -386,8 +468,6 @@ impl Search<'_, '_> {
 
     /// Adds a find, which must be the last input surveyed.
     fn add(&mut self, find: Find) {
-        self.mutant.clone_from(&find.input);
-        self.learn_words();
         self.max_len = self.max_len.max(find.input.len());
         let has_new_edge = find.new_edges > 0;
         let entry = Entry {

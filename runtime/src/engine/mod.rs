@@ -5,10 +5,12 @@ mod classic;
 mod corpus;
 mod dictionary;
 mod dictionary_file;
+mod goals;
 mod guided;
 mod mutate;
 mod operands;
 mod path_tier;
+mod probe;
 pub mod rng;
 mod runner;
 mod schedule;
@@ -57,6 +59,7 @@ impl<'a> Plan<'a> {
 
 /// Searches until the runs are used up or the supervisor says stop. A failure ends the process.
 pub fn search(target: &mut Target, plan: Plan) {
+    crate::sys::allocation::keep_freed_memory();
     match plan.options.strategy {
         Strategy::Guided => guided::search(target, plan),
         Strategy::Classic => classic::search(target, plan),

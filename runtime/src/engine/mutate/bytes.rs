@@ -78,11 +78,7 @@ pub fn insert_bytes(draft: &mut Draft) -> Option<()> {
 
 /// How many times to repeat something: a few, and now and then very many.
 fn some_count(draft: &mut Draft) -> usize {
-    let most = match draft.rng.below(64) {
-        0 => draft.max_len,
-        1..8 => 128,
-        _ => 12,
-    };
+    let most = if draft.max_len > 1024 || draft.rng.one_in(8) { draft.max_len } else { 12 };
     1 + draft.rng.skewed(most)
 }
 
@@ -123,13 +119,17 @@ pub fn repeat_range(draft: &mut Draft) -> Option<()> {
 
 pub fn insert_own_range(draft: &mut Draft) -> Option<()> {
     let (range, at) = (draft.range()?, draft.gap());
+    insert_copy(draft.input, range, at);
+    Some(())
+}
+
+pub fn insert_copy(input: &mut Vec<u8>, range: std::ops::Range<usize>, at: usize) {
     let len = range.len();
-    make_room(draft.input, at..at, len);
+    make_room(input, at..at, len);
     // The part of the range at or after the gap has moved.
     let before = at.clamp(range.start, range.end);
-    draft.input.copy_within(range.start..before, at);
-    draft.input.copy_within(before + len..range.end + len, at + before - range.start);
-    Some(())
+    input.copy_within(range.start..before, at);
+    input.copy_within(before + len..range.end + len, at + before - range.start);
 }
 
 pub fn overwrite_with_own_range(draft: &mut Draft) -> Option<()> {

@@ -2,6 +2,7 @@
 
 mod bandit;
 mod bytes;
+mod elements;
 mod fragments;
 mod text;
 
@@ -11,6 +12,7 @@ use super::rng::Rng;
 use super::technique::{Technique, Techniques};
 use crate::sys::trace::Trace;
 use bandit::Bandit;
+pub use elements::Elements;
 use std::ops::Range;
 
 /// What a mutator works on and draws from.
@@ -21,6 +23,7 @@ pub struct Draft<'a> {
     pub dictionary: &'a Dictionary,
     /// The comparisons of the input's parent.
     pub trace: &'a Trace,
+    pub elements: &'a Elements,
     pub max_len: usize,
     /// Whether the result should be valid UTF-8.
     pub is_text: bool,
@@ -108,6 +111,9 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (bytes::put_word, None, [1.0, 1.5]),
     (bytes::put_constant, Some(Technique::Words), [1.0, 0.3]),
     (bytes::replace_operand, Some(Technique::Operands), [2.0, 1.5]),
+    (elements::drop_element, Some(Technique::Elements), [0.7, 0.0]),
+    (elements::copy_element, Some(Technique::Elements), [2.0, 0.0]),
+    (elements::insert_element, Some(Technique::Elements), [3.0, 0.0]),
     (text::put_character, Some(Technique::Text), [0.2, 1.5]),
     (text::nudge_character, Some(Technique::Text), [0.0, 0.5]),
     (text::put_number, Some(Technique::Text), [0.2, 0.7]),
@@ -217,6 +223,7 @@ mod tests {
                 corpus: &corpus,
                 dictionary: &dictionary,
                 trace: &trace,
+                elements: &Elements::default(),
                 max_len,
                 is_text,
             });
