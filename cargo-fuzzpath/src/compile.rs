@@ -17,7 +17,6 @@ pub const GATE: &str = "-sanitizer-coverage-gated-trace-callbacks";
 const LLVM_FLAGS: &[&str] = &[
     "-sanitizer-coverage-level=3",
     "-sanitizer-coverage-inline-8bit-counters",
-    "-sanitizer-coverage-pc-table",
     "-sanitizer-coverage-trace-pc-guard",
     GATE,
     // Folded branches would hide the steps of `a && b`.

@@ -87,7 +87,7 @@ fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<V
 }
 
 /// A place in the source.
-#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[derive(Deserialize, PartialEq)]
 pub struct Frame {
     pub function: String,
     pub file: PathBuf,

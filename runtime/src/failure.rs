@@ -175,6 +175,6 @@ fn is_in_std(file: &str) -> bool {
 /// information, and so no files.
 pub fn is_own(frame: &Frame) -> bool {
     let is_harness =
-        frame.function == "rust_fuzzer_test_input" || frame.function.starts_with("libfuzzer_sys::");
+        frame.function == "rust_fuzzer_test_input" || frame.file.contains("/libfuzzer-sys");
     !frame.file.is_empty() && !is_in_std(&frame.file) && !is_harness
 }

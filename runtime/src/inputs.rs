@@ -33,7 +33,7 @@ pub struct Listing {
     /// Sizes and paths, smallest first, in an order that does not depend on the file system.
     pub files: Vec<(u64, PathBuf)>,
     /// Entries that are unreadable, too large, or not plain files.
-    pub skipped: Vec<PathBuf>,
+    skipped: Vec<PathBuf>,
 }
 
 impl Listing {
@@ -64,12 +64,12 @@ impl Listing {
         }
     }
 
-    /// One warning for all that was skipped.
-    pub fn warning(&self) -> Option<String> {
-        let first = self.skipped.iter().min()?;
+    /// One warning for all that was skipped, with the files that then could not be read.
+    pub fn warning(&self, unreadable: &[PathBuf]) -> Option<String> {
+        let first = self.skipped.iter().chain(unreadable).min()?;
         Some(format!(
             "skipped {} of the corpus's entries (unreadable, over {} MiB, or not a file), such as {}",
-            self.skipped.len(),
+            self.skipped.len() + unreadable.len(),
             MAX_INPUT >> 20,
             first.display()
         ))

@@ -72,6 +72,7 @@ pub struct Options {
     pub t_norm: TNorm,
     pub confidence: f64,
     pub techniques: Techniques,
+    pub freeze_after: Option<u64>,
     /// How long to minimize a new finding. It overrides `total_time`, which was for the search.
     pub shrink_time: Option<Duration>,
     /// Spares the minimizer a wait for the time limit.
@@ -100,6 +101,7 @@ impl Options {
             t_norm: TNorm::Min,
             confidence: 0.9,
             techniques: Techniques::default(),
+            freeze_after: None,
             shrink_time: None,
             is_known_to_hang: false,
             warnings: Vec::new(),
@@ -160,6 +162,8 @@ impl Options {
                 self.confidence =
                     flag.parse("a number above 0 and at most 1", |&d| d > 0.0 && d <= 1.0)?
             }
+            // These two are for the benchmark.
+            "freeze_after" => self.freeze_after = Some(flag.whole()?),
             "without" => self.techniques.turn_off(flag.one_of(&technique::NAMES)?),
             "help" => self.asked_mode = Some(Mode::Help),
             "minimize_crash" => self.ask_for(Mode::Minimize, flag)?,

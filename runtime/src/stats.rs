@@ -29,6 +29,8 @@ pub struct Gauges {
     pub corpus_bytes: Gauge,
     /// Inputs kept since the stored corpus was loaded.
     pub finds: Gauge,
+    /// Runs that had a new edge.
+    pub edge_finds: Gauge,
     /// A rough estimate, or zero if there is none.
     pub runs_to_next_edge: Gauge,
 }
@@ -47,6 +49,7 @@ pub struct Status {
     pub corpus_bytes: u64,
     pub finds: u64,
     pub since_find: Duration,
+    pub edge_finds: u64,
     pub runs_to_next_edge: u64,
     pub peak_bytes: u64,
 }

@@ -1,14 +1,13 @@
 //! `fmt` and `path`: look at one input.
 
 use crate::cli::OneInput;
-use crate::events::{Event, Frame};
+use crate::events::Event;
 use crate::folding::{self, Step};
 use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::counted;
 use crate::{report, selection, text, Outcome};
 use anyhow::{bail, Result};
-use std::collections::HashMap;
 
 pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
     let mut is_undecodable = false;
@@ -28,15 +27,8 @@ pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
 pub fn path(arguments: &OneInput) -> Result<Outcome> {
     ask(arguments, "fuzzpath_path", |session, event| match event {
         Event::Path { sites, branches, is_cut } => {
-            // An unrolled loop has several edges for one place in the source.
-            let mut first_at_place: HashMap<&Frame, usize> = HashMap::new();
-            let places: Vec<usize> = sites
-                .iter()
-                .enumerate()
-                .map(|(index, site)| *first_at_place.entry(site).or_insert(index))
-                .collect();
             let names: Vec<String> = sites.iter().map(|site| report::site(session, site)).collect();
-            print_steps(&folding::fold(branches.iter().map(|&branch| places[branch])), &names, 0);
+            print_steps(&folding::fold(branches), &names, 0);
             if is_cut {
                 text::warning("the path is longer than can be recorded; this is its start");
             }

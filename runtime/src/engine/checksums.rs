@@ -66,9 +66,6 @@ pub fn discover(runner: &mut Runner, input: &[u8]) -> Result<(), Stopped> {
     runner.checksums.tested.push(site);
     if is_checksum(runner, input, site, sum, &field)? {
         runner.checksums.sites.push(site);
-        if crate::tune!("dbg", 0) > 0.0 {
-            eprintln!("SUM {site:x} {sum:x} {} {}", field.at, input.escape_ascii());
-        }
     }
     runner.trace(input, Detail::Comparisons).map(drop)
 }

@@ -58,9 +58,7 @@ fn run(runner: &mut Runner, plan: &mut Plan) -> Result<std::convert::Infallible,
         }
         // Paths can run to millions, so only inputs with new coverage are worth a file.
         while let Some(find) = runner.finds.pop_front() {
-            if find.is_accepted {
-                plan.store.save(&find.input);
-            }
+            plan.store.save(&find);
         }
         ancestors = list.pick(&mut rng, &mut input) + 1;
         let at = rng.below(input.len());

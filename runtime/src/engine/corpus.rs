@@ -1,5 +1,7 @@
 //! The inputs that the search keeps for their coverage.
 
+use super::rng::Rng;
+
 /// One kept input.
 pub struct Entry {
     pub input: Box<[u8]>,
@@ -15,19 +17,32 @@ pub struct Entry {
 pub struct Corpus {
     pub entries: Vec<Entry>,
     pub bytes: usize,
+    /// The entries that brought a new edge, and not just a new count.
+    pioneers: Vec<u32>,
     text_entries: usize,
 }
 
 impl Corpus {
-    pub fn add(&mut self, entry: Entry) -> usize {
+    pub fn add(&mut self, entry: Entry, has_new_edge: bool) -> usize {
         self.bytes += entry.input.len();
         self.text_entries += usize::from(std::str::from_utf8(&entry.input).is_ok());
+        self.pioneers.extend(has_new_edge.then_some(self.entries.len() as u32));
         self.entries.push(entry);
         self.entries.len() - 1
     }
 
-    /// The share of entries that are valid UTF-8. Trimming leaves a text target no other kind.
-    pub fn text_share(&self) -> f64 {
-        self.text_entries as f64 / (self.entries.len() + 2) as f64
+    /// An input to take pieces from.
+    #[inline]
+    pub fn donor(&self, rng: &mut Rng) -> Option<&[u8]> {
+        let index = match rng.pick(&self.pioneers) {
+            Some(&index) if rng.fraction() < crate::tune!("donor", 0.75) => index as usize,
+            _ => rng.below(self.entries.len()),
+        };
+        self.entries.get(index).map(|entry| &*entry.input)
+    }
+
+    /// Whether the target seems to take text. Trimming leaves such a target no other entries.
+    pub fn is_text(&self) -> bool {
+        self.text_entries * 10 > (self.entries.len() + 2) * 9
     }
 }

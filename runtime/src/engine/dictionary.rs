@@ -40,8 +40,8 @@ impl Sites {
 }
 
 impl Dictionary {
-    pub fn new(given: Vec<Vec<u8>>) -> Self {
-        Self { given: given.into_iter().map(Into::into).collect(), ..Self::default() }
+    pub fn new(given: &[Vec<u8>]) -> Self {
+        Self { given: given.iter().map(|word| word[..].into()).collect(), ..Self::default() }
     }
 
     /// Learns the constants of a run's comparisons.

@@ -5,6 +5,7 @@ mod classic;
 mod corpus;
 mod dictionary;
 mod dictionary_file;
+mod forecast;
 mod goals;
 mod guided;
 mod mutate;
@@ -52,14 +53,14 @@ impl<'a> Plan<'a> {
                 Strategy::Classic => Listing::default(),
             },
             words,
-            store: store::Store::new(options.paths.first().cloned()),
+            store: store::Store::new(options.paths.first().map(AsRef::as_ref))?,
         })
     }
 }
 
 /// Searches until the runs are used up or the supervisor says stop. A failure ends the process.
 pub fn search(target: &mut Target, plan: Plan) {
-    crate::sys::allocation::keep_freed_memory();
+    crate::sys::heap::prepare_for_search();
     match plan.options.strategy {
         Strategy::Guided => guided::search(target, plan),
         Strategy::Classic => classic::search(target, plan),

@@ -6,7 +6,7 @@
 use super::rng::Rng;
 use crate::tune;
 
-const MAX_MEMBERS: usize = 1024;
+const MAX_MEMBERS: usize = 2048;
 const MAX_BYTES: usize = 1 << 20;
 const SEEN_WORDS: usize = 1 << 14;
 
@@ -83,11 +83,13 @@ impl PathTier {
         }
     }
 
-    /// The better of two members. Its score then fades, since its edges are about to be less rare.
+    /// The best of a few members. Its score then fades, since its edges are about to be less rare.
     pub fn pick(&mut self, rng: &mut Rng) -> Option<&Member> {
-        let [a, b] = [(); 2].map(|()| rng.below(self.members.len()));
-        let better = if self.members.get(a)?.score >= self.members[b].score { a } else { b };
-        self.members[better].score *= tune!("fade", 0.9) as f32;
+        let rivals = (0..self.members.len().min(tune!("rivals", 8) as usize))
+            .map(|_| rng.below(self.members.len()));
+        let better =
+            rivals.max_by(|&a, &b| self.members[a].score.total_cmp(&self.members[b].score))?;
+        self.members[better].score *= tune!("fade", 0.99) as f32;
         self.bar *= 0.999;
         Some(&self.members[better])
     }

@@ -1,6 +1,7 @@
 //! Runs inputs and judges them by their coverage.
 
 use super::checksums::Checksums;
+use super::forecast::Forecast;
 use crate::stats::Gauges;
 use crate::sys::allocation;
 use crate::sys::counters::{self, Counters, Hit};
@@ -13,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub struct Stopped;
 
 /// An input that showed something new, and waits to join the corpus.
+#[derive(Default)]
 pub struct Find {
     pub input: Vec<u8>,
     pub news: Vec<Hit>,
@@ -35,6 +37,7 @@ pub struct Runner<'a, 'slot> {
     /// Every hit of the last run that was surveyed.
     pub last_hits: Vec<Hit>,
     pub checksums: Checksums,
+    pub forecast: Forecast,
     /// How many edges accepted inputs have taken.
     pub edges: usize,
     features: usize,
@@ -62,6 +65,7 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             last_cost: 0,
             last_hits: Vec::new(),
             checksums: Checksums::default(),
+            forecast: Forecast::default(),
             edges: 0,
             features: 0,
             max_runs: u64::MAX,
@@ -94,26 +98,26 @@ impl<'a, 'slot> Runner<'a, 'slot> {
         Ok(())
     }
 
-    /// Runs an input on bare counters, and returns whether it is a find.
+    /// Runs an input on bare counters.
     #[inline]
-    pub fn run(&mut self, input: &[u8]) -> Result<bool, Stopped> {
+    pub fn run(&mut self, input: &[u8]) -> Result<(), Stopped> {
         self.check_budget()?;
         let is_accepted = self.target.run(input);
-        Ok(self.judge(input, is_accepted))
+        self.judge(input, is_accepted);
+        Ok(())
     }
 
     /// Like [`Self::run`], but first mends the input's checksums if `is_sealed`.
     #[inline]
-    pub fn run_edited(&mut self, input: &[u8], is_sealed: bool) -> Result<bool, Stopped> {
+    pub fn run_edited(&mut self, input: &[u8], is_sealed: bool) -> Result<(), Stopped> {
         if !is_sealed {
             return self.run(input);
         }
-        let waiting = self.finds.len();
         let mut mended = std::mem::take(&mut self.mended);
         input.clone_into(&mut mended);
         self.mend(&mut mended)?;
         self.mended = mended;
-        Ok(self.finds.len() > waiting)
+        Ok(())
     }
 
     /// Runs an input until its checksums hold, or cannot be made to.
@@ -170,17 +174,15 @@ impl<'a, 'slot> Runner<'a, 'slot> {
     }
 
     #[inline]
-    fn judge(&mut self, input: &[u8], is_accepted: bool) -> bool {
+    fn judge(&mut self, input: &[u8], is_accepted: bool) {
         if !is_accepted && self.edges > 0 {
-            self.counters.clear();
-            return false;
+            return self.counters.clear();
         }
         self.counters
             .drain(if is_accepted { &self.known } else { &self.known_rejected }, &mut self.news);
         if !self.news.is_empty() {
             self.keep(input, is_accepted);
         }
-        !self.news.is_empty()
     }
 
     #[cold]
@@ -192,6 +194,10 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             known[hit.edge as usize] |= hit.class;
         }
         if is_accepted {
+            if new_edges > 0 {
+                self.forecast.record(self.runs());
+                self.gauges().edge_finds.set(self.gauges().edge_finds.get() as usize + 1);
+            }
             self.edges += new_edges;
             self.features += self.news.len();
             self.gauges().edges.set(self.edges);

@@ -12,7 +12,7 @@ use crate::tune;
 const NOBODY: u32 = u32::MAX;
 
 /// What a run costs the engine itself, in branches.
-const OVERHEAD: u64 = 150;
+pub const OVERHEAD: u64 = 150;
 
 pub struct Schedule {
     t_norm: TNorm,
@@ -28,8 +28,6 @@ pub struct Schedule {
     totals: Vec<f64>,
     picks_until_refresh: usize,
     typical_cost: f64,
-    /// A rough estimate as of the last refresh.
-    pub runs_to_next_edge: f64,
 }
 
 impl Schedule {
@@ -45,7 +43,6 @@ impl Schedule {
             totals: Vec::new(),
             picks_until_refresh: 0,
             typical_cost: OVERHEAD as f64,
-            runs_to_next_edge: 0.0,
         }
     }
 
@@ -98,7 +95,7 @@ impl Schedule {
     /// How many mutants to make of an input of this cost in one turn. Turns take about equal time.
     pub fn turn_len(&self, cost: u64) -> usize {
         let relative = (self.typical_cost / (cost + OVERHEAD) as f64).powf(tune!("costpow", 1.0));
-        (tune!("turn", 128) * relative.min(tune!("cheap", 2.0))) as usize
+        (tune!("turn", 192) * relative.min(tune!("cheap", 2.0))) as usize
     }
 
     fn refresh(&mut self, corpus: &Corpus) {
@@ -131,21 +128,8 @@ impl Schedule {
             log_cost += u64::from((entry.cost + OVERHEAD).pow(2).ilog2());
         }
         self.typical_cost = (log_cost as f64 / entries.len() as f64 / 2.0).exp2();
-        self.runs_to_next_edge = self.estimate(corpus);
+
         // This keeps the cost per run constant as the corpus grows.
         self.picks_until_refresh = 1 + (entries.len() + self.owned.len()) / 128;
-    }
-
-    /// The estimated number of runs until the next new edge: one over Σ q/(n + 2), with q an
-    /// entry's share of the runs and n its mutants so far.
-    fn estimate(&self, corpus: &Corpus) -> f64 {
-        let (mut previous, mut runs, mut chance) = (0.0, 0.0, 0.0);
-        for (&total, entry) in self.totals.iter().zip(&corpus.entries) {
-            let share = (total - std::mem::replace(&mut previous, total))
-                * self.turn_len(entry.cost) as f64;
-            runs += share;
-            chance += share / (entry.mutants + 2) as f64;
-        }
-        runs / chance
     }
 }

@@ -1,30 +1,45 @@
 //! Saves finds to the corpus folder.
 
+use super::runner::Find;
 use crate::events::Event;
-use crate::sha1;
 use crate::sys::files;
-use std::path::PathBuf;
+use crate::{sha1, Result};
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 /// The folder that finds go to, if any.
 pub struct Store {
-    folder: Option<PathBuf>,
+    /// Held open, since the target may change the working directory.
+    folder: Option<(File, PathBuf)>,
     has_warned: bool,
+    /// How many finds were worth saving.
+    pub saved: usize,
 }
 
 impl Store {
-    pub fn new(folder: Option<PathBuf>) -> Self {
-        // The target may change the working directory.
-        let folder = folder.map(|folder| std::path::absolute(&folder).unwrap_or(folder));
-        Self { folder, has_warned: false }
+    pub fn new(folder: Option<&Path>) -> Result<Self> {
+        let open = |path: &Path| match File::open(path) {
+            Ok(folder) => Ok((folder, path.to_owned())),
+            Err(error) => {
+                Err(format!("cannot open {}: {error}\nCheck its permissions.", path.display()))
+            }
+        };
+        Ok(Self { folder: folder.map(open).transpose()?, has_warned: false, saved: 0 })
     }
 
-    /// A disk that refuses is no reason to stop searching, so that is one warning.
-    pub fn save(&mut self, input: &[u8]) {
-        let Some(folder) = &self.folder else { return };
-        if let Err(error) = files::write(&folder.join(sha1::hex(input)), input) {
+    /// Saves a find, unless the target rejected it. A disk that refuses is no reason to stop
+    /// searching, so that is one warning.
+    pub fn save(&mut self, find: &Find) {
+        self.saved += usize::from(find.is_accepted);
+        let Some((folder, path)) = self.folder.as_ref().filter(|_| find.is_accepted) else {
+            return;
+        };
+        if let Err(error) =
+            files::write(&files::path_of(folder).join(sha1::hex(&find.input)), &find.input)
+        {
             if !std::mem::replace(&mut self.has_warned, true) {
-                let folder = folder.display();
-                Event::Warning(&format!("cannot save to {folder}: {error}; until that is mended, finds last only for this run")).send();
+                let path = path.display();
+                Event::Warning(&format!("cannot save to {path}: {error}; until that is mended, finds last only for this run")).send();
             }
         }
     }

@@ -33,9 +33,19 @@ pub fn lines(event: &Event) -> String {
 }
 
 fn status_line(stage: &str, status: &Status) -> String {
-    let Status { runs, edges, features, corpus, corpus_bytes, paths, .. } = status;
+    let Status {
+        runs,
+        edges,
+        features,
+        corpus,
+        corpus_bytes,
+        paths,
+        runs_to_next_edge,
+        edge_finds,
+        ..
+    } = status;
     format!(
-        "#{runs}\t{stage} cov: {edges} ft: {features} corp: {corpus}/{corpus_bytes}b exec/s: {} rss: {}Mb paths: {paths}\n",
+        "#{runs}\t{stage} cov: {edges} ft: {features} corp: {corpus}/{corpus_bytes}b exec/s: {} rss: {}Mb paths: {paths} next_edge: {runs_to_next_edge} edge_finds: {edge_finds}\n",
         status.runs_per_second(),
         status.peak_bytes >> 20,
     )

@@ -158,6 +158,7 @@ impl Progress {
             corpus_bytes: gauges.corpus_bytes.get(),
             finds: gauges.finds.get(),
             since_find: elapsed - self.last_find,
+            edge_finds: gauges.edge_finds.get(),
             runs_to_next_edge: gauges.runs_to_next_edge.get(),
             peak_bytes,
         };

@@ -4,9 +4,8 @@ use crate::cage::{Cage, Ending, Output};
 use crate::events::{Confirmation, Event, Finding};
 use crate::failure::is_own;
 use crate::options::Options;
-use crate::sys::counters;
+use crate::sys::branches::{BranchList, MAX_BRANCHES};
 use crate::sys::symbols::{self, Frame};
-use crate::sys::trace::{BranchList, MAX_BRANCHES};
 use crate::{decode, exit, Result};
 use std::collections::BTreeMap;
 
@@ -26,17 +25,10 @@ pub fn path(options: &Options) -> Result<i32> {
         return Ok(exit::INTERRUPTED);
     }
 
-    let edges = list.edges();
-    let mut sites = Vec::new();
-    let mut site_of_edge = BTreeMap::new();
-    let mut site = |edge| {
-        *site_of_edge.entry(edge).or_insert_with(|| {
-            sites.push(own_frame(edge)?);
-            Some(sites.len() as u32 - 1)
-        })
-    };
-    let branches: Vec<u32> = edges.iter().filter_map(|&edge| site(edge)).collect();
-    Event::Path { sites: &sites, branches: &branches, is_cut: edges.len() == MAX_BRANCHES }.send();
+    let addresses = list.addresses();
+    let (sites, branches) = own_branches(&addresses);
+    Event::Path { sites: &sites, branches: &branches, is_cut: addresses.len() == MAX_BRANCHES }
+        .send();
 
     if let Ending::Failed(failure) = ending {
         let confirmation = Confirmation::Reproduced;
@@ -53,8 +45,32 @@ pub fn path(options: &Options) -> Result<i32> {
     Ok(exit::OK)
 }
 
-/// The innermost line of the user's code at an edge. Edges wholly inside `std` have none.
-fn own_frame(edge: u32) -> Option<Frame> {
-    let (address, _) = counters::edge_address(edge)?;
-    symbols::resolve(address + 1).into_iter().find(|frame| is_own(frame) && frame.line != 0)
+/// The places in the user's code that a run passed, and their indices in the order passed.
+fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<u32>) {
+    let mut sites: Vec<Frame> = Vec::new();
+    let (mut by_address, mut by_place) = (BTreeMap::new(), BTreeMap::new());
+    let mut site_at = |address| {
+        *by_address.entry(address).or_insert_with(|| {
+            let frame = symbols::resolve(address)
+                .into_iter()
+                .find(is_own)
+                .filter(|frame| frame.line != 0)?;
+            Some(*by_place.entry(frame.clone()).or_insert_with(|| {
+                sites.push(frame);
+                sites.len() as u32 - 1
+            }))
+        })
+    };
+    // One branch in the source is often several in the binary. It only comes again when one of
+    // those does.
+    let (mut branches, mut met) = (Vec::new(), Vec::new());
+    for &address in addresses {
+        let Some(site) = site_at(address) else { continue };
+        if branches.last() != Some(&site) || met.contains(&address) {
+            branches.push(site);
+            met.clear();
+        }
+        met.push(address);
+    }
+    (sites, branches)
 }

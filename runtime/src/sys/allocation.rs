@@ -13,21 +13,6 @@ pub fn set_limit(bytes: Option<u64>) {
     LIMIT.store(bytes.map_or(usize::MAX, |bytes| bytes as usize), Relaxed);
 }
 
-/// Has glibc keep freed memory. By default, a target that takes a large buffer on every run spends
-/// much of its time having the same pages taken away and given back.
-pub fn keep_freed_memory() {
-    const M_TRIM_THRESHOLD: c_int = -1;
-    const M_MMAP_THRESHOLD: c_int = -3;
-    extern "C" {
-        fn mallopt(setting: c_int, value: c_int) -> c_int;
-    }
-    // SAFETY: these only tune the allocator.
-    unsafe {
-        mallopt(M_MMAP_THRESHOLD, 4 << 20);
-        mallopt(M_TRIM_THRESHOLD, 8 << 20);
-    }
-}
-
 /// A running total of the bytes asked for, which wraps around.
 pub fn requested_bytes() -> usize {
     REQUESTED.load(Relaxed)

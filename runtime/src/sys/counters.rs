@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static START: AtomicUsize = AtomicUsize::new(0);
 static LEN: AtomicUsize = AtomicUsize::new(0);
-static ADDRESS_TABLE: AtomicUsize = AtomicUsize::new(0);
 
 const VECTOR: usize = 32;
 
@@ -25,23 +24,13 @@ extern "C" fn __sanitizer_cov_8bit_counters_init(start: usize, end: usize) {
     LEN.store(end - start, Relaxed);
 }
 
+/// Called if the user's own flags ask for a table of the edges' addresses, which we do not need.
 #[no_mangle]
-extern "C" fn __sanitizer_cov_pcs_init(start: usize, _end: usize) {
-    ADDRESS_TABLE.store(start, Relaxed);
-}
+extern "C" fn __sanitizer_cov_pcs_init(_start: usize, _end: usize) {}
 
 /// The number of edges in the binary.
 pub fn edge_count() -> usize {
     LEN.load(Relaxed)
-}
-
-/// The address of an edge's code, and whether it is the entry to a function.
-pub fn edge_address(edge: u32) -> Option<(usize, bool)> {
-    let table = ADDRESS_TABLE.load(Relaxed) as *const [usize; 2];
-    // SAFETY: the table has a pair for each counter.
-    let pair = (!table.is_null() && (edge as usize) < edge_count())
-        .then(|| unsafe { *table.add(edge as usize) });
-    pair.map(|[address, flags]| (address, flags & 1 == 1))
 }
 
 /// An edge, and the class of the number of times that a run took it.

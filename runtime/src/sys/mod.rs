@@ -2,10 +2,12 @@
 
 pub mod allocation;
 pub mod capture;
+pub mod branches;
 pub mod counters;
 pub mod death;
 mod ffi;
 pub mod files;
+pub mod heap;
 pub mod image;
 pub mod process;
 mod randomness;

@@ -3,16 +3,15 @@
 //! The target's threads share the logs, so they are atomics. Nothing here takes a lock or calls
 //! `memcmp`, and a race can lose an entry but no more.
 
-use super::ffi::{self, c_int, c_void};
+use super::branches::list;
+use super::ffi::{c_int, c_void};
 use super::target::Target;
 use std::sync::atomic::{
-    AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
+    AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
 };
 
 /// The most bytes kept of each side of a text comparison.
 pub const MAX_TEXT: usize = 48;
-/// The most branches that a [`BranchList`] holds.
-pub const MAX_BRANCHES: usize = 1 << 22;
 
 const MAX_NUMBERS: usize = 2048;
 const MAX_TEXTS: usize = 256;
@@ -101,35 +100,6 @@ impl Trace {
     }
 }
 
-struct Branches {
-    len: AtomicUsize,
-    edges: [AtomicU32; MAX_BRANCHES],
-}
-
-/// The edges of one run in order. Forks share it, so it holds the path of a run that died too.
-pub struct BranchList(&'static Branches);
-
-impl BranchList {
-    pub fn new() -> std::io::Result<Self> {
-        let address = ffi::map(size_of::<Branches>(), ffi::MAP_SHARED)?;
-        // SAFETY: the mapping is never unmapped, and zeros are valid for atomics.
-        Ok(Self(unsafe { &*(address as *const Branches) }))
-    }
-
-    /// Runs one input and lists its edges. Returns false if the target rejected it.
-    pub fn record(&self, target: &mut Target, input: &[u8]) -> bool {
-        self.0.len.store(0, Relaxed);
-        BRANCHES.store(std::ptr::from_ref(self.0).cast_mut(), Relaxed);
-        let is_accepted = Trace::default().record(target, input, Detail::PathOnly);
-        BRANCHES.store(std::ptr::null_mut(), Relaxed);
-        is_accepted
-    }
-
-    pub fn edges(&self) -> Vec<u32> {
-        self.0.edges.iter().take(self.0.len.load(Relaxed)).map(|edge| edge.load(Relaxed)).collect()
-    }
-}
-
 /// Instrumented code calls the guard and compare hooks only while this is not zero.
 #[no_mangle]
 #[allow(non_upper_case_globals)]
@@ -140,26 +110,23 @@ static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
 static FIRST_GUARD: AtomicUsize = AtomicUsize::new(0);
 static PATH: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
-static BRANCHES: AtomicPtr<Branches> = AtomicPtr::new(std::ptr::null_mut());
 
 #[no_mangle]
 extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
     FIRST_GUARD.store(start, Relaxed);
 }
 
+#[unsafe(naked)]
 #[no_mangle]
-extern "C" fn __sanitizer_cov_trace_pc_guard(guard: usize) {
-    let edge = (guard.wrapping_sub(FIRST_GUARD.load(Relaxed)) / 4) as u32;
-    PATH.store(mix(PATH.load(Relaxed), u64::from(edge) + 1), Relaxed);
-    let step = STEPS.load(Relaxed);
-    STEPS.store(step + 1, Relaxed);
-    // SAFETY: the pointer is null, or to a mapping that is never unmapped.
-    if let Some(list) = unsafe { BRANCHES.load(Relaxed).as_ref() } {
-        if let Some(free) = list.edges.get(step as usize) {
-            free.store(edge, Relaxed);
-            list.len.store(step as usize + 1, Relaxed);
-        }
-    }
+extern "C" fn __sanitizer_cov_trace_pc_guard() {
+    std::arch::naked_asm!("mov rsi, [rsp]", "jmp {}", sym on_edge)
+}
+
+extern "C" fn on_edge(guard: usize, caller: usize) {
+    let edge = guard.wrapping_sub(FIRST_GUARD.load(Relaxed));
+    PATH.store(mix(PATH.load(Relaxed), edge as u64 + 1), Relaxed);
+    STEPS.store(STEPS.load(Relaxed) + 1, Relaxed);
+    list(site_of(caller));
 }
 
 #[inline(always)]
@@ -239,6 +206,14 @@ static NUMBER_LEN: AtomicUsize = AtomicUsize::new(0);
 // SAFETY: zeros are valid for atomics.
 static NUMBERS: [NumberEntry; MAX_NUMBERS] = unsafe { std::mem::zeroed() };
 
+/// Addresses change from process to process, and runs must repeat by seed. So does the distance
+/// between two, which the debug checks in `std` compare with a size before each copy.
+#[inline(always)]
+fn may_be_address(number: u64, against: u64) -> bool {
+    let smallest = if against < 1 << 16 { 1 << 16 } else { 0x5000_0000_0000 };
+    (smallest..0x8000_0000_0000).contains(&number)
+}
+
 #[inline(always)]
 fn log_numbers(
     caller: usize,
@@ -247,12 +222,14 @@ fn log_numbers(
     [value, other]: [u64; 2],
     table: usize,
 ) {
-    // Addresses change from process to process, and runs must repeat by seed.
-    let is_address = |number: u64| (0x5000_0000_0000..0x8000_0000_0000).contains(&number);
-    if width == 8 && (is_address(value) || !is_constant && is_address(other)) {
+    let site = site_of(caller);
+    list(site);
+    if width == 8
+        && table == 0
+        && (may_be_address(value, other) || !is_constant && may_be_address(other, value))
+    {
         return;
     }
-    let site = site_of(caller);
     if let Some(entry) =
         reserve(&NUMBERS, &NUMBER_LEN, site, mix(mix(0, value), other), MAX_PER_SITE)
     {

@@ -48,7 +48,7 @@ impl<'a> Draft<'a> {
 
     /// Another input from the corpus.
     fn other(&mut self) -> Option<&'a [u8]> {
-        self.rng.pick(&self.corpus.entries).map(|entry| &*entry.input)
+        self.corpus.donor(self.rng)
     }
 
     fn insert(&mut self, bytes: &[u8]) {
@@ -208,9 +208,12 @@ mod tests {
     fn for_many_drafts(mut check: impl FnMut(&mut Draft)) {
         let mut corpus = Corpus::default();
         for input in ["", "f(a, [1, 22], {b: \"é€\"});\nx = 3", "\u{10ffff}(("] {
-            corpus.add(Entry { input: input.as_bytes().into(), cost: 1, ancestors: 0, mutants: 0 });
+            corpus.add(
+                Entry { input: input.as_bytes().into(), cost: 1, ancestors: 0, mutants: 0 },
+                true,
+            );
         }
-        let dictionary = Dictionary::new(vec![b"word".to_vec(), vec![0xff]]);
+        let dictionary = Dictionary::new(&[b"word".to_vec(), vec![0xff]]);
         let (mut rng, trace, mut input) = (Rng::new(1), Trace::default(), Vec::new());
         for round in 0..60_000 {
             if round % 8 == 0 {

@@ -1,0 +1,46 @@
+//! Puts glibc's heap in a state that suits a search.
+
+use super::ffi::{c_int, c_void, optional_function};
+use std::hint::black_box;
+
+const M_TRIM_THRESHOLD: c_int = -1;
+const M_MMAP_THRESHOLD: c_int = -3;
+const PAGE: usize = 4096;
+/// glibc keeps freed chunks up to this size in lists by exact size.
+const LARGEST_LISTED: usize = 1032;
+/// An end to the loops below under an allocator that works otherwise.
+const MAX_FILLERS: usize = 1 << 22;
+
+extern "C" {
+    fn mallopt(setting: c_int, value: c_int) -> c_int;
+    fn malloc(size: usize) -> *mut c_void;
+}
+
+pub fn prepare_for_search() {
+    if optional_function!("__asan_init" as unsafe extern "C" fn()).is_some() {
+        return;
+    }
+    // By default, a target that takes a large buffer on every run spends much of its time having
+    // the same pages taken away and given back.
+    // SAFETY: these only tune the allocator.
+    unsafe {
+        mallopt(M_MMAP_THRESHOLD, 4 << 20);
+        mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    }
+    fill_holes();
+}
+
+/// The holes that start-up left depend on such things as the length of the corpus's path. They
+/// would decide the alignment and distance of the target's allocations, which its branches and
+/// comparisons can see, so one seed would not give one search. Once they are filled, the heap grows
+/// from a fresh page.
+fn fill_holes() {
+    // SAFETY: the memory is never used or freed.
+    let take = |size| black_box(unsafe { malloc(size) }) as usize;
+    let top = take(1 << 20);
+    for size in (24..=LARGEST_LISTED).rev().step_by(16) {
+        (0..MAX_FILLERS).find(|_| take(size) > top);
+    }
+    let end = take(24);
+    take(2 * PAGE - end % PAGE + 8);
+}
