@@ -1,8 +1,8 @@
 //! The edge: all `unsafe` code, and all that is specific to x86-64 Linux with glibc.
 
 pub mod allocation;
-pub mod capture;
 pub mod branches;
+pub mod capture;
 pub mod counters;
 pub mod death;
 mod ffi;
