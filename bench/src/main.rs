@@ -4,6 +4,7 @@ mod ablate;
 mod builder;
 mod chart;
 mod cold;
+mod counted;
 mod engine;
 mod files;
 mod judge;
@@ -59,6 +60,10 @@ enum Command {
     Cold(cold::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
     Minimize(minimize::Args),
+    /// Compare the three t-norms under the classic strategy
+    TNorms,
+    /// Check the estimated runs to the next edge against a search with a frozen corpus
+    Forecast,
 }
 
 fn main() -> ExitCode {
@@ -80,6 +85,8 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
+        Command::TNorms => counted::t_norms(&builder()?),
+        Command::Forecast => counted::forecast(&builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),
     }
 }

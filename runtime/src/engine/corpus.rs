@@ -35,7 +35,7 @@ impl Corpus {
     #[inline]
     pub fn donor(&self, rng: &mut Rng) -> Option<&[u8]> {
         let index = match rng.pick(&self.pioneers) {
-            Some(&index) if rng.fraction() < crate::tune!("donor", 0.75) => index as usize,
+            Some(&index) if rng.one_in(2) => index as usize,
             _ => rng.below(self.entries.len()),
         };
         self.entries.get(index).map(|entry| &*entry.input)

@@ -3,7 +3,6 @@
 use super::operands::{Edit, Short};
 use super::rng::Rng;
 use crate::sys::trace::{Against, Numbers, Trace};
-use crate::tune;
 
 /// A comparison that came out unequal, and what would make it equal.
 #[derive(Clone, Copy)]
@@ -25,6 +24,9 @@ pub struct Goals {
     attempts_at_site: Vec<u16>,
 }
 
+/// After n attempts in vain, the chance of another is about this over n squared.
+const PATIENCE: usize = 16;
+const PATIENCE_AT_SITE: usize = 256;
 const MET: u8 = u8::MAX;
 
 impl Default for Goals {
@@ -43,9 +45,7 @@ impl Goals {
     /// Counts an attempt at a goal, and returns the earlier ones, unless it is not worth another.
     fn attempt(&mut self, site: u32, want: u64, rng: &mut Rng) -> Option<u8> {
         let attempts = slot(&mut self.attempts, site, want);
-        if *attempts == MET
-            || rng.below(usize::from(*attempts).pow(2) + 1) > tune!("att", 16) as usize
-        {
+        if *attempts == MET || rng.below(usize::from(*attempts).pow(2) + 1) > PATIENCE {
             return None;
         }
         Some(std::mem::replace(attempts, (*attempts + 1).min(MET - 1)))
@@ -54,8 +54,7 @@ impl Goals {
     /// A site that compares two variables has no end of goals, so it has a budget of its own.
     fn attempt_site(&mut self, site: u32, rng: &mut Rng) -> bool {
         let attempts = slot(&mut self.attempts_at_site, site, 0);
-        let is_worth_it =
-            rng.below(usize::from(*attempts).pow(2) + 1) <= tune!("satt", 256) as usize;
+        let is_worth_it = rng.below(usize::from(*attempts).pow(2) + 1) <= PATIENCE_AT_SITE;
         *attempts = attempts.saturating_add(is_worth_it.into());
         is_worth_it
     }

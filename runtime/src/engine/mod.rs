@@ -66,14 +66,3 @@ pub fn search(target: &mut Target, plan: Plan) {
         Strategy::Classic => classic::search(target, plan),
     }
 }
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("T_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-#[macro_export]
-macro_rules! tune {
-    ($name:literal, $d:expr) => {{
-        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *V.get_or_init(|| $crate::engine::tune($name, $d as f64))
-    }};
-}

@@ -43,6 +43,17 @@ impl std::ops::Deref for Short {
     }
 }
 
+/// The integer that up to eight bytes hold.
+#[inline]
+pub fn read_integer(bytes: &[u8], is_big_endian: bool) -> u64 {
+    let big = bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte));
+    if is_big_endian {
+        big
+    } else {
+        big.swap_bytes() >> (64 - 8 * bytes.len())
+    }
+}
+
 /// A way in which an input can hold a number.
 #[derive(Clone, Copy, Debug)]
 enum Encoding {

@@ -4,10 +4,11 @@
 //! whose edges are most surprising together.
 
 use super::rng::Rng;
-use crate::tune;
 
 const MAX_MEMBERS: usize = 2048;
 const MAX_BYTES: usize = 1 << 20;
+/// How many members compete for a turn.
+const RIVALS: usize = 8;
 const SEEN_WORDS: usize = 1 << 14;
 
 /// An input with a path of its own.
@@ -85,11 +86,10 @@ impl PathTier {
 
     /// The best of a few members. Its score then fades, since its edges are about to be less rare.
     pub fn pick(&mut self, rng: &mut Rng) -> Option<&Member> {
-        let rivals = (0..self.members.len().min(tune!("rivals", 8) as usize))
-            .map(|_| rng.below(self.members.len()));
+        let rivals = (0..self.members.len().min(RIVALS)).map(|_| rng.below(self.members.len()));
         let better =
             rivals.max_by(|&a, &b| self.members[a].score.total_cmp(&self.members[b].score))?;
-        self.members[better].score *= tune!("fade", 0.99) as f32;
+        self.members[better].score *= 0.99;
         self.bar *= 0.999;
         Some(&self.members[better])
     }
@@ -109,8 +109,8 @@ impl PathTier {
     pub fn share(&self) -> f64 {
         let [first, own] =
             [0, 1].map(|tier| (self.yields[tier] + 1.0) / (self.turns[tier] + 100.0));
-        let dryness = self.turns_since_edge / (self.turns_since_edge + 1000.0);
-        ((own / (own + first)).powi(2) * tune!("pshare", 0.4) + 0.2 * dryness).max(0.02)
+        let dryness = self.turns_since_edge / (self.turns_since_edge + 3000.0);
+        ((own / (own + first)).powi(2) * 0.15 + 0.2 * dryness.powi(2)).max(0.01)
     }
 }
 
@@ -143,6 +143,6 @@ mod tests {
             });
             tier.share()
         };
-        assert!(share_after(true) < 0.05 && share_after(false) > 0.2);
+        assert!(share_after(true) < 0.05 && share_after(false) > 0.1);
     }
 }

@@ -4,7 +4,7 @@
 //! it reaches `offset + size <= len`, or one zero among hundreds.
 
 use super::goals::Goal;
-use super::operands::{Edit, Short};
+use super::operands::{read_integer, Edit, Short};
 use super::runner::{Runner, Stopped};
 use crate::sys::trace::{Against, Detail, Numbers, Trace};
 
@@ -86,13 +86,7 @@ fn additions(input: &[u8], at: usize, steps: i64, edits: &mut Vec<Edit>) {
     for (field, is_big_endian) in
         [(at..input.len().min(at + 8), false), (at.saturating_sub(7)..at + 1, true)]
     {
-        let bytes = &input[field.clone()];
-        let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        let old = if is_big_endian {
-            bytes.iter().fold(0, append)
-        } else {
-            bytes.iter().rev().fold(0, append)
-        };
+        let old = read_integer(&input[field.clone()], is_big_endian);
         let new = old.wrapping_add_signed(steps);
         edits.push(Edit::Replace {
             at: field.start,

@@ -155,11 +155,12 @@ impl<'a, 'slot> Runner<'a, 'slot> {
         Ok(is_accepted)
     }
 
-    /// Runs an input, and returns whether it is accepted and has all of these hits.
+    /// Runs an input, and returns whether it is accepted and takes each of these edges, with a count
+    /// in one of the classes given.
     pub fn has_hits(&mut self, input: &[u8], hits: &[Hit]) -> Result<bool, Stopped> {
         self.check_budget()?;
         let is_accepted = self.target.run(input);
-        let has_all = hits.iter().all(|hit| self.counters.class(hit.edge) == hit.class);
+        let has_all = hits.iter().all(|hit| self.counters.class(hit.edge) & hit.class != 0);
         self.judge(input, is_accepted);
         Ok(is_accepted && has_all)
     }

@@ -7,13 +7,18 @@ use super::corpus::{Corpus, Entry};
 use super::rng::Rng;
 use super::t_norm::TNorm;
 use crate::sys::counters::Hit;
-use crate::tune;
 
 const NOBODY: u32 = u32::MAX;
 
 /// What a run costs the engine itself, in branches.
 pub const OVERHEAD: u64 = 150;
 
+/// The mutants in a turn of an entry of typical cost.
+const TYPICAL_TURN: f64 = 192.0;
+/// The weight that all entries share by freshness. The owners share a weight of one by rarity.
+const OTHERS_WEIGHT: f64 = 0.3;
+
+/// The entries' weights, and the figures that they come from.
 pub struct Schedule {
     t_norm: TNorm,
     confidence: f64,
@@ -73,6 +78,11 @@ impl Schedule {
         }
     }
 
+    /// Whether few of the sampled runs took an edge.
+    pub fn is_rare(&self, edge: u32) -> bool {
+        self.frequencies[edge as usize] < self.samples / 6
+    }
+
     /// How unlikely a run with these hits is, in bits, were edges independent.
     pub fn surprise(&self, hits: &[Hit]) -> f32 {
         let bits = |count: u32| ((count + 1) as f32).to_bits() as f32 / (1 << 23) as f32;
@@ -94,8 +104,8 @@ impl Schedule {
 
     /// How many mutants to make of an input of this cost in one turn. Turns take about equal time.
     pub fn turn_len(&self, cost: u64) -> usize {
-        let relative = (self.typical_cost / (cost + OVERHEAD) as f64).powf(tune!("costpow", 1.0));
-        (tune!("turn", 192) * relative.min(tune!("cheap", 2.0))) as usize
+        let cheapness = self.typical_cost / (cost + OVERHEAD) as f64;
+        (TYPICAL_TURN * cheapness.min(2.0)) as usize
     }
 
     fn refresh(&mut self, corpus: &Corpus) {
@@ -104,25 +114,18 @@ impl Schedule {
         self.totals.resize(entries.len(), 0.0);
         let mut total_rarity = 0.0;
         for &edge in &self.owned {
-            let frequency = self.frequencies[edge as usize] as f32 + tune!("f0", 4.0) as f32;
-            let rarity = f64::from(if tune!("rpow", 1.0) == 1.0 {
-                1.0 / frequency
-            } else {
-                1.0 / frequency.sqrt()
-            });
-            let weight = &mut self.totals[self.owners[edge as usize] as usize];
-            let old = *weight;
-            *weight = if tune!("rmax", 0) == 1.0 { old.max(rarity) } else { old + rarity };
-            total_rarity += *weight - old;
+            let rarity = 1.0 / f64::from(self.frequencies[edge as usize] + 4);
+            self.totals[self.owners[edge as usize] as usize] += rarity;
+            total_rarity += rarity;
         }
-        // The others are there for a hit count, or were outdone. Together they get a fixed share.
-        let freshness = |entry: &Entry| 1.0 / (entry.mutants as f64 + tune!("m0", 512));
+        // Entries that own no edge are there for a hit count, or were outdone.
+        let freshness = |entry: &Entry| 1.0 / (entry.mutants + 512) as f64;
         let total_freshness: f64 = entries.iter().map(freshness).sum();
         let (mut total, mut log_cost) = (0.0, 0);
         for (weight, entry) in self.totals.iter_mut().zip(entries) {
             let favour =
                 if self.uses_rarity && total_rarity > 0.0 { *weight / total_rarity } else { 0.0 };
-            total += (favour + tune!("others", 0.3) * freshness(entry) / total_freshness)
+            total += (favour + OTHERS_WEIGHT * freshness(entry) / total_freshness)
                 * self.t_norm.weight(self.confidence, entry.ancestors);
             *weight = total;
             log_cost += u64::from((entry.cost + OVERHEAD).pow(2).ilog2());

@@ -1,8 +1,6 @@
 //! Cuts from a find what its news does not need. Small inputs run fast, and a mutation is more
 //! likely to land where it matters.
 
-use crate::tune;
-
 /// Deletes ever smaller blocks for as long as `is_as_good` agrees, which may also mend them.
 pub fn trim<E>(
     input: &mut Vec<u8>,
@@ -12,7 +10,7 @@ pub fn trim<E>(
     let mut candidate = Vec::with_capacity(input.len());
     let mut tries = 0;
     let mut size = input.len().next_power_of_two() / 2;
-    while size >= tune!("trimmin", 1) as usize {
+    while size > 0 {
         let mut end = input.len();
         // A finer pass that cannot be finished would not be worth its runs.
         if tries + end / size > budget {

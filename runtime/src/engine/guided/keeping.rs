@@ -7,9 +7,12 @@ use super::super::trim;
 use super::Search;
 use crate::events::Event;
 use crate::inputs::{self, Listing};
+use crate::sys::counters::Hit;
 use crate::sys::trace::Detail;
-use crate::tune;
 use std::collections::BTreeMap;
+
+/// How many finds leave the backlog after each turn.
+const FROM_BACKLOG: usize = 2;
 
 /// Finds whose only news is a hit count. They come in floods and matter less than new edges, so
 /// they join a few at a time, the shortest first.
@@ -54,7 +57,7 @@ impl Search<'_, '_> {
 
     /// Keeps the finds with new edges, those that trimming them turns up, and some of the backlog.
     pub(super) fn keep_finds(&mut self) -> Result<(), Stopped> {
-        let mut from_backlog = 0..tune!("allow", 2) as usize;
+        let mut from_backlog = 0..FROM_BACKLOG;
         loop {
             match self.runner.finds.pop_front() {
                 Some(find) if find.new_edges > 0 => self.keep(find)?,
@@ -113,10 +116,13 @@ impl Search<'_, '_> {
             return Ok(true);
         }
         let (len, is_sealed) = (find.input.len(), runner.checksums.seal(&runner.last_trace));
-        let turn = self.schedule.turn_len(runner.last_cost) as f64;
-        let budget = 8
-            + (turn * if find.new_edges > 0 { tune!("trim", 1.5) } else { tune!("trimc", 0.33) })
-                as usize;
+        let turn = self.schedule.turn_len(runner.last_cost);
+        let budget = 8 + if find.new_edges > 0 { turn * 3 / 2 } else { turn / 4 };
+        // A binary format's other rare edges stay too, at any count: they are hard to win back.
+        let rare = runner.last_hits.iter().filter(|hit| self.schedule.is_rare(hit.edge));
+        if find.new_edges > 0 && !self.corpus.is_text() {
+            find.news.extend(rare.map(|hit| Hit { class: u8::MAX, ..*hit }));
+        }
         trim::trim(&mut find.input, budget, |candidate| {
             if is_sealed {
                 runner.mend(candidate)?;

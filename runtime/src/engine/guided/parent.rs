@@ -6,7 +6,6 @@ use super::super::runner::Stopped;
 use super::super::technique::Technique;
 use super::Search;
 use crate::sys::trace::{Detail, Trace};
-use crate::tune;
 
 /// How much a mutant may outgrow its parent, beyond half again. Long inputs are slow, and most of
 /// their mutations are wasted.
@@ -71,9 +70,8 @@ impl Search<'_, '_> {
             return self.mutate_by_target(false);
         }
         let Self { parent, rng, corpus, dictionary, mutator, mutant: input, .. } = self;
-        let usual_len = (input.len() * 3 / 2 + tune!("slack", GROWTH) as usize).min(self.max_len);
-        let max_len =
-            if rng.one_in(tune!("long", LONG_MUTANTS) as usize) { self.max_len } else { usual_len };
+        let usual_len = (input.len() * 3 / 2 + GROWTH).min(self.max_len);
+        let max_len = if rng.one_in(LONG_MUTANTS) { self.max_len } else { usual_len };
         let Parent { trace, elements, is_text, .. } = parent;
         let draft = &mut Draft {
             input,

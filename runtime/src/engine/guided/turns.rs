@@ -8,12 +8,20 @@ use super::super::technique::Technique;
 use super::Search;
 use crate::sys::counters;
 use crate::sys::trace::Detail;
-use crate::tune;
 
 /// One mutant in this many has all its edges counted, for the schedule.
 const SAMPLING: usize = 32;
+/// A parent that is not new is traced again about once in this many mutants.
+const MUTANTS_PER_STUDY: usize = 384;
+/// The share of the turns that go to entries with new edges, while any waits for its first.
+const NEWCOMERS_SHARE: f64 = 0.6;
 /// The fewest mutants in a turn.
 const SHORTEST_TURN: usize = 16;
+
+/// Where a run costs less than making a mutant, so many variants of one byte come nearly free.
+fn free_variants(cost: u64) -> usize {
+    (OVERHEAD / (cost + 14 + counters::edge_count() as u64 / 128)) as usize
+}
 
 impl Search<'_, '_> {
     /// Mutates an entry of the corpus, on bare counters.
@@ -30,7 +38,7 @@ impl Search<'_, '_> {
 
         // Probing costs a traced run a byte, so it waits until as much has been spent on mutants.
         let input_len = self.parent.input.len();
-        let probes = mutants.contains(&(tune!("probeafter", 8) as u64 * input_len as u64))
+        let probes = mutants.contains(&(8 * input_len as u64))
             && input_len <= probe::MAX_LEN
             && !self.corpus.is_text()
             && self.techniques.has(Technique::Probing);
@@ -38,13 +46,11 @@ impl Search<'_, '_> {
         if is_fresh
             || probes
             || self.runner.checksums.are_known()
-            || self.rng.below(tune!("study", 384) as usize) < len
+            || self.rng.below(MUTANTS_PER_STUDY) < len
         {
             self.study_parent(is_fresh)?;
-            if self.techniques.has(Technique::Operands)
-                && (is_fresh || self.rng.one_in(tune!("reop", 8) as usize))
-            {
-                self.replace_operands(len * tune!("opbudget", 3) as usize)?;
+            if self.techniques.has(Technique::Operands) && (is_fresh || self.rng.one_in(8)) {
+                self.replace_operands(3 * len)?;
             }
             if probes {
                 self.probe_operands()?;
@@ -56,7 +62,7 @@ impl Search<'_, '_> {
     /// An entry and the length of its turn, unless it sits this one out.
     fn pick_entry(&mut self) -> Option<(usize, usize)> {
         let newcomer =
-            if self.rng.fraction() < tune!("first", 0.6) { self.unvisited.pop() } else { None };
+            if self.rng.fraction() < NEWCOMERS_SHARE { self.unvisited.pop() } else { None };
         let index = newcomer.unwrap_or_else(|| self.schedule.pick(&self.corpus, &mut self.rng));
         let entry = &self.corpus.entries[index];
         if newcomer.is_some() && self.rng.fraction() >= self.schedule.belief(entry.ancestors) {
@@ -68,10 +74,8 @@ impl Search<'_, '_> {
     }
 
     fn run_mutants(&mut self, count: usize, cost: u64) -> Result<(), Stopped> {
-        // Where a run costs less than making a mutant, variants of one byte come nearly free.
         let is_plain = !self.parent.is_sealed && !self.runner.target.has_custom_mutator();
-        let variants =
-            if is_plain { OVERHEAD / (cost + 14 + counters::edge_count() as u64 / 128) } else { 0 };
+        let variants = if is_plain { free_variants(cost) } else { 0 };
         for index in 0..count {
             self.mutate(false);
             let (finds, edges) = (self.runner.finds.len(), self.runner.edges);
@@ -114,15 +118,16 @@ impl Search<'_, '_> {
         input.clone_into(&mut self.parent.input);
         self.begin_turn(ancestors);
         // A traced run takes about as long as three bare ones.
-        for index in 0..self.schedule.turn_len(cost) / 3 {
-            if index % 2 == 0 || self.runner.target.has_custom_mutator() {
+        let variants = free_variants(cost);
+        for index in 0..self.schedule.turn_len(cost) * (variants + 1) / 3 {
+            if index % (variants + 2) == 0 || self.runner.target.has_custom_mutator() {
                 self.mutate(true);
             } else {
                 self.mutant.clone_from(&self.parent.input);
                 self.change_one_byte();
             }
             // Some runs also show the dictionary what only mutants are compared with.
-            let learns = index % 16 == 0 && self.techniques.has(Technique::Words);
+            let learns = index % (8 * (variants + 2)) == 0 && self.techniques.has(Technique::Words);
             let is_accepted = self
                 .runner
                 .trace(&self.mutant, if learns { Detail::Comparisons } else { Detail::PathOnly })?;
@@ -140,7 +145,7 @@ impl Search<'_, '_> {
         self.runner.survey(&self.mutant, None)?;
         let worth =
             self.schedule.surprise(&self.runner.last_hits) * self.schedule.belief(ancestors) as f32;
-        let score = worth / ((cost + OVERHEAD) as f32).powf(tune!("pcost", 0.7) as f32);
+        let score = worth / ((cost + OVERHEAD) as f32).powf(0.7);
         if self.tier.wants(score) {
             self.tier.add(Member { input: self.mutant[..].into(), cost, ancestors, score });
         }

@@ -1,11 +1,13 @@
 //! A choice among a few arms that leans towards those that have paid.
 
 use super::super::rng::Rng;
-use crate::tune;
 
 const TABLE: usize = 512;
 /// The rewards between two updates of the table.
 const REWARDS_PER_UPDATE: u32 = 32;
+
+/// As many rewards as this must come in before they count for much against an arm's prior.
+const DOUBT: f32 = 10.0;
 
 #[derive(Clone, Copy)]
 struct Arm {
@@ -51,12 +53,10 @@ impl Bandit {
         }
         let total = |part: fn(&Arm) -> f32| self.arms.iter().map(part).sum::<f32>();
         let mean = (total(|arm| arm.rewards) + 1.0) / (total(|arm| arm.pulls) + 1e-3);
-        let doubt = tune!("doubt", 10) as f32;
+
         let weight = |arm: &Arm| {
             arm.prior
-                * ((arm.rewards + doubt) / (arm.pulls * mean + doubt))
-                    .powf(tune!("bpow", 2) as f32)
-                    .clamp(0.15, 8.0)
+                * ((arm.rewards + DOUBT) / (arm.pulls * mean + DOUBT)).powi(2).clamp(0.15, 8.0)
         };
         let (sum, mut so_far, mut filled) = (self.arms.iter().map(weight).sum::<f32>(), 0.0, 0);
         for (index, arm) in self.arms.iter_mut().enumerate() {

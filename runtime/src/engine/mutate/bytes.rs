@@ -35,8 +35,7 @@ fn change_integer(
         at -= at % len.min(4);
     }
     let is_big_endian = draft.rng.one_in(2);
-    let big = draft.input[at..at + len].iter().fold(0, |value, &byte| value << 8 | u64::from(byte));
-    let old = if is_big_endian { big } else { big.swap_bytes() >> (64 - 8 * len) };
+    let old = operands::read_integer(&draft.input[at..at + len], is_big_endian);
     let new = change(draft, old, len);
     for (index, byte) in draft.input[at..at + len].iter_mut().enumerate() {
         *byte = (new >> (8 * if is_big_endian { len - 1 - index } else { index })) as u8;

@@ -3,7 +3,7 @@
 //! A decoder checks its position, or how many bytes are left, once for each element. So one
 //! comparison's values over a run mark where the elements start, whatever their type.
 
-use super::super::operands::Short;
+use super::super::operands::{read_integer, Short};
 use super::super::rng::Rng;
 use super::{make_room, replace, Draft};
 use crate::sys::trace::{Against, Trace, MAX_TEXT};
@@ -101,5 +101,29 @@ pub fn insert_element(draft: &mut Draft) -> Option<()> {
         .find(|spare| spare.0 == site)?;
     let at = if draft.rng.one_in(2) { range.start } else { range.end };
     replace(draft.input, at..at, spare);
+    Some(())
+}
+
+/// Grows or shrinks what a length field seems to cover, and mends the field.
+pub fn resize_element(draft: &mut Draft) -> Option<()> {
+    let (from, width) = (draft.index()?, *draft.rng.pick(&[4, 4, 4, 2])?);
+    let (input, rng) = (&mut *draft.input, &mut *draft.rng);
+    let is_big_endian = rng.one_in(2);
+    let (at, len) = (from..input.len()).chain(0..from).take(64).find_map(|at| {
+        let len = read_integer(input.get(at..at + width)?, is_big_endian) as usize;
+        (1..=input.len() - at - width).contains(&len).then_some((at, len))
+    })?;
+    // A tag may lie between the field and what it counts, so the far end is the safer place.
+    let place = (at + width + len - rng.skewed(len)).min(input.len());
+    let change = 1 + rng.skewed(32);
+    let new_len = if change < len && place + change <= input.len() && rng.one_in(3) {
+        make_room(input, place..place + change, 0);
+        len - change
+    } else {
+        let is_zeroed = rng.one_in(3);
+        make_room(input, place..place, change).fill_with(|| if is_zeroed { 0 } else { rng.byte() });
+        len + change
+    };
+    input[at..at + width].copy_from_slice(&Short::integer(new_len as u64, width, is_big_endian));
     Some(())
 }

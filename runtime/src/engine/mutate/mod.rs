@@ -111,9 +111,10 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (bytes::put_word, None, [1.0, 1.5]),
     (bytes::put_constant, Some(Technique::Words), [1.0, 0.3]),
     (bytes::replace_operand, Some(Technique::Operands), [2.0, 1.5]),
-    (elements::drop_element, Some(Technique::Elements), [0.7, 0.0]),
-    (elements::copy_element, Some(Technique::Elements), [2.0, 0.0]),
-    (elements::insert_element, Some(Technique::Elements), [3.0, 0.0]),
+    (elements::drop_element, Some(Technique::Elements), [0.4, 0.0]),
+    (elements::copy_element, Some(Technique::Elements), [1.2, 0.0]),
+    (elements::insert_element, Some(Technique::Elements), [2.0, 0.0]),
+    (elements::resize_element, Some(Technique::Elements), [2.0, 0.0]),
     (text::put_character, Some(Technique::Text), [0.2, 1.5]),
     (text::nudge_character, Some(Technique::Text), [0.0, 0.5]),
     (text::put_number, Some(Technique::Text), [0.2, 0.7]),
@@ -125,7 +126,7 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
 
 /// How many changes a stack has, and each depth's first weight.
 const DEPTHS: [usize; 6] = [1, 2, 3, 5, 8, 16];
-const DEPTH_WEIGHTS: [f32; 6] = [3.0, 4.0, 3.0, 2.0, 1.0, 0.3];
+const DEPTH_WEIGHTS: [f32; 6] = [4.0, 4.0, 2.5, 1.5, 0.6, 0.2];
 
 /// Makes mutants, and learns which changes and depths lead to finds.
 pub struct Mutator {

@@ -96,7 +96,7 @@ pub fn put_number(draft: &mut Draft) -> Option<()> {
 /// Removes the bytes that keep an input from being valid UTF-8.
 #[inline]
 pub fn drop_invalid(input: &mut Vec<u8>) {
-    if input.is_ascii() {
+    if input.is_ascii() || std::str::from_utf8(input).is_ok() {
         return;
     }
     let (mut read, mut written) = (0, 0);
