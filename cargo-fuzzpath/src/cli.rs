@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::units;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,7 +23,29 @@ struct Cli {
 pub fn parse() -> Command {
     let arguments =
         std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "fuzzpath");
-    Cli::parse_from(arguments.map(|(_, word)| word)).command
+    let words: Vec<OsString> = arguments.map(|(_, word)| word).collect();
+    Cli::try_parse_from(&words).map(|cli| cli.command).unwrap_or_else(|mut error| {
+        if let Some(flag) = misplaced_flag(&words) {
+            let tip = format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
+/// A word such as `-runs=10` that comes before `--`.
+fn misplaced_flag(words: &[OsString]) -> Option<String> {
+    let is_flag = |word: &&str| {
+        word.split_once('=').is_some_and(|(name, _)| {
+            name.len() > 3 && name.starts_with('-') && !name.starts_with("--")
+        })
+    };
+    words
+        .iter()
+        .filter_map(|word| word.to_str())
+        .take_while(|&word| word != "--")
+        .find(is_flag)
+        .map(crate::text::harmless)
 }
 
 #[derive(Subcommand)]
@@ -38,10 +61,13 @@ pub enum Command {
     /// Fuzz a target, or run it on the given files
     Run(Run),
     /// Print the value that an input decodes to
+    #[command(override_usage = "cargo fuzzpath fmt [OPTIONS] [TARGET] INPUT")]
     Fmt(OneInput),
     /// Shrink a failing input, keeping its failure the same
+    #[command(override_usage = "cargo fuzzpath tmin [OPTIONS] [TARGET] INPUT")]
     Tmin(Tmin),
     /// Print the branches that an input takes, in order
+    #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]
     Path(OneInput),
 }
 
@@ -98,7 +124,7 @@ pub struct Run {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The longest input, such as 4096 or 4k
-    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    #[arg(long, value_name = "SIZE", value_parser = units::input_len)]
     pub max_len: Option<u64>,
     /// A dictionary of words to insert
     #[arg(long, value_name = "FILE")]
@@ -122,7 +148,7 @@ pub struct Run {
 #[derive(Args)]
 pub struct OneInput {
     /// The target, unless the input tells it; then a file, or the start of an artifact's name
-    #[arg(value_names = ["TARGET", "INPUT"], num_args = 1..=2, required = true, action = clap::ArgAction::Append)]
+    #[arg(value_name = "INPUT", required = true)]
     pub words: Vec<PathBuf>,
     #[command(flatten)]
     pub launch: Launch,
@@ -134,7 +160,7 @@ pub struct Tmin {
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Stop after this long, such as 90s or 1.5h, and keep the best so far
-    #[arg(long, value_name = "T", value_parser = units::duration)]
+    #[arg(long, value_name = "T", value_parser = units::positive_duration)]
     pub time: Option<Duration>,
     #[command(flatten)]
     pub input: OneInput,

@@ -45,6 +45,7 @@ pub struct Status {
     pub paths: u64,
     pub corpus: u64,
     pub seconds_since_find: f64,
+    pub seconds_stalled: f64,
     pub seconds_to_next_edge: Option<f64>,
 }
 

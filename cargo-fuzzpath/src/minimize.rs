@@ -103,11 +103,9 @@ pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>)
         ));
     }
     for other in &minimized.others {
-        let at = other.location.as_ref().map(|at| format!(" at {}", report::place(session, at)));
         text::result(format_args!(
-            "Another failure was met on the way: {}{}\n    saved as {}\n",
-            other.kind,
-            at.unwrap_or_default(),
+            "Another failure was met on the way: {}\n    saved as {}\n",
+            report::headline(session, other),
             other.file.as_deref().map(text::path).unwrap_or_default()
         ));
     }

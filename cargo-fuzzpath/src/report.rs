@@ -13,12 +13,11 @@ const SHOWN_FRAMES: usize = 16;
 
 /// Prints the failure, its input, its backtrace and its output.
 pub fn describe(session: &Session, finding: &Finding) {
-    let at = finding
-        .location
-        .as_ref()
-        .map(|at| format!(" at {}", place(session, at)))
-        .unwrap_or_default();
-    result(format_args!("\n{} {}{at}", style("FAILED:").red().bold(), style(&finding.kind).bold()));
+    result(format_args!(
+        "\n{} {}",
+        style("FAILED:").red().bold(),
+        style(headline(session, finding)).bold()
+    ));
     block(&finding.message);
     if let Some((number, line)) = finding.location.as_ref().and_then(|at| source_line(session, at))
     {
@@ -44,6 +43,12 @@ pub fn describe(session: &Session, finding: &Finding) {
     if let Some(caveat) = caveat(finding.confirmation) {
         result(format_args!("{}\n", style(caveat).yellow()));
     }
+}
+
+/// A failure's kind and place.
+pub fn headline(session: &Session, finding: &Finding) -> String {
+    let at = finding.location.as_ref().map(|at| format!(" at {}", place(session, at)));
+    format!("{}{}", finding.kind, at.unwrap_or_default())
 }
 
 /// Prints where the input is, and a command for each `(label, verb)`.
@@ -112,7 +117,7 @@ pub fn site(session: &Session, frame: &Frame) -> String {
 }
 
 /// A file, line and column, as short as they can be from the current folder.
-pub fn place(session: &Session, frame: &Frame) -> String {
+fn place(session: &Session, frame: &Frame) -> String {
     let column = if frame.column > 0 { format!(":{}", frame.column) } else { String::new() };
     format!("{}:{}{column}", text::path(&source_file(session, &frame.file)), frame.line)
 }

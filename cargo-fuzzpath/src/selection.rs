@@ -8,6 +8,13 @@ use std::path::{Path, PathBuf};
 /// Reads `[TARGET] INPUT`.
 pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(&'a str, PathBuf)> {
     let (target, word) = match words {
+        [word]
+            if !word.is_file()
+                && project.target_named(word).is_some()
+                && locate(project, None, word).is_err() =>
+        {
+            bail!("`{}` is a target, and no input was named\nAdd a file, or the start of an artifact's name such as `crash`.", word.display())
+        }
         [word] => (None, word),
         [target, word] => (Some(project.require_target(target)?), word),
         _ => bail!("too many arguments\nName one input, after its target if need be."),
@@ -72,7 +79,7 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
     let count = matches.len();
     let Some((_, newest)) = matches.pop() else {
         bail!(
-            "{} does not exist, and no artifact's name starts with it\nCheck the path. `cargo fuzzpath run` saves failing inputs in {}.",
+            "{} does not exist, and no artifact's name starts with it\nCheck the path; a corpus folder must be created first. `cargo fuzzpath run` saves failing inputs in {}.",
             text::path(word),
             text::path(&project.artifacts(target.unwrap_or("")))
         );

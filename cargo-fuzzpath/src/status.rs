@@ -3,31 +3,39 @@
 use crate::events::Status;
 use crate::text;
 use crate::units::{show_count, show_duration};
-use indicatif::{ProgressBar, ProgressStyle};
-use std::cell::Cell;
+use console::Term;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
+
+/// What separates the fields of a status.
+const GAP: &str = "  ";
 
 /// Where progress goes.
 pub struct Display {
-    live: ProgressBar,
+    terminal: Option<Term>,
+    /// The rows of the live status that is on the screen. The cursor is at the end of the last.
+    rows: RefCell<Vec<String>>,
     started: Instant,
     next_plain_line: Cell<Duration>,
 }
 
 impl Display {
     pub fn new() -> Self {
-        let live = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("{msg}").expect("the template is valid"));
-        Self { live, started: Instant::now(), next_plain_line: Cell::new(Duration::from_secs(1)) }
+        let is_capable = std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+        Self {
+            terminal: Some(Term::buffered_stderr())
+                .filter(|terminal| terminal.is_term() && is_capable),
+            rows: RefCell::default(),
+            started: Instant::now(),
+            next_plain_line: Cell::new(Duration::from_secs(1)),
+        }
     }
 
     pub fn show(&self, line: String) {
         let elapsed = self.started.elapsed();
-        if !self.live.is_hidden() {
-            if self.live.is_finished() {
-                self.live.reset();
-            }
-            self.live.set_message(line);
+        if let Some(terminal) = &self.terminal {
+            // The terminal echoes Ctrl-C as two characters, which must not start a new row.
+            self.draw(wrap(&line, usize::from(terminal.size().1).saturating_sub(3)));
         } else if elapsed >= self.next_plain_line.get() {
             // A night's log should not run to thousands of lines.
             self.next_plain_line.set(
@@ -39,30 +47,68 @@ impl Display {
 
     /// Prints something without tearing the live status.
     pub fn interject(&self, print: impl FnOnce()) {
-        self.live.suspend(print);
+        let rows = self.draw(Vec::new());
+        print();
+        self.draw(rows);
     }
 
     pub fn clear(&self) {
-        self.live.set_message("");
-        self.live.finish_and_clear();
+        self.draw(Vec::new());
     }
+
+    /// Replaces the rows on the screen, and returns the old ones.
+    fn draw(&self, rows: Vec<String>) -> Vec<String> {
+        let text = rows.join("\n");
+        let old = self.rows.replace(rows);
+        if let Some(terminal) = &self.terminal {
+            if let Some(above) = old.len().checked_sub(1) {
+                let _ =
+                    terminal.move_cursor_up(above).and_then(|()| terminal.clear_to_end_of_screen());
+            }
+            let _ = terminal.write_str(&text).and_then(|()| terminal.flush());
+        }
+        old
+    }
+}
+
+/// Breaks a status into rows between its fields.
+fn wrap(line: &str, width: usize) -> Vec<String> {
+    let mut rows: Vec<String> = Vec::new();
+    for field in line.split(GAP) {
+        match rows.last_mut() {
+            Some(row) if row.len() + GAP.len() + field.len() <= width => row.extend([GAP, field]),
+            _ => rows.push(field.chars().take(width).collect()),
+        }
+    }
+    rows
 }
 
 /// The status of a search, on one line.
 pub fn line(status: &Status) -> String {
-    let next_edge = status
-        .seconds_to_next_edge
-        .map(|seconds| format!("  next edge in ~{}", show_duration(seconds.max(0.1))));
-    format!(
-        "{}  {} runs/s  edges {}/{}  paths {}  corpus {}  rejected {}%  last find {} ago{}",
+    let mut fields = vec![
         show_duration(status.seconds),
-        show_count((status.runs as f64 / status.seconds.max(1e-3)) as u64),
-        status.edges,
-        status.total_edges,
-        show_count(status.paths),
-        status.corpus,
-        100 * status.rejected / status.runs.max(1),
-        show_duration(status.seconds_since_find),
-        next_edge.unwrap_or_default(),
-    )
+        format!("{} runs/s", show_count((status.runs as f64 / status.seconds.max(1e-3)) as u64)),
+        format!("edges {}/{}", status.edges, status.total_edges),
+        format!("paths {}", show_count(status.paths)),
+        format!("corpus {}", status.corpus),
+        format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
+        format!("last find {} ago", show_duration(status.seconds_since_find)),
+    ];
+    if status.seconds_stalled >= 1.0 {
+        fields.push(format!("stuck on one input for {}", show_duration(status.seconds_stalled)));
+    } else if let Some(seconds) = status.seconds_to_next_edge {
+        fields.push(format!("next edge in ~{}", show_duration(seconds.max(0.1))));
+    }
+    fields.join(GAP)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_status_breaks_between_fields_and_no_row_is_too_wide() {
+        assert_eq!(
+            super::wrap("1s  edges 2/3  corpus 4  a long last field", 13),
+            ["1s  edges 2/3", "corpus 4", "a long last f"]
+        );
+    }
 }

@@ -34,7 +34,7 @@ pub fn positive_duration(text: &str) -> Result<Duration, String> {
 }
 
 /// A size. A bare number is bytes, and each unit is 1,024 times the one before.
-pub fn size(text: &str) -> Result<u64, String> {
+fn size(text: &str) -> Result<u64, String> {
     let bytes = split(text).and_then(|(number, unit)| match unit.as_str() {
         "" | "b" => Some(number).filter(|number| number.fract() == 0.0),
         "k" | "kb" | "kib" => Some(number * f64::from(1 << 10)),
@@ -43,6 +43,13 @@ pub fn size(text: &str) -> Result<u64, String> {
         _ => None,
     });
     Ok(bytes.filter(|&bytes| bytes < 1e15).ok_or("write a size such as 4096, 4k or 2GiB")? as u64)
+}
+
+/// The length of an input, within the runtime's limit.
+pub fn input_len(text: &str) -> Result<u64, String> {
+    Some(size(text)?)
+        .filter(|len| (1..=64 << 20).contains(len))
+        .ok_or_else(|| "give a length from 1 byte to 64MiB".to_owned())
 }
 
 /// An amount of memory. Whoever writes 2048 most likely means mebibytes, so that is refused.

@@ -49,6 +49,8 @@ pub struct Status {
     pub corpus_bytes: u64,
     pub finds: u64,
     pub since_find: Duration,
+    /// For how long the current input has run.
+    pub stalled: Duration,
     pub edge_finds: u64,
     pub runs_to_next_edge: u64,
     pub peak_bytes: u64,

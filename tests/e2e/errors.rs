@@ -27,6 +27,9 @@ fn a_mistake_on_the_command_line_is_named_with_the_next_step() {
             "cannot fuzz on wasm32-wasip1",
             "x86_64-unknown-linux-gnu",
         ),
+        ("run looping -runs=10", "unexpected argument", "`-- -runs=10`"),
+        ("run looping --max-len 1G", "invalid value '1G'", "to 64MiB"),
+        ("tmin looping", "`looping` is a target", "such as `crash`"),
         ("list --fuzz-dir missing", "no Cargo.toml in missing", "cargo fuzzpath init"),
     ] {
         project.run(arguments).exits(2).says(cause).says(next_step);

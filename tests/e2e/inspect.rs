@@ -20,7 +20,10 @@ fn the_path_of_a_failing_input_is_printed_up_to_the_failure() {
         project.write("input", input);
         project.run("path bad input").exits(0)
     };
-    assert!(lines("bad!").says("ends in a failure: panic: solved").stdout != lines("bad?").stdout);
+    assert!(
+        lines("bad!").says("ends in a failure: panic at fuzz_targets/bad.rs:13:9: solved").stdout
+            != lines("bad?").stdout
+    );
     assert!(lines("bxxx").stdout != lines("baxx").stdout);
 }
 

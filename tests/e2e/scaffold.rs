@@ -94,3 +94,14 @@ fn in_a_virtual_workspace_a_member_is_picked_and_needs_a_library() {
         .exits(0)
         .prints("No failure in 10 runs");
 }
+
+#[test]
+fn a_profile_with_lto_that_strips_and_aborts_still_gives_coverage_and_lines() {
+    let project =
+        library("tuned", "pub fn check(data: &[u8]) {\n    assert!(data != b\"tuned!\");\n}\n");
+    project.run("init -t tuned").exits(0);
+    call_from_target(&project, "fuzz/fuzz_targets/tuned.rs", "tuned::check(data);");
+    let profile = b"[profile.release]\nlto = true\nstrip = true\npanic = \"abort\"\n".to_vec();
+    project.write("fuzz/Cargo.toml", [project.read("fuzz/Cargo.toml"), profile].concat());
+    project.run("run --seed 1 --runs 100000").exits(1).prints("tuned::check at src/lib.rs:2:5");
+}

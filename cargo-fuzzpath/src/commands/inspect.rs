@@ -37,7 +37,7 @@ pub fn path(arguments: &OneInput) -> Result<Outcome> {
             let summary = finding.message.lines().next().unwrap_or_default();
             text::note(format_args!(
                 "The run ends in a failure: {}: {}",
-                finding.kind,
+                report::headline(session, &finding),
                 text::harmless(summary)
             ));
         }

@@ -3,7 +3,7 @@
 use crate::cli::Tmin;
 use crate::project::Project;
 use crate::session::{flag, Session};
-use crate::{minimize, selection, Outcome};
+use crate::{minimize, selection, text, Outcome};
 use anyhow::{bail, Result};
 
 pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
@@ -26,6 +26,11 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let flags: Vec<_> = time.into_iter().chain(output).collect();
     let (outcome, minimized) = minimize::run(&session, &flags, &input);
     if let Some(minimized) = minimized {
+        if minimized.is_finished
+            && std::fs::read(&input).is_ok_and(|old| old == minimized.finding.input.bytes)
+        {
+            text::result("No simpler input gives the same failure.");
+        }
         minimize::report(&session, &minimized, None);
     }
     outcome

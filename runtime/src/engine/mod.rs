@@ -20,6 +20,7 @@ pub mod t_norm;
 pub mod technique;
 mod trim;
 
+use crate::events::Event;
 use crate::inputs::Listing;
 use crate::options::{Options, Strategy};
 use crate::sys::target::Target;
@@ -42,7 +43,11 @@ impl<'a> Plan<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
         let mut words = Vec::new();
         for file in &options.dictionaries {
-            words.extend(dictionary_file::read(file)?);
+            let of_file = dictionary_file::read(file)?;
+            if of_file.is_empty() {
+                Event::Warning(&format!("the dictionary {} has no words", file.display())).send();
+            }
+            words.extend(of_file);
         }
         let random_seed = || std::hash::RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         Ok(Self {

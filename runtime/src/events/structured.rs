@@ -101,6 +101,7 @@ impl Json for Status {
             .with("paths", self.paths)
             .with("corpus", self.corpus)
             .with("seconds_since_find", self.since_find.as_secs_f64())
+            .with("seconds_stalled", self.stalled.as_secs_f64())
             .with("seconds_to_next_edge", self.seconds_to_next_edge())
             .write(out);
     }

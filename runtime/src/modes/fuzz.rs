@@ -7,11 +7,14 @@ use crate::failure::{Breach, Failure};
 use crate::options::Options;
 use crate::replay::Replayer;
 use crate::stats::Status;
-use crate::sys::slot::Header;
+use crate::sys::slot::{Header, Phase};
 use crate::sys::{counters, files};
 use crate::{exit, Result};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
+
+/// An input that is interrupted after this long is worth keeping.
+const SLOW: Duration = Duration::from_secs(1);
 
 pub fn run(options: &Options) -> Result<i32> {
     if counters::edge_count() == 0 {
@@ -44,13 +47,32 @@ pub fn run(options: &Options) -> Result<i32> {
     }
     let code = match ending {
         Ending::Finished => exit::OK,
-        Ending::Interrupted => exit::INTERRUPTED,
+        Ending::Interrupted => {
+            if status.stalled >= SLOW {
+                save_slow_input(options, status.stalled, &cage.slot().input());
+            }
+            exit::INTERRUPTED
+        }
         Ending::Failed(failure) => report(options, *failure, &cage.slot().input())?,
     };
     if options.print_final_stats {
         events::print_final_stats(status);
     }
     Ok(code)
+}
+
+/// A search that seems frozen is just when people press Ctrl-C.
+fn save_slow_input(options: &Options, stalled: Duration, input: &[u8]) {
+    let path = super::named_by_contents(options, "slow-unit-", input);
+    let fate = match files::write(&path, input) {
+        Ok(()) => format!("saved as {}", path.display()),
+        Err(error) => format!("not saved ({error}): b\"{}\"", input.escape_ascii()),
+    };
+    Event::Warning(&format!(
+        "the last input had run for {} s and may hang; it is {fate}",
+        stalled.as_secs()
+    ))
+    .send();
 }
 
 /// Saves a failing input, before anything else can go wrong, and then runs it alone.
@@ -99,6 +121,7 @@ struct Progress {
     plateau: Option<Duration>,
     status: Status,
     is_loaded: bool,
+    last_run: Duration,
     last_find: Duration,
     last_edge: Duration,
     next_report: Duration,
@@ -113,6 +136,7 @@ impl Progress {
             last_edge: Duration::ZERO,
             status: Status::default(),
             is_loaded: false,
+            last_run: Duration::ZERO,
             last_find: Duration::ZERO,
             next_report: Duration::ZERO,
         }
@@ -140,6 +164,9 @@ impl Progress {
 
     fn update(&mut self, header: &Header, peak_bytes: u64) {
         let (gauges, elapsed) = (&header.gauges, self.started.elapsed());
+        if header.runs.load(Relaxed) != self.status.runs || header.phase() != Phase::Target {
+            self.last_run = elapsed;
+        }
         if gauges.finds.get() != self.status.finds {
             self.last_find = elapsed;
         }
@@ -158,6 +185,7 @@ impl Progress {
             corpus_bytes: gauges.corpus_bytes.get(),
             finds: gauges.finds.get(),
             since_find: elapsed - self.last_find,
+            stalled: elapsed - self.last_run,
             edge_finds: gauges.edge_finds.get(),
             runs_to_next_edge: gauges.runs_to_next_edge.get(),
             peak_bytes,

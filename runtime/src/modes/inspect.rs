@@ -51,10 +51,8 @@ fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<u32>) {
     let (mut by_address, mut by_place) = (BTreeMap::new(), BTreeMap::new());
     let mut site_at = |address| {
         *by_address.entry(address).or_insert_with(|| {
-            let frame = symbols::resolve(address)
-                .into_iter()
-                .find(is_own)
-                .filter(|frame| frame.line != 0)?;
+            let frame =
+                symbols::resolve(address).into_iter().find(is_own).filter(is_of_interest)?;
             Some(*by_place.entry(frame.clone()).or_insert_with(|| {
                 sites.push(frame);
                 sites.len() as u32 - 1
@@ -73,4 +71,9 @@ fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<u32>) {
         met.push(address);
     }
     (sites, branches)
+}
+
+/// The decoding of a typed input would bury the branches that its author came for.
+fn is_of_interest(frame: &Frame) -> bool {
+    frame.line != 0 && !frame.file.split('/').any(|folder| folder.starts_with("arbitrary-1."))
 }

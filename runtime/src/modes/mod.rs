@@ -14,12 +14,15 @@ use std::path::{Path, PathBuf};
 
 /// Where a failing input is saved.
 fn artifact_path(options: &Options, kind: Kind, input: &[u8]) -> PathBuf {
-    options.exact_artifact_path.clone().unwrap_or_else(|| named_by_contents(options, kind, input))
+    options
+        .exact_artifact_path
+        .clone()
+        .unwrap_or_else(|| named_by_contents(options, kind.prefix(), input))
 }
 
-fn named_by_contents(options: &Options, kind: Kind, input: &[u8]) -> PathBuf {
+fn named_by_contents(options: &Options, kind: &str, input: &[u8]) -> PathBuf {
     let mut path = options.artifact_prefix.clone();
-    path.push(kind.prefix());
+    path.push(kind);
     path.push(crate::sha1::hex(input));
     path.into()
 }
@@ -29,7 +32,7 @@ fn check_artifact_folder(options: &Options) -> Result<()> {
     let example = artifact_path(options, Kind::Panic, b"");
     match example.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
         Some(folder) => Err(format!(
-            "the folder for artifacts, {}, does not exist\nCreate it, or name another.",
+            "the folder to save in, {}, does not exist\nCreate it, or name another.",
             folder.display()
         )),
         None => Ok(()),

@@ -11,11 +11,8 @@ use crate::sys::counters::Hit;
 use crate::sys::trace::Detail;
 use std::collections::BTreeMap;
 
-/// How many finds leave the backlog after each turn.
-const FROM_BACKLOG: usize = 2;
-
 /// Finds whose only news is a hit count. They come in floods and matter less than new edges, so
-/// they join a few at a time, the shortest first.
+/// one joins after each turn, the shortest first.
 #[derive(Default)]
 pub struct Backlog {
     finds: BTreeMap<(usize, u64), Find>,
@@ -32,10 +29,8 @@ impl Search<'_, '_> {
                 continue;
             };
             input.truncate(self.hard_max_len);
-            self.runner.run(&input)?;
+            self.runner.survey(&input, Some(Detail::PathOnly))?;
             if let Some(find) = self.runner.finds.pop_front() {
-                self.runner.survey(&input, Some(Detail::PathOnly))?;
-                self.runner.finds.clear();
                 self.add(find);
                 self.publish();
             }
@@ -55,22 +50,20 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Keeps the finds with new edges, those that trimming them turns up, and some of the backlog.
+    /// Keeps the finds with new edges, those that trimming them turns up, and one of the backlog.
     pub(super) fn keep_finds(&mut self) -> Result<(), Stopped> {
-        let mut from_backlog = 0..FROM_BACKLOG;
-        loop {
-            match self.runner.finds.pop_front() {
-                Some(find) if find.new_edges > 0 => self.keep(find)?,
-                Some(find) => {
-                    self.backlog.arrivals += 1;
-                    self.backlog.finds.insert((find.input.len(), self.backlog.arrivals), find);
-                }
-                None => match from_backlog.next().and_then(|_| self.backlog.finds.pop_first()) {
-                    Some((_, find)) => self.keep(find)?,
-                    None => return Ok(()),
-                },
+        if let Some((_, find)) = self.backlog.finds.pop_first() {
+            self.keep(find)?;
+        }
+        while let Some(find) = self.runner.finds.pop_front() {
+            if find.new_edges > 0 {
+                self.keep(find)?;
+            } else {
+                self.backlog.arrivals += 1;
+                self.backlog.finds.insert((find.input.len(), self.backlog.arrivals), find);
             }
         }
+        Ok(())
     }
 
     /// Saves, as they are, the finds that the end of the search left waiting.

@@ -10,7 +10,7 @@ use crate::sys::counters;
 use crate::sys::trace::Detail;
 
 /// One mutant in this many has all its edges counted, for the schedule.
-const SAMPLING: usize = 32;
+const SAMPLING: usize = 48;
 /// A parent that is not new is traced again about once in this many mutants.
 const MUTANTS_PER_STUDY: usize = 384;
 /// The share of the turns that go to entries with new edges, while any waits for its first.

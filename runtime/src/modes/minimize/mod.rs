@@ -227,7 +227,7 @@ fn save_others(options: &Options, judge: &mut Judge) -> Result<Vec<(Case, PathBu
                 _ => continue,
             }
         }
-        let path = super::named_by_contents(options, case.failure.kind, &case.input);
+        let path = super::named_by_contents(options, case.failure.kind.prefix(), &case.input);
         match save(&path, &case.input) {
             Ok(()) => saved.push((case, path)),
             Err(error) => Event::Warning(&error).send(),
