@@ -8,6 +8,7 @@ mod compile;
 mod events;
 mod folding;
 mod interrupt;
+mod literals;
 mod minimize;
 mod project;
 mod report;

@@ -26,7 +26,7 @@ pub struct Session<'a> {
     pub target: &'a str,
     pub display: Display,
     launch: &'a Launch,
-    binary: PathBuf,
+    pub binary: PathBuf,
 }
 
 impl<'a> Session<'a> {

@@ -97,11 +97,22 @@ fn in_a_virtual_workspace_a_member_is_picked_and_needs_a_library() {
 
 #[test]
 fn a_profile_with_lto_that_strips_and_aborts_still_gives_coverage_and_lines() {
-    let project =
-        library("tuned", "pub fn check(data: &[u8]) {\n    assert!(data != b\"tuned!\");\n}\n");
+    let project = library(
+        "tuned",
+        "pub fn check(data: &[u8]) {\n    assert!(!data.starts_with(b\"tune\"));\n}\n",
+    );
     project.run("init -t tuned").exits(0);
     call_from_target(&project, "fuzz/fuzz_targets/tuned.rs", "tuned::check(data);");
     let profile = b"[profile.release]\nlto = true\nstrip = true\npanic = \"abort\"\n".to_vec();
     project.write("fuzz/Cargo.toml", [project.read("fuzz/Cargo.toml"), profile].concat());
     project.run("run --seed 1 --runs 100000").exits(1).prints("tuned::check at src/lib.rs:2:5");
+}
+
+#[test]
+fn a_short_array_that_no_hook_sees_is_taken_from_the_source() {
+    let project =
+        library("magic", "pub fn check(data: &[u8]) {\n    assert!(data != b\"GIF89a\");\n}\n");
+    project.run("init -t magic").exits(0);
+    call_from_target(&project, "fuzz/fuzz_targets/magic.rs", "magic::check(data);");
+    project.run("run --seed 1 --runs 100000").exits(1).prints("b\"GIF89a\"");
 }

@@ -53,18 +53,18 @@ fn the_corpus_is_named_by_sha1_and_resumed() {
 fn seeds_are_read_from_nested_folders_and_what_cannot_be_read_is_one_warning() {
     let project = Sandbox::features();
     project.write("seeds/password/empty", "");
-    project.write("seeds/password/nested/nearly", b"sword\xfffish!");
+    project.write("seeds/password/nested/nearly", "swordéfish!");
     std::os::unix::fs::symlink("nowhere", project.path("seeds/password/broken")).unwrap();
     std::fs::File::create(project.path("seeds/password/huge")).unwrap().set_len(1 << 30).unwrap();
     project.run("run password --runs 0").exits(0).says("from 2 stored inputs").says("skipped 2 ");
-    project.write("seeds/password/nested/exactly", b"sword\xfffish");
+    project.write("seeds/password/nested/exactly", "swordéfish");
     project.run("run password --runs 0").exits(1).prints("guessed");
 }
 
 #[test]
 fn a_dictionary_supplies_what_no_comparison_reveals() {
     let project = Sandbox::features();
-    project.write("words.dict", "# one word\r\nsecret=\"sword\\xFFfish\"");
+    project.write("words.dict", "# one word\r\nsecret=\"sword\\xC3\\xA9fish\"");
     project.run("run password --seed 1 --runs 50000").exits(0);
     project.run("run password --seed 1 --runs 50000 --dict words.dict").exits(1).prints("guessed");
     project

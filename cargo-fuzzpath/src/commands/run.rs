@@ -5,7 +5,7 @@ use crate::events::{Confirmation, Event, Status};
 use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
-use crate::{minimize, report, scaffold, selection, status, text, Outcome};
+use crate::{literals, minimize, report, scaffold, selection, status, text, Outcome};
 use anyhow::Result;
 use std::ffi::OsString;
 
@@ -15,6 +15,8 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     let session = Session::build(&project, target, &arguments.launch)?;
     let mut flags = search_flags(arguments);
     let is_search = paths.iter().all(|path| path.is_dir());
+    let own_words = is_search.then(|| literals::dictionary(&session.binary)).flatten();
+    flags.extend(own_words.as_ref().map(|file| flag("dict", file.path())));
     if is_search {
         if paths.is_empty() {
             scaffold::create_folder(&project.corpus(target))?;
