@@ -8,12 +8,11 @@ const M_MMAP_THRESHOLD: c_int = -3;
 const PAGE: usize = 4096;
 /// glibc keeps freed chunks up to this size in lists by exact size.
 const LARGEST_LISTED: usize = 1032;
-/// An end to the loops below under an allocator that works otherwise.
-const MAX_FILLERS: usize = 1 << 22;
 
 extern "C" {
     fn mallopt(setting: c_int, value: c_int) -> c_int;
     fn malloc(size: usize) -> *mut c_void;
+    fn sbrk(change: isize) -> usize;
 }
 
 pub fn prepare_for_search() {
@@ -38,8 +37,13 @@ fn fill_holes() {
     // SAFETY: the memory is never used or freed.
     let take = |size| black_box(unsafe { malloc(size) }) as usize;
     let top = take(1 << 20);
+    // Only glibc's heap grows upwards to the program break. Another `malloc` may never pass `top`.
+    // SAFETY: with no change, this only reads the break.
+    if !(super::image::code().end..unsafe { sbrk(0) }).contains(&top) {
+        return;
+    }
     for size in (24..=LARGEST_LISTED).rev().step_by(16) {
-        (0..MAX_FILLERS).find(|_| take(size) > top);
+        while (1..top).contains(&take(size)) {}
     }
     let end = take(24);
     take(2 * PAGE - end % PAGE + 8);
