@@ -39,13 +39,12 @@ impl BranchList {
         Ok(Self(unsafe { &*(address as *const Branches) }))
     }
 
-    /// Runs one input and lists its branches. Returns false if the target rejected it.
-    pub fn record(&self, target: &mut Target, input: &[u8]) -> bool {
+    /// Runs one input and lists its branches.
+    pub fn record(&self, target: &mut Target, input: &[u8]) {
         self.0.len.store(0, Relaxed);
         CURRENT.store(std::ptr::from_ref(self.0).cast_mut(), Relaxed);
-        let is_accepted = Trace::default().record(target, input, Detail::Comparisons);
+        Trace::default().record(target, input, Detail::Comparisons);
         CURRENT.store(std::ptr::null_mut(), Relaxed);
-        is_accepted
     }
 
     /// A return address for each branch.

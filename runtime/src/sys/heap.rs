@@ -1,6 +1,6 @@
 //! Puts glibc's heap in a state that suits a search.
 
-use super::ffi::{c_int, c_void, optional_function};
+use super::ffi::{c_int, c_void};
 use std::hint::black_box;
 
 const M_TRIM_THRESHOLD: c_int = -1;
@@ -16,7 +16,7 @@ extern "C" {
 }
 
 pub fn prepare_for_search() {
-    if optional_function!("__asan_init" as unsafe extern "C" fn()).is_some() {
+    if super::target::has_address_sanitizer() {
         return;
     }
     // By default, a target that takes a large buffer on every run spends much of its time having

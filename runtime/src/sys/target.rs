@@ -30,6 +30,10 @@ pub(super) fn remember_arguments(argc: c_int, argv: *mut *mut c_char) {
     ARGV.store(argv, Relaxed);
 }
 
+pub(super) fn has_address_sanitizer() -> bool {
+    optional_function!("__asan_init" as unsafe extern "C" fn()).is_some()
+}
+
 /// What a worker needs to know before the target's set-up runs.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -67,7 +71,7 @@ impl<'a> Target<'a> {
         slot.enter(Phase::Engine);
         Self {
             slot,
-            is_sanitized: optional_function!("__asan_init" as unsafe extern "C" fn()).is_some(),
+            is_sanitized: has_address_sanitizer(),
             mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
             crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
         }
