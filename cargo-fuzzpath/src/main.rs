@@ -8,6 +8,7 @@ mod compile;
 mod events;
 mod folding;
 mod interrupt;
+mod json;
 mod literals;
 mod minimize;
 mod project;
@@ -34,8 +35,9 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    let command = cli::parse();
-    let outcome = match interrupt::listen().and_then(|()| dispatch(command)) {
+    let cli = cli::parse();
+    json::set(cli.json);
+    let outcome = match interrupt::listen().and_then(|()| dispatch(cli.command)) {
         _ if interrupt::has_happened() => Outcome::Interrupted,
         Ok(outcome) => outcome,
         Err(error) => {

@@ -1,17 +1,22 @@
 //! Puts text on the terminal. Whatever came from a user or a target stays text.
 
 use console::style;
+use serde_json::json;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 
-/// Escapes the control characters by which text could take over a terminal or reorder its lines.
+/// Whether a character could take over a terminal or reorder its lines.
+pub fn is_harmful(c: char) -> bool {
+    c.is_control() && c != '\n' && c != '\t'
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes the harmful characters.
 pub fn harmless(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && c != '\n' && c != '\t'
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        if is_harmful(c) {
             out.extend(c.escape_default());
         } else {
             out.push(c);
@@ -52,9 +57,12 @@ pub fn command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
     words.into_iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-/// Prints a line of the result. A reader that has left, as `head` does, is no error.
+/// Prints a line of the result, unless that is in JSON. A reader that has left, as `head` does, is
+/// no error.
 pub fn result(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    if !crate::json::is_on() {
+        let _ = writeln!(std::io::stdout(), "{line}");
+    }
 }
 
 /// Prints a line of progress.
@@ -78,6 +86,8 @@ pub fn error(error: &anyhow::Error) {
         .rev()
         .flat_map(|step| step.lines())
         .for_each(|line| note(format_args!("  {line}")));
+    let help: Vec<&str> = steps.into_iter().rev().filter(|step| !step.is_empty()).collect();
+    crate::json::result("error", json!({"message": causes.join(": "), "help": help.join("\n")}));
 }
 
 #[cfg(test)]

@@ -1,0 +1,113 @@
+//! The arguments that say which project to build, and how.
+
+use clap::{Args, ValueEnum};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Args, Clone)]
+pub struct Location {
+    /// The fuzz project's folder [default: the nearest fuzz/]
+    #[arg(long, value_name = "DIR")]
+    pub fuzz_dir: Option<PathBuf>,
+}
+
+/// These keep cargo-fuzz's spelling and meaning.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Build options")]
+pub struct BuildOptions {
+    #[command(flatten)]
+    pub location: Location,
+    /// Build without optimizations
+    #[arg(short = 'D', long, conflicts_with = "release")]
+    pub dev: bool,
+    /// Build without debug assertions and overflow checks, unless -a is given
+    #[arg(short = 'O', long)]
+    pub release: bool,
+    /// Build with debug assertions and overflow checks (the default without -O)
+    #[arg(short = 'a', long)]
+    pub debug_assertions: bool,
+    /// Build with a sanitizer
+    #[arg(short, long, value_enum, default_value_t = Sanitizer::None)]
+    pub sanitizer: Sanitizer,
+    /// Features of the fuzz package to turn on
+    #[arg(long)]
+    pub features: Vec<String>,
+    /// Turn on all of its features
+    #[arg(long)]
+    pub all_features: bool,
+    /// Turn off its default features
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// The platform to build for [default: the toolchain's host]
+    #[arg(long = "target", value_name = "TRIPLE")]
+    pub triple: Option<String>,
+    /// The folder for build output
+    #[arg(long, value_name = "DIR")]
+    pub target_dir: Option<PathBuf>,
+    /// Build without `--cfg fuzzing`
+    #[arg(long)]
+    pub no_cfg_fuzzing: bool,
+    /// Build without hooks on comparisons of integers
+    #[arg(long)]
+    pub no_trace_compares: bool,
+    /// More units build faster and run slower [default: 1]
+    #[arg(long, value_name = "N")]
+    pub codegen_units: Option<std::num::NonZeroU16>,
+    /// An unstable flag for cargo
+    #[arg(short = 'Z', value_name = "FLAG")]
+    pub unstable: Vec<String>,
+    /// Show the commands that cargo runs
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Sanitizer {
+    None,
+    Address,
+}
+
+impl Sanitizer {
+    /// Its name, unless it is none.
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Sanitizer::None => None,
+            Sanitizer::Address => Some("address"),
+        }
+    }
+}
+
+impl BuildOptions {
+    /// The words that ask for the same build again.
+    pub fn words(&self) -> Vec<OsString> {
+        let switches = [
+            ("-D", self.dev),
+            ("-O", self.release),
+            ("-a", self.debug_assertions),
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+            ("--no-cfg-fuzzing", self.no_cfg_fuzzing),
+            ("--no-trace-compares", self.no_trace_compares),
+        ];
+        let values = [
+            ("--fuzz-dir", self.location.fuzz_dir.clone().map(OsString::from)),
+            ("--target-dir", self.target_dir.clone().map(OsString::from)),
+            ("--target", self.triple.clone().map(OsString::from)),
+            ("-s", self.sanitizer.name().map(OsString::from)),
+            ("--codegen-units", self.codegen_units.map(|units| units.to_string().into())),
+        ];
+        let features = self.features.iter().map(|list| ("--features", Some(list.into())));
+        let unstable = self.unstable.iter().map(|flag| ("-Z", Some(flag.into())));
+        let pairs = values
+            .into_iter()
+            .chain(features)
+            .chain(unstable)
+            .filter_map(|(name, value)| Some([name.into(), value?]));
+        switches
+            .into_iter()
+            .filter(|&(_, is_on)| is_on)
+            .map(|(name, _)| name.into())
+            .chain(pairs.flatten())
+            .collect()
+    }
+}

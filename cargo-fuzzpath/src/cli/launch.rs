@@ -1,0 +1,33 @@
+//! The arguments of every command that starts a target.
+
+use super::BuildOptions;
+use crate::units;
+use clap::Args;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct OneInput {
+    /// The target, unless the input tells it; then a file, or the start of an artifact's name
+    #[arg(value_name = "INPUT", required = true)]
+    pub words: Vec<PathBuf>,
+    #[command(flatten)]
+    pub launch: Launch,
+}
+
+/// How to build and start a target.
+#[derive(Args, Clone)]
+pub struct Launch {
+    /// The time limit for one input; 0 is none [default: 10s]
+    #[arg(long, value_name = "T", value_parser = units::duration)]
+    pub timeout: Option<Duration>,
+    /// The limit on memory, and on one allocation; 0 is none [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::memory)]
+    pub memory_limit: Option<u64>,
+    /// Flags for the binary, in libFuzzer's form
+    #[arg(last = true, value_name = "LIBFUZZER FLAGS")]
+    pub flags: Vec<OsString>,
+    #[command(flatten)]
+    pub build: BuildOptions,
+}

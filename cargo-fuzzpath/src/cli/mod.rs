@@ -1,0 +1,86 @@
+//! The command line.
+
+mod build;
+mod build_options;
+mod launch;
+mod run;
+mod setup;
+mod tmin;
+
+pub use build::Build;
+pub use build_options::{BuildOptions, Location};
+pub use launch::{Launch, OneInput};
+pub use run::Run;
+pub use setup::{Add, Init};
+pub use tmin::Tmin;
+
+use clap::error::{ContextKind, ContextValue};
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+
+/// Fuzz a crate on stable Rust, and shrink what fails.
+#[derive(Parser)]
+#[command(
+    bin_name = "cargo fuzzpath",
+    version,
+    after_help = "Exit status: 0 done and nothing found, 1 the target failed, 2 the job could not be done, 130 interrupted."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print results as one JSON object a line
+    #[arg(long, global = true, help_heading = "Output", display_order = 1000)]
+    pub json: bool,
+}
+
+/// Parses the command line, whether cargo passed it on or the binary was called by its own name.
+pub fn parse() -> Cli {
+    let arguments =
+        std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "fuzzpath");
+    let words: Vec<OsString> = arguments.map(|(_, word)| word).collect();
+    Cli::try_parse_from(&words).unwrap_or_else(|mut error| {
+        if let Some(flag) = misplaced_flag(&words) {
+            let tip = format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
+/// A word such as `-runs=10` that comes before `--`.
+fn misplaced_flag(words: &[OsString]) -> Option<String> {
+    let is_flag = |word: &&str| {
+        word.split_once('=').is_some_and(|(name, _)| {
+            name.len() > 3 && name.starts_with('-') && !name.starts_with("--")
+        })
+    };
+    words
+        .iter()
+        .filter_map(|word| word.to_str())
+        .take_while(|&word| word != "--")
+        .find(is_flag)
+        .map(crate::text::harmless)
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create a fuzz project for the current crate
+    Init(Init),
+    /// Add a fuzz target
+    Add(Add),
+    /// List the fuzz targets
+    List(Location),
+    /// Build targets, and print each binary's path
+    Build(Build),
+    /// Fuzz a target, or run it on the given files
+    Run(Run),
+    /// Print the value that an input decodes to
+    #[command(override_usage = "cargo fuzzpath fmt [OPTIONS] [TARGET] INPUT")]
+    Fmt(OneInput),
+    /// Shrink a failing input, keeping its failure the same
+    #[command(override_usage = "cargo fuzzpath tmin [OPTIONS] [TARGET] INPUT")]
+    Tmin(Tmin),
+    /// Print the branches that an input takes, in order
+    #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]
+    Path(OneInput),
+}

@@ -1,0 +1,46 @@
+//! The arguments of `run`.
+
+use super::Launch;
+use crate::units;
+use clap::Args;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct Run {
+    /// The target, unless there is only one; then corpus folders to fuzz, or files to run
+    #[arg(value_name = "TARGET | CORPUS | FILE")]
+    pub words: Vec<PathBuf>,
+    /// Stop after this long, such as 90s or 1.5h
+    #[arg(long, value_name = "T", value_parser = units::positive_duration)]
+    pub time: Option<Duration>,
+    /// Stop after this long with no new edge
+    #[arg(long, value_name = "T", value_parser = units::positive_duration)]
+    pub until_plateau: Option<Duration>,
+    /// Stop after this many runs
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub runs: Option<u64>,
+    /// Repeat a search; 0 picks a seed at random
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The longest input, such as 4096 or 4k
+    #[arg(long, value_name = "SIZE", value_parser = units::input_len)]
+    pub max_len: Option<u64>,
+    /// A dictionary of words to insert
+    #[arg(long, value_name = "FILE")]
+    pub dict: Vec<PathBuf>,
+    /// Report a failing input as it was found
+    #[arg(long)]
+    pub no_minimize: bool,
+    /// How to search [default: guided]
+    #[arg(long, value_parser = ["guided", "classic"])]
+    pub strategy: Option<String>,
+    /// How an input's weight falls along its line of descent [default: min]
+    #[arg(long, value_parser = ["min", "product", "lukasiewicz"])]
+    pub t_norm: Option<String>,
+    /// The degree that --t-norm combines, above 0 and at most 1 [default: 0.9]
+    #[arg(long, value_name = "D", value_parser = units::degree)]
+    pub confidence: Option<f64>,
+    #[command(flatten)]
+    pub launch: Launch,
+}
