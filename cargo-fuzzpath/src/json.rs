@@ -2,8 +2,12 @@
 //!
 //! Scripts read it, so a name that was released keeps its meaning.
 
+use crate::events::{Confirmation, Finding, Frame};
+use crate::report;
+use crate::session::Session;
 use serde_json::{json, Value};
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
@@ -22,6 +26,49 @@ pub fn result(kind: &str, mut fields: Value) {
         fields["type"] = json!(kind);
         let _ = writeln!(std::io::stdout(), "{}", escape_controls(&fields.to_string()));
     }
+}
+
+/// A failure and its input, as every command describes one.
+pub fn finding(session: &Session, finding: &Finding) -> Value {
+    let confirmation = match finding.confirmation {
+        Confirmation::Reproduced => "reproduced",
+        Confirmation::Differed => "differed",
+        Confirmation::NotReproduced => "not_reproduced",
+        Confirmation::Growth => "growth",
+        Confirmation::Unchecked => "unchecked",
+    };
+    let bytes = &finding.input.bytes;
+    let input = (finding.confirmation != Confirmation::Growth).then(|| {
+        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        json!({"length": bytes.len(), "hex": hex, "value": finding.input.debug})
+    });
+    json!({
+        "target": session.target,
+        "kind": finding.kind.replace(' ', "_"),
+        "message": finding.message,
+        "location": finding.location.as_ref().map(|at| frame(session, at)),
+        "backtrace": finding.frames.iter().map(|at| frame(session, at)).collect::<Value>(),
+        "output": finding.output,
+        "input": input,
+        "file": finding.file.as_deref().map(path),
+        "confirmation": confirmation,
+        "reproduce": finding.file.as_ref().map(|file| session.command("run", file)),
+    })
+}
+
+/// A place in the source. A panic's location names no function.
+pub fn frame(session: &Session, frame: &Frame) -> Value {
+    json!({
+        "function": Some(&frame.function).filter(|name| !name.is_empty()),
+        "file": path(&report::source_file(session, &frame.file)),
+        "line": frame.line,
+        "column": frame.column,
+    })
+}
+
+/// A path that holds wherever the reader is.
+pub fn path(path: &Path) -> Value {
+    json!(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy())
 }
 
 /// JSON allows some characters unescaped that a terminal would obey.

@@ -123,7 +123,7 @@ fn place(session: &Session, frame: &Frame) -> String {
 }
 
 /// The compiler gives the paths of a workspace's own files from its root.
-fn source_file(session: &Session, file: &Path) -> PathBuf {
+pub fn source_file(session: &Session, file: &Path) -> PathBuf {
     session.project.workspace_root.join(file).canonicalize().unwrap_or_else(|_| file.to_owned())
 }
 

@@ -5,7 +5,7 @@ use crate::events::{Confirmation, Event, Status};
 use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
-use crate::{literals, minimize, report, scaffold, selection, status, text, Outcome};
+use crate::{json, literals, minimize, report, scaffold, selection, status, text, Outcome};
 use anyhow::Result;
 use std::ffi::OsString;
 
@@ -52,11 +52,13 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     if let Some((minimized, original)) =
         to_minimize.and_then(|found| minimize::finding(&session, found))
     {
+        json::result("failure", json::finding(&session, &minimized.finding));
         minimize::report(&session, &minimized, Some(&original));
         return Ok(outcome);
     }
     match (found, last_status) {
         (Some(finding), _) => {
+            json::result("failure", json::finding(&session, &finding));
             report::describe(&session, &finding);
             let steps = [("Reproduce", "run"), ("Minimize", "tmin")];
             report::next_steps(
