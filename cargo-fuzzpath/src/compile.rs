@@ -7,8 +7,10 @@ use crate::{interrupt, runtime};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::Message;
 use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Makes the guard and compare callbacks fire only on demand, so most runs pay for counters alone.
@@ -77,24 +79,47 @@ pub fn build(
         .env("CUSTOM_LIBFUZZER_PATH", runtime::library(&toolchain, &target_dir)?)
         .env("CUSTOM_LIBFUZZER_STD_CXX", "none");
 
-    let (binaries, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
-        let messages = cargo
-            .stdout
-            .take()
-            .into_iter()
-            .flat_map(|out| Message::parse_stream(BufReader::new(out)));
-        let binary = |message| match message {
-            Message::CompilerArtifact(built) => Some((built.target.name, built.executable?.into())),
-            _ => None,
-        };
-        messages.map_while(Result::ok).filter_map(binary).collect()
-    })?;
+    let (mut binaries, status): (BTreeMap<String, PathBuf>, _) =
+        interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
+            let messages = cargo
+                .stdout
+                .take()
+                .into_iter()
+                .flat_map(|out| Message::parse_stream(BufReader::new(out)));
+            let binary = |message| match message {
+                Message::CompilerArtifact(built) => {
+                    Some((built.target.name, built.executable?.into()))
+                }
+                _ => None,
+            };
+            messages.map_while(Result::ok).filter_map(binary).collect()
+        })?;
     if !status.success() {
         let what =
             target.map_or("the fuzz targets".to_owned(), |name| format!("the target `{name}`"));
         bail!("cannot build {what}\nFix the errors above, and run this command again.");
     }
+    for (name, binary) in binaries.iter_mut().filter(|(name, _)| project.label(name) != **name) {
+        *binary = keep_apart(project, binary).with_context(|| {
+            format!("cannot move the binary of `{name}`\nCheck the free space in the build folder.")
+        })?;
+    }
     Ok(binaries)
+}
+
+/// Projects that share a build folder overwrite each other's binaries of the same name. This moves
+/// one, and the list of its sources, to a folder of its project's own.
+fn keep_apart(project: &Project, binary: &Path) -> std::io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    project.folder.hash(&mut hasher);
+    let folder = binary.with_file_name(format!("{}-{:016x}", project.package, hasher.finish()));
+    let moved = folder.join(binary.file_name().unwrap_or_default());
+    fs::create_dir_all(&folder)?;
+    fs::copy(binary.with_extension("d"), moved.with_extension("d"))?;
+    // Renaming a link onto another link to the same file would do nothing.
+    let _ = fs::remove_file(&moved);
+    fs::rename(binary, &moved)?;
+    Ok(moved)
 }
 
 /// Builds one target, and returns its binary.

@@ -50,8 +50,8 @@ fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> anyhow::Result<Outcome> {
     match command {
-        Command::Init(arguments) => commands::setup::init(&arguments),
-        Command::Add(arguments) => commands::setup::add(&arguments),
+        Command::Init(arguments) => commands::create::init(&arguments),
+        Command::Add(arguments) => commands::create::add(&arguments),
         Command::List(location) => commands::setup::list(&location),
         Command::Build(arguments) => commands::setup::build(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),

@@ -1,9 +1,72 @@
-//! Works out which target and which inputs the words on a command line mean.
+//! Works out which project, target and which inputs the words on a command line mean.
 
-use crate::project::Project;
+use crate::cli::Location;
+use crate::project::{self, Project};
 use crate::text;
 use anyhow::{bail, Result};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The project that `[TARGET] [INPUT]...` is about. The nearest one wins where several would do.
+pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Project> {
+    let word = words.first().map(AsRef::as_ref);
+    let is_meant = |project: &Project| match word {
+        Some(word) => {
+            owner(project, word).is_some()
+                || !word.to_string_lossy().contains("::") && project.target_named(word).is_some()
+        }
+        None => project.targets.len() == 1,
+    };
+    let nearest = match Project::nearest(location)? {
+        // The other projects then cost no time, and may be broken.
+        Some(nearest) if is_meant(&nearest) => return Ok(nearest),
+        nearest => nearest,
+    };
+    let mut all = Project::all(location)?;
+    if all.len() == 1 {
+        return Ok(all.remove(0));
+    }
+    let Some(word) = word else { return Err(project::no_target_named(&all)) };
+    let named: Vec<(usize, &str)> = (all.iter().enumerate())
+        .filter_map(|(index, project)| Some((index, project.target_named(word)?)))
+        .collect();
+    let index = match named[..] {
+        [(index, _)] | [(index @ 0, _), ..] if named.len() == 1 || nearest.is_some() => index,
+        [] => match holder(&all, word, nearest.is_some()) {
+            Some(index) => index,
+            None if !word.exists() => return Err(project::no_such_target(&all, word)),
+            None if nearest.is_some() => 0,
+            None => return Err(project::no_target_named(&all)),
+        },
+        _ => {
+            let labels: Vec<String> = named.iter().map(|&(at, name)| all[at].label(name)).collect();
+            bail!(
+                "several fuzz projects have a target named `{}`\nName one of: {}",
+                word.display(),
+                labels.join(", ")
+            )
+        }
+    };
+    Ok(all.swap_remove(index))
+}
+
+/// The projects of a command that takes `[TARGET]` and otherwise acts on every target.
+pub fn projects(location: &Location, target: Option<&str>) -> Result<Vec<Project>> {
+    match target {
+        Some(name) => Ok(vec![project(location, &[name])?]),
+        None => Project::all(location),
+    }
+}
+
+/// The project whose folders hold an input, or the newest artifact that starts with the word.
+fn holder(projects: &[Project], word: &Path, is_first_preferred: bool) -> Option<usize> {
+    if word.exists() {
+        return projects.iter().position(|project| owner(project, word).is_some());
+    }
+    let newest = |(index, project)| Some((artifacts_like(project, None, word).pop()?, index));
+    let matches = projects.iter().enumerate().filter_map(newest);
+    matches.max_by_key(|((time, _), index)| (is_first_preferred && *index == 0, *time)).map(|m| m.1)
+}
 
 /// Reads `[TARGET] INPUT`.
 pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(&'a str, PathBuf)> {
@@ -55,6 +118,30 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
     if word.exists() {
         return Ok(word.to_owned());
     }
+    let mut matches = artifacts_like(project, target, word);
+    let count = matches.len();
+    let Some((_, newest)) = matches.pop() else {
+        bail!(
+            "{} does not exist, and no artifact's name starts with it\nCheck the path; a corpus folder must be created first. `cargo fuzzpath run` saves failing inputs in {}.",
+            text::path(word),
+            text::path(&project.artifacts(target.unwrap_or("")))
+        );
+    };
+    if count > 1 {
+        text::note(format_args!(
+            "{count} artifacts match; using the newest, {}",
+            text::path(&newest)
+        ));
+    }
+    Ok(newest)
+}
+
+/// The artifacts whose name starts with the word, oldest first.
+fn artifacts_like(
+    project: &Project,
+    target: Option<&str>,
+    word: &Path,
+) -> Vec<(Option<SystemTime>, PathBuf)> {
     let folders = match word.parent().filter(|parent| *parent != Path::new("")) {
         Some(parent) => vec![parent.to_owned()]
             .into_iter()
@@ -76,21 +163,7 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
         .map(|entry| (entry.metadata().and_then(|about| about.modified()).ok(), entry.path()))
         .collect();
     matches.sort();
-    let count = matches.len();
-    let Some((_, newest)) = matches.pop() else {
-        bail!(
-            "{} does not exist, and no artifact's name starts with it\nCheck the path; a corpus folder must be created first. `cargo fuzzpath run` saves failing inputs in {}.",
-            text::path(word),
-            text::path(&project.artifacts(target.unwrap_or("")))
-        );
-    };
-    if count > 1 {
-        text::note(format_args!(
-            "{count} artifacts match; using the newest, {}",
-            text::path(&newest)
-        ));
-    }
-    Ok(newest)
+    matches
 }
 
 fn is_artifact_folder(project: &Project, folder: &Path) -> bool {

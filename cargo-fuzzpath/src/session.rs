@@ -98,7 +98,7 @@ impl<'a> Session<'a> {
     pub fn command(&self, verb: &str, input: &Path) -> String {
         let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
         words.extend(self.launch.build.words());
-        words.extend([self.target.into(), text::relative(input).into()]);
+        words.extend([self.project.label(self.target).into(), text::relative(input).into()]);
         let is_limit = |flag: &&OsString| {
             LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
         };

@@ -3,7 +3,6 @@
 use crate::cli::OneInput;
 use crate::events::Event;
 use crate::folding::{self, Step};
-use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::counted;
 use crate::{report, selection, text, Outcome};
@@ -50,7 +49,7 @@ fn ask(
     question: &str,
     mut on_event: impl FnMut(&Session, Event),
 ) -> Result<Outcome> {
-    let project = Project::find(&arguments.launch.build.location)?;
+    let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, input) = selection::target_and_input(&project, &arguments.words)?;
     let session = Session::build(&project, target, &arguments.launch)?;
     session.run(&[flag(question, "1")], &[input], |event| on_event(&session, event))

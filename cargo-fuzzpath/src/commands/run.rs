@@ -2,7 +2,6 @@
 
 use crate::cli::Run;
 use crate::events::{Confirmation, Event, Status};
-use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
 use crate::{json, literals, minimize, report, scaffold, selection, status, text, Outcome};
@@ -10,7 +9,7 @@ use anyhow::Result;
 use std::ffi::OsString;
 
 pub fn run(arguments: &Run) -> Result<Outcome> {
-    let project = Project::find(&arguments.launch.build.location)?;
+    let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, mut paths) = selection::target_and_paths(&project, &arguments.words)?;
     let session = Session::build(&project, target, &arguments.launch)?;
     let mut flags = search_flags(arguments);

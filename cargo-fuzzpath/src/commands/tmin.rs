@@ -1,14 +1,13 @@
 //! `tmin`: shrink a failing input.
 
 use crate::cli::Tmin;
-use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::{minimize, selection, text, Outcome};
 use anyhow::{bail, Result};
 
 pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let launch = &arguments.input.launch;
-    let project = Project::find(&launch.build.location)?;
+    let project = selection::project(&launch.build.location, &arguments.input.words)?;
     let (target, input) = selection::target_and_input(&project, &arguments.input.words)?;
     if let Some(folder) = arguments.output.as_ref().filter(|output| output.is_dir()) {
         bail!("--output names the folder {}\nName a file.", folder.display());
