@@ -5,12 +5,15 @@ pub mod inspect;
 pub mod minimize;
 pub mod reproduce;
 
+use crate::cage::{Ending, Limits};
 use crate::decode::{self, Value};
-use crate::failure::Kind;
+use crate::failure::{Failure, Kind};
 use crate::options::Options;
+use crate::replay::Replayer;
 use crate::sys::process;
 use crate::Result;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// Where a failing input is saved.
 fn artifact_path(options: &Options, kind: Kind, input: &[u8]) -> PathBuf {
@@ -43,4 +46,32 @@ fn check_artifact_folder(options: &Options) -> Result<()> {
 fn value_for_report(options: &Options, input: &[u8]) -> Option<Value> {
     let is_wanted = crate::events::is_connected() && !process::interrupted();
     is_wanted.then(|| decode::decode(input, options.limits()).ok()).flatten()
+}
+
+/// Runs an input in fresh processes until it fails, and also gives how long that run took. `None`
+/// means that the user interrupted.
+fn first_failure(
+    file: &Path,
+    input: &[u8],
+    limits: Limits,
+    job: &str,
+) -> Result<Option<(Failure, Duration)>> {
+    const MOST_RUNS: u32 = 200;
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let mut replayer = Replayer::new(limits)?;
+    let (started, mut runs) = (Instant::now(), 0);
+    while runs < MOST_RUNS && started.elapsed() < PATIENCE {
+        let before = Instant::now();
+        match replayer.run(input)? {
+            Ending::Failed(failure) => return Ok(Some((*failure, before.elapsed()))),
+            Ending::Interrupted => return Ok(None),
+            Ending::Finished => runs += 1,
+        }
+    }
+    let times = if runs == 1 { "once".to_owned() } else { format!("{runs} times") };
+    Err(format!(
+        "{} does not fail (it was run {times}), so there is nothing to {job}\n\
+         Name an input that fails, with the sanitizer and limits under which it was found.",
+        file.display()
+    ))
 }

@@ -20,7 +20,7 @@ use crate::{exit, Result};
 use judge::{Case, Judge, Rate};
 use progress::Progress;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The first guess at how long a run must last to be a hang.
 const BRIEF: Duration = Duration::from_millis(100);
@@ -46,10 +46,11 @@ struct Outcome {
 pub fn run(options: &Options) -> Result<i32> {
     let (file, input) = options.only_input()?;
     super::check_artifact_folder(options)?;
-    let Some((original, took)) = first_failure(options, file, input)? else {
-        return Ok(exit::INTERRUPTED);
-    };
     let limits = options.limits();
+    let time = if options.is_known_to_hang { Some(BRIEF) } else { limits.time };
+    let first = super::first_failure(file, &input, Limits { time, ..limits }, "minimize")?;
+    let Some((failure, took)) = first else { return Ok(exit::INTERRUPTED) };
+    let original = Case { failure, input };
     let progress = Progress::new(original.input.len(), options.shrink_time.or(options.total_time));
     let mut judge = Judge::new(&original, limits, progress)?;
     let methods = methods(original.failure.kind, took, limits);
@@ -82,36 +83,6 @@ pub fn run(options: &Options) -> Result<i32> {
 fn found<'a>(case: &'a Case, file: &'a Path, confirmation: Confirmation) -> Finding<'a> {
     let Case { failure, input } = case;
     Finding { failure, input, value: None, file: Some(file), is_new: true, confirmation }
-}
-
-/// Runs the input in fresh processes until it fails. Also gives how long that run took.
-fn first_failure(
-    options: &Options,
-    file: &Path,
-    input: Vec<u8>,
-) -> Result<Option<(Case, Duration)>> {
-    const MOST_RUNS: u32 = 200;
-    const PATIENCE: Duration = Duration::from_secs(2);
-    let limits = options.limits();
-    let time = if options.is_known_to_hang { Some(BRIEF) } else { limits.time };
-    let mut replayer = Replayer::new(Limits { time, ..limits })?;
-    let (started, mut runs) = (Instant::now(), 0);
-    while runs < MOST_RUNS && started.elapsed() < PATIENCE {
-        let before = Instant::now();
-        match replayer.run(&input)? {
-            Ending::Failed(failure) => {
-                return Ok(Some((Case { failure: *failure, input }, before.elapsed())))
-            }
-            Ending::Interrupted => return Ok(None),
-            Ending::Finished => runs += 1,
-        }
-    }
-    let times = if runs == 1 { "once".to_owned() } else { format!("{runs} times") };
-    Err(format!(
-        "{} does not fail (it was run {times}), so there is nothing to minimize\n\
-         Name an input that fails, with the sanitizer and limits under which it was found.",
-        file.display()
-    ))
 }
 
 /// The methods to try, fastest first, for a failure that took this long to show.
