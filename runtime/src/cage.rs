@@ -18,12 +18,14 @@ const GRACE: Duration = Duration::from_millis(300);
 const OUTPUT_SHOWN: u64 = 16 << 10;
 const OUTPUT_HELD: u64 = 4 << 20;
 
-/// What one input may use. `None` is no limit.
+/// What one input may use and do. `None` is no limit.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub time: Option<Duration>,
     pub memory: Option<u64>,
     pub allocation: Option<u64>,
+    pub ignores_caught_panics: bool,
+    pub detects_leaks: bool,
 }
 
 /// Where a worker's standard output and error go.
@@ -99,6 +101,8 @@ impl Cage {
     pub fn settings(&self) -> Settings {
         Settings {
             allocation_limit: self.limits.allocation,
+            ignores_caught_panics: self.limits.ignores_caught_panics,
+            detects_leaks: self.limits.detects_leaks,
             hash_seed: self.hash_seed,
             skips_set_up: false,
         }
@@ -163,6 +167,10 @@ impl Cage {
             _ if is_ours => {
                 ("cargo-fuzzpath itself", "This is a bug in cargo-fuzzpath; please report it.")
             }
+            _ if failure.report.is_leak_check_broken() => (
+                "the search for leaks",
+                "It needs ptrace, which debuggers and some containers deny. Add `-- -detect_leaks=0` to do without.",
+            ),
             Phase::SetUp => ("the target's set-up", "Fix its `init:` code; no input was run."),
             Phase::CustomMutator => {
                 ("the target's custom mutator", "Fix its `fuzz_mutator!` or `fuzz_crossover!`.")

@@ -1,6 +1,7 @@
 //! What a failure is, and when two are the same.
 
 use crate::exit;
+use crate::sanitizer_report::Report;
 use crate::sys::death::{Cause, Record};
 use crate::sys::process::{describe_signal, Status};
 use crate::sys::symbols::{self, Frame};
@@ -18,6 +19,7 @@ pub enum Kind {
     Timeout,
     OutOfMemory,
     Sanitizer,
+    Leak,
 }
 
 impl Kind {
@@ -30,6 +32,7 @@ impl Kind {
             Kind::Timeout => "timeout",
             Kind::OutOfMemory => "out of memory",
             Kind::Sanitizer => "sanitizer report",
+            Kind::Leak => "leak",
         }
     }
 
@@ -38,6 +41,7 @@ impl Kind {
         match self {
             Kind::Timeout => "timeout-",
             Kind::OutOfMemory => "oom-",
+            Kind::Leak => "leak-",
             _ => "crash-",
         }
     }
@@ -74,6 +78,7 @@ pub struct Failure {
     pub breach: Option<Breach>,
     /// The end of what the worker printed, if that was captured.
     pub output: String,
+    pub report: Report,
     panic_location: Option<Frame>,
     addresses: Vec<usize>,
 }
@@ -82,6 +87,7 @@ impl Failure {
     /// Combines what the worker recorded with what the supervisor saw.
     pub fn new(record: &Record, cause: Cause, status: Status, breach: Option<Breach>) -> Self {
         let number = record.number.load(std::sync::atomic::Ordering::Relaxed);
+        let report = Report(record.report.get());
         let (kind, message) = match (breach, cause, status) {
             (Some(Breach::Time(limit)), ..) => {
                 (Kind::Timeout, format!("one input ran for more than {} s", limit.as_secs_f64()))
@@ -101,7 +107,8 @@ impl Failure {
                 Kind::OutOfMemory,
                 format!("a single allocation of {number} bytes is over the limit"),
             ),
-            (_, Cause::Sanitizer, _) => (Kind::Sanitizer, sanitizer_verdict(&record.message.get())),
+            (_, Cause::Sanitizer, _) => (Kind::Sanitizer, report.verdict()),
+            (_, Cause::Leak, _) => (Kind::Leak, report.leaked()),
             (_, _, Status::Signalled(signal)) => (Kind::Signal, describe_signal(signal)),
             (_, _, Status::Exited(code)) => {
                 (Kind::Exit, format!("the target exited with status {code}"))
@@ -113,8 +120,13 @@ impl Failure {
             line: number as u32,
             column: record.column.load(std::sync::atomic::Ordering::Relaxed) as u32,
         });
-        let addresses = if cause == Cause::Unknown { Vec::new() } else { record.frames() };
-        Self { kind, message, breach, output: String::new(), panic_location, addresses }
+        let addresses = match cause {
+            Cause::Unknown => Vec::new(),
+            // A leak is found after its run. What matters is where the memory was allocated.
+            Cause::Leak => report.stacks().into_iter().next().unwrap_or_default(),
+            _ => record.frames(),
+        };
+        Self { kind, message, breach, output: String::new(), report, panic_location, addresses }
     }
 
     /// The stack without `std`, the harness and this runtime, innermost first.
@@ -142,11 +154,24 @@ impl Failure {
             // Where a run happened to be when it was stopped says little.
             _ if self.breach.is_some() => String::new(),
             Kind::StackOverflow => self.recursing_functions(),
+            Kind::Sanitizer if self.message.ends_with("data race") => self.racing_places(),
             // These messages are names, with no values in them.
             Kind::Signal | Kind::Sanitizer => format!("{} {}", self.message, location()),
             _ => location(),
         };
         Identity { kind: self.kind, place }
+    }
+
+    /// Either of the two accesses may be the one that comes second.
+    fn racing_places(&self) -> String {
+        let place = |stack: &Vec<usize>| {
+            let at = stack.iter().flat_map(|&address| symbols::resolve(address)).find(is_own)?;
+            Some(format!("{}:{}:{}", at.file, at.line, at.column))
+        };
+        let mut places: Vec<String> =
+            self.report.stacks().iter().take(2).filter_map(place).collect();
+        places.sort();
+        format!("{} {}", self.message, places.join(" "))
     }
 
     fn recursing_functions(&self) -> String {
@@ -155,15 +180,6 @@ impl Failure {
         let repeated = names.chunk_by(|a, b| a == b).filter(|same| same.len() >= RECURSION);
         repeated.map(|same| same[0].as_str()).collect::<Vec<_>>().join(" ")
     }
-}
-
-/// From `SUMMARY: AddressSanitizer: heap-use-after-free (file+0x12)`, the two words that name it.
-fn sanitizer_verdict(summary: &str) -> String {
-    let words: Vec<&str> = summary.split(' ').skip(1).take(2).collect();
-    if words.is_empty() {
-        return "a sanitizer stopped the target".to_owned();
-    }
-    words.join(" ")
 }
 
 fn is_in_std(file: &str) -> bool {

@@ -17,6 +17,7 @@ mod json;
 mod modes;
 mod options;
 mod replay;
+mod sanitizer_report;
 mod sha1;
 mod shrink;
 mod stats;

@@ -25,6 +25,8 @@ Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
   -timeout=S              seconds for one input (10; 0 is no limit)
   -rss_limit_mb=N         memory (2048; 0 is no limit)
   -malloc_limit_mb=N      one allocation (as -rss_limit_mb)
+  -ignore_caught_panics=1 fail only on a panic that escapes the target
+  -detect_leaks=0         let a sanitizer overlook leaks
   -dict=FILE              words to insert
   -artifact_prefix=P      what a failing input's path starts with
   -exact_artifact_path=F  a failing input's whole path
@@ -81,6 +83,8 @@ pub struct Options {
     timeout: Option<Duration>,
     rss_limit_mb: u32,
     malloc_limit_mb: u32,
+    ignores_caught_panics: bool,
+    detects_leaks: bool,
     asked_mode: Option<Mode>,
 }
 
@@ -108,6 +112,8 @@ impl Options {
             timeout: Some(Duration::from_secs(10)),
             rss_limit_mb: 2048,
             malloc_limit_mb: 0,
+            ignores_caught_panics: false,
+            detects_leaks: true,
             asked_mode: None,
         };
         for argument in arguments {
@@ -143,6 +149,8 @@ impl Options {
             "timeout" => self.timeout = flag.seconds()?,
             "rss_limit_mb" => self.rss_limit_mb = flag.whole()?,
             "malloc_limit_mb" => self.malloc_limit_mb = flag.whole()?,
+            "ignore_caught_panics" => self.ignores_caught_panics = flag.is_on()?,
+            "detect_leaks" => self.detects_leaks = flag.is_on()?,
             "dict" => self.dictionaries.push(flag.value.into()),
             "artifact_prefix" => self.artifact_prefix = flag.value.into(),
             "exact_artifact_path" => self.exact_artifact_path = Some(flag.value.into()),
@@ -214,7 +222,13 @@ impl Options {
     pub fn limits(&self) -> Limits {
         let bytes = |megabytes: u32| (megabytes != 0).then_some(u64::from(megabytes) << 20);
         let memory = bytes(self.rss_limit_mb);
-        Limits { time: self.timeout, memory, allocation: bytes(self.malloc_limit_mb).or(memory) }
+        Limits {
+            time: self.timeout,
+            memory,
+            allocation: bytes(self.malloc_limit_mb).or(memory),
+            ignores_caught_panics: self.ignores_caught_panics,
+            detects_leaks: self.detects_leaks,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use super::slot::{Header, Slot};
 use std::panic::PanicHookInfo;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64, AtomicU8, AtomicUsize};
+use std::sync::{Arc, Weak};
 
 const MAX_FRAMES: usize = 256;
 
@@ -21,6 +22,7 @@ pub enum Cause {
     Exit,
     Allocation,
     Sanitizer,
+    Leak,
 }
 
 /// Text in shared memory, cut to fit.
@@ -36,6 +38,13 @@ impl<const N: usize> Text<N> {
             to.store(from, Relaxed);
         }
         self.len.store(text.len(), Relaxed);
+    }
+
+    pub fn push(&self, text: &[u8]) {
+        let len = self.len.fetch_add(text.len(), Relaxed);
+        for (to, &from) in self.bytes.iter().skip(len).zip(text) {
+            to.store(from, Relaxed);
+        }
     }
 
     pub fn get(&self) -> String {
@@ -58,6 +67,8 @@ pub struct Record {
     pub column: AtomicU64,
     pub file: Text<1024>,
     pub message: Text<8192>,
+    /// What a sanitizer has printed.
+    pub report: Text<{ 32 << 10 }>,
     depth: AtomicUsize,
     frames: [AtomicUsize; MAX_FRAMES],
 }
@@ -65,7 +76,7 @@ pub struct Record {
 impl Record {
     pub fn cause(&self) -> Cause {
         use Cause::*;
-        let causes = [Unknown, Panic, StackOverflow, Signal, Exit, Allocation, Sanitizer];
+        let causes = [Unknown, Panic, StackOverflow, Signal, Exit, Allocation, Sanitizer, Leak];
         *causes.get(usize::from(self.cause.load(Relaxed))).unwrap_or(&Unknown)
     }
 
@@ -102,7 +113,7 @@ static HEADER: AtomicPtr<Header> = AtomicPtr::new(std::ptr::null_mut());
 static WORKER: AtomicI32 = AtomicI32::new(0);
 
 /// The header to write to. Processes that the target forks inherit the hooks, but get none.
-fn header() -> Option<&'static Header> {
+pub(super) fn header() -> Option<&'static Header> {
     // SAFETY: a worker never returns from the call that borrows its slot.
     unsafe { HEADER.load(Relaxed).as_ref().filter(|_| getpid() == WORKER.load(Relaxed)) }
 }
@@ -142,9 +153,15 @@ pub(super) fn report_to(slot: &Slot) {
     WORKER.store(unsafe { getpid() }, Relaxed);
 }
 
+/// Tells whether the panic hook that ends the process at any panic is still in use.
+pub(super) struct FirstHook(Weak<()>);
+
 /// Installs the hooks, before the target's set-up. libfuzzer-sys then wraps the panic hook.
-pub(super) fn install_hooks() {
-    std::panic::set_hook(Box::new(|panic| {
+pub(super) fn install_hooks() -> FirstHook {
+    let token = Arc::new(());
+    let first_hook = FirstHook(Arc::downgrade(&token));
+    std::panic::set_hook(Box::new(move |panic| {
+        let _held = &token;
         if let Some(header) = claim() {
             write_panic(header, panic);
         }
@@ -170,12 +187,14 @@ pub(super) fn install_hooks() {
             set_death_callback(on_sanitizer_death);
         }
     }
+    first_hook
 }
 
 /// Call after the target's set-up, which may have replaced the panic hook in order to catch its
 /// own panics. That keeps working, and a panic that escapes is still known as one.
-pub(super) fn observe_panics() {
-    let theirs = std::panic::take_hook();
+pub(super) fn observe_panics(first_hook: FirstHook, ignores_caught: bool) {
+    let is_dropped = ignores_caught && first_hook.0.strong_count() > 0;
+    let theirs = Some(std::panic::take_hook()).filter(|_| !is_dropped);
     std::panic::set_hook(Box::new(move |panic| {
         // An escaping panic causes this second one when it reaches the target's C entry point.
         let is_echo = message(panic) == "panic in a function that cannot unwind";
@@ -185,7 +204,11 @@ pub(super) fn observe_panics() {
             }
             _ => {}
         }
-        theirs(panic);
+        match &theirs {
+            Some(theirs) => theirs(panic),
+            None if is_echo => super::process::exit_now(crate::exit::CRASH),
+            None => {}
+        }
     }));
 }
 
@@ -226,23 +249,4 @@ extern "C" fn on_exit() {
 
 extern "C" fn on_sanitizer_death() {
     record(Cause::Sanitizer, 0);
-}
-
-/// Sanitizers pass the last line of a report here, and leave the printing to us.
-#[no_mangle]
-unsafe extern "C" fn __sanitizer_report_error_summary(summary: *const c_char) {
-    use std::io::Write;
-    // SAFETY: the sanitizer passes a C string.
-    let summary = unsafe { std::ffi::CStr::from_ptr(summary) }.to_bytes();
-    if let Some(header) = header() {
-        header.death.message.set(summary);
-    }
-    let _ = std::io::stderr().write_all(summary);
-    let _ = std::io::stderr().write_all(b"\n");
-}
-
-/// Rust defines some statics more than once, which is no fault.
-#[no_mangle]
-extern "C" fn __asan_default_options() -> *const c_char {
-    c"detect_odr_violation=0".as_ptr()
 }

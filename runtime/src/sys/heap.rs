@@ -16,7 +16,7 @@ extern "C" {
 }
 
 pub fn prepare_for_search() {
-    if super::target::has_address_sanitizer() {
+    if super::sanitizer::is_present() {
         return;
     }
     // By default, a target that takes a large buffer on every run spends much of its time having

@@ -11,6 +11,7 @@ pub mod heap;
 pub mod image;
 pub mod process;
 mod randomness;
+mod sanitizer;
 pub mod slot;
 pub mod symbols;
 pub mod target;
@@ -24,5 +25,6 @@ pub extern "C" fn entry(
     argv: *mut *mut std::ffi::c_char,
 ) -> std::ffi::c_int {
     target::remember_arguments(argc, argv);
+    sanitizer::overlook_leaks();
     process::exit_now(crate::main())
 }

@@ -1,6 +1,7 @@
 //! Calls into the fuzz target. Only workers have one.
 
 use super::ffi::{c_char, c_int, optional_function};
+use super::sanitizer::{self, Fenced, LeakWatch};
 use super::slot::{Phase, Slot};
 use super::{allocation, death, randomness};
 use std::cell::Cell;
@@ -30,14 +31,12 @@ pub(super) fn remember_arguments(argc: c_int, argv: *mut *mut c_char) {
     ARGV.store(argv, Relaxed);
 }
 
-pub(super) fn has_address_sanitizer() -> bool {
-    optional_function!("__asan_init" as unsafe extern "C" fn()).is_some()
-}
-
 /// What a worker needs to know before the target's set-up runs.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     pub allocation_limit: Option<u64>,
+    pub ignores_caught_panics: bool,
+    pub detects_leaks: bool,
     /// Makes the order of the target's hash maps repeatable.
     pub hash_seed: Option<u64>,
     /// For a worker that only decodes inputs.
@@ -47,8 +46,8 @@ pub struct Settings {
 /// A target whose set-up has run.
 pub struct Target<'a> {
     slot: &'a Slot,
-    /// A sanitizer only sees a read past the input's end if the input is an allocation of its own.
     is_sanitized: bool,
+    leaks: Option<LeakWatch>,
     mutator: Option<CustomMutator>,
     crossover: Option<CustomCrossover>,
 }
@@ -57,7 +56,7 @@ impl<'a> Target<'a> {
     /// Arms the hooks that record a death in `slot`, and runs the target's set-up.
     pub fn start(slot: &'a Slot, settings: Settings) -> Self {
         death::report_to(slot);
-        death::install_hooks();
+        let first_hook = death::install_hooks();
         allocation::set_limit(settings.allocation_limit);
         if let Some(seed) = settings.hash_seed {
             randomness::seed_hash_maps(seed);
@@ -67,11 +66,12 @@ impl<'a> Target<'a> {
             // SAFETY: these are the arguments that `main` was given.
             unsafe { initialize(ARGC.as_ptr(), ARGV.as_ptr()) };
         }
-        death::observe_panics();
+        death::observe_panics(first_hook, settings.ignores_caught_panics);
         slot.enter(Phase::Engine);
         Self {
             slot,
-            is_sanitized: has_address_sanitizer(),
+            is_sanitized: sanitizer::is_present(),
+            leaks: settings.detects_leaks.then(LeakWatch::start).flatten(),
             mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
             crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
         }
@@ -103,18 +103,28 @@ impl<'a> Target<'a> {
     ) -> bool {
         let slot = self.slot;
         let shared = slot.store_input(input);
-        let own = (self.is_sanitized && !input.is_empty()).then(|| Box::<[u8]>::from(input));
+        let own = self.is_sanitized.then(|| self.prepare_sanitized_run(input));
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
         slot.enter(Phase::Target);
         before();
         // SAFETY: either pointer is to a live copy of the input.
         let code = unsafe {
-            LLVMFuzzerTestOneInput(own.as_ref().map_or(shared, |own| own.as_ptr()), input.len())
+            LLVMFuzzerTestOneInput(own.as_ref().map_or(shared, Fenced::start), input.len())
         };
         after();
         slot.enter(Phase::Engine);
+        if let (Some(_), Some(leaks)) = (&own, &mut self.leaks) {
+            leaks.after_run();
+        }
         slot.rejected.store(slot.rejected.load(Relaxed) + u64::from(code == -1), Relaxed);
         code != -1
+    }
+
+    #[cold]
+    fn prepare_sanitized_run(&self, input: &[u8]) -> Fenced {
+        let own = Fenced::new(input);
+        self.leaks.iter().for_each(LeakWatch::before_run);
+        own
     }
 
     pub fn has_custom_mutator(&self) -> bool {

@@ -1,0 +1,135 @@
+//! What the sanitizers offer and ask for, when one is linked in.
+
+use super::death::{self, Cause};
+use super::ffi::{c_char, c_int, c_void, optional_function};
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+type Switch = unsafe extern "C" fn();
+type InstallHooks = unsafe extern "C" fn(
+    extern "C" fn(*const c_void, usize),
+    extern "C" fn(*const c_void),
+) -> c_int;
+
+/// How often one surplus of allocations is looked into before the looks are spaced out.
+const PATIENCE: u32 = 32;
+
+/// Allocations less frees, on all threads.
+static SURPLUS: AtomicIsize = AtomicIsize::new(0);
+
+/// Whether any sanitizer is linked in.
+pub(super) fn is_present() -> bool {
+    optional_function!("__sanitizer_set_death_callback" as Switch).is_some()
+}
+
+/// From now on, what this thread allocates outside a watched run is never taken for a leak.
+pub(super) fn overlook_leaks() {
+    if let Some(disable) = optional_function!("__lsan_disable" as Switch) {
+        // SAFETY: always safe to call.
+        unsafe { disable() };
+    }
+}
+
+/// A copy of an input that ends where its allocation does, so that a read past its end is seen.
+pub(super) struct Fenced {
+    bytes: Box<[u8]>,
+    is_empty: bool,
+}
+
+impl Fenced {
+    pub fn new(input: &[u8]) -> Self {
+        let is_empty = input.is_empty();
+        Self { bytes: if is_empty { Box::new([0]) } else { input.into() }, is_empty }
+    }
+
+    pub fn start(&self) -> *const u8 {
+        self.bytes[usize::from(self.is_empty)..].as_ptr()
+    }
+}
+
+/// Looks for leaks after each run that allocated more often than it freed.
+pub(super) struct LeakWatch {
+    enable: Switch,
+    disable: Switch,
+    check: unsafe extern "C" fn() -> c_int,
+    /// For each size of surplus, how many runs have ended with it.
+    seen: [u32; 16],
+    /// A look takes milliseconds, and a target that fills a cache has a surplus after every run.
+    pub may_skip: bool,
+}
+
+impl LeakWatch {
+    /// Starts watching, if the sanitizer can.
+    pub fn start() -> Option<Self> {
+        extern "C" fn on_allocation(_: *const c_void, _: usize) {
+            SURPLUS.fetch_add(1, Relaxed);
+        }
+        extern "C" fn on_free(_: *const c_void) {
+            SURPLUS.fetch_sub(1, Relaxed);
+        }
+        let install =
+            optional_function!("__sanitizer_install_malloc_and_free_hooks" as InstallHooks)?;
+        let watch = Self {
+            enable: optional_function!("__lsan_enable" as Switch)?,
+            disable: optional_function!("__lsan_disable" as Switch)?,
+            check: optional_function!(
+                "__lsan_do_recoverable_leak_check" as unsafe extern "C" fn() -> c_int
+            )?,
+            seen: [0; 16],
+            may_skip: true,
+        };
+        // SAFETY: the hooks have the documented signatures, and do not allocate.
+        unsafe { install(on_allocation, on_free) };
+        Some(watch)
+    }
+
+    pub fn before_run(&self) {
+        SURPLUS.store(0, Relaxed);
+        // SAFETY: every call follows one to `disable`, here or in `overlook_leaks`.
+        unsafe { (self.enable)() };
+    }
+
+    /// Ends the process if memory has leaked.
+    pub fn after_run(&mut self) {
+        // SAFETY: always safe to call.
+        unsafe { (self.disable)() };
+        let Ok(surplus @ 1..) = usize::try_from(SURPLUS.load(Relaxed)) else { return };
+        let seen = &mut self.seen[surplus % 16];
+        *seen = seen.wrapping_add(1);
+        if self.may_skip && *seen > PATIENCE && !seen.is_power_of_two() {
+            return;
+        }
+        wipe_stack();
+        // SAFETY: always safe to call.
+        if unsafe { (self.check)() } != 0 {
+            death::die(Cause::Leak, 0);
+        }
+    }
+}
+
+/// A pointer that the run left on the stack would make its allocation look alive.
+#[inline(never)]
+fn wipe_stack() {
+    std::hint::black_box(&mut [0_u8; 32 << 10]);
+}
+
+/// Sanitizers pass all that they print through here.
+#[no_mangle]
+unsafe extern "C" fn __sanitizer_on_print(text: *const c_char) {
+    if let Some(header) = death::header() {
+        // SAFETY: the sanitizer passes a C string.
+        header.death.report.push(unsafe { CStr::from_ptr(text) }.to_bytes());
+    }
+}
+
+/// Rust defines some statics more than once, which is no fault.
+#[no_mangle]
+extern "C" fn __asan_default_options() -> *const c_char {
+    c"detect_odr_violation=0".as_ptr()
+}
+
+/// A race must end the run that has it, and its frames must show their addresses.
+#[no_mangle]
+extern "C" fn __tsan_default_options() -> *const c_char {
+    c"halt_on_error=1:report_signal_unsafe=0:stack_trace_format=DEFAULT".as_ptr()
+}
