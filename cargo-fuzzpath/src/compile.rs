@@ -1,9 +1,10 @@
 //! Builds targets with coverage, linked to our runtime.
 
-use crate::cli::BuildOptions;
+use crate::cli::{BuildOptions, Sanitizer};
 use crate::project::Project;
+use crate::settings::Settings;
 use crate::toolchain::{self, Toolchain};
-use crate::{interrupt, runtime};
+use crate::{exclusion, interrupt, runtime};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::Message;
 use std::collections::BTreeMap;
@@ -12,6 +13,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+/// Without this flag a crate has no coverage, whatever the others say.
+pub const INSTRUMENT: &str = "-Cpasses=sancov-module";
 
 /// Makes the guard and compare callbacks fire only on demand, so most runs pay for counters alone.
 pub const GATE: &str = "-sanitizer-coverage-gated-trace-callbacks";
@@ -47,16 +51,44 @@ const WRAPPED: &[&str] = &[
 const PROFILE: &[&str] =
     &["lto=false", "strip=false", "debug=1", "split-debuginfo=\"off\"", "panic=\"unwind\""];
 
-/// Builds one target, or all, and returns the binaries by name.
+/// Builds one target, or all, each as its settings say, and returns the binaries by name.
 pub fn build(
     project: &Project,
     target: Option<&str>,
     options: &BuildOptions,
 ) -> Result<BTreeMap<String, PathBuf>> {
+    let names = project.targets.iter().filter(|&name| target.is_none_or(|target| target == name));
+    let mut groups: Vec<(Settings, Vec<&str>)> = Vec::new();
+    for name in names {
+        let settings = Settings::of(project, name)?.with_build(options);
+        match groups.iter_mut().find(|(known, _)| known.builds_like(&settings)) {
+            Some((_, names)) => names.push(name),
+            None => groups.push((settings, vec![name])),
+        }
+    }
+    let mut binaries = BTreeMap::new();
+    for (settings, names) in &groups {
+        // Asked for all, cargo passes over a target whose `required-features` are off.
+        let is_all = target.is_none() && groups.len() == 1;
+        binaries.extend(build_alike(project, if is_all { &[] } else { names }, options, settings)?);
+    }
+    Ok(binaries)
+}
+
+/// Builds these targets, or all if there are none, in one run of cargo.
+fn build_alike(
+    project: &Project,
+    targets: &[&str],
+    options: &BuildOptions,
+    settings: &Settings,
+) -> Result<BTreeMap<String, PathBuf>> {
+    if settings.sanitizer == Some(Sanitizer::Memory) {
+        bail!("the memory sanitizer is not supported: it needs `std` and the fuzzer itself rebuilt with it\nUse `-s address` for most memory errors. For reads of uninitialized memory, run the corpus this way: `cargo +nightly fuzz run -s memory TARGET -- -runs=0`.");
+    }
+    let sanitizer = settings.sanitizer_name();
     let toolchain = Toolchain::find(options.triple.as_deref())?;
     // A folder of its own for each kind of build, so that none undoes another's or cargo-fuzz's.
-    let own_folder =
-        options.sanitizer.name().map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
+    let own_folder = sanitizer.map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
     let target_dir =
         options.target_dir.clone().unwrap_or_else(|| project.target_dir.join(own_folder));
 
@@ -66,19 +98,23 @@ pub fn build(
         .arg(project.manifest());
     // With an explicit platform, build scripts and macros do not get our flags.
     cargo.args(["--target", &toolchain.triple, "--target-dir"]).arg(&target_dir);
-    match target {
-        Some(name) => cargo.args(["--bin", name]),
-        None => cargo.arg("--bins"),
-    };
+    cargo.args(targets.iter().flat_map(|name| ["--bin", name]));
+    cargo.args(targets.is_empty().then_some("--bins"));
     add_options(&mut cargo, options);
+    if sanitizer.is_some() {
+        // Sanitizers are unstable, and this lets a stable compiler use them.
+        cargo.env("RUSTC_BOOTSTRAP", "1");
+    }
+    let exclusions = exclusion::arrange(&mut cargo, &settings.excluded_crates)?;
     cargo.env(
         "CARGO_ENCODED_RUSTFLAGS",
-        [toolchain.flags.clone(), rustflags(options)].concat().join("\x1f"),
+        [toolchain.flags.clone(), rustflags(options, sanitizer), exclusions].concat().join("\x1f"),
     );
     cargo
         .env("CUSTOM_LIBFUZZER_PATH", runtime::library(&toolchain, &target_dir)?)
         .env("CUSTOM_LIBFUZZER_STD_CXX", "none");
 
+    let mut crates = Vec::new();
     let (mut binaries, status): (BTreeMap<String, PathBuf>, _) =
         interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
             let messages = cargo
@@ -88,6 +124,7 @@ pub fn build(
                 .flat_map(|out| Message::parse_stream(BufReader::new(out)));
             let binary = |message| match message {
                 Message::CompilerArtifact(built) => {
+                    crates.push(built.target.name.replace('-', "_"));
                     Some((built.target.name, built.executable?.into()))
                 }
                 _ => None,
@@ -95,10 +132,13 @@ pub fn build(
             messages.map_while(Result::ok).filter_map(binary).collect()
         })?;
     if !status.success() {
-        let what =
-            target.map_or("the fuzz targets".to_owned(), |name| format!("the target `{name}`"));
+        let what = match targets {
+            [name] => format!("the target `{name}`"),
+            _ => "the fuzz targets".to_owned(),
+        };
         bail!("cannot build {what}\nFix the errors above, and run this command again.");
     }
+    exclusion::check(&settings.excluded_crates, &crates);
     for (name, binary) in binaries.iter_mut().filter(|(name, _)| project.label(name) != **name) {
         *binary = keep_apart(project, binary).with_context(|| {
             format!("cannot move the binary of `{name}`\nCheck the free space in the build folder.")
@@ -140,15 +180,11 @@ fn add_options(cargo: &mut Command, options: &BuildOptions) {
     cargo.args(options.all_features.then_some("--all-features"));
     cargo.args(options.no_default_features.then_some("--no-default-features"));
     cargo.args(options.verbose.then_some("--verbose"));
-    if options.sanitizer.name().is_some() {
-        // Sanitizers are unstable, and this lets a stable compiler use them.
-        cargo.env("RUSTC_BOOTSTRAP", "1");
-    }
 }
 
-fn rustflags(options: &BuildOptions) -> Vec<String> {
+fn rustflags(options: &BuildOptions, sanitizer: Option<&str>) -> Vec<String> {
     let compares = (!options.no_trace_compares).then_some(&"-sanitizer-coverage-trace-compares");
-    let mut flags = vec!["-Cpasses=sancov-module".to_owned()];
+    let mut flags = vec![INSTRUMENT.to_owned()];
     flags.extend(LLVM_FLAGS.iter().chain(compares).map(|flag| format!("-Cllvm-args={flag}")));
     flags.extend(WRAPPED.iter().map(|function| format!("-Clink-arg=-Wl,--wrap={function}")));
     flags.push(format!("-Ccodegen-units={}", options.codegen_units.map_or(1, Into::into)));
@@ -156,6 +192,11 @@ fn rustflags(options: &BuildOptions) -> Vec<String> {
         (!options.release || options.debug_assertions).then(|| "-Cdebug-assertions".to_owned()),
     );
     flags.extend((!options.no_cfg_fuzzing).then(|| "--cfg=fuzzing".to_owned()));
-    flags.extend(options.sanitizer.name().map(|name| format!("-Zsanitizer={name}")));
+    if let Some(name) = sanitizer {
+        // The stack of an allocation is found by its frame pointers.
+        flags.extend([format!("-Zsanitizer={name}"), "-Cforce-frame-pointers=yes".to_owned()]);
+        // The compiler would refuse a `std` that was built without this one.
+        flags.extend((name == "thread").then(|| "-Cunsafe-allow-abi-mismatch=sanitizer".into()));
+    }
     flags
 }

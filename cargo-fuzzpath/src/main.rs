@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod compile;
 mod events;
+mod exclusion;
 mod folding;
 mod interrupt;
 mod json;
@@ -17,6 +18,7 @@ mod runtime;
 mod scaffold;
 mod selection;
 mod session;
+mod settings;
 mod status;
 mod text;
 mod toolchain;
@@ -35,6 +37,10 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
+    if let Err(error) = exclusion::stand_in_for_compiler() {
+        text::error(&error);
+        return ExitCode::from(Outcome::CouldNotDoTheJob as u8);
+    }
     let cli = cli::parse();
     json::set(cli.json);
     let outcome = match interrupt::listen().and_then(|()| dispatch(cli.command)) {

@@ -3,6 +3,7 @@
 use crate::cli::Launch;
 use crate::events::Event;
 use crate::project::Project;
+use crate::settings::{Flag, Settings};
 use crate::status::Display;
 use crate::{compile, interrupt, scaffold, text, Outcome};
 use anyhow::{anyhow, bail, Context, Result};
@@ -13,11 +14,21 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Flags that decide whether an input fails, and so belong in a command that repeats a failure.
-const LIMIT_FLAGS: [&str; 3] = ["-timeout=", "-rss_limit_mb=", "-malloc_limit_mb="];
+const LIMIT_FLAGS: [&str; 5] = [
+    "-timeout=",
+    "-rss_limit_mb=",
+    "-malloc_limit_mb=",
+    "-ignore_caught_panics=",
+    "-detect_leaks=",
+];
 
 /// One flag of the binary's.
 pub fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([format!("-{name}=").as_ref(), value.as_ref()])
+}
+
+fn spelt(flags: Vec<Flag>) -> Vec<OsString> {
+    flags.into_iter().map(|(name, value)| flag(name, value)).collect()
 }
 
 /// A target that is ready to start.
@@ -25,14 +36,22 @@ pub struct Session<'a> {
     pub project: &'a Project,
     pub target: &'a str,
     pub display: Display,
+    /// Those of the manifest, with what the command line overrides.
+    pub settings: Settings,
     launch: &'a Launch,
     pub binary: PathBuf,
 }
 
 impl<'a> Session<'a> {
     pub fn build(project: &'a Project, target: &'a str, launch: &'a Launch) -> Result<Self> {
+        let settings = Settings::of(project, target)?.with_launch(launch);
         let binary = compile::build_one(project, target, &launch.build)?;
-        Ok(Self { project, target, display: Display::new(), launch, binary })
+        Ok(Self { project, target, display: Display::new(), settings, launch, binary })
+    }
+
+    /// The settings' flags for a search. Any `dictionaries` take the place of the manifest's.
+    pub fn search_flags(&self, dictionaries: &[PathBuf]) -> Vec<OsString> {
+        spelt(self.settings.search_flags(dictionaries))
     }
 
     /// The flag that sends failing inputs to the target's artifacts, whose folder this creates.
@@ -53,7 +72,8 @@ impl<'a> Session<'a> {
         rustix::io::fcntl_setfd(&pipe, rustix::io::FdFlags::empty())?;
         let mut command = Command::new(&self.binary);
         // The last of two flags wins, so the user's own come after ours.
-        command.args(flags).args(self.limits()).args(&self.launch.flags).stdin(Stdio::null());
+        command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
+        command.stdin(Stdio::null()).envs(sanitizer_options());
         for path in paths {
             command.arg(std::path::absolute(path)?);
         }
@@ -87,13 +107,6 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn limits(&self) -> Vec<OsString> {
-        let time = self.launch.timeout.map(|time| flag("timeout", time.as_secs_f64().to_string()));
-        let memory =
-            self.launch.memory_limit.map(|bytes| flag("rss_limit_mb", (bytes >> 20).to_string()));
-        time.into_iter().chain(memory).collect()
-    }
-
     /// The command that does `verb` to an input with the same build and limits, ready to paste.
     pub fn command(&self, verb: &str, input: &Path) -> String {
         let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
@@ -102,9 +115,24 @@ impl<'a> Session<'a> {
         let is_limit = |flag: &&OsString| {
             LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
         };
-        let limits =
-            [self.limits(), self.launch.flags.iter().filter(is_limit).cloned().collect()].concat();
+        // The manifest's own will apply again.
+        let asked = spelt(Settings::default().with_launch(self.launch).run_flags());
+        let limits = [asked, self.launch.flags.iter().filter(is_limit).cloned().collect()].concat();
         words.extend((!limits.is_empty()).then(|| "--".into()));
         text::command(words.iter().chain(&limits))
     }
+}
+
+/// Reports name their frames themselves, and a sanitizer would start a slow tool to do so for every
+/// failing run. Only its suppressions need that.
+fn sanitizer_options() -> Vec<(&'static str, String)> {
+    let theirs = ["ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS"]
+        .map(|name| (name, std::env::var(name).unwrap_or_default()));
+    if theirs
+        .iter()
+        .any(|(_, options)| options.contains("suppressions") || options.contains("symbolize="))
+    {
+        return Vec::new();
+    }
+    theirs.map(|(name, options)| (name, format!("symbolize=0:{options}"))).into()
 }

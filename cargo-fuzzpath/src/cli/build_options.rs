@@ -26,9 +26,9 @@ pub struct BuildOptions {
     /// Build with debug assertions and overflow checks (the default without -O)
     #[arg(short = 'a', long)]
     pub debug_assertions: bool,
-    /// Build with a sanitizer
-    #[arg(short, long, value_enum, default_value_t = Sanitizer::None)]
-    pub sanitizer: Sanitizer,
+    /// Build with a sanitizer [default: none]
+    #[arg(short, long, value_enum)]
+    pub sanitizer: Option<Sanitizer>,
     /// Features of the fuzz package to turn on
     #[arg(long)]
     pub features: Vec<String>,
@@ -61,18 +61,26 @@ pub struct BuildOptions {
     pub verbose: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Sanitizer {
     None,
     Address,
+    Leak,
+    Thread,
+    // Known only so that it can be refused with a reason.
+    #[value(hide = true)]
+    Memory,
 }
 
 impl Sanitizer {
-    /// Its name, unless it is none.
-    pub fn name(self) -> Option<&'static str> {
+    /// Its name for `-s`, and for the compiler.
+    pub fn name(self) -> &'static str {
         match self {
-            Sanitizer::None => None,
-            Sanitizer::Address => Some("address"),
+            Sanitizer::None => "none",
+            Sanitizer::Address => "address",
+            Sanitizer::Leak => "leak",
+            Sanitizer::Thread => "thread",
+            Sanitizer::Memory => "memory",
         }
     }
 }
@@ -93,7 +101,7 @@ impl BuildOptions {
             ("--fuzz-dir", self.location.fuzz_dir.clone().map(OsString::from)),
             ("--target-dir", self.target_dir.clone().map(OsString::from)),
             ("--target", self.triple.clone().map(OsString::from)),
-            ("-s", self.sanitizer.name().map(OsString::from)),
+            ("-s", self.sanitizer.map(|sanitizer| sanitizer.name().into())),
             ("--codegen-units", self.codegen_units.map(|units| units.to_string().into())),
         ];
         let features = self.features.iter().map(|list| ("--features", Some(list.into())));

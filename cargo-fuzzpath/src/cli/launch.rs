@@ -2,7 +2,7 @@
 
 use super::BuildOptions;
 use crate::units;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,6 +16,12 @@ pub struct OneInput {
     pub launch: Launch,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum CaughtPanics {
+    Fail,
+    Ignore,
+}
+
 /// How to build and start a target.
 #[derive(Args, Clone)]
 pub struct Launch {
@@ -25,6 +31,9 @@ pub struct Launch {
     /// The limit on memory, and on one allocation; 0 is none [default: 2GiB]
     #[arg(long, value_name = "SIZE", value_parser = units::memory)]
     pub memory_limit: Option<u64>,
+    /// What to make of a panic that the target catches [default: fail]
+    #[arg(long, value_name = "WHAT", value_enum)]
+    pub caught_panics: Option<CaughtPanics>,
     /// Flags for the binary, in libFuzzer's form
     #[arg(last = true, value_name = "LIBFUZZER FLAGS")]
     pub flags: Vec<OsString>,

@@ -8,8 +8,8 @@ mod setup;
 mod tmin;
 
 pub use build::Build;
-pub use build_options::{BuildOptions, Location};
-pub use launch::{Launch, OneInput};
+pub use build_options::{BuildOptions, Location, Sanitizer};
+pub use launch::{CaughtPanics, Launch, OneInput};
 pub use run::Run;
 pub use setup::{Add, Init};
 pub use tmin::Tmin;

@@ -12,7 +12,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, mut paths) = selection::target_and_paths(&project, &arguments.words)?;
     let session = Session::build(&project, target, &arguments.launch)?;
-    let mut flags = search_flags(arguments);
+    let mut flags = [session.search_flags(&arguments.dict), search_flags(arguments)].concat();
     let is_search = paths.iter().all(|path| path.is_dir());
     let own_words = is_search.then(|| literals::dictionary(&session.binary)).flatten();
     flags.extend(own_words.as_ref().map(|file| flag("dict", file.path())));
@@ -83,12 +83,7 @@ fn search_flags(arguments: &Run) -> Vec<OsString> {
         ("t_norm", arguments.t_norm.clone()),
         ("confidence", arguments.confidence.map(|degree| degree.to_string())),
     ];
-    let dictionaries = arguments.dict.iter().map(|file| flag("dict", file));
-    values
-        .into_iter()
-        .filter_map(|(name, value)| Some(flag(name, value?)))
-        .chain(dictionaries)
-        .collect()
+    values.into_iter().filter_map(|(name, value)| Some(flag(name, value?))).collect()
 }
 
 fn summarize(status: &Status) {

@@ -176,9 +176,7 @@ pub fn labels(projects: &[Project]) -> Vec<String> {
 /// The error for a name that none of these projects has.
 pub fn no_such_target(projects: &[Project], name: &Path) -> anyhow::Error {
     let (name, labels) = (name.to_string_lossy(), labels(projects));
-    let guess = likeliest(&name, labels.iter().map(String::as_str))
-        .map(|guess| format!("Did you mean `{guess}`? "))
-        .unwrap_or_default();
+    let guess = did_you_mean(&name, labels.iter().map(String::as_str));
     anyhow!("there is no target named `{name}`\n{guess}{}", choices(projects))
 }
 
@@ -194,6 +192,11 @@ fn choices(projects: &[Project]) -> String {
         }
         labels => format!("Name one of: {labels}"),
     }
+}
+
+/// "Did you mean …? ", or nothing if no known name is close.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    likeliest(name, known).map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default()
 }
 
 /// The name that a misspelt one most likely means.
