@@ -12,6 +12,8 @@ const MAX_TESTS: usize = 4;
 pub struct Checksums {
     sites: Vec<u32>,
     tested: Vec<u32>,
+    /// Of the edited inputs that showed something new, how many did so before and after mending.
+    finds: [u32; 2],
 }
 
 impl Checksums {
@@ -22,6 +24,17 @@ impl Checksums {
     /// One site may check many chunks.
     pub fn most_in_an_input(&self) -> usize {
         self.sites.len() + 2
+    }
+
+    /// Notes that an edited input showed something new.
+    pub fn record_find(&mut self, needed_mending: bool) {
+        self.finds[usize::from(needed_mending)] += 1;
+    }
+
+    /// How often mending is worth its runs. Some targets compare a checksum and go on regardless.
+    pub fn worth(&self) -> f64 {
+        let [before, after] = self.finds.map(f64::from);
+        (4.0 * (after + 1.0) / (before + after + 1.0)).min(1.0).powi(2).max(0.02)
     }
 
     /// Whether the traced input passed a checksum, which an edit would break.
@@ -141,4 +154,20 @@ fn find_field(input: &[u8], stored: u64, computed: u64, width: u8) -> Option<Fie
         let is_big_endian = window == &big[8 - len..];
         (is_big_endian || window == &little[..len]).then_some(Field { at, len, is_big_endian })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mending_stays_on_while_it_helps_and_fades_when_it_does_not() {
+        let worth_if_helping_one_in = |period: usize| {
+            let mut checksums = Checksums::default();
+            (1..=200).for_each(|find| checksums.record_find(find % period == 0));
+            checksums.worth()
+        };
+        assert_eq!([Checksums::default().worth(), worth_if_helping_one_in(3)], [1.0, 1.0]);
+        assert!((0.01..0.05).contains(&worth_if_helping_one_in(1000)));
+    }
 }

@@ -122,8 +122,12 @@ impl<'a, 'slot> Runner<'a, 'slot> {
 
     /// Runs an input until its checksums hold, or cannot be made to.
     pub fn mend(&mut self, input: &mut [u8]) -> Result<(), Stopped> {
-        for _ in 0..=self.checksums.most_in_an_input() {
+        for round in 0..=self.checksums.most_in_an_input() {
+            let finds = self.finds.len();
             self.trace(input, Detail::Comparisons)?;
+            if self.finds.len() > finds {
+                self.checksums.record_find(round > 0);
+            }
             if !self.checksums.mend_one(input, &self.last_trace) {
                 break;
             }

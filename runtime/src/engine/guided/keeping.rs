@@ -108,7 +108,9 @@ impl Search<'_, '_> {
         if !self.techniques.has(Technique::Trimming) || runner.target.has_custom_mutator() {
             return Ok(true);
         }
-        let (len, is_sealed) = (find.input.len(), runner.checksums.seal(&runner.last_trace));
+        let len = find.input.len();
+        let is_sealed = runner.checksums.seal(&runner.last_trace)
+            && self.rng.fraction() < runner.checksums.worth();
         let turn = self.schedule.turn_len(runner.last_cost);
         let budget = 8 + if find.new_edges > 0 { turn * 3 / 2 } else { turn / 4 };
         // A binary format's other rare edges stay too, at any count: they are hard to win back.

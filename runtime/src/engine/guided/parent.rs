@@ -55,7 +55,8 @@ impl Search<'_, '_> {
             parent.elements.find(&parent.input, &parent.trace, rng);
         }
         // Mending is slow, and some code runs before the checksum is checked.
-        parent.is_sealed = runner.checksums.seal(&parent.trace) && (is_fresh || rng.one_in(2));
+        let chance = runner.checksums.worth() * if is_fresh { 1.0 } else { 0.5 };
+        parent.is_sealed = runner.checksums.seal(&parent.trace) && rng.fraction() < chance;
         Ok(())
     }
 
