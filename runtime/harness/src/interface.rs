@@ -1,0 +1,43 @@
+//! What the harness tells cargo-fuzzpath's runtime as a timeline runs. Both compile this file.
+//!
+//! The runtime looks for the harness's `fuzzpath_listen` and never the reverse, so a target links
+//! under any other fuzzer too.
+
+/// Goes up with every change to this file. A project's copy of the harness may be of any age.
+pub const VERSION: u32 = 1;
+
+/// `fuzzpath_listen`, whose signature never changes: it takes the caller's [`VERSION`] and returns
+/// its own. If they agree, timelines made from then on report to the listener, if there is one.
+pub type Listen = extern "C" fn(u32, Option<&'static Listener>) -> u32;
+
+/// Where reports go.
+#[repr(C)]
+pub struct Listener {
+    /// Takes an event, its two numbers, and the address and length of its bytes.
+    pub report: extern "C" fn(Event, u64, u64, *const u8, usize),
+    /// Whether to format anything.
+    pub wants_text: bool,
+}
+
+/// Each is reported before the target acts on it, so that it outlives any death.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Event {
+    /// A timeline was made. Its length in bytes.
+    Opened,
+    /// A step begins. Its kind, its label, its name.
+    Step,
+    /// A draw. Its tag above 16 bits of name, a number's distance from the simplest, its value.
+    Argument,
+    /// The last draw as text.
+    Shown,
+    /// The name of a value that the step put in a pool.
+    Made,
+    /// A comment on the step.
+    Note,
+    /// A key, and 1 if this is outside any step.
+    Reads,
+    Writes,
+    /// The last step is over.
+    Ended,
+}
