@@ -16,6 +16,9 @@ pub enum Event {
     Note { message: String },
     Minimizing { seconds: f64, runs: u64, length: u64 },
     Minimized(Minimized),
+    Surveying { done: u64, files: u64 },
+    SetAside { file: PathBuf, finding: Finding },
+    Culled(Culled),
     Decoded { input: Input },
     Path { sites: Vec<Frame>, branches: Vec<usize>, is_cut: bool },
 }
@@ -32,6 +35,17 @@ pub struct Minimized {
     pub finding: Finding,
     /// Other failures that candidates gave.
     pub others: Vec<Finding>,
+}
+
+/// Which files a corpus can do without.
+#[derive(Deserialize)]
+pub struct Culled {
+    pub files: u64,
+    /// How many are never removed. They are in neither list of names.
+    pub hand_named: u64,
+    pub edges: u64,
+    pub needed: Vec<String>,
+    pub needless: Vec<String>,
 }
 
 /// The search at one moment.

@@ -63,6 +63,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Fmt(arguments) => commands::inspect::fmt(&arguments),
         Command::Tmin(arguments) => commands::tmin::tmin(&arguments),
+        Command::Cmin(arguments) => commands::cmin::cmin(&arguments),
         Command::Path(arguments) => commands::inspect::path(&arguments),
     }
 }

@@ -79,6 +79,10 @@ pub struct Failure {
     /// The end of what the worker printed, if that was captured.
     pub output: String,
     pub report: Report,
+    /// The size of the allocation that was over the limit.
+    pub allocation: Option<u64>,
+    /// The address of an invalid access to memory.
+    pub fault_address: Option<u64>,
     panic_location: Option<Frame>,
     addresses: Vec<usize>,
 }
@@ -126,12 +130,29 @@ impl Failure {
             Cause::Leak => report.stacks().into_iter().next().unwrap_or_default(),
             _ => record.frames(),
         };
-        Self { kind, message, breach, output: String::new(), report, panic_location, addresses }
+        Self {
+            kind,
+            message,
+            breach,
+            output: String::new(),
+            report,
+            allocation: (cause == Cause::Allocation).then_some(number),
+            fault_address: record.fault_address().filter(|_| kind == Kind::Signal),
+            panic_location,
+            addresses,
+        }
     }
 
     /// The stack without `std`, the harness and this runtime, innermost first.
     pub fn own_frames(&self) -> impl Iterator<Item = Frame> + '_ {
-        self.addresses.iter().flat_map(|&address| symbols::resolve(address)).filter(is_own)
+        self.own_frames_by_address().map(|(_, frame)| frame)
+    }
+
+    /// The same, each with its address.
+    pub fn own_frames_by_address(&self) -> impl Iterator<Item = (usize, Frame)> + '_ {
+        self.addresses.iter().flat_map(|&address| {
+            symbols::resolve(address).into_iter().filter(is_own).map(move |frame| (address, frame))
+        })
     }
 
     /// Where a person should look first.
@@ -153,7 +174,7 @@ impl Failure {
         let place = match self.kind {
             // Where a run happened to be when it was stopped says little.
             _ if self.breach.is_some() => String::new(),
-            Kind::StackOverflow => self.recursing_functions(),
+            Kind::StackOverflow => self.recursing_functions().join(" "),
             Kind::Sanitizer if self.message.ends_with("data race") => self.racing_places(),
             // These messages are names, with no values in them.
             Kind::Signal | Kind::Sanitizer => format!("{} {}", self.message, location()),
@@ -174,11 +195,12 @@ impl Failure {
         format!("{} {}", self.message, places.join(" "))
     }
 
-    fn recursing_functions(&self) -> String {
+    /// The functions that recur near the top of the stack, sorted.
+    pub fn recursing_functions(&self) -> Vec<String> {
         let mut names: Vec<String> = self.own_frames().map(|frame| frame.function).collect();
         names.sort();
         let repeated = names.chunk_by(|a, b| a == b).filter(|same| same.len() >= RECURSION);
-        repeated.map(|same| same[0].as_str()).collect::<Vec<_>>().join(" ")
+        repeated.map(|same| same[0].clone()).collect()
     }
 }
 

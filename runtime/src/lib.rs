@@ -16,6 +16,7 @@ mod inputs;
 mod json;
 mod modes;
 mod options;
+mod protocol;
 mod replay;
 mod sanitizer_report;
 mod sha1;
@@ -57,7 +58,10 @@ fn dispatch() -> Result<i32> {
     for warning in &options.warnings {
         Event::Warning(warning).send();
     }
-    match options.mode()? {
+    options.protocol.provide(options.paths.first().map(AsRef::as_ref));
+    sys::process::hide_streams(options.protocol.close_fd_mask);
+    std::hint::black_box(protocol::MARKS);
+    let code = match options.mode()? {
         Mode::Help => {
             eprint!("{}", options::HELP);
             Ok(exit::OK)
@@ -67,5 +71,9 @@ fn dispatch() -> Result<i32> {
         Mode::Minimize => modes::minimize::run(&options),
         Mode::Decode => modes::inspect::value(&options),
         Mode::Path => modes::inspect::path(&options),
-    }
+        Mode::Merge => modes::merge::merge(&options),
+        Mode::Cull => modes::merge::cull(&options),
+        Mode::Words => modes::words::run(&options),
+    }?;
+    Ok(options.protocol.exit_code(code))
 }

@@ -3,6 +3,7 @@
 use crate::cage::Limits;
 use crate::engine::t_norm::TNorm;
 use crate::engine::technique::{self, Techniques};
+use crate::protocol::{self, Protocol};
 use crate::sys::slot::MAX_INPUT;
 use crate::Result;
 use std::ffi::{OsStr, OsString};
@@ -16,6 +17,7 @@ A fuzz target built by cargo-fuzzpath.
 
 Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
        TARGET [-flag=value]... FILE...       run each file
+       TARGET -merge=1 CORPUS FOLDER...      add to CORPUS what covers more
 
   -runs=N                 stop after N runs
   -max_total_time=S       stop after S seconds
@@ -27,10 +29,15 @@ Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
   -malloc_limit_mb=N      one allocation (as -rss_limit_mb)
   -ignore_caught_panics=1 fail only on a panic that escapes the target
   -detect_leaks=0         let a sanitizer overlook leaks
+  -only_ascii=1           search with printable ASCII and white space alone
   -dict=FILE              words to insert
   -artifact_prefix=P      what a failing input's path starts with
   -exact_artifact_path=F  a failing input's whole path
   -print_final_stats=1    print stat:: lines at the end
+  -error_exitcode=N       the exit code for a crash (77)
+  -timeout_exitcode=N     the exit code for a timeout (70)
+  -close_fd_mask=N        hide the target's output (1), errors (2) or both (3)
+  -create_missing_dirs=1  create the first folder, and that of the artifacts
   -strategy=S             guided or classic
   -t_norm=T               min, product or lukasiewicz
   -confidence=D           the degree that -t_norm combines (0.9)
@@ -53,6 +60,9 @@ pub enum Mode {
     Minimize,
     Decode,
     Path,
+    Merge,
+    Cull,
+    Words,
 }
 
 /// A parsed command line.
@@ -70,6 +80,7 @@ pub struct Options {
     pub artifact_prefix: OsString,
     pub exact_artifact_path: Option<PathBuf>,
     pub print_final_stats: bool,
+    pub protocol: Protocol,
     pub strategy: Strategy,
     pub t_norm: TNorm,
     pub confidence: f64,
@@ -101,6 +112,7 @@ impl Options {
             artifact_prefix: OsString::new(),
             exact_artifact_path: None,
             print_final_stats: false,
+            protocol: Protocol::default(),
             strategy: Strategy::Guided,
             t_norm: TNorm::Min,
             confidence: 0.9,
@@ -155,6 +167,12 @@ impl Options {
             "artifact_prefix" => self.artifact_prefix = flag.value.into(),
             "exact_artifact_path" => self.exact_artifact_path = Some(flag.value.into()),
             "print_final_stats" => self.print_final_stats = flag.is_on()?,
+            "only_ascii" => self.protocol.only_ascii = flag.is_on()?,
+            "error_exitcode" => self.protocol.error_exitcode = Some(flag.exit_code()?),
+            "timeout_exitcode" => self.protocol.timeout_exitcode = Some(flag.exit_code()?),
+            "close_fd_mask" => self.protocol.close_fd_mask = flag.parse("0 to 3", |&it| it < 4)?,
+            "create_missing_dirs" => self.protocol.create_missing_dirs = flag.is_on()?,
+            "merge" | "set_cover_merge" => self.ask_for(Mode::Merge, flag)?,
             "strategy" => {
                 self.strategy =
                     flag.one_of(&[("guided", Strategy::Guided), ("classic", Strategy::Classic)])?
@@ -178,9 +196,12 @@ impl Options {
             // The subcommand passes these two when it minimizes what it has just found.
             "fuzzpath_shrink_time" => self.shrink_time = flag.seconds()?,
             "fuzzpath_hangs" => self.is_known_to_hang = flag.is_on()?,
-            // These two answer in events, so they are of use to the subcommand alone.
+            // These are of use to the subcommand alone.
             "fuzzpath_decode" => self.ask_for(Mode::Decode, flag)?,
             "fuzzpath_path" => self.ask_for(Mode::Path, flag)?,
+            "fuzzpath_cull" => self.ask_for(Mode::Cull, flag)?,
+            "fuzzpath_words" => self.ask_for(Mode::Words, flag)?,
+            name if protocol::is_needless(name) => {}
             name => self
                 .warnings
                 .push(format!("ignoring the unknown flag -{name}; -help=1 lists the known ones")),
@@ -249,6 +270,10 @@ impl Flag<'_> {
 
     fn whole<T: FromStr>(&self) -> Result<T> {
         self.parse("a whole number", |_| true)
+    }
+
+    fn exit_code(&self) -> Result<u8> {
+        self.parse("a number from 0 to 255", |_| true)
     }
 
     fn is_on(&self) -> Result<bool> {

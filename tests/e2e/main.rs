@@ -1,11 +1,13 @@
 //! Tests through the real command, on real projects.
 
 mod classic;
+mod cmin;
 mod deaths;
 mod errors;
 mod harness;
 mod inspect;
 mod minimize;
+mod protocol;
 mod readme;
 mod scaffold;
 mod search;

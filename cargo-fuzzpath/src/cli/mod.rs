@@ -2,6 +2,7 @@
 
 mod build;
 mod build_options;
+mod cmin;
 mod launch;
 mod run;
 mod setup;
@@ -9,6 +10,7 @@ mod tmin;
 
 pub use build::Build;
 pub use build_options::{BuildOptions, Location, Sanitizer};
+pub use cmin::Cmin;
 pub use launch::{CaughtPanics, Launch, OneInput};
 pub use run::Run;
 pub use setup::{Add, Init};
@@ -80,6 +82,9 @@ pub enum Command {
     /// Shrink a failing input, keeping its failure the same
     #[command(override_usage = "cargo fuzzpath tmin [OPTIONS] [TARGET] INPUT")]
     Tmin(Tmin),
+    /// Remove the files of a corpus that add no coverage
+    #[command(override_usage = "cargo fuzzpath cmin [OPTIONS] [TARGET] [CORPUS]")]
+    Cmin(Cmin),
     /// Print the branches that an input takes, in order
     #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]
     Path(OneInput),

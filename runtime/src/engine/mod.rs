@@ -4,7 +4,7 @@ mod checksums;
 mod classic;
 mod corpus;
 mod dictionary;
-mod dictionary_file;
+pub mod dictionary_file;
 mod forecast;
 mod goals;
 mod guided;
@@ -49,14 +49,16 @@ impl<'a> Plan<'a> {
             }
             words.extend(of_file);
         }
+        let stored = match options.strategy {
+            Strategy::Guided => Listing::of(&options.paths),
+            Strategy::Classic => Listing::default(),
+        };
+        Event::Planned { words: words.len(), stored: &stored.files }.send();
         let random_seed = || std::hash::RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         Ok(Self {
             options,
             seed: options.seed.unwrap_or_else(random_seed),
-            stored: match options.strategy {
-                Strategy::Guided => Listing::of(&options.paths),
-                Strategy::Classic => Listing::default(),
-            },
+            stored,
             words,
             store: store::Store::new(options.paths.first().map(AsRef::as_ref))?,
         })
@@ -66,6 +68,7 @@ impl<'a> Plan<'a> {
 /// Searches until the runs are used up or the supervisor says stop. A failure ends the process.
 pub fn search(target: &mut Target, plan: Plan) {
     crate::sys::heap::prepare_for_search();
+    target.only_ascii = plan.options.protocol.only_ascii;
     match plan.options.strategy {
         Strategy::Guided => guided::search(target, plan),
         Strategy::Classic => classic::search(target, plan),

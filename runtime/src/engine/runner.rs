@@ -131,6 +131,9 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             if !self.checksums.mend_one(input, &self.last_trace) {
                 break;
             }
+            if self.target.only_ascii {
+                crate::protocol::make_ascii(input);
+            }
         }
         Ok(())
     }
@@ -208,7 +211,7 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             self.gauges().edges.set(self.edges);
             self.gauges().features.set(self.features);
         }
-        let (input, news) = (input.to_vec(), self.news.clone());
+        let (input, news) = (self.target.as_run(input), self.news.clone());
         self.finds.push_back(Find {
             input,
             news,

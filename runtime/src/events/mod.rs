@@ -1,6 +1,7 @@
 //! All that the runtime says. Under the subcommand an event is a line of JSON on a pipe; a binary
 //! that stands alone prints text in libFuzzer's manner.
 
+mod crash;
 mod structured;
 mod text;
 
@@ -68,6 +69,11 @@ pub enum Event<'a> {
         edges: usize,
         files: usize,
     },
+    /// The dictionaries have been read, and the stored inputs listed with their sizes.
+    Planned {
+        words: usize,
+        stored: &'a [(u64, std::path::PathBuf)],
+    },
     /// The stored corpus has been run.
     Loaded(&'a Status),
     Progress(&'a Status),
@@ -86,6 +92,35 @@ pub enum Event<'a> {
         length: usize,
     },
     Minimized(&'a Minimized<'a>),
+    /// A merge has listed its files, of which `initial` are in the first folder.
+    Merging {
+        files: usize,
+        initial: usize,
+    },
+    /// How many files have been run for their coverage.
+    Surveying {
+        done: usize,
+        files: usize,
+    },
+    /// A file of a corpus fails, and the work goes on without it.
+    SetAside {
+        file: &'a Path,
+        finding: &'a Finding<'a>,
+    },
+    /// What a merge has added.
+    Merged {
+        files: usize,
+        features: usize,
+        edges: usize,
+    },
+    /// The names of the files that a corpus needs and does not, of those that may be removed.
+    Culled {
+        files: usize,
+        hand_named: usize,
+        edges: usize,
+        needed: &'a [&'a str],
+        needless: &'a [&'a str],
+    },
     Decoded {
         input: &'a [u8],
         value: &'a Value,

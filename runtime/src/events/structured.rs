@@ -33,6 +33,22 @@ pub fn line(event: &Event) -> String {
             .with("flaky", minimized.flaky.as_ref().map(|counts| &counts[..]))
             .with("finding", &minimized.finding)
             .with("others", minimized.others),
+        Event::Planned { .. } | Event::Merging { .. } => return String::new(),
+        Event::Surveying { done, files } => {
+            named("surveying").with("done", done).with("files", files)
+        }
+        Event::SetAside { file, finding } => {
+            named("set_aside").with("file", file).with("finding", finding)
+        }
+        Event::Merged { files, edges, .. } => {
+            named("note").with("message", format!("Merged {files} files, with {edges} new edges."))
+        }
+        Event::Culled { files, hand_named, edges, needed, needless } => named("culled")
+            .with("files", files)
+            .with("hand_named", hand_named)
+            .with("edges", edges)
+            .with("needed", needed)
+            .with("needless", needless),
         Event::Decoded { input, value } => {
             named("decoded").with("input", described(input, Some(value)))
         }

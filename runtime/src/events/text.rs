@@ -1,21 +1,20 @@
 //! Events as text, for a binary that stands alone. Scripts know libFuzzer's lines, so ours have
 //! the same shape.
 
-use super::{Confirmation, Event, Finding, Minimized};
-use crate::failure::Kind;
+use super::crash::report;
+use super::{Event, Minimized};
 use crate::stats::Status;
 use std::fmt::Write;
-
-const SHOWN_BYTES: usize = 256;
-const SHOWN_FRAMES: usize = 32;
+use std::path::PathBuf;
 
 pub fn lines(event: &Event) -> String {
     match *event {
         Event::Error(message) => format!("ERROR: {}\n", harmless(message)),
         Event::Warning(message) => format!("WARNING: {}\n", harmless(message)),
         Event::Started { seed, edges, files } => {
-            format!("INFO: Seed: {seed}\nINFO: Loaded 1 modules ({edges} inline 8-bit counters)\nINFO: {files} files found\n")
+            format!("INFO: Seed: {seed}\nINFO: Loaded 1 modules ({edges} inline 8-bit counters): {edges}\nINFO: {files} files found\n")
         }
+        Event::Planned { words, stored } => plan(words, stored),
         Event::Loaded(status) => status_line("INITED", status),
         Event::Progress(status) => status_line("pulse ", status),
         Event::Done(status) => {
@@ -28,8 +27,32 @@ pub fn lines(event: &Event) -> String {
         Event::Note(message) => format!("INFO: {message}\n"),
         Event::Minimizing { runs, length, .. } => format!("#{runs}\tminimizing: {length} bytes\n"),
         Event::Minimized(minimized) => minimized_report(minimized),
+        Event::Merging { files, initial } => {
+            format!("MERGE-OUTER: {files} files, {initial} in the initial corpus\n")
+        }
+        Event::SetAside { file, finding } => {
+            let file = harmless(&file.to_string_lossy());
+            format!("MERGE-OUTER: '{file}' fails, and is left out\n{}", report(finding))
+        }
+        Event::Merged { files, features, edges } => format!(
+            "MERGE-OUTER: {files} new files with {features} new features added; {edges} new coverage edges\n"
+        ),
+        Event::Surveying { .. } | Event::Culled { .. } => String::new(),
         Event::Decoded { .. } | Event::Path { .. } => String::new(),
     }
+}
+
+fn plan(words: usize, stored: &[(u64, PathBuf)]) -> String {
+    let mut out = if words > 0 { format!("Dictionary: {words} entries\n") } else { String::new() };
+    if let (Some((min, _)), Some((max, _))) = (stored.first(), stored.last()) {
+        let (files, total) = (stored.len(), stored.iter().map(|file| file.0).sum::<u64>());
+        let rss = crate::sys::process::resident_bytes("self") >> 20;
+        let _ = writeln!(
+            out,
+            "INFO: seed corpus: files: {files} min: {min}b max: {max}b total: {total}b rss: {rss}Mb"
+        );
+    }
+    out
 }
 
 fn status_line(stage: &str, status: &Status) -> String {
@@ -65,57 +88,12 @@ fn minimized_report(minimized: &Minimized) -> String {
         let (kind, file) = (other.failure.kind.name(), other.file.unwrap_or("".as_ref()));
         let _ = writeln!(out, "NOTE: another failure ({kind}) was saved as {}", file.display());
     }
-    out + &report(finding)
-}
-
-fn report(finding: &Finding) -> String {
-    let Finding { failure, input, .. } = finding;
-    let verdict = match failure.kind {
-        Kind::Timeout => "timeout",
-        Kind::OutOfMemory => "out-of-memory",
-        Kind::Exit => "fuzz target exited",
-        _ => "deadly signal",
-    };
-    let at = failure.location().map(|at| format!(" at {}:{}:{}", at.file, at.line, at.column));
-    let mut out = format!("=={}== ERROR: libFuzzer: {verdict}\n", std::process::id());
-    let _ = writeln!(
-        out,
-        "{}{}: {}",
-        failure.kind.name(),
-        at.unwrap_or_default(),
-        harmless(&failure.message)
-    );
-    for (depth, frame) in failure.own_frames().take(SHOWN_FRAMES).enumerate() {
-        let _ = writeln!(
-            out,
-            "    #{depth} in {} {}:{}:{}",
-            frame.function, frame.file, frame.line, frame.column
-        );
-    }
-    out += match finding.confirmation {
-        Confirmation::Reproduced | Confirmation::Unchecked => "",
-        Confirmation::Differed => {
-            "NOTE: alone in a fresh process, this input failed in another way\n"
-        }
-        Confirmation::NotReproduced => {
-            "NOTE: alone in a fresh process, this input did not reproduce the failure\n"
-        }
-        Confirmation::Growth => {
-            return out + "NOTE: memory grew over many runs; no single input is to blame\n"
-        }
-    };
-    // Without a file, the report is the only copy.
-    if input.len() <= SHOWN_BYTES || finding.file.is_none() {
-        let _ = writeln!(out, "Input: b\"{}\"", input.escape_ascii());
-    }
-    if let Some(file) = finding.file.filter(|_| finding.is_new) {
-        let _ = writeln!(out, "Test unit written to {}", file.display());
-    }
-    out
+    // The candidates' output is hidden, and a sanitizer's report with it.
+    out + &harmless(&finding.failure.report.0) + &report(finding)
 }
 
 /// Escapes the control characters by which a message could take over a terminal.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     let mut out = String::new();
     for c in text.chars() {
         if c.is_control() && c != '\n' && c != '\t' {

@@ -2,8 +2,10 @@
 
 pub mod fuzz;
 pub mod inspect;
+pub mod merge;
 pub mod minimize;
 pub mod reproduce;
+pub mod words;
 
 use crate::cage::{Ending, Limits};
 use crate::decode::{self, Value};
@@ -33,6 +35,7 @@ fn named_by_contents(options: &Options, kind: &str, input: &[u8]) -> PathBuf {
 /// Better to refuse now than after a night's search.
 fn check_artifact_folder(options: &Options) -> Result<()> {
     let example = artifact_path(options, Kind::Panic, b"");
+    options.protocol.provide(example.parent());
     match example.parent().filter(|folder| *folder != Path::new("") && !folder.is_dir()) {
         Some(folder) => Err(format!(
             "the folder to save in, {}, does not exist\nCreate it, or name another.",

@@ -65,6 +65,8 @@ pub struct Record {
     /// A signal's number, an allocation's size, or a panic's line.
     pub number: AtomicU64,
     pub column: AtomicU64,
+    /// The address of an invalid access to memory.
+    address: AtomicU64,
     pub file: Text<1024>,
     pub message: Text<8192>,
     /// What a sanitizer has printed.
@@ -78,6 +80,12 @@ impl Record {
         use Cause::*;
         let causes = [Unknown, Panic, StackOverflow, Signal, Exit, Allocation, Sanitizer, Leak];
         *causes.get(usize::from(self.cause.load(Relaxed))).unwrap_or(&Unknown)
+    }
+
+    /// The address of the invalid access, if the worker died of one.
+    pub fn fault_address(&self) -> Option<u64> {
+        let is_fault = self.cause() == Cause::Signal && self.number.load(Relaxed) == SIGSEGV as u64;
+        is_fault.then(|| self.address.load(Relaxed))
     }
 
     /// Return addresses, innermost first.
@@ -239,6 +247,9 @@ extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &Context) {
     let is_fault = signal == SIGSEGV && info.code > 0;
     if is_fault && info.address.abs_diff(context.stack_pointer) < STACK_REACH {
         die(Cause::StackOverflow, 0);
+    }
+    if let Some(header) = header().filter(|_| is_fault) {
+        header.death.address.store(info.address as u64, Relaxed);
     }
     die(Cause::Signal, signal as u64);
 }

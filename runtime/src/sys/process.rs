@@ -4,12 +4,13 @@ use super::ffi::*;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use std::time::Duration;
 
 const AWAITED: [c_int; 3] = [SIGCHLD, SIGINT, SIGTERM];
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HIDDEN_STREAMS: AtomicU8 = AtomicU8::new(0);
 
 /// Blocks the signals that [`sleep`] waits for, so that none is missed between two calls.
 pub fn become_supervisor() {
@@ -73,15 +74,29 @@ pub fn flush_output() {
     unsafe { fflush(std::ptr::null_mut()) };
 }
 
+/// Has [`redirect`] drop standard output (1), standard error (2) or both, unless they go to a file.
+pub fn hide_streams(mask: u8) {
+    // A sanitizer reports on standard error.
+    HIDDEN_STREAMS.store(if super::sanitizer::is_present() { mask & 1 } else { mask }, Relaxed);
+}
+
 /// Points standard input at nothing and, if a file is given, both outputs at that file.
 pub fn redirect(output: Option<&File>) {
     let nothing = File::open("/dev/null").ok();
-    for (file, stream) in [(nothing.as_ref(), 0), (output, 1), (output, 2)] {
+    let of =
+        |bit: u8| output.or(nothing.as_ref().filter(|_| HIDDEN_STREAMS.load(Relaxed) & bit != 0));
+    for (file, stream) in [(nothing.as_ref(), 0), (of(1), 1), (of(2), 2)] {
         if let Some(file) = file {
             // SAFETY: the standard streams are owned by no Rust value.
             unsafe { dup2(file.as_raw_fd(), stream) };
         }
     }
+}
+
+/// The memory that a process holds now. It is named by its id, or as `self`.
+pub fn resident_bytes(process: &str) -> u64 {
+    let text = std::fs::read_to_string(format!("/proc/{process}/statm"));
+    text.ok().and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok()).unwrap_or(0) * 4096
 }
 
 /// How a process ended.
@@ -146,9 +161,7 @@ impl Child {
     /// The most memory that it is known to have held at once.
     pub fn peak_bytes(&mut self) -> u64 {
         if self.ended.is_none() {
-            let text = std::fs::read_to_string(format!("/proc/{}/statm", self.pid));
-            let pages = text.ok().and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok());
-            self.peak_bytes = self.peak_bytes.max(pages.unwrap_or(0) * 4096);
+            self.peak_bytes = self.peak_bytes.max(resident_bytes(&self.pid.to_string()));
         }
         self.peak_bytes
     }

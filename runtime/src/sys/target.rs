@@ -47,6 +47,8 @@ pub struct Settings {
 pub struct Target<'a> {
     slot: &'a Slot,
     is_sanitized: bool,
+    /// Whether each input is made ASCII on its way in.
+    pub only_ascii: bool,
     leaks: Option<LeakWatch>,
     mutator: Option<CustomMutator>,
     crossover: Option<CustomCrossover>,
@@ -71,6 +73,7 @@ impl<'a> Target<'a> {
         Self {
             slot,
             is_sanitized: sanitizer::is_present(),
+            only_ascii: false,
             leaks: settings.detects_leaks.then(LeakWatch::start).flatten(),
             mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
             crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
@@ -102,6 +105,8 @@ impl<'a> Target<'a> {
         after: impl FnOnce(),
     ) -> bool {
         let slot = self.slot;
+        let ascii = self.only_ascii.then(|| self.as_run(input));
+        let input = ascii.as_deref().unwrap_or(input);
         let shared = slot.store_input(input);
         let own = self.is_sanitized.then(|| self.prepare_sanitized_run(input));
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
@@ -118,6 +123,16 @@ impl<'a> Target<'a> {
         }
         slot.rejected.store(slot.rejected.load(Relaxed) + u64::from(code == -1), Relaxed);
         code != -1
+    }
+
+    /// The bytes that the target gets for an input.
+    #[cold]
+    pub fn as_run(&self, input: &[u8]) -> Vec<u8> {
+        let mut bytes = input.to_vec();
+        if self.only_ascii {
+            crate::protocol::make_ascii(&mut bytes);
+        }
+        bytes
     }
 
     #[cold]

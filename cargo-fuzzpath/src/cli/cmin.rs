@@ -1,0 +1,14 @@
+//! The arguments of `cmin`.
+
+use super::Launch;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Cmin {
+    /// The target, unless there is only one; then the folder [default: the target's corpus]
+    #[arg(value_name = "TARGET | CORPUS")]
+    pub words: Vec<PathBuf>,
+    #[command(flatten)]
+    pub launch: Launch,
+}

@@ -1,0 +1,24 @@
+//! Prints the words of the `-dict` files as one dictionary, in the syntax that every reader knows.
+
+use crate::engine::dictionary_file;
+use crate::options::Options;
+use crate::{exit, Result};
+use std::io::Write;
+
+pub fn run(options: &Options) -> Result<i32> {
+    let mut lines = String::new();
+    for file in &options.dictionaries {
+        for word in dictionary_file::read(file)? {
+            lines.push('"');
+            for byte in word {
+                match byte {
+                    b' '..=b'~' if byte != b'"' && byte != b'\\' => lines.push(byte.into()),
+                    _ => lines += &format!("\\x{byte:02x}"),
+                }
+            }
+            lines += "\"\n";
+        }
+    }
+    std::io::stdout().write_all(lines.as_bytes()).map_err(|error| error.to_string())?;
+    Ok(exit::OK)
+}
