@@ -3,6 +3,7 @@
 mod ablate;
 mod builder;
 mod chart;
+mod cmin;
 mod cold;
 mod counted;
 mod engine;
@@ -60,6 +61,8 @@ enum Command {
     Cold(cold::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
     Minimize(minimize::Args),
+    /// Compare `cmin` with `cargo fuzz cmin`, on corpora that both engines grow
+    Cmin(cmin::Args),
     /// Compare the three t-norms under the classic strategy
     TNorms,
     /// Check the estimated runs to the next edge against a search with a frozen corpus
@@ -85,6 +88,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
+        Command::Cmin(args) => cmin::run(&args, &builder()?),
         Command::TNorms => counted::t_norms(&builder()?),
         Command::Forecast => counted::forecast(&builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),
