@@ -102,7 +102,7 @@ fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<V
 }
 
 /// A place in the source.
-#[derive(Deserialize, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq)]
 pub struct Frame {
     pub function: String,
     pub file: PathBuf,

@@ -7,7 +7,9 @@ mod commands;
 mod compile;
 mod events;
 mod exclusion;
+mod explain;
 mod folding;
+mod html;
 mod interrupt;
 mod json;
 mod literals;
@@ -63,6 +65,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Fmt(arguments) => commands::inspect::fmt(&arguments),
         Command::Tmin(arguments) => commands::tmin::tmin(&arguments),
+        Command::Explain(arguments) => commands::explain::explain(&arguments),
         Command::Cmin(arguments) => commands::cmin::cmin(&arguments),
         Command::Path(arguments) => commands::inspect::path(&arguments),
     }

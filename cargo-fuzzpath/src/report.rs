@@ -127,7 +127,8 @@ pub fn source_file(session: &Session, file: &Path) -> PathBuf {
     session.project.workspace_root.join(file).canonicalize().unwrap_or_else(|_| file.to_owned())
 }
 
-fn source_line(session: &Session, at: &Frame) -> Option<(u32, String)> {
+/// A frame's line of source, and its number.
+pub fn source_line(session: &Session, at: &Frame) -> Option<(u32, String)> {
     let source = std::fs::read_to_string(source_file(session, &at.file)).ok()?;
     Some((
         at.line,

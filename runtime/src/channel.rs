@@ -1,7 +1,8 @@
 //! Messages between the supervisor and a process that serves it.
 
-use crate::sys::process;
+use crate::sys::{files, process};
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -17,6 +18,13 @@ impl Channel {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(TICK))?;
         Ok((Self(ours), Self(theirs)))
+    }
+
+    /// The end that the subcommand left open for the supervisor.
+    pub fn adopt(descriptor: i32) -> Option<Self> {
+        let stream = UnixStream::from(OwnedFd::from(files::adopt(descriptor)?));
+        stream.set_read_timeout(Some(TICK)).ok()?;
+        Some(Self(stream))
     }
 
     /// Sends one message made of `parts`. Returns false if the other end is gone.

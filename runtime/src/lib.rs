@@ -71,6 +71,7 @@ fn dispatch() -> Result<i32> {
         Mode::Minimize => modes::minimize::run(&options),
         Mode::Decode => modes::inspect::value(&options),
         Mode::Path => modes::inspect::path(&options),
+        Mode::Oracle(descriptor) => modes::oracle::run(&options, descriptor),
         Mode::Merge => modes::merge::merge(&options),
         Mode::Cull => modes::merge::cull(&options),
         Mode::Words => modes::words::run(&options),

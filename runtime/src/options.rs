@@ -60,6 +60,8 @@ pub enum Mode {
     Minimize,
     Decode,
     Path,
+    /// With the descriptor of the subcommand's channel.
+    Oracle(i32),
     Merge,
     Cull,
     Words,
@@ -199,6 +201,7 @@ impl Options {
             // These are of use to the subcommand alone.
             "fuzzpath_decode" => self.ask_for(Mode::Decode, flag)?,
             "fuzzpath_path" => self.ask_for(Mode::Path, flag)?,
+            "fuzzpath_oracle" => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
             "fuzzpath_cull" => self.ask_for(Mode::Cull, flag)?,
             "fuzzpath_words" => self.ask_for(Mode::Words, flag)?,
             name if protocol::is_needless(name) => {}

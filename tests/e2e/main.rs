@@ -4,6 +4,7 @@ mod classic;
 mod cmin;
 mod deaths;
 mod errors;
+mod explain;
 mod harness;
 mod inspect;
 mod minimize;

@@ -3,6 +3,7 @@
 mod build;
 mod build_options;
 mod cmin;
+mod explain;
 mod launch;
 mod run;
 mod setup;
@@ -11,6 +12,7 @@ mod tmin;
 pub use build::Build;
 pub use build_options::{BuildOptions, Location, Sanitizer};
 pub use cmin::Cmin;
+pub use explain::Explain;
 pub use launch::{CaughtPanics, Launch, OneInput};
 pub use run::Run;
 pub use setup::{Add, Init};
@@ -82,6 +84,9 @@ pub enum Command {
     /// Shrink a failing input, keeping its failure the same
     #[command(override_usage = "cargo fuzzpath tmin [OPTIONS] [TARGET] INPUT")]
     Tmin(Tmin),
+    /// Show which bytes or steps of an input make its failure inevitable
+    #[command(override_usage = "cargo fuzzpath explain [OPTIONS] [TARGET] INPUT")]
+    Explain(Explain),
     /// Remove the files of a corpus that add no coverage
     #[command(override_usage = "cargo fuzzpath cmin [OPTIONS] [TARGET] [CORPUS]")]
     Cmin(Cmin),

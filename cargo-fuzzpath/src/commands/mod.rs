@@ -2,6 +2,7 @@
 
 pub mod cmin;
 pub mod create;
+pub mod explain;
 pub mod inspect;
 pub mod run;
 pub mod setup;

@@ -20,6 +20,7 @@ pub fn path(options: &Options) -> Result<i32> {
     let list =
         BranchList::new().map_err(|error| format!("cannot map memory for the path: {error}"))?;
     let mut cage = Cage::new(options.limits(), Output::Capture)?;
+    cage.hash_seed = options.seed;
     let ending = cage.run(|target| list.record(target, &input), |_, _| {})?;
     if matches!(ending, Ending::Interrupted) {
         return Ok(exit::INTERRUPTED);

@@ -4,6 +4,7 @@ pub mod fuzz;
 pub mod inspect;
 pub mod merge;
 pub mod minimize;
+pub mod oracle;
 pub mod reproduce;
 pub mod words;
 

@@ -1,0 +1,31 @@
+//! `explain`: show which bytes or steps of an input make its failure inevitable.
+
+use crate::cli::Explain;
+use crate::session::Session;
+use crate::{explain, html, selection, text, Outcome};
+use anyhow::{bail, Result};
+use std::hash::{BuildHasher, RandomState};
+
+pub fn explain(arguments: &Explain) -> Result<Outcome> {
+    let (launch, words) = (&arguments.input.launch, &arguments.input.words);
+    let project = selection::project(&launch.build.location, words)?;
+    let (target, input) = selection::target_and_input(&project, words)?;
+    if let Some(page) = &arguments.html {
+        html::check_destination("--html", page)?;
+        if page.canonicalize().ok() == input.canonicalize().ok() {
+            bail!("--html names the input itself, which is never changed\nName another file.");
+        }
+    }
+    let session = Session::build(&project, target, launch)?;
+    let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
+    let seed = arguments.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
+    let Some(explanation) = explain::run(&session, &input, seed, arguments.time)? else {
+        return Ok(Outcome::Interrupted);
+    };
+    explain::print(&session, &explanation);
+    if let Some(page) = &arguments.html {
+        html::write(page, &explain::page(&session, &explanation))?;
+        text::result(format_args!("{:<11}{}", "Page:", text::path(page)));
+    }
+    Ok(Outcome::Done)
+}

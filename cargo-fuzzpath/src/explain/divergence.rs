@@ -1,0 +1,93 @@
+//! Where the path of the failing run leaves that of a passing one.
+
+use crate::events::{Event, Finding, Frame};
+use crate::session::{flag, Session};
+use anyhow::{Context, Result};
+use std::io::Write;
+
+/// The first branch at which two runs go different ways.
+pub struct Divergence {
+    /// The last place that both runs passed, or the first of either if they share none.
+    pub branch: Frame,
+    /// Where each run went next, unless it ended.
+    pub failing: Option<Frame>,
+    pub passing: Option<Frame>,
+    /// Whether two runs of the failing input had parted by then too.
+    pub is_unstable: bool,
+}
+
+/// Traces both inputs. Gives `None` if their paths are the same as far as they were recorded.
+pub fn find(session: &Session, failure: &Finding, passing: &[u8]) -> Result<Option<Divergence>> {
+    let trace = |input, should_fail| Path::of(session, failure, input, should_fail);
+    let Some(passing) = trace(passing, false)? else { return Ok(None) };
+    let Some(failing) = trace(&failure.input.bytes, true)? else { return Ok(None) };
+    let shared = failing.shared_with(&passing);
+    let (went, instead) = (failing.get(shared), passing.get(shared));
+    if went.is_none() && failing.is_cut || instead.is_none() && (went.is_none() || passing.is_cut) {
+        return Ok(None);
+    }
+    let again = if failing.is_cut { None } else { trace(&failure.input.bytes, true)? };
+    let last_shared = shared.checked_sub(1).and_then(|index| failing.get(index));
+    Ok(last_shared.or(went).or(instead).map(|branch| Divergence {
+        branch: branch.clone(),
+        failing: went.cloned(),
+        passing: instead.cloned(),
+        is_unstable: again.is_some_and(|again| again.shared_with(&failing) < shared),
+    }))
+}
+
+struct Path {
+    sites: Vec<Frame>,
+    branches: Vec<usize>,
+    is_cut: bool,
+}
+
+impl Path {
+    /// The path of a run that ends as it should, which under a flaky failure takes a few tries.
+    fn of(
+        session: &Session,
+        failure: &Finding,
+        input: &[u8],
+        should_fail: bool,
+    ) -> Result<Option<Self>> {
+        let mut file = tempfile::NamedTempFile::new().context(CANNOT_WRITE)?;
+        file.write_all(input).context(CANNOT_WRITE)?;
+        let is_hang = failure.kind == "timeout";
+        for seed in 1..=if is_hang { 1 } else { 20 } {
+            // The seed gives hash maps the same order in both runs.
+            let mut flags = vec![flag("fuzzpath_path", "1"), flag("seed", seed.to_string())];
+            flags.extend((is_hang && should_fail).then(|| flag("timeout", "1")));
+            let (mut path, mut has_failed) = (None, false);
+            session.run(&flags, &[file.path().to_owned()], |event| match event {
+                Event::Path { sites, mut branches, is_cut } => {
+                    let is_wanted: Vec<bool> = sites.iter().map(is_under_test).collect();
+                    branches.retain(|&site| is_wanted[site]);
+                    path = Some(Self { sites, branches, is_cut });
+                }
+                Event::Found { .. } => has_failed = true,
+                _ => {}
+            })?;
+            if has_failed == should_fail || path.is_none() {
+                return Ok(path);
+            }
+        }
+        Ok(None)
+    }
+
+    fn get(&self, index: usize) -> Option<&Frame> {
+        self.branches.get(index).map(|&site| &self.sites[site])
+    }
+
+    /// The length of the start that two paths have in common.
+    fn shared_with(&self, other: &Self) -> usize {
+        let is_same = |&index: &usize| self.get(index) == other.get(index);
+        (0..self.branches.len()).take_while(is_same).count()
+    }
+}
+
+const CANNOT_WRITE: &str = "cannot write a temporary file\nCheck the free space in TMPDIR.";
+
+/// Different inputs always part in the code that decodes them, which explains nothing.
+fn is_under_test(site: &Frame) -> bool {
+    !site.function.contains(" as arbitrary::Arbitrary")
+}

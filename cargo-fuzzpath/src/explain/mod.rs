@@ -1,0 +1,92 @@
+//! Temporal fault localization: keeps an input up to each moment, draws random futures, and
+//! measures how often the failure returns. See `docs/minimizing.md`.
+
+mod chart;
+mod curve;
+mod divergence;
+mod history;
+mod nearest;
+mod oracle;
+mod page;
+mod sampling;
+mod statistics;
+mod story;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod trials;
+
+pub use page::page;
+pub use terminal::print;
+
+use crate::events::{Event, Finding};
+use crate::session::{flag, Session};
+use crate::{interrupt, report, text};
+use anyhow::Result;
+use curve::Curve;
+use divergence::Divergence;
+use history::History;
+use nearest::Nearest;
+use oracle::Oracle;
+use sampling::Extent;
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
+use trials::Trials;
+
+/// All that was learnt about one failing input.
+pub struct Explanation {
+    failure: Finding,
+    history: History,
+    curve: Curve,
+    extent: Extent,
+    nearest: Option<Nearest>,
+    divergence: Option<Divergence>,
+    seed: u64,
+    runs: u64,
+    /// Runs that failed in another way.
+    other_failures: u64,
+}
+
+/// Explains a failing input. Gives nothing if the user interrupts before anything is measured.
+pub fn run(
+    session: &Session,
+    input: &Path,
+    seed: u64,
+    time: Duration,
+) -> Result<Option<Explanation>> {
+    let (ours, theirs) = UnixStream::pair()?;
+    rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?;
+    let flags = [flag("fuzzpath_oracle", theirs.as_raw_fd().to_string())];
+    let (mut ends, mut explanation) = (Some((ours, theirs)), None);
+    session.run(&flags, &[input.to_owned()], |event| {
+        let Event::Found { finding } = event else { return };
+        let Some((ours, theirs)) = ends.take() else { return };
+        // With our copy of its end closed, we see it if the target dies.
+        drop(theirs);
+        let headline = report::headline(session, &finding);
+        text::note(format_args!("Explaining the {headline}, with seed {seed}"));
+        explanation = Some(measure(finding, seed, Oracle::new(ours, &session.display, time)));
+    })?;
+    let Some(mut explanation) = explanation else { return Ok(None) };
+    if let Some(nearest) = explanation.nearest.as_ref().filter(|_| !interrupt::has_happened()) {
+        explanation.divergence = divergence::find(session, &explanation.failure, &nearest.input)
+            .inspect_err(|error| text::warning(&format!("cannot compare the paths: {error:#}")))
+            .unwrap_or_default();
+    }
+    Ok(Some(explanation))
+}
+
+fn measure(failure: Finding, seed: u64, mut oracle: Oracle) -> Explanation {
+    let history = History::new(&failure.input, seed);
+    let mut trials = Trials::new(&history);
+    let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
+    let curve = Curve::of(&trials);
+    // Where the sampling ran out of time, the branch is the most that can still be learnt.
+    oracle.allowed += oracle.allowed / 4;
+    let nearest = nearest::find(&trials, &curve, &mut |input| oracle.ask(input));
+    let Oracle { runs, other_failures, .. } = oracle;
+    let divergence = None;
+    Explanation { failure, history, curve, extent, nearest, divergence, seed, runs, other_failures }
+}

@@ -1,0 +1,51 @@
+//! Finds the passing input that differs least from the failing one.
+
+use super::curve::Curve;
+use super::trials::{Answer, Ask, Trials};
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// How many passing samples are checked before giving up. Under a flaky failure most were luck.
+const MOST_CANDIDATES: usize = 64;
+
+/// A passing input.
+pub struct Nearest {
+    pub input: Vec<u8>,
+    /// The decisions that were changed.
+    pub changed: Range<usize>,
+}
+
+/// Prefers few changes, and then a late and decisive one, whose run shares most with the failure's.
+pub fn find(trials: &Trials, curve: &Curve, ask: &mut Ask) -> Option<Nearest> {
+    // Enough runs to see a flaky failure 999 times in 1,000.
+    let tries = (0.001_f64.log(1.0 - curve.unchanged.probability()).ceil() as usize).clamp(1, 200);
+    let mut passes = |input: &[u8]| (0..tries).all(|_| ask(input) == Some(Answer::Passed));
+    let history = trials.history;
+
+    let mut candidates = Vec::new();
+    for (redrawn, answers) in trials.all().filter(|(redrawn, _)| !redrawn.is_empty()) {
+        let passing = (0..answers.len()).filter(|&future| answers[future] == Answer::Passed);
+        candidates.extend(passing.take(8).map(|future| (redrawn.clone(), future)));
+    }
+    candidates.sort_by_key(|(redrawn, _)| {
+        let is_decisive = redrawn.len() == 1 && curve.decisive.contains(&redrawn.start);
+        (!is_decisive, redrawn.len(), Reverse(redrawn.start))
+    });
+    let (mut changed, future) = candidates
+        .into_iter()
+        .take(MOST_CANDIDATES)
+        .find(|(redrawn, future)| passes(&history.variant(redrawn.clone(), *future)))?;
+
+    let mut cut = changed.len() / 2;
+    while cut > 0 {
+        let narrower = [changed.start + cut..changed.end, changed.start..changed.end - cut];
+        match narrower.into_iter().find(|range| passes(&history.variant(range.clone(), future))) {
+            Some(range) => (cut, changed) = (cut.min(range.len() / 2), range),
+            None => cut /= 2,
+        }
+    }
+    let mut nudges = (changed.len() == 1).then(|| history.nudges(changed.start));
+    let nudged = nudges.as_mut().and_then(|nudges| nudges.find(|input| passes(input)));
+    let input = nudged.unwrap_or_else(|| history.variant(changed.clone(), future));
+    Some(Nearest { input, changed })
+}

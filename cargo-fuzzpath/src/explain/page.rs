@@ -1,0 +1,191 @@
+//! An explanation as a web page.
+
+use super::curve::Point;
+use super::story::percent;
+use super::Explanation;
+use crate::html::{self, escape};
+use crate::report;
+use crate::session::Session;
+use crate::units::counted;
+use std::ops::Range;
+
+/// The whole page.
+pub fn page(session: &Session, explanation: &Explanation) -> String {
+    let Explanation { failure, history, curve, seed, .. } = explanation;
+    let headline = report::headline(session, failure);
+    let mut body = format!(
+        "<h1>{}</h1>\n<p class=faint>Target <code>{}</code>, {}. Measured in {}, with seed {seed}.</p>\n<pre>{}</pre>\n",
+        escape(&headline),
+        escape(session.target),
+        counted(history.len() as u64, history.noun()),
+        counted(explanation.runs, "run"),
+        escape(&failure.message),
+    );
+    body += &format!("<p>{}</p>\n", escape(&explanation.sentences().join(" ")));
+    for caveat in explanation.caveats() {
+        body += &format!("<p class=caveat>{}</p>\n", escape(&caveat));
+    }
+    if history.len() > 0 && curve.at(0).is_some() {
+        body += &plot(explanation);
+    }
+    body += &decisive(explanation);
+    body += &branch(session, explanation);
+    body += &bytes(explanation);
+    body += &points(explanation);
+    html::page(&format!("{}: {headline}", session.target), include_str!("page.css"), &body)
+}
+
+/// The drawing stretches to any width. Its text lies over it, so that it keeps its size.
+fn plot(Explanation { history, curve, .. }: &Explanation) -> String {
+    /// The least distance between two labels, in percent of the width.
+    const LABEL_GAP: f64 = 12.0;
+    let x = |kept: usize| 100.0 * kept as f64 / history.len() as f64;
+    let corner = |point: &Point, y: f64| format!("{:.3},{:.2} ", x(point.kept), 100.0 * (1.0 - y));
+    let points = || curve.points.iter();
+    let line: String = points().map(|point| corner(point, point.rate.probability())).collect();
+    let upper = points().map(|point| corner(point, point.rate.interval().1));
+    let lower = points().rev().map(|point| corner(point, point.rate.interval().0));
+    let band: String = upper.chain(lower).collect();
+
+    let (mut shapes, mut labels) = (String::new(), String::new());
+    for y in (0..=100).step_by(25) {
+        shapes += &format!("<path class=\"grid\" d=\"M0 {y}H100\"/>");
+        labels += &format!("<span class=y style=\"bottom:{y}%\">{y}%</span>");
+    }
+    for kept in (0..=history.len()).step_by(tick(history.len())) {
+        labels += &format!("<span class=x style=\"left:{:.2}%\">{kept}</span>", x(kept));
+    }
+    let mut last_flag = f64::INFINITY;
+    for &at in curve.decisive.iter().rev() {
+        let (left, right) = (x(at), x(at + 1));
+        shapes += &format!("<path class=\"jump\" d=\"M{left:.3} 0H{right:.3}V100H{left:.3}Z\"/>");
+        if last_flag - left >= LABEL_GAP {
+            last_flag = left;
+            let (middle, number) = ((left + right) / 2.0, history.number(at));
+            labels +=
+                &format!("<a class=flag href=\"#at{at}\" style=\"left:{middle:.2}%\">{number}</a>");
+        }
+    }
+    for point in points() {
+        labels += &format!(
+            "<span class=dot style=\"left:{:.2}%;bottom:{:.2}%\" title=\"{} kept: {} ({}), {}\"></span>",
+            x(point.kept),
+            100.0 * point.rate.probability(),
+            point.kept,
+            escape(&percent(point.rate)),
+            interval(point),
+            counted(point.rate.samples as u64, "sample"),
+        );
+    }
+    let noun = history.noun();
+    format!(
+        "<figure>\n<div class=plot><svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" \
+         aria-label=\"The chance of the failure against the number of {noun}s kept\">{shapes}\
+         <polygon class=\"band\" points=\"{band}\"/><polyline class=\"curve\" points=\"{line}\"/></svg>\n{labels}</div>\n\
+         <figcaption>The chance of this failure against the number of leading {noun}s kept, with the \
+         rest drawn at random. Dots are measured, the band is their 95% interval, and the decisive \
+         {noun}s are red.</figcaption>\n</figure>\n"
+    )
+}
+
+/// A round distance that gives at most five gaps between ticks.
+fn tick(len: usize) -> usize {
+    let round = (0..18).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
+    round.into_iter().find(|distance| distance * 5 >= len).unwrap_or(len)
+}
+
+fn interval(point: &Point) -> String {
+    let (low, high) = point.rate.interval();
+    format!("{:.1}–{:.1}%", 100.0 * low, 100.0 * high)
+}
+
+fn decisive(explanation: &Explanation) -> String {
+    let (history, noun) = (&explanation.history, explanation.history.noun());
+    let row = |row: super::story::Row| {
+        format!(
+            "<tr><td class=number><a href=\"#at{}\">{}</a><td class=\"code wraps\">{}<td class=number>{}<td class=number>{}\n",
+            row.at,
+            history.number(row.at),
+            escape(&history.describe(row.at)),
+            escape(&row.jump),
+            escape(&row.alone)
+        )
+    };
+    let rows: String = explanation.rows().map(row).collect();
+    if rows.is_empty() {
+        return rows;
+    }
+    format!(
+        "<h2>Decisive {noun}s</h2>\n<table>\n<tr><th class=number>{noun}<th><th class=number>chance\
+         <th class=number>redrawn alone\n{rows}</table>\n"
+    )
+}
+
+fn branch(session: &Session, explanation: &Explanation) -> String {
+    let Some(comparison) = explanation.comparison() else { return String::new() };
+    let mut rows = String::new();
+    for (label, way) in explanation.ways() {
+        let place = way.map_or_else(str::to_owned, |frame| report::site(session, frame));
+        let source = way.ok().and_then(|at| report::source_line(session, at));
+        let source = source.map(|(_, line)| format!("<pre>{}</pre>", escape(line.trim())));
+        let (place, source) = (escape(&place), source.unwrap_or_default());
+        rows += &format!("<tr><td class=number>{label}<td class=wraps>{place}{source}\n");
+    }
+    format!("<h2>The first branch</h2>\n<p>{}</p>\n<table>\n{rows}</table>\n", escape(&comparison))
+}
+
+/// Of `count` rows, the runs to show: all of a few, or else the ends and those near `marked` ones.
+fn excerpts(count: usize, most: usize, marked: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    let reach = if count <= most { count } else { 2 };
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for row in [0].into_iter().chain(marked).chain([count.saturating_sub(1)]) {
+        let near = row.saturating_sub(reach)..count.min(row + reach + 1);
+        match runs.last_mut() {
+            Some(run) if near.start <= run.end + 1 => run.end = near.end,
+            _ => runs.push(near),
+        }
+    }
+    runs
+}
+
+fn bytes(Explanation { failure, curve, .. }: &Explanation) -> String {
+    const ROW: usize = 16;
+    let input = &failure.input.bytes;
+    let marked = curve.decisive.iter().map(|at| at / ROW);
+    let (mut rows, mut shown) = (String::new(), 0);
+    for run in excerpts(input.len().div_ceil(ROW), 32, marked) {
+        if run.start > shown {
+            let skipped = counted(((run.start - shown) * ROW) as u64, "byte");
+            rows += &format!("<tr><th><td class=gap colspan={ROW}>… {skipped} …\n");
+        }
+        shown = run.end;
+        for start in run.map(|row| row * ROW) {
+            rows += &format!("<tr><th>{start}");
+            for (at, &byte) in (start..start + ROW).zip(&input[start..]) {
+                let mark =
+                    curve.decisive.contains(&at).then(|| format!(" class=decisive id=at{at}"));
+                let letter = byte.is_ascii_graphic().then(|| escape(&char::from(byte).to_string()));
+                let (mark, letter) = (mark.unwrap_or_default(), letter.unwrap_or_default());
+                rows += &format!("<td{mark}>{byte:02x}<small>{letter}</small>");
+            }
+            rows += &"<td>".repeat((start + ROW).saturating_sub(input.len()));
+            rows += "\n";
+        }
+    }
+    let value = failure.input.debug.as_ref().map(|value| format!("<pre>{}</pre>\n", escape(value)));
+    let value = value.unwrap_or_default();
+    format!("<h2>The input</h2>\n{value}<table class=\"bytes code\">\n{rows}</table>\n")
+}
+
+fn points(Explanation { history, curve, .. }: &Explanation) -> String {
+    let row = |point: &Point| {
+        let (chance, samples) = (escape(&percent(point.rate)), point.rate.samples);
+        format!("<tr><td>{}<td>{chance}<td>{}<td>{samples}\n", point.kept, interval(point))
+    };
+    format!(
+        "<details><summary>All measured points</summary>\n<table>\n\
+         <tr><th>{}s kept<th>chance<th>95% interval<th>samples\n{}</table></details>\n",
+        history.noun(),
+        curve.points.iter().map(row).collect::<String>()
+    )
+}

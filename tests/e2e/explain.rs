@@ -1,0 +1,86 @@
+//! `explain` on targets that take bytes or typed values.
+
+use crate::support::{Ran, Sandbox};
+use serde_json::{json, Value};
+
+const COINS: [u8; 8] = [0, 0, 200, 0, 0, 200, 0, 0];
+
+fn project(input: impl AsRef<[u8]>) -> Sandbox {
+    let project = Sandbox::of("tests/fixtures/explain");
+    project.write("input", input);
+    project
+}
+
+fn explain(project: &Sandbox, fault: &str, options: &str) -> Ran {
+    Ran::of(project.tool(&format!("explain awkward input {options}")).env("FAULT", fault))
+}
+
+fn result(ran: Ran) -> Value {
+    serde_json::from_str(&ran.exits(0).stdout).unwrap()
+}
+
+/// Checks that the curve reads 25%, 50% and 100% around two decisions, and names only those.
+#[track_caller]
+fn assert_two_coins(result: &Value, [first, second]: [u64; 2]) {
+    assert_eq!(result["decisive"], json!([first, second]), "{result}");
+    assert_eq!(result["inevitable"], second + 1);
+    for (kept, truth) in [(first, 0.25), (first + 1, 0.5), (second, 0.5), (second + 1, 1.0)] {
+        let points = result["points"].as_array().unwrap();
+        let point = points.iter().find(|point| point["kept"] == kept).unwrap();
+        let [low, probability, high, samples] =
+            ["low", "probability", "high", "samples"].map(|name| point[name].as_f64().unwrap());
+        assert!((probability - truth).abs() < 0.05 && samples >= 256.0, "{point}");
+        assert!(low < probability && probability <= high && high - low < 0.07, "{point}");
+    }
+}
+
+#[test]
+fn the_fields_of_a_typed_value_that_decide_are_found_by_their_bytes() {
+    let project = project([9, 9, 1, 200, 9, 9, 9]);
+    let result = result(project.run("explain typed_order input --seed 1 --json"));
+    assert_two_coins(&result, [2, 3]);
+    assert_eq!(result["divergence"]["line"], 14, "{result}");
+}
+
+#[test]
+fn a_rare_failure_in_a_long_input_is_explained_one_byte_at_a_time_and_repeats_by_seed() {
+    let project = project(["x".repeat(3000), "<b>!".into(), "y".repeat(1000)].concat());
+    let ran = explain(&project, "word", "--seed 5 --html out/page.html").exits(0);
+    let ran = ran.says("with seed 5").prints("100% ┤").prints("bytes 3000 to").prints("0x3c '<'");
+    let ran = ran.prints("awkward.rs:12").prints("out/page.html");
+    let page = String::from_utf8(project.read("out/page.html")).unwrap();
+    assert!(page.contains("<polygon class=\"band\"") && page.contains("id=at3003"));
+    assert!(
+        page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("http:")
+    );
+    assert!(!page.contains('\x1b') && !ran.stdout.contains('\x1b'));
+    assert_eq!(explain(&project, "word", "--seed 5 --html out/page.html").stdout, ran.stdout);
+}
+
+#[test]
+fn a_flaky_failure_is_said_to_be_so_and_another_failure_does_not_count() {
+    let ran = explain(&project(COINS), "flaky", "").exits(0);
+    let ran = ran.prints("This failure is flaky").prints("failed in another way");
+    assert!(ran.stdout.contains("       5  ") && !ran.stdout.contains("inevitable"), "{ran}");
+}
+
+#[test]
+fn a_hang_is_explained_without_waiting_for_each_run() {
+    let result = result(explain(&project("Z"), "hang", "--seed 1 --timeout 1 --json"));
+    assert_eq!((&result["decisive"], &result["finished"]), (&json!([0]), &json!(true)));
+}
+
+#[test]
+fn a_slow_target_stops_on_time_with_what_is_known() {
+    explain(&project(COINS), "slow", "--time 1s").exits(0).prints("Stopped early");
+}
+
+#[test]
+fn an_input_with_nothing_to_blame_or_no_failure_is_told_so() {
+    explain(&project(""), "always", "").exits(0).prints("The input has no bytes");
+    explain(&project("ab"), "always", "").exits(0).prints("no byte is to blame");
+    let project = project("ab");
+    explain(&project, "none", "").exits(2).says("does not fail").says("nothing to explain");
+    explain(&project, "always", "--html input").exits(2).says("the input itself");
+    explain(&project, "always", "--html fuzz_targets").exits(2).says("names the folder");
+}
