@@ -2,13 +2,16 @@
 
 #![forbid(unsafe_code)]
 
+mod api;
 mod cli;
 mod commands;
 mod compile;
+mod draft;
 mod events;
 mod exclusion;
 mod explain;
 mod folding;
+mod follow;
 mod html;
 mod interrupt;
 mod json;

@@ -1,16 +1,15 @@
 //! Writes new projects and targets from the templates. Nothing is ever overwritten.
 
-use crate::text;
+use crate::{follow, project, text};
 use anyhow::{bail, Context, Result};
-use cargo_metadata::Package;
+use cargo_metadata::{Edition, Metadata, Package};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use toml_edit::{value, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
+use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 
 const MANIFEST: &str = include_str!("../embedded/templates/manifest.toml");
 const GITIGNORE: &str = include_str!("../embedded/templates/gitignore");
-const TARGET: &str = include_str!("../embedded/templates/target.rs");
 
 /// Refuses a name that cargo would, before anything is written.
 pub fn check_name(name: &str) -> Result<()> {
@@ -25,31 +24,70 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Creates a project for `package` with one target, and returns that target's file.
-pub fn create_project(folder: &Path, package: &Package, target: &str) -> Result<PathBuf> {
+/// Creates a project for a member of `workspace`, with one target. It is a workspace of its own
+/// unless it `joins`, or the workspace's list of members takes it in anyway.
+pub fn create_project(
+    folder: &Path,
+    workspace: &Metadata,
+    package: &Package,
+    joins: bool,
+    (target, source): (&str, &str),
+) -> Result<()> {
     create_folder(folder)?;
-    let package_folder =
-        package.manifest_path.parent().context("the package has no folder")?.canonicalize()?;
-    let path = pathdiff::diff_paths(package_folder, folder.canonicalize()?)
-        .context("cannot reach the package from there")?;
+    let (folder, root) = (&folder.canonicalize()?, &workspace.workspace_root.canonicalize()?);
+    let way_to = |path: &Path| {
+        follow::relative(&path.canonicalize()?, folder).context("cannot reach the crate from there")
+    };
+    let home = package.manifest_path.parent().context("the package has no folder")?;
     let mut manifest: DocumentMut = MANIFEST.parse()?;
     manifest["package"]["name"] = value(format!("{}-fuzz", package.name));
-    manifest["package"]["edition"] =
-        value(package.edition.max(cargo_metadata::Edition::E2018).as_str());
+    manifest["package"]["edition"] = value(package.edition.max(Edition::E2018).as_str());
+    // It decides which versions the resolver picks. Cargo refuses one older than the edition.
+    if let Some(oldest) = package.rust_version.as_ref().filter(|_| package.edition > Edition::E2015)
+    {
+        manifest["package"]["rust-version"] = value(oldest.to_string());
+    }
     manifest["dependencies"][package.name.as_str()] =
-        value(InlineTable::from_iter([("path", &*path.to_string_lossy())]));
+        value(InlineTable::from_iter([("path", way_to(home.as_ref())?)]));
+    manifest["workspace"]["metadata"]["fuzzpath"]["follow"] = value(way_to(root)?);
     create_unless_present(&folder.join(".gitignore"), GITIGNORE)?;
-    write_target(folder, manifest, target)
+    write_target(folder, &mut manifest, target, source)?;
+    // A glob among the members may match the new folder, and cargo refuses a workspace in another.
+    if project::metadata(root).is_err() || joins && join(root, folder)? {
+        manifest.remove("workspace");
+        replace(&folder.join("Cargo.toml"), manifest.to_string())?;
+    }
+    follow::refresh(folder, None)
+}
+
+/// Lists a folder among the members of the workspace at `root`, if that is one and lies above it.
+fn join(root: &Path, folder: &Path) -> Result<bool> {
+    let file = root.join("Cargo.toml");
+    let mut manifest: DocumentMut = fs::read_to_string(&file)?.parse()?;
+    let member = follow::relative(folder, root).filter(|_| folder.starts_with(root));
+    let (Some(member), true) = (member, manifest.contains_key("workspace")) else {
+        return Ok(false);
+    };
+    let members = manifest["workspace"]["members"].or_insert(value(Array::new()));
+    members.as_array_mut().context("the workspace's `members` is not a list")?.push(member);
+    replace(&file, manifest.to_string()).map(|()| true)
 }
 
 /// Adds a target to a project, and returns its file. A file that is there already is adopted.
-pub fn add_target(folder: &Path, name: &str) -> Result<PathBuf> {
-    write_target(folder, fs::read_to_string(folder.join("Cargo.toml"))?.parse()?, name)
+pub fn add_target(folder: &Path, name: &str, source: &str) -> Result<PathBuf> {
+    let mut manifest = fs::read_to_string(folder.join("Cargo.toml"))?.parse()?;
+    write_target(folder, &mut manifest, name, source)?;
+    Ok(target_file(folder, name))
 }
 
-fn write_target(folder: &Path, mut manifest: DocumentMut, name: &str) -> Result<PathBuf> {
-    let source = format!("fuzz_targets/{name}.rs");
-    let mut entry = Table::from_iter([("name", name), ("path", &source)]);
+/// Where a new target's source goes.
+pub fn target_file(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("fuzz_targets/{name}.rs"))
+}
+
+fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &str) -> Result<()> {
+    let file = target_file(Path::new(""), name);
+    let mut entry = Table::from_iter([("name", name), ("path", &file.to_string_lossy())]);
     entry.extend(["test", "doc", "bench"].map(|key| (key, false)));
     match manifest.entry("bin").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
         Item::ArrayOfTables(entries) => entries.push(entry),
@@ -59,9 +97,8 @@ fn write_target(folder: &Path, mut manifest: DocumentMut, name: &str) -> Result<
             .push(entry.into_inline_table()),
     }
     create_folder(&folder.join("fuzz_targets"))?;
-    create_unless_present(&folder.join(&source), TARGET)?;
-    replace(&folder.join("Cargo.toml"), &manifest.to_string())?;
-    Ok(folder.join(source))
+    create_unless_present(&folder.join(&file), source)?;
+    replace(&folder.join("Cargo.toml"), manifest.to_string())
 }
 
 /// Creates a folder and those above it.
@@ -77,7 +114,7 @@ fn create_unless_present(path: &Path, contents: &str) -> Result<()> {
 }
 
 /// Writes a file atomically, through a link if it is one, and keeps its permissions.
-fn replace(path: &Path, contents: &str) -> Result<()> {
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     use std::os::unix::fs::PermissionsExt;
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let permissions =
@@ -86,7 +123,7 @@ fn replace(path: &Path, contents: &str) -> Result<()> {
         let mut file = tempfile::Builder::new()
             .permissions(permissions)
             .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(contents.as_bytes())?;
+        file.write_all(contents.as_ref())?;
         Ok(file.persist(&path).map(drop)?)
     };
     write().with_context(|| cannot_write(&path))

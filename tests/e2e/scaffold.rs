@@ -12,11 +12,6 @@ fn library(name: &str, source: &str) -> Sandbox {
     sandbox
 }
 
-fn call_from_target(sandbox: &Sandbox, file: &str, call: &str) {
-    sandbox
-        .write(file, String::from_utf8(sandbox.read(file)).unwrap().replace("let _ = data;", call));
-}
-
 #[test]
 fn init_run_and_tmin_give_a_small_failing_input() {
     let project = library(
@@ -24,7 +19,6 @@ fn init_run_and_tmin_give_a_small_failing_input() {
         "pub fn check(data: &[u8]) {\n    assert!(!data.ends_with(b\"boom\"));\n}\n",
     );
     project.run("init -t first_steps").exits(0).prints("    cargo fuzzpath run first_steps\n");
-    call_from_target(&project, "fuzz/fuzz_targets/first_steps.rs", "first_steps::check(data);");
     let ran = project
         .run("run --seed 1 --runs 100000")
         .exits(1)
@@ -102,7 +96,6 @@ fn a_profile_with_lto_that_strips_and_aborts_still_gives_coverage_and_lines() {
         "pub fn check(data: &[u8]) {\n    assert!(!data.starts_with(b\"tune\"));\n}\n",
     );
     project.run("init -t tuned").exits(0);
-    call_from_target(&project, "fuzz/fuzz_targets/tuned.rs", "tuned::check(data);");
     let profile = b"[profile.release]\nlto = true\nstrip = true\npanic = \"abort\"\n".to_vec();
     project.write("fuzz/Cargo.toml", [project.read("fuzz/Cargo.toml"), profile].concat());
     project.run("run --seed 1 --runs 100000").exits(1).prints("tuned::check at src/lib.rs:2:5");
@@ -113,6 +106,5 @@ fn a_short_array_that_no_hook_sees_is_taken_from_the_source() {
     let project =
         library("magic", "pub fn check(data: &[u8]) {\n    assert!(data != b\"GIF89a\");\n}\n");
     project.run("init -t magic").exits(0);
-    call_from_target(&project, "fuzz/fuzz_targets/magic.rs", "magic::check(data);");
     project.run("run --seed 1 --runs 100000").exits(1).prints("b\"GIF89a\"");
 }

@@ -1,12 +1,19 @@
 //! `init` and `add`: the commands that write projects and targets.
 
+use crate::api::Library;
 use crate::cli::{Add, Init};
+use crate::draft::{Dialect, Draft};
 use crate::project::{self, Project};
-use crate::{scaffold, text, Outcome};
-use anyhow::{bail, Context, Result};
-use cargo_metadata::{Metadata, Package};
+use crate::{json, scaffold, text, Outcome};
+use anyhow::{anyhow, bail, Context, Result};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
+use serde_json::json;
 use std::ffi::OsStr;
+use std::fs;
 use std::path::Path;
+
+/// How many other functions are listed.
+const SHOWN: usize = 8;
 
 pub fn init(arguments: &Init) -> Result<Outcome> {
     scaffold::check_name(&arguments.target)?;
@@ -25,16 +32,7 @@ pub fn init(arguments: &Init) -> Result<Outcome> {
             package.name
         );
     }
-    if !package
-        .targets
-        .iter()
-        .any(|target| target.is_lib() || target.is_rlib() || target.is_dylib())
-    {
-        bail!(
-            "`{}` has no library that a fuzz target could call\nMove the code to test into src/lib.rs, and if `crate-type` is set, add \"rlib\" to it.",
-            package.name
-        );
-    }
+    let library = Library::of(&metadata, package, None).ok_or_else(|| no_library(package))?;
     let beside_package = package.manifest_path.with_file_name("fuzz").into_std_path_buf();
     let folder = arguments.location.fuzz_dir.as_ref().unwrap_or(&beside_package);
     if folder.join("Cargo.toml").exists() {
@@ -43,11 +41,26 @@ pub fn init(arguments: &Init) -> Result<Outcome> {
             text::path(folder)
         );
     }
-    let source = scaffold::create_project(folder, package, &arguments.target)?;
+    let name = &arguments.target;
+    let draft = Draft::new(folder, name, &[library], arguments.function.as_deref(), &[])?;
+    let (joins, source) = (!arguments.fuzzing_workspace, draft.source(Dialect::default()));
+    scaffold::create_project(folder, &metadata, package, joins, (name, &source))?;
     let is_found_from_here = arguments.location.fuzz_dir.is_none()
         && folder.parent().is_some_and(|parent| here.starts_with(parent));
-    announce(&source, &arguments.target, (!is_found_from_here).then_some(folder));
+    announce(&draft, name, (!is_found_from_here).then_some(folder));
     Ok(Outcome::Done)
+}
+
+fn no_library(package: &Package) -> anyhow::Error {
+    let has = |is_kind: fn(&Target) -> bool| package.targets.iter().any(is_kind);
+    let fix = if has(Target::is_proc_macro) {
+        "A procedural macro runs only in the compiler. Move its logic to a library that uses proc-macro2, and fuzz that."
+    } else if has(Target::is_cdylib) || has(Target::is_staticlib) || has(Target::is_dylib) {
+        "Add \"rlib\" to `crate-type` under `[lib]` in its Cargo.toml."
+    } else {
+        "Move the code to test into src/lib.rs, and call it from the binary."
+    };
+    anyhow!("`{}` has no library that a fuzz target could call\n{fix}", package.name)
 }
 
 fn choose_package<'a>(
@@ -75,26 +88,67 @@ pub fn add(arguments: &Add) -> Result<Outcome> {
     if project.targets.contains(name) {
         bail!("there is a target named `{name}` already\nPick another name.");
     }
-    announce(
-        &scaffold::add_target(&project.folder, name)?,
-        name,
-        arguments.location.fuzz_dir.as_deref(),
-    );
+    let workspace = project::metadata(&project.folder)?;
+    let package =
+        project::package_in(&workspace, &project.folder).context("the project is gone")?;
+    let sources = package.targets.iter().flat_map(|target| fs::read_to_string(&target.src_path));
+    let (libraries, others) = (fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
+    let draft =
+        Draft::new(&project.folder, name, &libraries, arguments.function.as_deref(), &others)?;
+    scaffold::add_target(&project.folder, name, &draft.source(Dialect::of(package)))?;
+    announce(&draft, name, arguments.location.fuzz_dir.as_deref());
     Ok(Outcome::Done)
 }
 
-fn announce(source: &Path, target: &str, fuzz_dir: Option<&Path>) {
-    let location = fuzz_dir
-        .into_iter()
-        .flat_map(|folder| ["--fuzz-dir".as_ref(), text::relative(folder).as_os_str()]);
-    let run = ["cargo", "fuzzpath", "run"]
-        .map(OsStr::new)
-        .into_iter()
-        .chain(location)
-        .chain([target.as_ref()]);
-    text::result(format_args!(
-        "Added the target `{target}`. Call your code from {}, then run:",
-        text::path(source)
-    ));
-    text::result(format_args!("    {}", text::command(run)));
+/// The libraries that a fuzz package depends on by path, but for its own helpers.
+fn fuzzed_libraries(package: &Package, folder: &Path) -> Vec<Library> {
+    let library = |dependency: &Dependency| {
+        let home = dependency.path.as_ref()?.canonicalize().ok()?;
+        let is_linked = dependency.kind == DependencyKind::Normal && !dependency.optional;
+        let workspace =
+            project::metadata(&home).ok().filter(|_| is_linked && !home.starts_with(folder))?;
+        Library::of(&workspace, project::package_in(&workspace, &home)?, Some(dependency))
+    };
+    package.dependencies.iter().filter_map(library).collect()
+}
+
+fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {
+    let command = |verb: &str, rest: &[&str]| {
+        let location = fuzz_dir
+            .into_iter()
+            .flat_map(|folder| ["--fuzz-dir".as_ref(), text::relative(folder).as_os_str()]);
+        let start = ["cargo", "fuzzpath", verb].map(OsStr::new).into_iter();
+        text::command(start.chain(location).chain(rest.iter().map(OsStr::new)))
+    };
+    let (file, run) = (text::path(&draft.file), command("run", &[target]));
+    text::result(match &draft.chosen {
+        Some(chosen) => format!("Added the target `{target}` in {file}. It calls `{}`. Run it:", chosen.path),
+        None if draft.is_adopted => format!("Added the target `{target}`, keeping the {file} that was there. Run it:"),
+        None => format!("Added the target `{target}`. No public function is fit to take bytes or text as it is.\nCall your code from {file}, then run:"),
+    });
+    text::result(format_args!("    {run}"));
+    if !draft.others.is_empty() {
+        text::result(format_args!(
+            "\nOther functions, for `{}`:",
+            command("add", &["NAME", "--function", "PATH"])
+        ));
+    }
+    for other in draft.others.iter().take(SHOWN) {
+        let caution =
+            if other.has_effects { "  (may use files, processes or the network)" } else { "" };
+        text::result(format_args!("    {}{caution}", other.path));
+    }
+    if let more @ 1.. = draft.others.len().saturating_sub(SHOWN) {
+        text::result(format_args!("    … and {more} more"));
+    }
+    json::result(
+        "added",
+        json!({
+            "target": target,
+            "file": std::path::absolute(&draft.file).unwrap_or_default().to_string_lossy(),
+            "function": draft.chosen.as_ref().map(|chosen| &chosen.path),
+            "other_functions": Vec::from_iter(draft.others.iter().map(|other| &other.path)),
+            "command": run,
+        }),
+    );
 }

@@ -1,0 +1,90 @@
+//! Judges which function is most worth fuzzing, by its names, its signature and the code behind it.
+
+use super::call::Call;
+use super::reach::Graph;
+
+/// Words in a function's name, and what the first that it has is worth.
+const VERBS: &[(&[&str], i32)] = &[
+    (&["unchecked", "unwrap", "expect", "panic", "assert", "static", "must"], -40),
+    (&["is", "set", "add", "push", "insert", "get", "has", "contains", "eq", "custom"], -20),
+    (&["write", "encode", "escape", "serialize", "compress", "format", "print", "to"], -10),
+    (&["fuzz", "parse", "decode", "deserialize", "decompress", "inflate", "unmarshal"], 16),
+    (&["str", "slice", "bytes", "reader", "read", "load", "lex", "tokenize", "compile"], 12),
+    (&["new", "from", "eval", "evaluate", "unescape", "demangle", "render", "validate"], 6),
+];
+
+/// Words in the name of a type or module whose job is to parse.
+const PARSERS: &[&str] =
+    &["parser", "reader", "decoder", "lexer", "tokenizer", "loader", "document", "value"];
+
+/// Words in the name of a parameter that says where, not what.
+const PLACES: &[&str] = &[
+    "path",
+    "file",
+    "filename",
+    "filepath",
+    "fname",
+    "dir",
+    "directory",
+    "folder",
+    "cmd",
+    "command",
+    "program",
+];
+
+/// Words in the name of a function that acts on the world.
+const DEEDS: &[&str] = &[
+    "connect", "delete", "download", "exec", "execute", "fetch", "kill", "mkdir", "remove", "save",
+    "send", "shell", "spawn", "unlink", "upload",
+];
+
+/// How worth fuzzing a call is. Twice the code behind it is worth four points.
+pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
+    let name = words(&call.header.name);
+    let segments: Vec<&str> = call.paths[0].split("::").collect();
+    let owner = segments[1..].iter().rev().nth(1).map(|owner| words(owner)).unwrap_or_default();
+    let verb = VERBS.iter().find(|(verbs, _)| has_any(&name, verbs)).map_or(0, |&(_, worth)| worth);
+    let can_fail =
+        call.header.output.as_ref().is_some_and(|one| one.is("Result") || one.is("Option"));
+    let is_namesake = owner.len() == 1 && words(crate_name).contains(&owner[0]);
+    let functions = [&[call.function], &call.followed_by[..]].concat();
+    let size = (4.0 * (graph.size(&functions).max(1) as f64).log2()) as i32;
+    size + verb
+        + 8 * i32::from(can_fail || !call.followed_by.is_empty())
+        + 4 * i32::from(is_namesake || has_any(&owner, PARSERS))
+        - 20 * i32::from(has_any(&owner, &["error"]))
+        - 2 * segments.len() as i32
+        - 2 * name.iter().filter(|word| *word != "from").count() as i32
+        - call.header.parameters.len() as i32
+        - 3 * call.guesses
+}
+
+/// Whether the input might be taken for a file's name, a command or an address.
+pub fn has_effects(call: &Call, graph: &Graph) -> bool {
+    let says_where =
+        words(&call.parameter).last().is_some_and(|last| PLACES.contains(&last.as_str()));
+    let is_document = call.is_reader || call.input == super::Input::Bytes;
+    says_where && !is_document
+        || has_any(&words(&call.header.name), DEEDS)
+        || graph.has_effects(call.function)
+}
+
+fn has_any(words: &[String], wanted: &[&str]) -> bool {
+    words.iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// The words of a `snake_case` or `CamelCase` name, in lower case.
+pub fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut was_lower) = (String::new(), false);
+    for c in name.chars() {
+        spaced.extend((was_lower && c.is_uppercase()).then_some('_'));
+        spaced.extend(c.to_lowercase());
+        was_lower = c.is_lowercase() || c.is_numeric();
+    }
+    spaced.split(['_', '-']).filter(|word| !word.is_empty()).map(Into::into).collect()
+}
+
+/// What to call a value of a type: `reader` for a `WavReader`.
+pub fn noun(type_name: &str) -> String {
+    words(type_name).pop().unwrap_or_default()
+}
