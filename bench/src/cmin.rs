@@ -3,13 +3,18 @@
 use crate::builder::Builder;
 use crate::engine::{last_number, Engine};
 use crate::process::Group;
+use crate::stats::Spread;
 use crate::suite::{self, Suite, Target};
 use crate::table::{self, Table};
-use crate::{files, judge, trial};
+use crate::{files, trial};
 use anyhow::{ensure, Context, Result};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+/// Hash maps make some edges come and go, so each corpus is replayed this often.
+const REPLAYS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,9 +35,9 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
         "`cmin` keeps",
         "`cargo fuzz cmin` keeps",
         "a second `cmin` removes",
-        "our edges",
-        "lost by `cmin`",
-        "libFuzzer's edges",
+        "our edges before",
+        "after",
+        "libFuzzer's steady edges",
         "lost by `cmin`",
         "lost by `cargo fuzz cmin`",
     ]);
@@ -75,7 +80,7 @@ fn measure(
     finish(Command::new(peer_binary).arg("-merge=1").args([&theirs, &whole]))?;
 
     files::snapshot(&whole, &ours)?;
-    let count = |corpus: &Path| files::list(corpus).map(|files| files.len() as u64);
+    let count = |corpus: &Path| files::list(corpus).map(|files| files.len());
     let cmin = || {
         let mut command = builder.command(Engine::Fuzzpath)?;
         command.args(["cmin", &target.name]).arg(&ours);
@@ -83,23 +88,42 @@ fn measure(
         command.arg("--target-dir").arg(builder.work.join("build").join(Engine::Fuzzpath.key()));
         finish(&mut command).and_then(|_| count(&ours))
     };
-    let our_edges = |corpus: &Path| {
-        let log = finish(Command::new(our_binary).args(["-runs=0", "-seed=1"]).arg(corpus))?;
-        last_number(&log, "cov:").context("the binary printed no `cov:`")
+    let our_edges = |corpus: &Path| -> Result<String> {
+        let mut counts = Vec::new();
+        for seed in 1..=REPLAYS {
+            let flags = ["-runs=0".to_owned(), format!("-seed={seed}")];
+            let log = finish(Command::new(our_binary).args(flags).arg(corpus))?;
+            counts.push(last_number(&log, "cov:").context("the binary printed no `cov:`")? as f64);
+        }
+        Ok(table::or_blank(Spread::of(counts).map(|spread| spread.show(table::count))))
     };
-    let peer_edges = |corpus: &Path| judge::edges(peer_binary, corpus);
-    let lost = |before: u64, after: u64| (before as i64 - after as i64).to_string();
-    let whole_number = |number: u64| table::count(number as f64);
-
+    // A merge's control file lists the edges themselves, where a log has only their number.
+    let peer_edges = |corpus: &Path| -> Result<BTreeMap<String, usize>> {
+        let mut replays = BTreeMap::new();
+        for _ in 0..REPLAYS {
+            let (folder, out) = (builder.scratch()?, builder.scratch()?);
+            let control = folder.path().join("control");
+            let flags =
+                ["-merge=1".to_owned(), format!("-merge_control_file={}", control.display())];
+            finish(Command::new(peer_binary).args(flags).args([out.path(), corpus]))?;
+            for line in fs::read_to_string(control)?.lines().filter(|it| it.starts_with("COV ")) {
+                for edge in line.split(' ').skip(2) {
+                    *replays.entry(edge.to_owned()).or_default() += 1;
+                }
+            }
+        }
+        Ok(replays)
+    };
     let kept = cmin()?;
-    let (by_us, by_peer) = (our_edges(&whole)?, peer_edges(&whole)?);
-    let edges = [
-        whole_number(by_us),
-        lost(by_us, our_edges(&ours)?),
-        whole_number(by_peer),
-        lost(by_peer, peer_edges(&ours)?),
-        lost(by_peer, peer_edges(&theirs)?),
-    ];
-    let counts = [count(&whole)?, kept, count(&theirs)?, kept - cmin()?];
-    Ok(counts.map(whole_number).into_iter().chain(edges).collect())
+    let mut steady = peer_edges(&whole)?;
+    steady.retain(|_, replays| *replays == REPLAYS);
+    let lost = |corpus: &Path| {
+        let left = peer_edges(corpus)?;
+        anyhow::Ok(steady.keys().filter(|edge| !left.contains_key(*edge)).count())
+    };
+    let shown = |number: usize| table::count(number as f64);
+    let edges = [our_edges(&whole)?, our_edges(&ours)?];
+    let losses = [steady.len(), lost(&ours)?, lost(&theirs)?].map(shown);
+    let counts = [count(&whole)?, kept, count(&theirs)?, kept - cmin()?].map(shown);
+    Ok(counts.into_iter().chain(edges).chain(losses).collect())
 }

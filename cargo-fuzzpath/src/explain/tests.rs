@@ -60,7 +60,10 @@ fn noise_names_nothing_false() {
         assert_eq!(curve.decisive, [10, 37], "seed {seed}");
         assert!(curve.inevitable().is_none() && !two_coins(&nearest.unwrap(), 0));
         assert_eq!(explain(&[0; 52], seed, u64::MAX, checksum).curve.decisive, [51]);
-        assert_eq!(explain(&[0; 52], seed, u64::MAX, |_, luck| luck % 2 == 0).curve.decisive.len(), 0);
+        assert_eq!(
+            explain(&[0; 52], seed, u64::MAX, |_, luck| luck % 2 == 0).curve.decisive.len(),
+            0
+        );
     }
 }
 

@@ -11,11 +11,13 @@ pub struct Cover {
     /// The same for the inputs that stay whatever happens.
     fixed: Vec<u8>,
     taken: Vec<(usize, Vec<Hit>)>,
+    /// The first empty input, unless it is fixed, and its hits.
+    empty: Option<(Option<usize>, Vec<Hit>)>,
 }
 
 impl Cover {
     pub fn new(edges: usize) -> Self {
-        Self { known: vec![0; edges], fixed: vec![0; edges], taken: Vec::new() }
+        Self { known: vec![0; edges], fixed: vec![0; edges], taken: Vec::new(), empty: None }
     }
 
     /// Notes an input's hits, and returns whether any is new.
@@ -42,8 +44,14 @@ impl Cover {
         }
     }
 
-    /// The offered inputs that are needed, in order. Each has a feature that no other has.
-    pub fn needed(&self) -> Vec<usize> {
+    /// Adds an empty input, which never stands in for another: libFuzzer passes over empty files,
+    /// and a corpus may serve both engines.
+    pub fn offer_empty(&mut self, input: Option<usize>, hits: Vec<Hit>) {
+        self.empty.get_or_insert((input, hits));
+    }
+
+    /// The offered inputs that are needed. Each has a feature that no other has.
+    pub fn needed(&mut self) -> Vec<usize> {
         let place = |hit: &Hit| hit.edge as usize * 8 + hit.class.trailing_zeros() as usize;
         let mut holders = vec![0_u32; self.known.len() * 8];
         self.taken.iter().flat_map(|(_, hits)| hits).for_each(|hit| holders[place(hit)] += 1);
@@ -58,7 +66,11 @@ impl Cover {
                 hits.iter().for_each(|hit| holders[place(hit)] -= 1);
             }
         }
-        needed.reverse();
+        match self.empty.take() {
+            Some((None, hits)) => self.fix(&hits),
+            Some((input, hits)) if self.see(&hits) => needed.extend(input),
+            _ => {}
+        }
         needed
     }
 
@@ -103,7 +115,7 @@ mod tests {
                 }
             }
             let (fixed, offered) = inputs.split_at(rng.below(3));
-            let all = cover(fixed, offered);
+            let mut all = cover(fixed, offered);
             let needed: Vec<_> = all.needed().iter().map(|&at| offered[at].clone()).collect();
             assert_eq!(cover(fixed, &needed).known, all.known);
             for spared in 0..needed.len() {
@@ -111,6 +123,16 @@ mod tests {
                 others.remove(spared);
                 assert_ne!(cover(fixed, &others).known, all.known);
             }
+        }
+    }
+
+    #[test]
+    fn an_empty_input_is_needed_only_for_what_no_other_has() {
+        let hit = |edge| Hit { edge, class: 1 };
+        for (of_empty, needed) in [(vec![hit(0)], &[0][..]), (vec![hit(0), hit(1)], &[0, 9])] {
+            let mut cover = cover(&[], &[vec![hit(0)]]);
+            cover.offer_empty(Some(9), of_empty);
+            assert_eq!(cover.needed(), needed);
         }
     }
 }

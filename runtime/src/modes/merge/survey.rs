@@ -16,6 +16,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// A worker logs words: for each file, a count of hits and then the hits, or else this.
 const UNREADABLE: u32 = u32::MAX;
+/// Added to the count of an empty file.
+const EMPTY: u32 = 1 << 31;
 
 /// What became of one file.
 pub enum Fate {
@@ -100,10 +102,10 @@ fn work(
             counters.clear();
             let is_accepted = target.run(&input);
             counters.drain(&nothing_known, &mut hits);
-            if !is_accepted || !cover.see(&hits) {
+            if !is_accepted || !(input.is_empty() || cover.see(&hits)) {
                 hits.clear();
             }
-            words[0] = hits.len() as u32;
+            words[0] = hits.len() as u32 + if input.is_empty() { EMPTY } else { 0 };
             words.extend(hits.iter().map(|hit| hit.edge << 3 | hit.class.trailing_zeros()));
         }
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -122,18 +124,19 @@ impl Survey {
                 self.fates.push(Fate::Unreadable);
                 continue;
             }
+            let (is_empty, count) = (count & EMPTY != 0, (count & !EMPTY) as usize);
             let hit = |word: u32| Hit { edge: word >> 3, class: 1 << (word & 7) };
-            let hits: Vec<Hit> = words.by_ref().take(count as usize).map(hit).collect();
-            if hits.len() < count as usize {
+            let hits: Vec<Hit> = words.by_ref().take(count).map(hit).collect();
+            if hits.len() < count {
                 return;
             }
-            if self.fates.len() < fixed {
-                self.cover.fix(&hits);
-                self.fates.push(Fate::Needed);
-            } else {
-                self.cover.offer(self.fates.len(), hits);
-                self.fates.push(Fate::Needless);
+            let offered = Some(self.fates.len()).filter(|&file| file >= fixed);
+            match offered {
+                _ if is_empty => self.cover.offer_empty(offered, hits),
+                Some(file) => self.cover.offer(file, hits),
+                None => self.cover.fix(&hits),
             }
+            self.fates.push(if offered.is_some() { Fate::Needless } else { Fate::Needed });
         }
     }
 }
