@@ -51,7 +51,7 @@ pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
     let size = (4.0 * (graph.size(&functions).max(1) as f64).log2()) as i32;
     size + verb
         + 8 * i32::from(can_fail || !call.followed_by.is_empty())
-        + 4 * i32::from(is_namesake || has_any(&owner, PARSERS))
+        + 4 * i32::from(owner.is_empty() || is_namesake || has_any(&owner, PARSERS))
         - 20 * i32::from(has_any(&owner, &["error"]))
         - 2 * segments.len() as i32
         - 2 * name.iter().filter(|word| *word != "from").count() as i32

@@ -50,7 +50,16 @@ impl Graph {
             scan.tokens(api.items.functions[id].body.clone());
             scan.node
         };
-        Self((0..api.items.functions.len()).map(node).collect())
+        let mut nodes: Vec<Node> = (0..api.items.functions.len()).map(node).collect();
+        // What a type is made for is often done through a trait, in generic code that hides it.
+        let through_traits = trait_functions(api);
+        for (id, node) in nodes.iter_mut().enumerate() {
+            let is_constructor = api.items.functions[id].signature.receiver().is_none();
+            let owner = type_of(api, id).filter(|_| is_constructor);
+            node.likely
+                .extend(owner.and_then(|owner| through_traits.get(&owner)).into_iter().flatten());
+        }
+        Self(nodes)
     }
 
     /// The tokens in these functions and in all that they may call.
@@ -76,10 +85,30 @@ impl Graph {
 }
 
 fn type_of(api: &Api, function: Id) -> Option<Id> {
-    match api.blocks[api.items.functions[function].owner?].self_type {
-        Shape::Local(id, _) => Some(id),
+    let owner = match &api.blocks[api.items.functions[function].owner?].self_type {
+        Shape::Shared(inner) | Shape::Mutable(inner) => inner,
+        owner => owner,
+    };
+    match owner {
+        Shape::Local(id, _) => Some(*id),
         _ => None,
     }
+}
+
+/// Each type's functions of traits that are not the standard library's.
+fn trait_functions(api: &Api) -> BTreeMap<Id, Vec<Id>> {
+    let mut all: BTreeMap<Id, Vec<Id>> = BTreeMap::new();
+    for (id, function) in api.items.functions.iter().enumerate() {
+        let is_counted = match function.owner.and_then(|block| api.blocks[block].of_trait.as_ref())
+        {
+            Some(Shape::Named(path, _)) => path.contains("::") && !path.starts_with("fmt::"),
+            other => other.is_some(),
+        };
+        if let Some(owner) = type_of(api, id).filter(|_| is_counted) {
+            all.entry(owner).or_default().push(id);
+        }
+    }
+    all
 }
 
 struct Scan<'a> {
