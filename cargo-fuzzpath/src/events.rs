@@ -32,6 +32,7 @@ pub struct Minimized {
     pub is_finished: bool,
     /// How many runs failed and how many there were, if not all did.
     pub flaky: Option<[u64; 2]>,
+    pub shrinking: Option<Shrinking>,
     pub finding: Finding,
     /// Other failures that candidates gave.
     pub others: Vec<Finding>,
@@ -46,6 +47,26 @@ pub struct Culled {
     pub edges: u64,
     pub needed: Vec<String>,
     pub needless: Vec<String>,
+}
+
+/// What became of a timeline's steps.
+#[derive(Deserialize)]
+pub struct Shrinking {
+    pub from_steps: u64,
+    pub to_steps: u64,
+    /// Those that followed the failure or were skipped.
+    pub unrun: u64,
+    pub slicing: Tally,
+    pub structure: Tally,
+    pub rewinding: Tally,
+}
+
+/// The steps that one method removed, by name, and how many it added and simplified.
+#[derive(Deserialize)]
+pub struct Tally {
+    pub removed: std::collections::BTreeMap<String, u64>,
+    pub added: u64,
+    pub simplified: u64,
 }
 
 /// The search at one moment.
@@ -95,6 +116,18 @@ pub struct Input {
     /// The `{:#?}` of a typed target's argument.
     pub debug: Option<String>,
     pub is_undecodable: bool,
+    pub timeline: Option<Timeline>,
+}
+
+/// The steps that a run of a stateful target took.
+#[derive(Deserialize)]
+pub struct Timeline {
+    /// The timeline of just these steps, with every choice stored.
+    #[serde(deserialize_with = "bytes_from_characters")]
+    pub pinned: Vec<u8>,
+    pub steps: Vec<String>,
+    /// False if the run went on after the last.
+    pub ends_in_step: bool,
 }
 
 fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {

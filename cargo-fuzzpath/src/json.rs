@@ -50,6 +50,7 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
         "backtrace": finding.frames.iter().map(|at| frame(session, at)).collect::<Value>(),
         "output": finding.output,
         "input": input,
+        "steps": finding.input.timeline.as_ref().map(|timeline| &timeline.steps),
         "file": finding.file.as_deref().map(path),
         "confirmation": confirmation,
         "reproduce": finding.file.as_ref().map(|file| session.command("run", file)),

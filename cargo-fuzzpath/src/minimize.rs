@@ -91,10 +91,15 @@ fn keep_original(session: &Session, file: &Path) -> Result<PathBuf> {
 /// Prints the result, what else was met, and the next steps.
 pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>) {
     let Minimized { from_len, runs, finding, .. } = minimized;
-    let (length, runs) = (counted(finding.input.bytes.len() as u64, "byte"), counted(*runs, "run"));
+    let (from, to) = match &minimized.shrinking {
+        Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
+        None => (*from_len, counted(finding.input.bytes.len() as u64, "byte")),
+    };
+    let runs = counted(*runs, "run");
     let caveat =
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
-    text::result(format_args!("Minimized from {from_len} to {length} in {runs}.{caveat}"));
+    text::result(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
+    minimized.shrinking.iter().for_each(report::timeline::print_methods);
     report::describe(session, finding);
     if let Some([failures, runs]) = minimized.flaky {
         let share = 100 * failures / runs.max(1);

@@ -1,5 +1,7 @@
 //! The report of a failure: what a person needs, in the order that they need it.
 
+pub mod timeline;
+
 use crate::events::{Confirmation, Finding, Frame, Input};
 use crate::session::Session;
 use crate::text::{self, harmless, result};
@@ -28,8 +30,13 @@ pub fn describe(session: &Session, finding: &Finding) {
         ));
     }
     if finding.confirmation != Confirmation::Growth {
-        heading(&format!("Input, {}:", counted(finding.input.bytes.len() as u64, "byte")));
-        block(&value(&finding.input, SHOWN_BYTES));
+        if let Some(steps) = &finding.input.timeline {
+            heading(&timeline::heading(steps));
+            timeline::print(steps);
+        } else {
+            heading(&format!("Input, {}:", counted(finding.input.bytes.len() as u64, "byte")));
+            block(&value(&finding.input, SHOWN_BYTES));
+        }
         backtrace(session, &finding.frames);
     }
     if !finding.output.trim().is_empty() {
@@ -86,7 +93,8 @@ fn caveat(confirmation: Confirmation) -> Option<&'static str> {
 
 /// An input as its target sees it. Raw bytes are cut after `most_bytes`.
 pub fn value(input: &Input, most_bytes: usize) -> String {
-    input.debug.clone().unwrap_or_else(|| bytes(&input.bytes, most_bytes))
+    let program = input.timeline.as_ref().map(|it| timeline::listing(&it.steps).join("\n"));
+    program.or_else(|| input.debug.clone()).unwrap_or_else(|| bytes(&input.bytes, most_bytes))
 }
 
 fn bytes(bytes: &[u8], most: usize) -> String {

@@ -5,6 +5,7 @@ use crate::channel::Channel;
 use crate::sys::process::Child;
 use crate::sys::target::{Settings, Target};
 use crate::sys::{capture, files};
+use crate::timeline::Program;
 use crate::Result;
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -21,12 +22,18 @@ pub enum Value {
     Bytes,
     /// The `{:#?}` of the target's argument.
     Typed(String),
+    /// The steps that it takes.
+    Timeline(Program),
     /// The input is too short for the type, or decoding it fails.
     Undecodable,
 }
 
-/// Decodes `input` in a process of its own, since libfuzzer-sys reads its switch only once.
+/// Decodes `input` in a process of its own, since libfuzzer-sys reads its switch only once. A
+/// timeline's steps get their meaning as they run, so it is run.
 pub fn decode(input: &[u8], limits: Limits) -> Result<Value> {
+    if let Some(program) = Program::of(input, limits)? {
+        return Ok(Value::Timeline(program));
+    }
     // The text is written a few characters to a system call, which a long input is best spared.
     const SHORT: usize = 4096;
     if input.len() > SHORT && decode(&[], limits)? == Value::Bytes {

@@ -214,5 +214,8 @@ fn is_in_std(file: &str) -> bool {
 pub fn is_own(frame: &Frame) -> bool {
     let is_harness =
         frame.function == "rust_fuzzer_test_input" || frame.file.contains("/libfuzzer-sys");
-    !frame.file.is_empty() && !is_in_std(&frame.file) && !is_harness
+    let is_timeline = ["fuzzpath::", "<fuzzpath::", "__sanitizer_fuzzpath_"]
+        .iter()
+        .any(|start| frame.function.starts_with(start));
+    !frame.file.is_empty() && !is_in_std(&frame.file) && !is_harness && !is_timeline
 }

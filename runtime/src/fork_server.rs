@@ -11,10 +11,13 @@ use crate::sys::trace::{Against, Detail, Trace};
 use crate::Result;
 use std::fs::File;
 use std::io::Write;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The first byte of a request, before the input.
 const PLAIN: u8 = 0;
 const TRACED: u8 = 1;
+/// Several inputs for one fork, each after its length.
+const SERIES: u8 = 2;
 
 /// The supervisor's handle on such a process.
 pub struct ForkServer {
@@ -41,6 +44,17 @@ impl ForkServer {
     /// Runs one input. `None` means that the server is gone, or that the user interrupted.
     pub fn run(&mut self, input: &[u8]) -> Option<Result<Ending>> {
         self.request(PLAIN, input)
+    }
+
+    /// Runs inputs one after another in the same fork, and also gives how many were begun.
+    pub fn run_series(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Result<Ending>)> {
+        let mut series = Vec::new();
+        for input in inputs {
+            series.extend_from_slice(&input.len().to_le_bytes());
+            series.extend_from_slice(input);
+        }
+        let ending = self.request(SERIES, &series)?;
+        Some((self.cage.slot().runs.load(Relaxed) as usize, ending))
     }
 
     /// The pairs of integers that `input` makes the target compare, if it ends in a panic.
@@ -70,15 +84,26 @@ fn serve(cage: &Cage, target: &mut Target, channel: &Channel, comparisons: &File
         let Some((&kind, input)) = request.split_first() else { return };
         let worker = Child::fork(|| {
             target.continue_in_fork();
-            if kind == TRACED {
-                run_traced(target, input, comparisons);
-            } else {
-                target.run(input);
+            match kind {
+                TRACED => run_traced(target, input, comparisons),
+                SERIES => run_series(target, input),
+                _ => _ = target.run(input),
             }
             cage.slot().enter(Phase::Finished);
         });
         let Ok(worker) = worker else { return };
         channel.send(&[&write_end(&cage.wait(worker, |_, _| {}))]);
+    }
+}
+
+fn run_series(target: &mut Target, mut series: &[u8]) {
+    while let Some((len, rest)) = series.split_first_chunk() {
+        let (input, rest) = rest.split_at(usize::from_le_bytes(*len));
+        target.run(input);
+        series = rest;
+        if target.slot().stop.load(Relaxed) {
+            return;
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod shrink;
 mod stats;
 #[allow(unsafe_code)]
 mod sys;
+mod timeline;
 
 use events::Event;
 use options::{Mode, Options};
@@ -61,6 +62,7 @@ fn dispatch() -> Result<i32> {
     options.protocol.provide(options.paths.first().map(AsRef::as_ref));
     sys::process::hide_streams(options.protocol.close_fd_mask);
     std::hint::black_box(protocol::MARKS);
+    timeline::versions::check(&options.paths)?;
     let code = match options.mode()? {
         Mode::Help => {
             eprint!("{}", options::HELP);

@@ -35,6 +35,12 @@ impl Replayer {
         self.cage.run(|target| _ = target.run(input), |_, _| {})
     }
 
+    /// Runs inputs in one fork until one fails, and also gives how many were begun. That takes a
+    /// shared set-up.
+    pub fn run_series(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Result<Ending>)> {
+        self.server.as_mut()?.run_series(inputs)
+    }
+
     /// The pairs of integers that a panicking input compares. Only a shared set-up records them.
     pub fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
         self.server.as_mut().map(|server| server.comparisons(input)).unwrap_or_default()

@@ -1,9 +1,11 @@
 //! `tmin`: shrink a failing input.
 
 use crate::cli::Tmin;
+use crate::events::Minimized;
 use crate::session::{flag, Session};
-use crate::{minimize, selection, text, Outcome};
+use crate::{json, minimize, report, selection, text, Outcome};
 use anyhow::{bail, Result};
+use serde_json::{json, Value};
 
 pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let launch = &arguments.input.launch;
@@ -31,6 +33,22 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
             text::result("No simpler input gives the same failure.");
         }
         minimize::report(&session, &minimized, None);
+        json::result("minimized", described(&session, &minimized));
     }
     outcome
+}
+
+fn described(session: &Session, minimized: &Minimized) -> Value {
+    let mut result = json::finding(session, &minimized.finding);
+    result["from_length"] = json!(minimized.from_len);
+    result["runs"] = json!(minimized.runs);
+    result["is_finished"] = json!(minimized.is_finished);
+    result["flaky"] =
+        json!(minimized.flaky.map(|[failures, runs]| json!({"failures": failures, "runs": runs})));
+    result["others"] = minimized.others.iter().map(|other| json::finding(session, other)).collect();
+    if let Some(shrinking) = &minimized.shrinking {
+        result["from_steps"] = json!(shrinking.from_steps);
+        result["methods"] = report::timeline::methods_as_json(shrinking);
+    }
+    result
 }

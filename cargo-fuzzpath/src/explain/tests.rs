@@ -17,7 +17,7 @@ struct Outcome {
 }
 
 fn explain(input: &[u8], seed: u64, most_runs: u64, fails: Fails) -> Outcome {
-    let input = Input { bytes: input.to_vec(), debug: None, is_undecodable: false };
+    let input = Input { bytes: input.to_vec(), debug: None, is_undecodable: false, timeline: None };
     let history = History::new(&input, seed);
     let (mut trials, mut runs) = (Trials::new(&history), 0);
     let mut ask = |input: &[u8]| {

@@ -2,10 +2,10 @@
 //! likely to land where it matters.
 
 /// Deletes ever smaller blocks for as long as `is_as_good` agrees, which may also mend them.
-pub fn trim<E>(
-    input: &mut Vec<u8>,
+pub fn trim<T: Copy, E>(
+    input: &mut Vec<T>,
     budget: usize,
-    mut is_as_good: impl FnMut(&mut [u8]) -> Result<bool, E>,
+    mut is_as_good: impl FnMut(&mut [T]) -> Result<bool, E>,
 ) -> Result<(), E> {
     let mut candidate = Vec::with_capacity(input.len());
     let mut tries = 0;

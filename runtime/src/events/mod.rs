@@ -53,6 +53,8 @@ pub struct Minimized<'a> {
     pub is_finished: bool,
     /// How many runs failed and how many there were, if not all did.
     pub flaky: Option<[u32; 2]>,
+    /// What became of the steps, if the input is a timeline.
+    pub shrinking: Option<&'a crate::shrink::timeline::Summary>,
     pub finding: Finding<'a>,
     /// Other failures that candidates gave.
     pub others: &'a [Finding<'a>],

@@ -3,8 +3,10 @@
 use super::{Confirmation, Event, Finding};
 use crate::decode::Value;
 use crate::json::{Json, Object};
+use crate::shrink::timeline::{Summary, Tally};
 use crate::stats::Status;
 use crate::sys::symbols::Frame;
+use crate::timeline::{self, Program};
 
 pub fn line(event: &Event) -> String {
     let named = |name: &str| Object::default().with("event", name);
@@ -31,6 +33,7 @@ pub fn line(event: &Event) -> String {
             .with("runs", minimized.runs)
             .with("is_finished", minimized.is_finished)
             .with("flaky", minimized.flaky.as_ref().map(|counts| &counts[..]))
+            .with("shrinking", minimized.shrinking)
             .with("finding", &minimized.finding)
             .with("others", minimized.others),
         Event::Planned { .. } | Event::Merging { .. } => return String::new(),
@@ -61,15 +64,21 @@ pub fn line(event: &Event) -> String {
     line + "\n"
 }
 
-/// An input's bytes go as the characters of the same numbers.
+/// Bytes go as the characters of the same numbers.
+fn characters(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
+}
+
 fn described(input: &[u8], value: Option<&Value>) -> Object {
-    let debug = match value {
-        Some(Value::Typed(text)) => Some(text),
-        _ => None,
+    let (debug, program) = match value {
+        Some(Value::Typed(text)) => (Some(text), None),
+        Some(Value::Timeline(program)) => (None, Some(program)),
+        _ => (None, None),
     };
     Object::default()
-        .with("bytes", input.iter().copied().map(char::from).collect::<String>())
+        .with("bytes", characters(input))
         .with("debug", debug)
+        .with("timeline", program)
         .with("is_undecodable", value == Some(&Value::Undecodable))
 }
 
@@ -91,6 +100,36 @@ impl Json for Finding<'_> {
             .with("input", described(self.input, self.value.as_ref()))
             .with("file", self.file)
             .with("confirmation", confirmation)
+            .write(out);
+    }
+}
+
+impl Json for Program {
+    fn write(&self, out: &mut String) {
+        Object::default()
+            .with("pinned", characters(&timeline::encode(&self.steps)))
+            .with("steps", &self.text()[..])
+            .with("ends_in_step", self.ends_in_step)
+            .write(out);
+    }
+}
+
+impl Json for Summary {
+    fn write(&self, out: &mut String) {
+        let tally = |tally: &Tally| {
+            let add = |all: Object, (name, &count): (&String, &usize)| all.with(name, count);
+            Object::default()
+                .with("removed", tally.removed.iter().fold(Object::default(), add))
+                .with("added", tally.added)
+                .with("simplified", tally.simplified)
+        };
+        Object::default()
+            .with("from_steps", self.from_steps)
+            .with("to_steps", self.to_steps)
+            .with("unrun", self.unrun)
+            .with("slicing", tally(&self.slicing))
+            .with("structure", tally(&self.structure))
+            .with("rewinding", tally(&self.rewinding))
             .write(out);
     }
 }

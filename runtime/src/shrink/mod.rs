@@ -11,6 +11,7 @@ mod search;
 mod subject;
 #[cfg(test)]
 mod tests;
+pub mod timeline;
 mod typed;
 mod value;
 

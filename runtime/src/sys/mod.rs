@@ -9,6 +9,7 @@ mod ffi;
 pub mod files;
 pub mod heap;
 pub mod image;
+pub mod journal;
 pub mod process;
 mod randomness;
 mod sanitizer;

@@ -28,6 +28,7 @@ impl Search<'_, '_> {
     }
 
     fn try_edits(&mut self) -> Result<(), Stopped> {
+        self.keep_edits_within_values();
         for edit in self.edits.drain(..) {
             self.mutant.clone_from(&self.parent.input);
             edit.apply(&mut self.mutant, &mut self.rng, self.parent.is_text);

@@ -93,6 +93,7 @@ impl Search<'_, '_> {
     /// Trims a find and surveys it. Returns false if its only news was hit counts that did not
     /// come back, as happens with hash maps and caches.
     fn refine(&mut self, find: &mut Find) -> Result<bool, Stopped> {
+        self.pin_find(find);
         let runner = &mut self.runner;
         let detail =
             if runner.checksums.are_known() { Detail::Comparisons } else { Detail::PathOnly };
@@ -118,14 +119,18 @@ impl Search<'_, '_> {
         if find.new_edges > 0 && !self.corpus.is_text() {
             find.news.extend(rare.map(|hit| Hit { class: u8::MAX, ..*hit }));
         }
-        trim::trim(&mut find.input, budget, |candidate| {
-            if is_sealed {
-                runner.mend(candidate)?;
-            }
-            runner.has_hits(candidate, &find.news)
-        })?;
+        if self.timelines.is_some() {
+            self.trim_steps(find, budget)?;
+        } else {
+            trim::trim(&mut find.input, budget, |candidate| {
+                if is_sealed {
+                    runner.mend(candidate)?;
+                }
+                runner.has_hits(candidate, &find.news)
+            })?;
+        }
         if find.input.len() < len {
-            runner.survey(&find.input, Some(Detail::PathOnly))?;
+            self.runner.survey(&find.input, Some(Detail::PathOnly))?;
         }
         Ok(true)
     }

@@ -3,6 +3,7 @@
 mod comparing;
 mod keeping;
 mod parent;
+mod timelines;
 mod turns;
 
 use super::corpus::Corpus;
@@ -21,6 +22,7 @@ use crate::sys::counters;
 use crate::sys::target::Target;
 use keeping::Backlog;
 use parent::Parent;
+use timelines::Timelines;
 
 /// The longest input that the target or a stored input can ask for, without `-max_len`.
 const ASKED_MAX_LEN: usize = 1 << 20;
@@ -45,6 +47,7 @@ pub fn search(target: &mut Target, plan: Plan) {
         goals: Goals::default(),
         store: plan.store,
         backlog: Backlog::default(),
+        timelines: None,
         hard_max_len: options.max_len.unwrap_or(ASKED_MAX_LEN),
         max_len: options.max_len.unwrap_or(USUAL_MAX_LEN),
         freeze_after: options.freeze_after.unwrap_or(u64::MAX),
@@ -54,6 +57,7 @@ pub fn search(target: &mut Target, plan: Plan) {
         open_goals: Vec::new(),
         edits: Vec::new(),
     };
+    search.detect_timelines();
     if search.load(&plan.stored).is_ok() {
         search.runner.limit_runs(options.runs);
         let Err(Stopped) = search.run();
@@ -73,6 +77,7 @@ struct Search<'a, 'slot> {
     goals: Goals,
     store: Store,
     backlog: Backlog,
+    timelines: Option<Timelines>,
     hard_max_len: usize,
     /// The limit for random mutants. It opens up to the longest entry.
     max_len: usize,
@@ -107,6 +112,7 @@ impl Search<'_, '_> {
 
     /// Makes first inputs. A typed target may reject all that are short.
     fn start(&mut self) -> Result<(), Stopped> {
+        self.start_timelines()?;
         for len in [0, 1, 4, 16, 64, 256, 1024, 4096] {
             let input: Vec<u8> = (0..len.min(self.max_len)).map(|_| self.rng.byte()).collect();
             if len <= 64 || self.runner.edges == 0 {

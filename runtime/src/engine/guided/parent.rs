@@ -28,8 +28,9 @@ pub struct Parent {
 impl Search<'_, '_> {
     /// Starts a turn on `self.parent.input`.
     pub(super) fn begin_turn(&mut self, ancestors: u32) {
-        let parent = &mut self.parent;
         self.runner.ancestors = ancestors + 1;
+        self.pin_parent();
+        let parent = &mut self.parent;
         let text_chance = if self.corpus.is_text() { 0.97 } else { 0.5 };
         parent.is_text = self.techniques.has(Technique::Text)
             && self.rng.fraction() < text_chance
@@ -44,7 +45,7 @@ impl Search<'_, '_> {
     pub(super) fn study_parent(&mut self, is_fresh: bool) -> Result<(), Stopped> {
         let Self { parent, runner, rng, techniques, .. } = self;
         runner.trace(&parent.input, Detail::Comparisons)?;
-        if is_fresh && techniques.has(Technique::Checksums) {
+        if is_fresh && techniques.has(Technique::Checksums) && self.timelines.is_none() {
             checksums::discover(runner, &parent.input)?;
         }
         std::mem::swap(&mut parent.trace, &mut runner.last_trace);
@@ -60,10 +61,18 @@ impl Search<'_, '_> {
         Ok(())
     }
 
+    /// Whether a mutant may be made by changing any one byte.
+    pub(super) fn takes_any_bytes(&self) -> bool {
+        self.timelines.is_none() && !self.runner.target.has_custom_mutator()
+    }
+
     /// Makes a mutant of the parent: by one change if `is_gentle`, and else by a stack of them.
     #[inline]
     pub(super) fn mutate(&mut self, is_gentle: bool) {
         self.mutant.clone_from(&self.parent.input);
+        if self.mutate_steps(is_gentle) {
+            return;
+        }
         if self.runner.target.has_custom_crossover() && self.rng.one_in(8) {
             return self.mutate_by_target(true);
         }

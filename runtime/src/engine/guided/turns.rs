@@ -74,7 +74,7 @@ impl Search<'_, '_> {
     }
 
     fn run_mutants(&mut self, count: usize, cost: u64) -> Result<(), Stopped> {
-        let is_plain = !self.parent.is_sealed && !self.runner.target.has_custom_mutator();
+        let is_plain = !self.parent.is_sealed && self.takes_any_bytes();
         let variants = if is_plain { free_variants(cost) } else { 0 };
         for index in 0..count {
             self.mutate(false);
@@ -120,7 +120,7 @@ impl Search<'_, '_> {
         // A traced run takes about as long as three bare ones.
         let variants = free_variants(cost);
         for index in 0..self.schedule.turn_len(cost) * (variants + 1) / 3 {
-            if index % (variants + 2) == 0 || self.runner.target.has_custom_mutator() {
+            if index % (variants + 2) == 0 || !self.takes_any_bytes() {
                 self.mutate(true);
             } else {
                 self.mutant.clone_from(&self.parent.input);

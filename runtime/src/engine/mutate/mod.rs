@@ -4,6 +4,7 @@ mod bandit;
 mod bytes;
 mod elements;
 mod fragments;
+mod steps;
 mod text;
 
 use super::corpus::Corpus;
@@ -14,6 +15,7 @@ use crate::sys::trace::Trace;
 use bandit::Bandit;
 pub use elements::Elements;
 use std::ops::Range;
+pub use steps::StepMutator;
 
 /// What a mutator works on and draws from.
 pub struct Draft<'a> {

@@ -3,9 +3,10 @@
 use super::Progress;
 use crate::cage::{Ending, Limits};
 use crate::decode::Decoder;
-use crate::failure::{Failure, Identity};
+use crate::failure::{Failure, Identity, Kind};
 use crate::replay::Replayer;
 use crate::sys::process;
+use crate::timeline::{self, Program, Recorder};
 use crate::{shrink, Error, Result};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,9 @@ const MOST_OTHERS: usize = 8;
 
 /// The most runs that a flaky failure gets to show itself.
 const MOST_TRIES: u32 = 200;
+
+/// About how long one fork runs timelines for, so that the status and the time limit keep up.
+const SERIES_TIME: Duration = Duration::from_millis(100);
 
 /// A failure, and an input that gave it.
 #[derive(Clone)]
@@ -50,19 +54,29 @@ pub struct Judge {
     pub tries: u32,
     /// The failure being minimized, as it was last seen.
     pub latest: Failure,
+    /// The steps of that run, if the target takes a timeline.
+    pub program: Option<Program>,
     /// The shortest input for each other failure.
     pub others: Vec<(Identity, Case)>,
     /// What ended the work, if it could not go on.
     pub error: Option<Error>,
     identity: Identity,
     decoder: Decoder,
+    recorder: Option<Recorder>,
+    /// How many timelines the next fork may run.
+    series_len: usize,
 }
 
 impl Judge {
     /// A judge for the failure of `original`.
     pub fn new(original: &Case, limits: Limits, progress: Progress) -> Result<Self> {
+        let decoder = Decoder::new(limits, &original.input);
+        let recorder = Recorder::new()?.inspect(|recorder| recorder.listen(true));
         Ok(Self {
-            decoder: Decoder::new(limits, &original.input),
+            decoder,
+            recorder,
+            series_len: 2,
+            program: None,
             replayer: Replayer::new(limits)?,
             progress,
             tries: 1,
@@ -78,7 +92,7 @@ impl Judge {
         self.progress.runs += 1;
         match self.replayer.run(input) {
             Ok(Ending::Failed(failure)) if failure.identity() == self.identity => {
-                self.latest = *failure;
+                (self.latest, self.program) = (*failure, self.last_program(input));
                 return true;
             }
             Ok(Ending::Failed(failure)) => self.keep_other(*failure, input),
@@ -88,8 +102,37 @@ impl Judge {
         false
     }
 
+    fn last_program(&self, input: &[u8]) -> Option<Program> {
+        self.recorder.as_ref()?.take(input)
+    }
+
+    /// Runs the first few inputs in one fork, since most pass and a fork costs more than a run.
+    /// Gives the index of the last that ran, and whether it gave the failure if that is known.
+    fn run_series(&mut self, inputs: &[Vec<u8>]) -> (usize, Option<bool>) {
+        // What builds up from run to run could pass for these failures.
+        let builds_up =
+            matches!(self.identity.kind, Kind::Timeout | Kind::OutOfMemory | Kind::Leak);
+        if builds_up || self.tries > 1 {
+            return (0, None);
+        }
+        let (inputs, started) = (&inputs[..inputs.len().min(self.series_len)], Instant::now());
+        let Some((begun, ending)) = self.replayer.run_series(inputs) else { return (0, None) };
+        let (begun, took) = (begun.clamp(1, inputs.len()), started.elapsed());
+        self.series_len = 1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize;
+        self.progress.runs += begun as u64;
+        match ending {
+            Ok(Ending::Finished) => (begun - 1, Some(false)),
+            Ok(Ending::Failed(failure)) if failure.identity() == self.identity => {
+                (self.latest, self.program) = (*failure, self.last_program(&inputs[begun - 1]));
+                (begun - 1, Some(true))
+            }
+            _ => (begun - 1, None),
+        }
+    }
+
     fn keep_other(&mut self, failure: Failure, input: &[u8]) {
-        let identity = failure.identity();
+        let pinned = self.last_program(input).map(|program| timeline::encode(&program.steps));
+        let (identity, input) = (failure.identity(), pinned.as_deref().unwrap_or(input));
         let case = || Case { failure, input: input.to_vec() };
         match self.others.iter().position(|(known, _)| *known == identity) {
             Some(at) if input.len() < self.others[at].1.input.len() => self.others[at].1 = case(),
@@ -130,7 +173,7 @@ impl shrink::Target for Judge {
     }
 
     fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
-        if self.identity.kind != crate::failure::Kind::Panic {
+        if self.identity.kind != Kind::Panic {
             return Vec::new();
         }
         self.progress.runs += 1;
@@ -144,5 +187,22 @@ impl shrink::Target for Judge {
     fn should_stop(&mut self) -> bool {
         self.progress.tick();
         self.is_cut_short() || self.progress.is_out_of_time()
+    }
+}
+
+impl shrink::timeline::Target for Judge {
+    fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)> {
+        let mut next = 0;
+        while next < inputs.len() && !shrink::Target::should_stop(self) {
+            let (last, fails) = self.run_series(&inputs[next..]);
+            let index = next + last;
+            if fails.unwrap_or_else(|| shrink::Target::fails(self, &inputs[index])) {
+                if let Some(program) = self.program.take() {
+                    return Some((index, program));
+                }
+            }
+            next = index + 1;
+        }
+        None
     }
 }

@@ -14,9 +14,10 @@ use crate::events::{Confirmation, Event, Finding, Minimized};
 use crate::failure::Kind;
 use crate::options::Options;
 use crate::replay::Replayer;
-use crate::shrink::{shrink, Shrunk};
+use crate::shrink::timeline::Summary;
+use crate::shrink::{self, Shrunk};
 use crate::sys::{files, process};
-use crate::{exit, Result};
+use crate::{exit, timeline, Result};
 use judge::{Case, Judge, Rate};
 use progress::Progress;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ struct Outcome {
     case: Case,
     confirmation: Confirmation,
     rate: Rate,
+    summary: Option<Summary>,
     is_finished: bool,
 }
 
@@ -73,6 +75,7 @@ pub fn run(options: &Options) -> Result<i32> {
         runs,
         is_finished: outcome.is_finished,
         flaky: outcome.rate.is_flaky().then_some([failures, samples]),
+        shrinking: outcome.summary.as_ref(),
         finding: Finding { value, ..found(&outcome.case, &path, outcome.confirmation) },
         others: &others,
     })
@@ -111,11 +114,12 @@ fn minimize(
         case: original.clone(),
         confirmation: Confirmation::Reproduced,
         rate: Rate::default(),
+        summary: None,
         is_finished: false,
     };
     for method in methods {
         let search = || search(judge, &original.input, method, limits);
-        if let Some((shrunk, rate)) = process::with_more_stack(STACK_MARGIN, search)? {
+        if let Some((shrunk, summary, rate)) = process::with_more_stack(STACK_MARGIN, search)? {
             outcome.rate = rate;
             judge.replayer = Replayer::new(limits)?;
             let confirmation = if shrunk.input == original.input {
@@ -128,7 +132,8 @@ fn minimize(
                 let is_guess = is_timeout && confirmation == Confirmation::Unchecked;
                 let failure = if is_guess { &original.failure } else { &judge.latest }.clone();
                 let case = Case { failure, input: shrunk.input };
-                return Ok(Outcome { case, confirmation, is_finished: shrunk.finished, ..outcome });
+                let is_finished = shrunk.finished;
+                return Ok(Outcome { case, confirmation, summary, is_finished, ..outcome });
             }
         }
         if judge.is_cut_short() || judge.progress.is_out_of_time() {
@@ -145,7 +150,7 @@ fn search(
     input: &[u8],
     method: &Method,
     limits: Limits,
-) -> Result<Option<(Shrunk, Rate)>> {
+) -> Result<Option<(Shrunk, Option<Summary>, Rate)>> {
     let memory = limits.memory.map(|bytes| bytes + bytes / 32);
     judge.replayer = Replayer::new(Limits { time: method.time, memory, ..limits })?;
     if method.shares_set_up && !judge.replayer.share_set_up() && !process::interrupted() {
@@ -156,7 +161,12 @@ fn search(
     let rate = judge.rate(input);
     Ok((rate.failures > 0).then(|| {
         judge.tries = rate.tries();
-        (shrink(judge, input), rate)
+        let Some(program) = judge.program.take() else {
+            return (shrink::shrink(judge, input), None, rate);
+        };
+        let from_steps = timeline::decode(input).len();
+        let (shrunk, summary) = shrink::timeline::shrink(judge, program, from_steps);
+        (shrunk, Some(summary), rate)
     }))
 }
 

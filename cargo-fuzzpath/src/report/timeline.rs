@@ -1,0 +1,78 @@
+//! How a timeline and its shrinking are shown.
+
+use crate::events::{Shrinking, Tally, Timeline};
+use crate::text::{self, harmless};
+use crate::units::counted;
+use serde_json::{json, Value};
+
+/// A report shows this many steps from each end of a long timeline.
+const SHOWN_AT_EACH_END: usize = 30;
+
+/// The steps as a numbered program.
+pub fn listing(steps: &[String]) -> Vec<String> {
+    let width = steps.len().to_string().len();
+    steps.iter().zip(1..).map(|(step, number)| format!("{number:>width$}. {step}")).collect()
+}
+
+/// Prints the steps of a failing run.
+pub fn print(timeline: &Timeline) {
+    let mut lines = listing(&timeline.steps);
+    if let hidden @ 2.. = lines.len().saturating_sub(2 * SHOWN_AT_EACH_END) {
+        let gap = format!("… {hidden} more, which `cargo fuzzpath fmt` shows");
+        lines.splice(SHOWN_AT_EACH_END..SHOWN_AT_EACH_END + hidden, [gap]);
+    }
+    for line in lines {
+        text::result(format_args!("    {}", console::truncate_str(&harmless(&line), 400, " …")));
+    }
+}
+
+/// A heading for those steps, which says where the run failed.
+pub fn heading(timeline: &Timeline) -> String {
+    match (timeline.steps.len() as u64, timeline.ends_in_step) {
+        (0, _) => "Timeline, which fails with no steps.".to_owned(),
+        (len, true) => format!("Timeline, {}, failing in the last:", counted(len, "step")),
+        (len, false) => format!("Timeline, {}, failing after the last:", counted(len, "step")),
+    }
+}
+
+/// Each method with what it did, and the steps that it dropped for never having run.
+fn methods(shrinking: &Shrinking) -> [(&'static str, &Tally, u64); 3] {
+    [
+        ("slicing", &shrinking.slicing, shrinking.unrun),
+        ("structure", &shrinking.structure, 0),
+        ("rewinding", &shrinking.rewinding, 0),
+    ]
+}
+
+/// Prints what each method removed.
+pub fn print_methods(shrinking: &Shrinking) {
+    for (method, tally, unrun) in methods(shrinking) {
+        let named = |(name, &count): (&String, &u64)| match count {
+            1 => harmless(name).to_string(),
+            _ => format!("{} ×{count}", harmless(name)),
+        };
+        let mut names: Vec<String> = tally.removed.iter().map(named).collect();
+        names.extend((unrun > 0).then(|| format!("{unrun} that never ran")));
+        let mut parts = vec![match unrun + tally.removed.values().sum::<u64>() {
+            0 => "removed nothing".to_owned(),
+            count => format!("removed {} ({})", counted(count, "step"), names.join(", ")),
+        }];
+        parts.extend((tally.added > 0).then(|| format!("drew {} anew", tally.added)));
+        parts.extend((tally.simplified > 0).then(|| format!("simplified {}", tally.simplified)));
+        text::result(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
+    }
+}
+
+/// The same as JSON.
+pub fn methods_as_json(shrinking: &Shrinking) -> Value {
+    let describe = |(method, tally, unrun): (&str, &Tally, u64)| {
+        json!({
+            "method": method,
+            "removed": unrun + tally.removed.values().sum::<u64>(),
+            "removed_by_name": tally.removed,
+            "added": tally.added,
+            "simplified": tally.simplified,
+        })
+    };
+    methods(shrinking).map(describe).into()
+}

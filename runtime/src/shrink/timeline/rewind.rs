@@ -1,0 +1,84 @@
+//! Rewinding: goes back to a step, chooses otherwise, and has the target draw a new future.
+//!
+//! The target draws only steps that are enabled, so each future keeps its rules. That reaches
+//! failures whose steps the timeline never held.
+
+use super::{arguments, complexity, structure, Outcome, Shrinker};
+use crate::engine::rng::Rng;
+use crate::timeline::format::Tag;
+use crate::timeline::Step;
+
+/// The short futures that are drawn in all, and the most for one choice.
+const FUTURES: usize = 1024;
+const FUTURES_PER_CHOICE: usize = 64;
+/// How many simpler arguments also get long futures, and how many each.
+const DETOURS: usize = 4;
+const FUTURES_PER_DETOUR: usize = 16;
+
+/// Ends at the first gain, since the cheaper methods can then go on.
+pub(super) fn rewind(shrinker: &mut Shrinker) -> Outcome {
+    let best = shrinker.best.clone();
+    let mut rng = Rng::new(shrinker.rng.next());
+    // A choice is a step's index, and the simpler step that takes its place unless any may.
+    let mut choices: Vec<(usize, Option<Step>)> = Vec::new();
+    for (index, at) in arguments::unusual(&best) {
+        let mut step = best.steps[index].clone();
+        step.arguments[at].value = arguments::simplest(&best, (index, at));
+        choices.push((index, Some(step)));
+    }
+    let detours = choices.len().min(DETOURS);
+    choices.extend((0..best.steps.len()).map(|index| (index, None)));
+    let past = |(index, step): &(usize, Option<Step>), rng: &mut Rng| {
+        let chosen = match step {
+            Some(step) => step.clone().seeded(rng),
+            None => Step::open(rng),
+        };
+        [&best.steps[..*index], &[chosen]].concat()
+    };
+
+    // These are shorter than the best, so any that fails is a gain.
+    let roomy: Vec<_> = choices.iter().filter(|choice| choice.0 + 1 < best.steps.len()).collect();
+    let mut futures = (0..FUTURES.min(FUTURES_PER_CHOICE * roomy.len())).map(|round| {
+        let choice =
+            if roomy.len() > FUTURES { rng.below(roomy.len()) } else { round % roomy.len() };
+        let mut steps = past(roomy[choice], &mut rng);
+        let room = best.steps.len() - 1 - steps.len();
+        // The failure's last steps are often still needed, and hard to draw again.
+        let kept = if rng.one_in(2) { 0 } else { (1 + rng.skewed(room)).min(room) };
+        steps.extend((kept..room).map(|_| Step::open(&mut rng)));
+        steps.extend(best.steps[best.steps.len() - kept..].iter().map(|it| loose(it, &mut rng)));
+        steps
+    });
+    if shrinker.attempt(&mut futures)?.is_some() {
+        return Ok(());
+    }
+
+    // A long future is likelier to fail, and is a gain if deleting then makes it simpler.
+    for choice in &choices[..detours] {
+        let mut futures = (0..FUTURES_PER_DETOUR).map(|_| {
+            let mut steps = past(choice, &mut rng);
+            steps.extend((0..2 * best.steps.len() + 8).map(|_| Step::open(&mut rng)));
+            steps
+        });
+        // One that merely draws the old value again is of no interest.
+        let old = &best.steps[choice.0];
+        let is_new = |step: &Step| step.kind != old.kind || step.arguments != old.arguments;
+        let found = shrinker.find(&mut futures, &|program| program.steps.iter().all(is_new))?;
+        let Some((_, detour)) = found else { continue };
+        shrinker.best = detour;
+        let outcome = structure::delete(shrinker);
+        if complexity(&shrinker.best) < complexity(&best) {
+            return outcome;
+        }
+        shrinker.best = best.clone();
+        outcome?;
+    }
+    Ok(())
+}
+
+/// A step that draws its pool values afresh, since those that it used may be of a lost future.
+fn loose(step: &Step, rng: &mut Rng) -> Step {
+    let mut step = step.clone();
+    step.arguments.retain(|argument| argument.tag != Tag::Reference);
+    step.seeded(rng)
+}

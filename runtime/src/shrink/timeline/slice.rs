@@ -1,0 +1,39 @@
+//! Slicing: guesses from reads and writes which steps the failure does not depend on.
+
+use super::{only, Outcome, Shrinker};
+use crate::timeline::Program;
+use std::collections::BTreeSet;
+
+/// Drops the steps that touch nothing that the failing step depends on, and then the pure reads.
+pub(super) fn slice(shrinker: &mut Shrinker) -> Outcome {
+    for keeps_reads in [true, false] {
+        // A step that says nothing of what it touches may touch nothing, or anything.
+        let cuts = [false, true].map(|keeps_silent| {
+            let kept = dependencies(&shrinker.best, keeps_reads, keeps_silent);
+            only(&shrinker.best.steps, &|index| kept[index])
+        });
+        shrinker.attempt(&mut cuts.into_iter())?;
+    }
+    Ok(())
+}
+
+/// For each step, whether the failure seems to depend on it.
+fn dependencies(program: &Program, keeps_reads: bool, keeps_silent: bool) -> Vec<bool> {
+    let mut kept = vec![false; program.steps.len()];
+    let mut needed = BTreeSet::<u64>::new();
+    if !program.ends_in_step {
+        needed.extend(&program.final_touches);
+    }
+    for (index, line) in program.lines.iter().enumerate().rev() {
+        let is_needed = |keys: &[u64]| keys.iter().any(|key| needed.contains(key));
+        kept[index] = (program.ends_in_step && index + 1 == kept.len())
+            || program.steps[index].is_lone()
+            || is_needed(&line.writes)
+            || (keeps_reads && is_needed(&line.reads))
+            || (keeps_silent && line.reads.is_empty() && line.writes.is_empty());
+        if kept[index] {
+            needed.extend(line.reads.iter().chain(&line.writes));
+        }
+    }
+    kept
+}

@@ -1,0 +1,131 @@
+//! What a timeline did when it ran, from the harness's reports.
+
+use super::format::Tag;
+use super::interface::Event;
+use super::{Argument, Step};
+use crate::cage::{Cage, Limits, Output};
+use crate::sys::journal::{self, Journal, Report};
+use crate::Result;
+
+/// The steps that a run took, up to its end or its death.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    /// Pinned, and without those that were skipped.
+    pub steps: Vec<Step>,
+    /// One for each step. Only a recorder that listens for text fills them in.
+    pub lines: Vec<Line>,
+    /// Whether the run ended inside its last step, or the invariants after it.
+    pub ends_in_step: bool,
+    /// The keys that the code after the last step reads or writes.
+    pub final_touches: Vec<u64>,
+}
+
+/// What is known of a step beyond what is stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line {
+    pub name: String,
+    /// For each argument, its text and a number's distance from its simplest value.
+    pub arguments: Vec<(String, u64)>,
+    /// The identity and the name of each value that it put in a pool.
+    pub results: Vec<(u64, String)>,
+    pub reads: Vec<u64>,
+    pub writes: Vec<u64>,
+    notes: Vec<String>,
+}
+
+impl Program {
+    /// Runs `input` in a fresh process. `None` if the target does not take a timeline.
+    pub fn of(input: &[u8], limits: Limits) -> Result<Option<Self>> {
+        let Some(recorder) = Recorder::new()? else { return Ok(None) };
+        let mut cage = Cage::new(limits, Output::Capture)?;
+        recorder.listen(true);
+        cage.run(|target| _ = target.run(input), |_, _| {})?;
+        Ok(recorder.take(input))
+    }
+
+    /// Each step as a line of a program, such as `file1 = open(mode: Append)`.
+    pub fn text(&self) -> Vec<String> {
+        self.steps.iter().zip(&self.lines).map(|(step, line)| line.text(step)).collect()
+    }
+
+    fn add(&mut self, report: &Report) -> Option<()> {
+        let Report { event, numbers: [first, second], ref bytes } = *report;
+        let text = || String::from_utf8_lossy(bytes).replace('\n', " ");
+        let line = self.lines.last_mut();
+        match event {
+            Event::Opened => {}
+            Event::Step => {
+                let step = Step { kind: first as u32, label: second as u32, arguments: Vec::new() };
+                self.ends_in_step = !step.is_lone();
+                self.steps.push(step);
+                self.lines.push(Line { name: text(), ..Line::default() });
+            }
+            Event::Argument => {
+                let (tag, name) = (Tag::of((first >> 16) as u8)?, first as u16);
+                self.steps.last_mut()?.arguments.push(Argument { tag, name, value: bytes.clone() });
+                line?.arguments.push((String::new(), second));
+            }
+            Event::Shown => line?.arguments.last_mut()?.0 = text(),
+            Event::Made => line?.results.push((first, text())),
+            Event::Note => line?.notes.push(text()),
+            Event::Reads | Event::Writes if second == 1 => self.final_touches.push(first),
+            Event::Reads => line?.reads.push(first),
+            Event::Writes => line?.writes.push(first),
+            Event::Ended => self.ends_in_step = false,
+        }
+        Some(())
+    }
+}
+
+impl Line {
+    fn text(&self, step: &Step) -> String {
+        let shown = self.arguments.iter().map(|(text, _)| &text[..]);
+        let mut text = shown.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
+        let mut notes = self.notes.clone();
+        if !step.is_lone() {
+            text = format!("{}({text})", self.name);
+        } else if step.label > 0 {
+            notes.insert(0, format!("draw {}", u64::from(step.label) + 1));
+        }
+        let results: Vec<&str> = self.results.iter().map(|(_, name)| &name[..]).collect();
+        match results[..] {
+            [] => {}
+            [only] => text = format!("{only} = {text}"),
+            _ => text = format!("({}) = {text}", results.join(", ")),
+        }
+        if !notes.is_empty() {
+            text = format!("{text}  // {}", notes.join("; "));
+        }
+        text
+    }
+}
+
+/// Hears the harness, in this process and in those forked while it listens.
+pub struct Recorder(Journal);
+
+impl Recorder {
+    /// `None` if the binary does not hold the harness.
+    pub fn new() -> Result<Option<Self>> {
+        let journal = journal::harness_version().map(|_| Journal::new()).transpose();
+        Ok(journal.map_err(|error| format!("cannot map memory for the steps: {error}"))?.map(Self))
+    }
+
+    /// Records the runs from now on. Text, reads and writes run more of the target's code.
+    pub fn listen(&self, wants_text: bool) {
+        self.0.listen(wants_text);
+    }
+
+    /// Ends [`Self::listen`], as dropping does.
+    pub fn stop(&self) {
+        self.0.stop();
+    }
+
+    /// The program of the last run, which was of `input`, unless no timeline was made of all of it.
+    pub fn take(&self, input: &[u8]) -> Option<Program> {
+        let reports = self.0.take()?;
+        let opened = reports.first().filter(|report| report.event == Event::Opened)?;
+        let mut program = Program::default();
+        reports.iter().for_each(|report| _ = program.add(report));
+        (opened.numbers[0] == input.len() as u64).then_some(program)
+    }
+}
