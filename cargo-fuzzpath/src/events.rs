@@ -1,26 +1,63 @@
 //! What a running target tells us. The other side is the runtime's `events/structured.rs`.
 
 use serde::{Deserialize, Deserializer};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    Error { message: String },
-    Warning { message: String },
-    Started { seed: u64, files: u64 },
-    Progress { status: Status },
-    Done { status: Status },
-    Passed { file: PathBuf, is_rejected: bool },
-    Found { finding: Finding },
-    Note { message: String },
-    Minimizing { seconds: f64, runs: u64, length: u64 },
+    Error {
+        message: String,
+    },
+    Warning {
+        message: String,
+    },
+    Started {
+        seed: u64,
+        files: u64,
+    },
+    Progress {
+        status: Status,
+    },
+    Done {
+        status: Status,
+    },
+    Passed {
+        #[serde(deserialize_with = "exact_path")]
+        file: PathBuf,
+        is_rejected: bool,
+    },
+    Found {
+        finding: Finding,
+    },
+    Note {
+        message: String,
+    },
+    Minimizing {
+        seconds: f64,
+        runs: u64,
+        length: u64,
+    },
     Minimized(Minimized),
-    Surveying { done: u64, files: u64 },
-    SetAside { file: PathBuf, finding: Finding },
+    Surveying {
+        done: u64,
+        files: u64,
+    },
+    SetAside {
+        file: PathBuf,
+        finding: Finding,
+    },
     Culled(Culled),
-    Decoded { input: Input },
-    Path { sites: Vec<Frame>, branches: Vec<usize>, is_cut: bool },
+    Decoded {
+        input: Input,
+    },
+    Path {
+        sites: Vec<Frame>,
+        branches: Vec<usize>,
+        is_cut: bool,
+    },
 }
 
 /// What came of minimizing.
@@ -94,7 +131,10 @@ pub struct Finding {
     pub frames: Vec<Frame>,
     pub output: String,
     pub input: Input,
+    #[serde(deserialize_with = "exact_path_or_none")]
     pub file: Option<PathBuf>,
+    /// Whether that file has just been written.
+    pub is_new: bool,
     pub confirmation: Confirmation,
 }
 
@@ -132,6 +172,18 @@ pub struct Timeline {
 
 fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
     Ok(String::deserialize(deserializer)?.chars().map(|c| c as u8).collect())
+}
+
+fn exact_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    Ok(OsString::from_vec(bytes_from_characters(deserializer)?).into())
+}
+
+fn exact_path_or_none<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    struct Exact(#[serde(deserialize_with = "exact_path")] PathBuf);
+    Ok(Option::<Exact>::deserialize(deserializer)?.map(|exact| exact.0))
 }
 
 /// A place in the source.

@@ -2,7 +2,7 @@
 //!
 //! Scripts read it, so a name that was released keeps its meaning.
 
-use crate::events::{Confirmation, Finding, Frame};
+use crate::events::{Confirmation, Finding, Frame, Input};
 use crate::report;
 use crate::session::Session;
 use serde_json::{json, Value};
@@ -37,11 +37,7 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
         Confirmation::Growth => "growth",
         Confirmation::Unchecked => "unchecked",
     };
-    let bytes = &finding.input.bytes;
-    let input = (finding.confirmation != Confirmation::Growth).then(|| {
-        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        json!({"length": bytes.len(), "hex": hex, "value": finding.input.debug})
-    });
+    let input = (finding.confirmation != Confirmation::Growth).then(|| input(&finding.input));
     json!({
         "target": session.target,
         "kind": finding.kind.replace(' ', "_"),
@@ -55,6 +51,12 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
         "confirmation": confirmation,
         "reproduce": finding.file.as_ref().map(|file| session.command("run", file)),
     })
+}
+
+/// An input's bytes, and the value that they decode to.
+pub fn input(input: &Input) -> Value {
+    let hex: String = input.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    json!({"length": input.bytes.len(), "hex": hex, "value": input.debug})
 }
 
 /// A place in the source. A panic's location names no function.

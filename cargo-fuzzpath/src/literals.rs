@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 /// Longer arrays are compared by `memcmp`, which has a hook.
@@ -15,14 +15,20 @@ const LONGEST: usize = 16;
 /// This keeps a huge workspace from delaying the start.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 
+/// The path and text of each of a built binary's sources that is not from a registry.
+pub fn sources(binary: &Path) -> impl Iterator<Item = (PathBuf, String)> {
+    // Cargo lists them there, as a makefile rule.
+    let rule =
+        fs::read_to_string(binary.with_extension("d")).unwrap_or_default().replace("\\ ", "\0");
+    let files = rule.split_whitespace().filter(|file| file.ends_with(".rs"));
+    let files: Vec<PathBuf> = files.map(|file| file.replace('\0', " ").into()).collect();
+    files.into_iter().filter_map(|file| fs::read_to_string(&file).ok().map(|text| (file, text)))
+}
+
 /// A dictionary for a built binary, unless its sources have no such words.
 pub fn dictionary(binary: &Path) -> Option<NamedTempFile> {
-    // Cargo lists there, as a makefile rule, the sources that are not from a registry.
-    let rule = fs::read_to_string(binary.with_extension("d")).ok()?.replace("\\ ", "\0");
-    let files = rule.split_whitespace().filter(|file| file.ends_with(".rs"));
-    let sources = files.filter_map(|file| fs::read_to_string(file.replace('\0', " ")).ok());
     let (mut words, mut budget) = (BTreeSet::new(), MAX_SOURCE_BYTES);
-    for source in sources.filter(|source| source.contains("b\"")) {
+    for (_, source) in sources(binary).filter(|(_, source)| source.contains("b\"")) {
         let Some(left) = budget.checked_sub(source.len()) else { continue };
         budget = left;
         collect(source.parse().unwrap_or_default(), &mut words);

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod api;
+mod cargo_test;
 mod cli;
 mod commands;
 mod compile;
@@ -28,6 +29,7 @@ mod status;
 mod text;
 mod toolchain;
 mod units;
+mod values;
 
 use cli::Command;
 use std::process::ExitCode;
@@ -66,6 +68,9 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::List(location) => commands::setup::list(&location),
         Command::Build(arguments) => commands::setup::build(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
+        Command::Test(arguments) => commands::test::test(&arguments),
+        Command::Keep(arguments) => commands::keep::keep(&arguments),
+        Command::Completions(arguments) => commands::completions::completions(&arguments),
         Command::Fmt(arguments) => commands::inspect::fmt(&arguments),
         Command::Tmin(arguments) => commands::tmin::tmin(&arguments),
         Command::Explain(arguments) => commands::explain::explain(&arguments),

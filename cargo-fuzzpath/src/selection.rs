@@ -172,8 +172,14 @@ fn is_artifact_folder(project: &Project, folder: &Path) -> bool {
 
 /// The target in whose folders a path lies.
 fn owner<'a>(project: &'a Project, path: &Path) -> Option<&'a str> {
-    let folders =
-        |target: &str| [project.artifacts(target), project.corpus(target), project.seeds(target)];
+    let folders = |target: &str| {
+        [
+            project.artifacts(target),
+            project.corpus(target),
+            project.seeds(target),
+            project.regressions(target),
+        ]
+    };
     project
         .targets
         .iter()

@@ -5,7 +5,7 @@ use crate::events::Event;
 use crate::project::Project;
 use crate::settings::{Flag, Settings};
 use crate::status::Display;
-use crate::{compile, interrupt, scaffold, text, Outcome};
+use crate::{compile, interrupt, scaffold, text, values, Outcome};
 use anyhow::{anyhow, bail, Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
@@ -44,8 +44,22 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn build(project: &'a Project, target: &'a str, launch: &'a Launch) -> Result<Self> {
+        Self::of_binary(
+            project,
+            target,
+            launch,
+            compile::build_one(project, target, &launch.build)?,
+        )
+    }
+
+    /// A session for a target that has been built already.
+    pub fn of_binary(
+        project: &'a Project,
+        target: &'a str,
+        launch: &'a Launch,
+        binary: PathBuf,
+    ) -> Result<Self> {
         let settings = Settings::of(project, target)?.with_launch(launch);
-        let binary = compile::build_one(project, target, &launch.build)?;
         Ok(Self { project, target, display: Display::new(), settings, launch, binary })
     }
 
@@ -88,7 +102,10 @@ impl<'a> Session<'a> {
                     Ok(Event::Warning { message }) => {
                         self.display.interject(|| text::warning(&message))
                     }
-                    Ok(event) => on_event(event),
+                    Ok(event) => {
+                        values::note_saved(self, &event);
+                        on_event(event)
+                    }
                     Err(unreadable) => error = Some(unreadable),
                 }
             }

@@ -4,9 +4,10 @@ use crate::sys::slot::MAX_INPUT;
 use crate::Result;
 use std::fs;
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// Deep enough for any real corpus, and an end to loops of links.
+/// Deep enough for any real corpus.
 const MAX_DEPTH: usize = 16;
 
 /// Reads one input.
@@ -32,7 +33,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub struct Listing {
     /// Sizes and paths, smallest first, in an order that does not depend on the file system.
     pub files: Vec<(u64, PathBuf)>,
-    /// Entries that are unreadable, too large, or not plain files.
+    /// Entries that are hidden, unreadable, too large, or not plain files.
     skipped: Vec<PathBuf>,
 }
 
@@ -40,26 +41,37 @@ impl Listing {
     pub fn of(folders: &[PathBuf]) -> Self {
         let mut listing = Self::default();
         for folder in folders {
-            listing.add_folder(folder, 0);
+            listing.add(folder.clone(), false, &mut Vec::new());
         }
         listing.files.sort_unstable_by(|a, b| (a.0, a.1.as_os_str()).cmp(&(b.0, b.1.as_os_str())));
         listing
     }
 
-    fn add_folder(&mut self, folder: &Path, depth: usize) {
-        let Some(entries) = fs::read_dir(folder).ok().filter(|_| depth < MAX_DEPTH) else {
-            return self.skipped.push(folder.to_owned());
-        };
+    /// `within` holds the folders that lead here, so that a link back to one is passed over.
+    fn add(&mut self, path: PathBuf, is_hidden: bool, within: &mut Vec<(u64, u64)>) {
+        match fs::metadata(&path) {
+            Ok(about) if is_hidden && about.is_dir() => {}
+            Ok(about) if about.is_dir() && within.contains(&(about.dev(), about.ino())) => {}
+            Ok(about) if about.is_dir() && within.len() < MAX_DEPTH => {
+                within.push((about.dev(), about.ino()));
+                self.add_entries(path, within);
+                within.pop();
+            }
+            Ok(about) if !is_hidden && about.is_file() && about.len() <= MAX_INPUT as u64 => {
+                self.files.push((about.len(), path))
+            }
+            _ => self.skipped.push(path),
+        }
+    }
+
+    fn add_entries(&mut self, folder: PathBuf, within: &mut Vec<(u64, u64)>) {
+        let Ok(entries) = fs::read_dir(&folder) else { return self.skipped.push(folder) };
         for entry in entries.flatten() {
-            let path = entry.path();
-            match fs::metadata(&path) {
-                // Such as `.git` and `.gitkeep`.
-                _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
-                Ok(about) if about.is_dir() => self.add_folder(&path, depth + 1),
-                Ok(about) if about.is_file() && about.len() <= MAX_INPUT as u64 => {
-                    self.files.push((about.len(), path))
-                }
-                _ => self.skipped.push(path),
+            let name = entry.file_name();
+            let name = name.as_encoded_bytes();
+            // Nobody means these as inputs, so they need no warning.
+            if !name.starts_with(b".git") && name != b".keep" && name != b".DS_Store" {
+                self.add(entry.path(), name.starts_with(b"."), within);
             }
         }
     }
@@ -68,7 +80,7 @@ impl Listing {
     pub fn warning(&self, unreadable: &[PathBuf]) -> Option<String> {
         let first = self.skipped.iter().chain(unreadable).min()?;
         Some(format!(
-            "skipped {} of the corpus's entries (unreadable, over {} MiB, or not a file), such as {}",
+            "skipped {} of the corpus's entries (hidden, unreadable, over {} MiB, or not a file), such as {}",
             self.skipped.len() + unreadable.len(),
             MAX_INPUT >> 20,
             first.display()

@@ -71,6 +71,7 @@ fn dispatch() -> Result<i32> {
         Mode::Fuzz => modes::fuzz::run(&options),
         Mode::Reproduce => modes::reproduce::run(&options),
         Mode::Minimize => modes::minimize::run(&options),
+        Mode::ReplayAll(grouping) => modes::replay_all::run(&options, grouping),
         Mode::Decode => modes::inspect::value(&options),
         Mode::Path => modes::inspect::path(&options),
         Mode::Oracle(descriptor) => modes::oracle::run(&options, descriptor),

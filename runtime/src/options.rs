@@ -3,6 +3,7 @@
 use crate::cage::Limits;
 use crate::engine::t_norm::TNorm;
 use crate::engine::technique::{self, Techniques};
+use crate::modes::replay_all::Grouping;
 use crate::protocol::{self, Protocol};
 use crate::sys::slot::MAX_INPUT;
 use crate::Result;
@@ -58,6 +59,7 @@ pub enum Mode {
     Fuzz,
     Reproduce,
     Minimize,
+    ReplayAll(Grouping),
     Decode,
     Path,
     /// With the descriptor of the subcommand's channel.
@@ -199,6 +201,10 @@ impl Options {
             "fuzzpath_shrink_time" => self.shrink_time = flag.seconds()?,
             "fuzzpath_hangs" => self.is_known_to_hang = flag.is_on()?,
             // These are of use to the subcommand alone.
+            "fuzzpath_replay" => {
+                let choices = [("together", Grouping::Together), ("alone", Grouping::Alone)];
+                self.asked_mode = Some(Mode::ReplayAll(flag.one_of(&choices)?));
+            }
             "fuzzpath_decode" => self.ask_for(Mode::Decode, flag)?,
             "fuzzpath_path" => self.ask_for(Mode::Path, flag)?,
             "fuzzpath_oracle" => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),

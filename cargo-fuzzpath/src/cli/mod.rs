@@ -3,19 +3,25 @@
 mod build;
 mod build_options;
 mod cmin;
+mod completions;
 mod explain;
+mod keep;
 mod launch;
 mod run;
 mod setup;
+mod test;
 mod tmin;
 
 pub use build::Build;
 pub use build_options::{BuildOptions, Location, Sanitizer};
 pub use cmin::Cmin;
+pub use completions::{Completions, Shell};
 pub use explain::Explain;
+pub use keep::Keep;
 pub use launch::{CaughtPanics, Launch, OneInput};
 pub use run::Run;
 pub use setup::{Add, Init};
+pub use test::Test;
 pub use tmin::Tmin;
 
 use clap::error::{ContextKind, ContextValue};
@@ -47,8 +53,19 @@ pub fn parse() -> Cli {
             let tip = format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
+        report_as_json(&words, &error);
         error.exit()
     })
+}
+
+/// Under `--json`, a script learns of a mistake in the command line as of any other error.
+fn report_as_json(words: &[OsString], error: &clap::Error) {
+    let mut own_words = words.iter().take_while(|&word| word != "--");
+    crate::json::set(error.use_stderr() && own_words.any(|word| word == "--json"));
+    let text = error.render().to_string();
+    let (message, help) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let message = message.trim_start_matches("error: ").trim();
+    crate::json::result("error", serde_json::json!({"message": message, "help": help.trim()}));
 }
 
 /// A word such as `-runs=10` that comes before `--`.
@@ -78,6 +95,11 @@ pub enum Command {
     Build(Build),
     /// Fuzz a target, or run it on the given files
     Run(Run),
+    /// Run all seeds, corpus files, saved failures and regressions
+    Test(Test),
+    /// Keep a failing input as a regression that `cargo test` runs
+    #[command(override_usage = "cargo fuzzpath keep [OPTIONS] [TARGET] INPUT")]
+    Keep(Keep),
     /// Print the value that an input decodes to
     #[command(override_usage = "cargo fuzzpath fmt [OPTIONS] [TARGET] INPUT")]
     Fmt(OneInput),
@@ -93,4 +115,6 @@ pub enum Command {
     /// Print the branches that an input takes, in order
     #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]
     Path(OneInput),
+    /// Print a script that completes these commands in a shell
+    Completions(Completions),
 }

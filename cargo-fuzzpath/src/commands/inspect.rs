@@ -5,14 +5,20 @@ use crate::events::Event;
 use crate::folding::{self, Step};
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{report, selection, text, Outcome};
+use crate::{json, report, selection, text, Outcome};
 use anyhow::{bail, Result};
+use serde_json::json;
 
 pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
     let mut is_undecodable = false;
-    let outcome = ask(arguments, "fuzzpath_decode", |_, event| match event {
+    let outcome = ask(arguments, "fuzzpath_decode", |session, event| match event {
         Event::Decoded { input } if input.is_undecodable => is_undecodable = true,
         Event::Decoded { input } => {
+            let steps = input.timeline.as_ref().map(|timeline| &timeline.steps);
+            json::result(
+                "decoded",
+                json!({"target": session.target, "input": json::input(&input), "steps": steps}),
+            );
             text::result(text::harmless(&report::value(&input, usize::MAX)))
         }
         _ => {}
@@ -26,6 +32,11 @@ pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
 pub fn path(arguments: &OneInput) -> Result<Outcome> {
     ask(arguments, "fuzzpath_path", |session, event| match event {
         Event::Path { sites, branches, is_cut } => {
+            let frames: Vec<_> = sites.iter().map(|site| json::frame(session, site)).collect();
+            json::result(
+                "path",
+                json!({"target": session.target, "sites": frames, "branches": branches, "is_cut": is_cut}),
+            );
             let names: Vec<String> = sites.iter().map(|site| report::site(session, site)).collect();
             print_steps(&folding::fold(branches), &names, 0);
             if is_cut {
@@ -33,6 +44,7 @@ pub fn path(arguments: &OneInput) -> Result<Outcome> {
             }
         }
         Event::Found { finding } => {
+            json::result("failure", json::finding(session, &finding));
             let summary = finding.message.lines().next().unwrap_or_default();
             text::note(format_args!(
                 "The run ends in a failure: {}: {}",

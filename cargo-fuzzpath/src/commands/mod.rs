@@ -1,9 +1,12 @@
 //! The commands. Each finds the project, does its job and says how that went.
 
 pub mod cmin;
+pub mod completions;
 pub mod create;
 pub mod explain;
 pub mod inspect;
+pub mod keep;
 pub mod run;
 pub mod setup;
+pub mod test;
 pub mod tmin;

@@ -132,6 +132,10 @@ impl Project {
         self.folder.join("seeds").join(target)
     }
 
+    pub fn regressions(&self, target: &str) -> PathBuf {
+        self.folder.join("regressions").join(target)
+    }
+
     pub fn artifacts(&self, target: &str) -> PathBuf {
         self.folder.join("artifacts").join(target)
     }

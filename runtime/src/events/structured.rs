@@ -20,7 +20,7 @@ pub fn line(event: &Event) -> String {
         Event::Done(status) => named("done").with("status", status),
         Event::Running(_) => return String::new(),
         Event::Passed { file, is_rejected } => {
-            named("passed").with("file", file).with("is_rejected", is_rejected)
+            named("passed").with("file", exact(file)).with("is_rejected", is_rejected)
         }
         Event::Found(finding) => named("found").with("finding", finding),
         Event::Note(message) => named("note").with("message", message),
@@ -69,6 +69,11 @@ fn characters(bytes: &[u8]) -> String {
     bytes.iter().copied().map(char::from).collect()
 }
 
+/// The name of an input's file need not be UTF-8.
+fn exact(file: &std::path::Path) -> String {
+    characters(file.as_os_str().as_encoded_bytes())
+}
+
 fn described(input: &[u8], value: Option<&Value>) -> Object {
     let (debug, program) = match value {
         Some(Value::Typed(text)) => (Some(text), None),
@@ -98,7 +103,8 @@ impl Json for Finding<'_> {
             .with("frames", &self.failure.own_frames().collect::<Vec<_>>()[..])
             .with("output", &self.failure.report.readable_after(&self.failure.output))
             .with("input", described(self.input, self.value.as_ref()))
-            .with("file", self.file)
+            .with("file", self.file.map(exact))
+            .with("is_new", self.is_new)
             .with("confirmation", confirmation)
             .write(out);
     }

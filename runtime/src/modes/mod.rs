@@ -5,6 +5,7 @@ pub mod inspect;
 pub mod merge;
 pub mod minimize;
 pub mod oracle;
+pub mod replay_all;
 pub mod reproduce;
 pub mod words;
 

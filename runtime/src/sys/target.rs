@@ -142,6 +142,11 @@ impl<'a> Target<'a> {
         own
     }
 
+    /// Makes a sanitizer look for leaks whenever there may be one, whatever that costs.
+    pub fn look_for_every_leak(&mut self) {
+        self.leaks.iter_mut().for_each(|leaks| leaks.may_skip = false);
+    }
+
     pub fn has_custom_mutator(&self) -> bool {
         self.mutator.is_some()
     }

@@ -1,0 +1,186 @@
+//! `test`: run every stored input, as a gate for CI.
+
+use crate::cli::Test;
+use crate::events::{Event, Finding, Input};
+use crate::session::{flag, Session};
+use crate::text::{self, harmless};
+use crate::units::counted;
+use crate::values::{self, Record};
+use crate::{compile, interrupt, json, report, selection, Outcome};
+use anyhow::{Context, Result};
+use console::style;
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// How many lines of an old or a new value a warning shows.
+const SHOWN_LINES: usize = 12;
+
+pub fn test(arguments: &Test) -> Result<Outcome> {
+    let (name, launch) = (arguments.target.as_deref(), &arguments.launch);
+    let (mut has_failed, mut is_incomplete) = (false, false);
+    for project in selection::projects(&launch.build.location, name)? {
+        let target = name.map(|name| project.require_target(name.as_ref())).transpose()?;
+        for (target, binary) in compile::build(&project, target, &launch.build)? {
+            let session = Session::of_binary(&project, &target, launch, binary)?;
+            let mut tally = Tally::default();
+            let ended = tally.run_all(&session);
+            has_failed |= tally.failed > 0;
+            if interrupt::has_happened() {
+                return Ok(Outcome::Interrupted);
+            }
+            match ended.with_context(|| format!("cannot test `{}`", project.label(&target))) {
+                Ok(()) => tally.print(&session),
+                Err(error) => {
+                    text::error(&error);
+                    is_incomplete = true;
+                }
+            }
+        }
+    }
+    Ok(match (has_failed, is_incomplete) {
+        (true, _) => Outcome::TargetFailed,
+        (false, true) => Outcome::CouldNotDoTheJob,
+        (false, false) => Outcome::Done,
+    })
+}
+
+/// What has come of one target's files.
+#[derive(Default)]
+struct Tally {
+    files: u64,
+    failed: u64,
+    rejected: u64,
+    changed: u64,
+    /// The failures that have had a full report.
+    described: BTreeSet<String>,
+}
+
+impl Tally {
+    fn run_all(&mut self, session: &Session) -> Result<()> {
+        let (project, target) = (session.project, session.target);
+        // A saved failure gets a fresh process, as when it was confirmed.
+        for folder in [project.regressions(target), project.artifacts(target)] {
+            for file in self.replay(session, "alone", std::slice::from_ref(&folder))? {
+                self.check_value(session, &folder, &file)?;
+            }
+        }
+        self.replay(session, "together", &[project.seeds(target), project.corpus(target)]).map(drop)
+    }
+
+    /// Runs the files in these folders, and returns those that had an event of their own.
+    fn replay(
+        &mut self,
+        session: &Session,
+        how: &str,
+        folders: &[PathBuf],
+    ) -> Result<Vec<PathBuf>> {
+        let folders: Vec<PathBuf> = folders.iter().filter(|path| path.is_dir()).cloned().collect();
+        let mut files = Vec::new();
+        if folders.is_empty() || interrupt::has_happened() {
+            return Ok(files);
+        }
+        let outcome =
+            session.run(&[flag("fuzzpath_replay", how)], &folders, |event| match event {
+                Event::Progress { status } => session.display.show(format!(
+                    "{}: {} so far",
+                    session.target,
+                    counted(self.files + status.runs, "file")
+                )),
+                Event::Passed { file, .. } => files.push(file),
+                Event::Found { finding } => {
+                    session.display.interject(|| self.fail(session, &finding));
+                    files.extend(finding.file);
+                }
+                Event::Done { status } => {
+                    self.files += status.runs;
+                    self.rejected += status.rejected;
+                }
+                _ => {}
+            })?;
+        anyhow::ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
+        Ok(files)
+    }
+
+    /// Gives the first file with each failure a full report, and the others a line.
+    fn fail(&mut self, session: &Session, finding: &Finding) {
+        self.failed += 1;
+        json::result("failure", json::finding(session, finding));
+        let headline = report::headline(session, finding);
+        if self.described.insert(headline.clone()) {
+            report::describe(session, finding);
+            report::next_steps(session, finding, &[("Reproduce", "run"), ("Minimize", "tmin")]);
+            return text::result("");
+        }
+        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
+        text::result(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
+    }
+
+    /// Warns if a saved input no longer decodes to the value that was recorded for it.
+    fn check_value(&mut self, session: &Session, folder: &Path, file: &Path) -> Result<()> {
+        let record = std::fs::read(file).ok().and_then(|bytes| Record::find(folder, &bytes));
+        let Some(record) = record.filter(|_| !interrupt::has_happened()) else { return Ok(()) };
+        let Some(now) = values::decode(session, file)?.filter(|now| !record.holds_for(now)) else {
+            return Ok(());
+        };
+        self.changed += 1;
+        warn_of_change(file, &record, &now);
+        json::result(
+            "changed_value",
+            json!({
+                "target": session.target,
+                "file": json::path(file),
+                "old": record.value,
+                "new": now.debug,
+            }),
+        );
+        Ok(())
+    }
+
+    fn print(&self, session: &Session) {
+        let Self { files, failed, rejected, changed, .. } = *self;
+        let target = session.project.label(session.target);
+        json::result(
+            "tested",
+            json!({
+                "target": session.target,
+                "files": files,
+                "failed": failed,
+                "rejected": rejected,
+                "changed": changed,
+            }),
+        );
+        let verdict = match (files, failed) {
+            (0, _) => "no seeds, corpus or saved failures to run".to_owned(),
+            (_, 0) => format!("{} passed", counted(files, "file")),
+            _ => format!("{failed} of {} failed", counted(files, "file")),
+        };
+        let asides = [(rejected, "rejected by the target"), (changed, "with a changed value")];
+        let asides = asides.iter().filter(|(count, _)| *count > 0);
+        let asides: String = asides.map(|(count, what)| format!(", {count} {what}")).collect();
+        text::result(format_args!("{}: {verdict}{asides}", harmless(&target)));
+    }
+}
+
+fn warn_of_change(file: &Path, record: &Record, now: &Input) {
+    let excerpt = |value: &str| {
+        let cut = value.lines().nth(SHOWN_LINES).map(|_| "…");
+        let lines = value.lines().take(SHOWN_LINES).chain(cut);
+        lines
+            .map(|line| format!("\n    {}", console::truncate_str(line, 200, "…")))
+            .collect::<String>()
+    };
+    let new = match &now.debug {
+        Some(value) => excerpt(value),
+        None if now.is_undecodable => " nothing: the bytes do not decode".to_owned(),
+        None => excerpt(&report::value(now, 200)),
+    };
+    text::warning(&format!(
+        "{} now decodes to another value, so it may no longer test its failure\n  \
+         Saved as:{}\n  Now:{new}\n  \
+         The target's type has changed. Fuzz for a new input, or accept this value by deleting {}.",
+        text::path(file),
+        excerpt(&record.value),
+        text::path(&record.file)
+    ));
+}
