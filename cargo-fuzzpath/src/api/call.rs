@@ -21,7 +21,6 @@ pub struct Call {
     /// The name of the parameter that takes the input.
     pub parameter: String,
     pub input: Input,
-    pub is_reader: bool,
     pub body: Vec<String>,
     pub guesses: i32,
     /// The functions that the body then calls on the result.
@@ -47,11 +46,12 @@ pub fn write(api: &Api, graph: &Graph, function: Id) -> Option<Call> {
     };
     let mut consumer = Consumer { writer, graph, feed: &feed, called: Vec::new() };
     consumer.consume(&expression, header.output.as_ref());
+    // A conversion that cannot fail does next to nothing, unless it gives a lazy parser.
+    (header.name != "from" || !consumer.called.is_empty()).then_some(())?;
     Some(Call {
         function,
         parameter: header.parameters[index].0.clone(),
         input: feed.input,
-        is_reader: feed.is_reader(),
         body: consumer.writer.lines,
         guesses: consumer.writer.guesses,
         followed_by: consumer.called,
@@ -110,6 +110,7 @@ fn callee(writer: &mut Writer, function: Id, header: &Header, path: &str) -> Opt
             return None
         }
         _ if of_trait.is("FromStr") => return Some(Callee::Parsed(own.clone())),
+        _ if of_trait.is("From") => "From<_>",
         _ if of_trait.is("TryFrom") => "std::convert::TryFrom<_>",
         Shape::Local(id, arguments) if arguments.is_empty() => api.path_of(*id)?,
         _ => return None,

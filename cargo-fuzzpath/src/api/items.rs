@@ -2,8 +2,8 @@
 
 use super::attributes::Attributes;
 use super::Library;
-use proc_macro2::TokenStream;
-use quote::ToTokens;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{quote, ToTokens};
 use std::path::{Path, PathBuf};
 use syn::{Attribute, Fields, FnArg, Generics, Ident, ImplItem, Item, Signature, Type};
 use syn::{ItemImpl, ItemMod, UseTree, Visibility};
@@ -138,7 +138,8 @@ impl Reader<'_> {
     /// A file that cannot be read or parsed is passed over: the compiler will say why.
     fn file(&mut self, module: Id, path: &Path, owns_folder: bool) -> Option<()> {
         let real = path.canonicalize().ok().filter(|real| !self.open_files.contains(real))?;
-        let file = syn::parse_file(&std::fs::read_to_string(path).ok()?).ok()?;
+        let tokens = std::fs::read_to_string(path).ok()?.parse().ok()?;
+        let file: syn::File = syn::parse2(with_opaque_bodies(tokens)).ok()?;
         let attributes = self.present(&file.attrs)?;
         let explicit = path.parent()?.to_owned();
         let implicit = if owns_folder { explicit.clone() } else { path.with_extension("") };
@@ -309,6 +310,28 @@ impl Reader<'_> {
         let (is_offered, body) = (is_offered && is_plain, body.to_token_stream());
         self.items.functions.push(Function { module, owner, is_offered, signature, body });
     }
+}
+
+/// Puts each function's body in a macro's call, which is not parsed. That is quicker, and syntax that
+/// is too old or too new for the parser, such as `try!`, then costs no file.
+fn with_opaque_bodies(tokens: TokenStream) -> TokenStream {
+    let (mut follows_fn, mut awaits_body) = (false, false);
+    let convert = |token: TokenTree| {
+        awaits_body |= follows_fn && matches!(token, TokenTree::Ident(_));
+        awaits_body &= !matches!(&token, TokenTree::Punct(mark) if mark.as_char() == ';');
+        follows_fn = matches!(&token, TokenTree::Ident(word) if word == "fn");
+        match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                let inner = match std::mem::take(&mut awaits_body) {
+                    true => quote!(body! #group),
+                    false => with_opaque_bodies(group.stream()),
+                };
+                Group::new(Delimiter::Brace, inner).into()
+            }
+            other => other,
+        }
+    };
+    tokens.into_iter().map(convert).collect()
 }
 
 fn is_offered(visibility: &Visibility, attributes: &Attributes) -> bool {

@@ -2,6 +2,7 @@
 
 use super::call::Call;
 use super::reach::Graph;
+use super::Input;
 
 /// Words in a function's name, and what the first that it has is worth.
 const VERBS: &[(&[&str], i32)] = &[
@@ -32,10 +33,13 @@ const PLACES: &[&str] = &[
     "program",
 ];
 
+/// The same, but for a function that parses them.
+const ADDRESSES: &[&str] = &["url", "uri", "addr", "address", "host", "hostname", "endpoint"];
+
 /// Words in the name of a function that acts on the world.
 const DEEDS: &[&str] = &[
-    "connect", "delete", "download", "exec", "execute", "fetch", "kill", "mkdir", "remove", "save",
-    "send", "shell", "spawn", "unlink", "upload",
+    "connect", "delete", "download", "exec", "execute", "fetch", "kill", "mkdir", "save", "send",
+    "shell", "spawn", "unlink", "upload",
 ];
 
 /// How worth fuzzing a call is. Twice the code behind it is worth four points.
@@ -53,7 +57,7 @@ pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
         + 8 * i32::from(can_fail || !call.followed_by.is_empty())
         + 4 * i32::from(owner.is_empty() || is_namesake || has_any(&owner, PARSERS))
         - 20 * i32::from(has_any(&owner, &["error"]))
-        - 2 * segments.len() as i32
+        - 3 * segments.len() as i32
         - 2 * name.iter().filter(|word| *word != "from").count() as i32
         - call.header.parameters.len() as i32
         - 3 * call.guesses
@@ -61,12 +65,13 @@ pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
 
 /// Whether the input might be taken for a file's name, a command or an address.
 pub fn has_effects(call: &Call, graph: &Graph) -> bool {
+    let (name, parameter) = (words(&call.header.name), words(&call.parameter));
+    let noun = &parameter[parameter.len().saturating_sub(1)..];
     let says_where =
-        words(&call.parameter).last().is_some_and(|last| PLACES.contains(&last.as_str()));
-    let is_document = call.is_reader || call.input == super::Input::Bytes;
-    says_where && !is_document
-        || has_any(&words(&call.header.name), DEEDS)
-        || graph.has_effects(call.function)
+        has_any(noun, PLACES) || has_any(noun, ADDRESSES) && !has_any(&name, &["parse", "str"]);
+    says_where && call.input == Input::Text
+        || has_any(&name, DEEDS)
+        || call.followed_by.iter().chain([&call.function]).any(|&id| graph.has_effects(id))
 }
 
 fn has_any(words: &[String], wanted: &[&str]) -> bool {
