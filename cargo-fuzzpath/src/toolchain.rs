@@ -7,6 +7,16 @@ use std::process::Command;
 /// The one platform that the runtime is written for.
 const SUPPORTED: &str = "x86_64-unknown-linux-gnu";
 
+/// The starts of flags that would take away coverage, a report's lines, or unwinding.
+const CONFLICTS: &[&str] = &[
+    "-Clto",
+    "-Clinker-plugin-lto",
+    "-Cstrip=",
+    "-Cdebuginfo=0",
+    "-Csplit-debuginfo=",
+    "-Cpanic=",
+];
+
 /// The cargo that started us, or else the one on the path.
 pub fn cargo() -> Result<PathBuf> {
     let found =
@@ -44,11 +54,36 @@ impl Toolchain {
         if triple != SUPPORTED {
             bail!("cannot fuzz on {triple}\nOnly {SUPPORTED} is supported; use a machine or container of that kind.");
         }
+        check_age(&version)?;
         let flags = config.rustflags(&triple)?.map(|flags| flags.flags).unwrap_or_default();
-        Ok(Self { rustc, version, triple, flags })
+        Ok(Self { rustc, version, triple, flags: without_conflicts(flags) })
     }
 
     pub fn rustc(&self) -> Command {
         Command::new(&self.rustc)
     }
+}
+
+fn check_age(version: &str) -> Result<()> {
+    const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
+    let minor = |release: &str| release.split('.').nth(1)?.parse::<u32>().ok();
+    let release = version.lines().find_map(|line| line.strip_prefix("release: ")).unwrap_or(OLDEST);
+    if minor(release) < minor(OLDEST) {
+        bail!("Rust {release} is too old: fuzzing needs {OLDEST} or later\nRun `rustup update`. If a rust-toolchain file pins this version, start the command with `cargo +stable fuzzpath`.");
+    }
+    Ok(())
+}
+
+fn without_conflicts(flags: Vec<String>) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    for flag in flags {
+        match joined.last_mut() {
+            Some(last) if last == "-C" || last == "--codegen" => *last = format!("-C{flag}"),
+            _ => joined.push(flag),
+        }
+    }
+    joined.retain(|flag| {
+        flag != "-Clink-arg=-s" && !CONFLICTS.iter().any(|start| flag.starts_with(start))
+    });
+    joined
 }

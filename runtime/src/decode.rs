@@ -47,9 +47,11 @@ pub fn decode(input: &[u8], limits: Limits) -> Result<Value> {
     let ending = cage.run(|target| _ = target.run(input), |_, _| {});
     std::env::remove_var(DEBUG_PATH);
     let text = std::fs::read_to_string(path).unwrap_or_default();
+    // Early versions of libfuzzer-sys cannot reject, but they too write bytes as a plain list.
+    let is_bytes = || text.is_empty() || text.trim_end() == format!("{input:?}");
     Ok(match ending? {
         // In this mode typed targets reject every input, and those that take bytes reject none.
-        Ending::Finished if cage.slot().rejected.load(Relaxed) == 0 => Value::Bytes,
+        Ending::Finished if cage.slot().rejected.load(Relaxed) == 0 && is_bytes() => Value::Bytes,
         Ending::Finished if is_value(&text) => Value::Typed(text.trim_end().to_owned()),
         _ => Value::Undecodable,
     })
