@@ -32,6 +32,13 @@ const LLVM_FLAGS: &[&str] = &[
     "-max-loads-per-memcmp-opt-size=0",
 ];
 
+/// These take the place of all the above for `coverage`.
+const LINE_COUNTERS: &[&str] = &[
+    "-Cinstrument-coverage",
+    // Lets the counters be mapped from their file, which all forks then share.
+    "-Cllvm-args=-runtime-counter-relocation",
+];
+
 /// The runtime defines a `__wrap_` function for each of these.
 const WRAPPED: &[&str] = &[
     "bcmp",
@@ -89,8 +96,9 @@ fn build_alike(
     let toolchain = Toolchain::find(options.triple.as_deref())?;
     // A folder of its own for each kind of build, so that none undoes another's or cargo-fuzz's.
     let own_folder = sanitizer.map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
-    let target_dir =
+    let mut target_dir =
         options.target_dir.clone().unwrap_or_else(|| project.target_dir.join(own_folder));
+    target_dir.extend(options.counts_lines.then_some("coverage"));
 
     let mut cargo = Command::new(toolchain::cargo()?);
     cargo
@@ -186,6 +194,9 @@ fn rustflags(options: &BuildOptions, sanitizer: Option<&str>) -> Vec<String> {
     let compares = (!options.no_trace_compares).then_some(&"-sanitizer-coverage-trace-compares");
     let mut flags = vec![INSTRUMENT.to_owned()];
     flags.extend(LLVM_FLAGS.iter().chain(compares).map(|flag| format!("-Cllvm-args={flag}")));
+    if options.counts_lines {
+        flags = LINE_COUNTERS.iter().map(ToString::to_string).collect();
+    }
     flags.extend(WRAPPED.iter().map(|function| format!("-Clink-arg=-Wl,--wrap={function}")));
     flags.push(format!("-Ccodegen-units={}", options.codegen_units.map_or(1, Into::into)));
     flags.extend(

@@ -8,6 +8,8 @@ mod cli;
 mod commands;
 mod compile;
 mod draft;
+mod coverage;
+mod destination;
 mod events;
 mod exclusion;
 mod explain;
@@ -74,6 +76,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Fmt(arguments) => commands::inspect::fmt(&arguments),
         Command::Tmin(arguments) => commands::tmin::tmin(&arguments),
         Command::Explain(arguments) => commands::explain::explain(&arguments),
+        Command::Coverage(arguments) => commands::coverage::coverage(&arguments),
         Command::Cmin(arguments) => commands::cmin::cmin(&arguments),
         Command::Path(arguments) => commands::inspect::path(&arguments),
     }

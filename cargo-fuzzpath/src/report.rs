@@ -58,12 +58,13 @@ pub fn headline(session: &Session, finding: &Finding) -> String {
     format!("{}{}", finding.kind, at.unwrap_or_default())
 }
 
-/// Prints where the input is, and a command for each `(label, verb)`.
+/// Prints where the input is, and a command for each `(label, verb)`, and one to explain it.
 pub fn next_steps(session: &Session, finding: &Finding, steps: &[(&str, &str)]) {
     match &finding.file {
         Some(file) => {
             result(format_args!("{:<11}{}", "File:", text::path(file)));
-            for (label, verb) in steps {
+            let comes_back = finding.confirmation != Confirmation::NotReproduced;
+            for (label, verb) in steps.iter().chain(comes_back.then_some(&("Explain", "explain"))) {
                 result(format_args!("{:<11}{}", format!("{label}:"), session.command(verb, file)));
             }
         }

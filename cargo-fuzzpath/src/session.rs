@@ -40,6 +40,8 @@ pub struct Session<'a> {
     pub settings: Settings,
     launch: &'a Launch,
     pub binary: PathBuf,
+    /// Variables to set for the binary.
+    pub environment: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Session<'a> {
@@ -60,7 +62,8 @@ impl<'a> Session<'a> {
         binary: PathBuf,
     ) -> Result<Self> {
         let settings = Settings::of(project, target)?.with_launch(launch);
-        Ok(Self { project, target, display: Display::new(), settings, launch, binary })
+        let (display, environment) = (Display::new(), Vec::new());
+        Ok(Self { project, target, display, settings, launch, binary, environment })
     }
 
     /// The settings' flags for a search. Any `dictionaries` take the place of the manifest's.
@@ -87,7 +90,7 @@ impl<'a> Session<'a> {
         let mut command = Command::new(&self.binary);
         // The last of two flags wins, so the user's own come after ours.
         command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
-        command.stdin(Stdio::null()).envs(sanitizer_options());
+        command.stdin(Stdio::null()).envs(sanitizer_options()).envs(self.environment.clone());
         for path in paths {
             command.arg(std::path::absolute(path)?);
         }

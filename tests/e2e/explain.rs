@@ -1,4 +1,4 @@
-//! `explain` on targets that take bytes or typed values.
+//! `explain`, on bytes, typed values and timelines.
 
 use crate::support::{Ran, Sandbox};
 use serde_json::{json, Value};
@@ -29,7 +29,7 @@ fn assert_two_coins(result: &Value, [first, second]: [u64; 2]) {
         let point = points.iter().find(|point| point["kept"] == kept).unwrap();
         let [low, probability, high, samples] =
             ["low", "probability", "high", "samples"].map(|name| point[name].as_f64().unwrap());
-        assert!((probability - truth).abs() < 0.05 && samples >= 256.0, "{point}");
+        assert!((probability - truth).abs() < 0.05 && samples >= 128.0, "{point}");
         assert!(low < probability && probability <= high && high - low < 0.07, "{point}");
     }
 }
@@ -78,9 +78,11 @@ fn a_slow_target_stops_on_time_with_what_is_known() {
 #[test]
 fn an_input_with_nothing_to_blame_or_no_failure_is_told_so() {
     explain(&project(""), "always", "").exits(0).prints("The input has no bytes");
-    explain(&project("ab"), "always", "").exits(0).prints("no byte is to blame");
+    explain(&project("ab"), "always", "")
+        .exits(0)
+        .prints("random inputs of this length give this failure too");
     let project = project("ab");
     explain(&project, "none", "").exits(2).says("does not fail").says("nothing to explain");
-    explain(&project, "always", "--html input").exits(2).says("the input itself");
+    explain(&project, "always", "--html input").exits(2).says("names an input");
     explain(&project, "always", "--html fuzz_targets").exits(2).says("names the folder");
 }

@@ -2,6 +2,7 @@
 
 mod classic;
 mod cmin;
+mod coverage;
 mod deaths;
 mod errors;
 mod explain;

@@ -59,6 +59,9 @@ pub struct BuildOptions {
     /// Show the commands that cargo runs
     #[arg(short, long)]
     pub verbose: bool,
+    /// Whether the build is for `coverage`, which counts lines and does not fuzz.
+    #[arg(skip)]
+    pub counts_lines: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -4,6 +4,7 @@ mod build;
 mod build_options;
 mod cmin;
 mod completions;
+mod coverage;
 mod explain;
 mod keep;
 mod launch;
@@ -16,6 +17,7 @@ pub use build::Build;
 pub use build_options::{BuildOptions, Location, Sanitizer};
 pub use cmin::Cmin;
 pub use completions::{Completions, Shell};
+pub use coverage::Coverage;
 pub use explain::Explain;
 pub use keep::Keep;
 pub use launch::{CaughtPanics, Launch, OneInput};
@@ -112,6 +114,9 @@ pub enum Command {
     /// Remove the files of a corpus that add no coverage
     #[command(override_usage = "cargo fuzzpath cmin [OPTIONS] [TARGET] [CORPUS]")]
     Cmin(Cmin),
+    /// Show which lines of your crates a corpus runs
+    #[command(override_usage = "cargo fuzzpath coverage [OPTIONS] [TARGET] [CORPUS | FILE]...")]
+    Coverage(Coverage),
     /// Print the branches that an input takes, in order
     #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]
     Path(OneInput),

@@ -2,8 +2,8 @@
 
 use crate::cli::Explain;
 use crate::session::Session;
-use crate::{explain, html, selection, text, Outcome};
-use anyhow::{bail, Result};
+use crate::{destination, explain, selection, text, Outcome};
+use anyhow::Result;
 use std::hash::{BuildHasher, RandomState};
 
 pub fn explain(arguments: &Explain) -> Result<Outcome> {
@@ -11,10 +11,7 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
     let project = selection::project(&launch.build.location, words)?;
     let (target, input) = selection::target_and_input(&project, words)?;
     if let Some(page) = &arguments.html {
-        html::check_destination("--html", page)?;
-        if page.canonicalize().ok() == input.canonicalize().ok() {
-            bail!("--html names the input itself, which is never changed\nName another file.");
-        }
+        destination::prepare("--html", page, std::slice::from_ref(&input))?;
     }
     let session = Session::build(&project, target, launch)?;
     let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
@@ -24,7 +21,7 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
     };
     explain::print(&session, &explanation);
     if let Some(page) = &arguments.html {
-        html::write(page, &explain::page(&session, &explanation))?;
+        destination::write(page, &explain::page(&session, &explanation))?;
         text::result(format_args!("{:<11}{}", "Page:", text::path(page)));
     }
     Ok(Outcome::Done)

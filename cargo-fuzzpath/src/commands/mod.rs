@@ -3,6 +3,7 @@
 pub mod cmin;
 pub mod completions;
 pub mod create;
+pub mod coverage;
 pub mod explain;
 pub mod inspect;
 pub mod keep;

@@ -26,6 +26,8 @@ pub fn odds_to_name(len: usize) -> f64 {
 pub struct Point {
     pub kept: usize,
     pub rate: Rate,
+    /// The rate's best estimate, for a drawing without intervals.
+    level: f64,
 }
 
 /// The findings of the trials so far.
@@ -54,9 +56,12 @@ impl Curve {
         let (mut points, mut alone) = (Vec::new(), BTreeMap::new());
         for (redrawn, _) in trials.all() {
             let rate = trials.rate(&redrawn);
-            points.extend((redrawn.end == len).then_some(Point { kept: redrawn.start, rate }));
+            let point = Point { kept: redrawn.start, rate, level: rate.probability() };
+            points.extend((redrawn.end == len).then_some(point));
             alone.extend((redrawn.len() == 1).then_some((redrawn.start, rate)));
         }
+
+        level(trials, &mut points);
 
         let (mut rises, mut falls) = (Vec::new(), Vec::new());
         let mut rare: Vec<Range<usize>> = Vec::new();
@@ -100,9 +105,9 @@ impl Curve {
         match (self.points[..next].last(), self.points.get(next)) {
             (Some(left), Some(right)) => {
                 let share = (kept - left.kept) as f64 / (right.kept - left.kept) as f64;
-                left.rate.probability() * (1.0 - share) + right.rate.probability() * share
+                left.level * (1.0 - share) + right.level * share
             }
-            (left, right) => left.or(right).map_or(0.0, |only| only.rate.probability()),
+            (left, right) => left.or(right).map_or(0.0, |only| only.level),
         }
     }
 
@@ -111,5 +116,19 @@ impl Curve {
         const ENOUGH: usize = 32;
         let certain = self.points.iter().rev().take_while(|point| point.rate.is_certain());
         certain.filter(|point| point.rate.samples >= ENOUGH).last().copied()
+    }
+}
+
+/// Along a flat stretch, points differ only because some have more samples. This takes the best
+/// point's rate, and adds each other's difference from it on the futures that they share.
+fn level(trials: &Trials, points: &mut [Point]) {
+    let contrast =
+        |a: &Point, b: &Point| trials.contrast(&trials.after(a.kept), &trials.after(b.kept));
+    for stretch in points.chunk_by_mut(|a, b| contrast(a, b).bound() < SMALLEST_JUMP) {
+        let Some(&best) = stretch.iter().max_by_key(|point| point.rate.samples) else { continue };
+        for point in stretch.iter_mut().filter(|point| !point.rate.is_steady()) {
+            point.level =
+                (best.rate.probability() + contrast(&best, point).difference()).clamp(0.0, 1.0);
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! Where the path of the failing run leaves that of a passing one.
 
-use crate::events::{Event, Finding, Frame};
+use crate::events::{Event, Frame};
 use crate::session::{flag, Session};
-use anyhow::{Context, Result};
-use std::io::Write;
+use anyhow::Result;
+use std::path;
 
 /// The first branch at which two runs go different ways.
 pub struct Divergence {
@@ -17,16 +17,20 @@ pub struct Divergence {
 }
 
 /// Traces both inputs. Gives `None` if their paths are the same as far as they were recorded.
-pub fn find(session: &Session, failure: &Finding, passing: &[u8]) -> Result<Option<Divergence>> {
-    let trace = |input, should_fail| Path::of(session, failure, input, should_fail);
-    let Some(passing) = trace(passing, false)? else { return Ok(None) };
-    let Some(failing) = trace(&failure.input.bytes, true)? else { return Ok(None) };
+pub fn find(
+    session: &Session,
+    [failing_file, passing_file]: [&path::Path; 2],
+    is_hang: bool,
+) -> Result<Option<Divergence>> {
+    let trace = |file, should_fail| Path::of(session, file, should_fail, is_hang);
+    let Some(passing) = trace(passing_file, false)? else { return Ok(None) };
+    let Some(failing) = trace(failing_file, true)? else { return Ok(None) };
     let shared = failing.shared_with(&passing);
     let (went, instead) = (failing.get(shared), passing.get(shared));
     if went.is_none() && failing.is_cut || instead.is_none() && (went.is_none() || passing.is_cut) {
         return Ok(None);
     }
-    let again = if failing.is_cut { None } else { trace(&failure.input.bytes, true)? };
+    let again = if is_hang { None } else { trace(failing_file, true)? };
     let last_shared = shared.checked_sub(1).and_then(|index| failing.get(index));
     Ok(last_shared.or(went).or(instead).map(|branch| Divergence {
         branch: branch.clone(),
@@ -46,19 +50,16 @@ impl Path {
     /// The path of a run that ends as it should, which under a flaky failure takes a few tries.
     fn of(
         session: &Session,
-        failure: &Finding,
-        input: &[u8],
+        file: &path::Path,
         should_fail: bool,
+        is_hang: bool,
     ) -> Result<Option<Self>> {
-        let mut file = tempfile::NamedTempFile::new().context(CANNOT_WRITE)?;
-        file.write_all(input).context(CANNOT_WRITE)?;
-        let is_hang = failure.kind == "timeout";
         for seed in 1..=if is_hang { 1 } else { 20 } {
             // The seed gives hash maps the same order in both runs.
             let mut flags = vec![flag("fuzzpath_path", "1"), flag("seed", seed.to_string())];
             flags.extend((is_hang && should_fail).then(|| flag("timeout", "1")));
             let (mut path, mut has_failed) = (None, false);
-            session.run(&flags, &[file.path().to_owned()], |event| match event {
+            session.run(&flags, &[file.to_owned()], |event| match event {
                 Event::Path { sites, mut branches, is_cut } => {
                     let is_wanted: Vec<bool> = sites.iter().map(is_under_test).collect();
                     branches.retain(|&site| is_wanted[site]);
@@ -84,8 +85,6 @@ impl Path {
         (0..self.branches.len()).take_while(is_same).count()
     }
 }
-
-const CANNOT_WRITE: &str = "cannot write a temporary file\nCheck the free space in TMPDIR.";
 
 /// Different inputs always part in the code that decodes them, which explains nothing.
 fn is_under_test(site: &Frame) -> bool {

@@ -4,7 +4,11 @@
 mod chart;
 mod curve;
 mod divergence;
+#[path = "../../embedded/runtime/timeline/format.rs"]
+#[allow(dead_code)]
+mod format;
 mod history;
+mod listing;
 mod nearest;
 mod oracle;
 mod page;
@@ -21,7 +25,7 @@ pub use terminal::print;
 
 use crate::events::{Event, Finding};
 use crate::session::{flag, Session};
-use crate::{interrupt, report, text};
+use crate::{interrupt, report, text, values};
 use anyhow::Result;
 use curve::Curve;
 use divergence::Divergence;
@@ -29,6 +33,7 @@ use history::History;
 use nearest::Nearest;
 use oracle::Oracle;
 use sampling::Extent;
+use std::fs;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -70,10 +75,10 @@ pub fn run(
         explanation = Some(measure(finding, seed, Oracle::new(ours, &session.display, time)));
     })?;
     let Some(mut explanation) = explanation else { return Ok(None) };
-    if let Some(nearest) = explanation.nearest.as_ref().filter(|_| !interrupt::has_happened()) {
-        explanation.divergence = divergence::find(session, &explanation.failure, &nearest.input)
-            .inspect_err(|error| text::warning(&format!("cannot compare the paths: {error:#}")))
-            .unwrap_or_default();
+    if !interrupt::has_happened() {
+        if let Err(error) = compare(session, &mut explanation) {
+            text::warning(&format!("cannot compare with a passing input: {error:#}"));
+        }
     }
     Ok(Some(explanation))
 }
@@ -89,4 +94,21 @@ fn measure(failure: Finding, seed: u64, mut oracle: Oracle) -> Explanation {
     let Oracle { runs, other_failures, .. } = oracle;
     let divergence = None;
     Explanation { failure, history, curve, extent, nearest, divergence, seed, runs, other_failures }
+}
+
+/// Learns how the nearest passing input's value and path differ from the failing one's.
+fn compare(session: &Session, explanation: &mut Explanation) -> Result<()> {
+    let Explanation { failure, history, nearest: Some(nearest), .. } = explanation else {
+        return Ok(());
+    };
+    let folder = tempfile::tempdir()?;
+    let [failing, passing] = ["failing", "passing"].map(|name| folder.path().join(name));
+    fs::write(&passing, &nearest.input)?;
+    let Some(decoded) = values::decode(session, &passing)? else { return Ok(()) };
+    nearest.describe(decoded, &failure.input);
+    fs::write(&passing, &nearest.input)?;
+    fs::write(&failing, &history.input)?;
+    let is_hang = failure.kind == "timeout";
+    explanation.divergence = divergence::find(session, [&failing, &passing], is_hang)?;
+    Ok(())
 }

@@ -1,7 +1,9 @@
 //! Finds the passing input that differs least from the failing one.
 
 use super::curve::Curve;
+use super::history::describe_byte;
 use super::trials::{Answer, Ask, Trials};
+use crate::events::Input;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -13,6 +15,28 @@ pub struct Nearest {
     pub input: Vec<u8>,
     /// The decisions that were changed.
     pub changed: Range<usize>,
+    /// What it has in place of a single changed decision.
+    pub instead: Option<String>,
+}
+
+impl Nearest {
+    /// Takes in what the target makes of this input, given what it makes of the `failing` one.
+    pub fn describe(&mut self, decoded: Input, failing: &Input) {
+        let at = self.changed.start;
+        let instead = match (decoded.timeline, &decoded.debug, &failing.debug) {
+            (Some(timeline), ..) => {
+                // An open step takes other branches than a pinned one, while its kind is drawn.
+                self.input = timeline.pinned;
+                timeline.steps.get(at).map(|step| format!("`{step}`"))
+            }
+            (None, Some(new), Some(old)) if new != old => {
+                let (line, _) = new.lines().zip(old.lines()).find(|(new, old)| new != old).unzip();
+                line.map(|line| format!("`{}`", line.trim().trim_end_matches(',')))
+            }
+            _ => Some(describe_byte(self.input[at])),
+        };
+        self.instead = instead.filter(|text| self.changed.len() == 1 && text.len() <= 200);
+    }
 }
 
 /// Prefers few changes, and then a late and decisive one, whose run shares most with the failure's.
@@ -44,8 +68,8 @@ pub fn find(trials: &Trials, curve: &Curve, ask: &mut Ask) -> Option<Nearest> {
             None => cut /= 2,
         }
     }
-    let mut nudges = (changed.len() == 1).then(|| history.nudges(changed.start));
-    let nudged = nudges.as_mut().and_then(|nudges| nudges.find(|input| passes(input)));
+    let nudges = if changed.len() == 1 { history.nudges(changed.start) } else { Vec::new() };
+    let nudged = nudges.into_iter().find(|input| passes(input));
     let input = nudged.unwrap_or_else(|| history.variant(changed.clone(), future));
-    Some(Nearest { input, changed })
+    Some(Nearest { input, changed, instead: None })
 }

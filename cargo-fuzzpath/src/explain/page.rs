@@ -2,12 +2,11 @@
 
 use super::curve::Point;
 use super::story::percent;
-use super::Explanation;
+use super::{listing, Explanation};
 use crate::html::{self, escape};
 use crate::report;
 use crate::session::Session;
 use crate::units::counted;
-use std::ops::Range;
 
 /// The whole page.
 pub fn page(session: &Session, explanation: &Explanation) -> String {
@@ -30,7 +29,7 @@ pub fn page(session: &Session, explanation: &Explanation) -> String {
     }
     body += &decisive(explanation);
     body += &branch(session, explanation);
-    body += &bytes(explanation);
+    body += &listing::of(explanation);
     body += &points(explanation);
     html::page(&format!("{}: {headline}", session.target), include_str!("page.css"), &body)
 }
@@ -116,7 +115,8 @@ fn decisive(explanation: &Explanation) -> String {
         return rows;
     }
     format!(
-        "<h2>Decisive {noun}s</h2>\n<table>\n<tr><th class=number>{noun}<th><th class=number>chance\
+        "<h2>Decisive {noun}s</h2>\n<p class=faint>The curve before and after each, and how often the \
+         failure returns with only that {noun} redrawn.</p>\n<table>\n<tr><th class=number>{noun}<th><th class=number>chance\
          <th class=number>redrawn alone\n{rows}</table>\n"
     )
 }
@@ -132,49 +132,6 @@ fn branch(session: &Session, explanation: &Explanation) -> String {
         rows += &format!("<tr><td class=number>{label}<td class=wraps>{place}{source}\n");
     }
     format!("<h2>The first branch</h2>\n<p>{}</p>\n<table>\n{rows}</table>\n", escape(&comparison))
-}
-
-/// Of `count` rows, the runs to show: all of a few, or else the ends and those near `marked` ones.
-fn excerpts(count: usize, most: usize, marked: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
-    let reach = if count <= most { count } else { 2 };
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for row in [0].into_iter().chain(marked).chain([count.saturating_sub(1)]) {
-        let near = row.saturating_sub(reach)..count.min(row + reach + 1);
-        match runs.last_mut() {
-            Some(run) if near.start <= run.end + 1 => run.end = near.end,
-            _ => runs.push(near),
-        }
-    }
-    runs
-}
-
-fn bytes(Explanation { failure, curve, .. }: &Explanation) -> String {
-    const ROW: usize = 16;
-    let input = &failure.input.bytes;
-    let marked = curve.decisive.iter().map(|at| at / ROW);
-    let (mut rows, mut shown) = (String::new(), 0);
-    for run in excerpts(input.len().div_ceil(ROW), 32, marked) {
-        if run.start > shown {
-            let skipped = counted(((run.start - shown) * ROW) as u64, "byte");
-            rows += &format!("<tr><th><td class=gap colspan={ROW}>… {skipped} …\n");
-        }
-        shown = run.end;
-        for start in run.map(|row| row * ROW) {
-            rows += &format!("<tr><th>{start}");
-            for (at, &byte) in (start..start + ROW).zip(&input[start..]) {
-                let mark =
-                    curve.decisive.contains(&at).then(|| format!(" class=decisive id=at{at}"));
-                let letter = byte.is_ascii_graphic().then(|| escape(&char::from(byte).to_string()));
-                let (mark, letter) = (mark.unwrap_or_default(), letter.unwrap_or_default());
-                rows += &format!("<td{mark}>{byte:02x}<small>{letter}</small>");
-            }
-            rows += &"<td>".repeat((start + ROW).saturating_sub(input.len()));
-            rows += "\n";
-        }
-    }
-    let value = failure.input.debug.as_ref().map(|value| format!("<pre>{}</pre>\n", escape(value)));
-    let value = value.unwrap_or_default();
-    format!("<h2>The input</h2>\n{value}<table class=\"bytes code\">\n{rows}</table>\n")
 }
 
 fn points(Explanation { history, curve, .. }: &Explanation) -> String {

@@ -149,13 +149,13 @@ impl Sampler<'_, '_, '_> {
         for &at in curve.rises.iter().chain(&curve.falls) {
             for side in [at, at + 1].map(|kept| self.trials.after(kept)) {
                 let is_steady = self.trials.rate(&side).is_steady();
-                self.fill(side, if is_steady { ELSEWHERE } else { BESIDE_A_JUMP })?;
+                self.fill(side, if is_steady { ON_THE_CURVE.samples } else { BESIDE_A_JUMP })?;
             }
         }
         let points = curve.points.iter().map(|point| self.trials.after(point.kept));
         let changes = curve.decisive.iter().map(|&at| at..at + 1);
         for redrawn in points.chain(changes).collect::<Vec<_>>() {
-            // A lone failure among many passes says as much as none.
+            // Near zero, the interval is narrow already.
             let rate = self.trials.rate(&redrawn);
             if !rate.is_steady() && rate.probability() > ON_THE_CURVE.within {
                 self.fill(redrawn, ELSEWHERE)?;

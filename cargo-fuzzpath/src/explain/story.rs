@@ -42,12 +42,22 @@ impl Explanation {
         let Some(start) = curve.at(0) else { return Vec::new() };
         let inevitable = curve.inevitable();
         if inevitable.is_some_and(|point| point.kept == 0) {
-            let all = counted(start.samples as u64, "random input");
-            return vec![format!("All {all} of this length fail so too: no {noun} is to blame.")];
+            return vec![format!(
+                "All {} random inputs of this length give this failure too, so no {noun} is to blame.",
+                start.samples
+            )];
         }
         let mut sentences = vec![match start.failures {
-            0 => format!("None of {} random inputs of this length fails so.", start.samples),
-            _ => format!("A random input of this length fails so {} of the time.", percent(start)),
+            0 => {
+                format!("None of {} random inputs of this length gave this failure.", start.samples)
+            }
+            _ if curve.height(0) < 0.01 => {
+                "Under 1% of random inputs of this length give this failure.".to_owned()
+            }
+            _ => format!(
+                "About {:.0}% of random inputs of this length give this failure.",
+                100.0 * curve.height(0)
+            ),
         }];
         let unseen: Vec<usize> =
             curve.decisive.iter().copied().filter(|at| !curve.rises.contains(at)).collect();
@@ -59,7 +69,7 @@ impl Explanation {
             ));
         }
         if !curve.rises.is_empty() {
-            sentences.push(format!("Its chance jumps at {}.", self.list(&curve.rises)));
+            sentences.push(format!("The chance jumps at {}.", self.list(&curve.rises)));
         }
         if !curve.falls.is_empty() {
             sentences.push(format!("It drops at {}.", self.list(&curve.falls)));
@@ -70,9 +80,9 @@ impl Explanation {
         if let Some(point) = inevitable {
             let last = self.list(&[point.kept - 1]);
             sentences.push(match self.history.len() - point.kept {
-                0 => format!("It is not certain before the last {noun}."),
+                0 => format!("The failure is not certain before the last {noun}."),
                 left => format!(
-                    "After {last}, with {} to go, it is inevitable: all {} random futures failed.",
+                    "After {last}, with {} to go, the failure is inevitable: all {} random futures failed.",
                     counted(left as u64, noun),
                     point.rate.samples
                 ),
@@ -124,14 +134,8 @@ impl Explanation {
     pub(super) fn comparison(&self) -> Option<String> {
         let nearest = self.nearest.as_ref()?;
         let changed = self.list(&nearest.changed.clone().collect::<Vec<_>>());
-        let change = match nearest.changed.len() {
-            1 => format!(
-                "{changed}, which is {} and not {}",
-                super::history::describe_byte(nearest.input[nearest.changed.start]),
-                self.history.describe(nearest.changed.start)
-            ),
-            _ => changed,
-        };
+        let instead = nearest.instead.as_ref().map(|text| format!(", where it has {text}"));
+        let change = changed + &instead.unwrap_or_default();
         let paths = match self.divergence {
             Some(_) => "The two runs first part here:",
             None => "No branch was found at which the two runs part.",

@@ -1,8 +1,6 @@
 //! Self-contained pages: no script, and nothing that is loaded from elsewhere.
 
-use crate::{scaffold, text};
-use anyhow::{bail, Result};
-use std::path::Path;
+use crate::text;
 
 const STYLE: &str = include_str!("page.css");
 
@@ -35,17 +33,4 @@ pub fn page(title: &str, style: &str, body: &str) -> String {
 </html>
 "#
     )
-}
-
-/// Refuses a place where a report cannot go, before the work for it is done.
-pub fn check_destination(option: &str, file: &Path) -> Result<()> {
-    if file.is_dir() || file.as_os_str().as_encoded_bytes().ends_with(b"/") {
-        bail!("{option} names the folder {}\nName a file.", text::path(file));
-    }
-    file.parent().map_or(Ok(()), scaffold::create_folder)
-}
-
-/// Writes a report atomically.
-pub fn write(file: &Path, contents: &str) -> Result<()> {
-    Ok(std::fs::write(file, contents)?)
 }
