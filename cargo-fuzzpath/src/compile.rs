@@ -4,7 +4,7 @@ use crate::cli::{BuildOptions, Sanitizer};
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::toolchain::{self, Toolchain};
-use crate::{exclusion, interrupt, runtime};
+use crate::{exclusion, interrupt, runtime, std_locks};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::Message;
 use std::collections::BTreeMap;
@@ -113,11 +113,12 @@ fn build_alike(
         // Sanitizers are unstable, and this lets a stable compiler use them.
         cargo.env("RUSTC_BOOTSTRAP", "1");
     }
-    let exclusions = exclusion::arrange(&mut cargo, &settings.excluded_crates)?;
-    cargo.env(
-        "CARGO_ENCODED_RUSTFLAGS",
-        [toolchain.flags.clone(), rustflags(options, sanitizer), exclusions].concat().join("\x1f"),
-    );
+    let mut flags = [toolchain.flags.clone(), rustflags(options, sanitizer)].concat();
+    flags.extend(exclusion::arrange(&mut cargo, &settings.excluded_crates)?);
+    if settings.sanitizer == Some(Sanitizer::Thread) {
+        flags.extend(std_locks::flags(&toolchain, &target_dir)?);
+    }
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo
         .env("CUSTOM_LIBFUZZER_PATH", runtime::library(&toolchain, &target_dir)?)
         .env("CUSTOM_LIBFUZZER_STD_CXX", "none");

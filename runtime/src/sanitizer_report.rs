@@ -4,6 +4,7 @@
 use crate::failure::is_own;
 use crate::sys::symbols::{self, Frame};
 use std::fmt::Write;
+use std::path::Path;
 
 /// How many of the user's frames are shown for each stack.
 const SHOWN_FRAMES: usize = 8;
@@ -54,13 +55,16 @@ impl Report {
         let before = output.split_once(first).map_or(output, |(before, _)| before);
         let mut out = before.trim_end_matches(['=', '\n']).to_owned();
         out += if out.is_empty() { "" } else { "\n" };
-        let mut shown = 0;
+        let (mut shown, here) = (0, std::env::current_dir().unwrap_or_default());
         for line in self.0.lines().take_while(|line| !line.starts_with("SUMMARY: ")) {
             if let Some(address) = address(line) {
                 for at in symbols::resolve(address).into_iter().filter(is_own) {
                     shown += 1;
                     if shown <= SHOWN_FRAMES {
                         let Frame { function, file, line, column } = at;
+                        let file = Path::new(&file);
+                        let file = file.strip_prefix(&here).unwrap_or(file).display();
+                        let function = function.replace("_::__libfuzzer_sys_run", "fuzz_target!");
                         let _ = writeln!(out, "    {function} at {file}:{line}:{column}");
                     }
                 }

@@ -2,8 +2,8 @@
 
 pub mod cmin;
 pub mod completions;
-pub mod create;
 pub mod coverage;
+pub mod create;
 pub mod explain;
 pub mod inspect;
 pub mod keep;

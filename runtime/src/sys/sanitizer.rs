@@ -80,6 +80,7 @@ impl LeakWatch {
         };
         // SAFETY: the hooks have the documented signatures, and do not allocate.
         unsafe { install(on_allocation, on_free) };
+        use_up_freed_blocks();
         Some(watch)
     }
 
@@ -107,6 +108,25 @@ impl LeakWatch {
     }
 }
 
+/// Start-up has left dead pointers to the blocks that it freed. A leak that was given one of those
+/// blocks would look alive.
+fn use_up_freed_blocks() {
+    extern "C" {
+        fn malloc(size: usize) -> *mut c_void;
+    }
+    // AddressSanitizer holds freed blocks back by itself.
+    if optional_function!("__asan_init" as Switch).is_some() {
+        return;
+    }
+    let next = |&size: &usize| Some(size + (size / 8).max(16)).filter(|&size| size <= 16 << 10);
+    for size in std::iter::successors(Some(16), next) {
+        for _ in 0..((32 << 10) / size).clamp(4, 128) {
+            // SAFETY: the memory is never used or freed.
+            std::hint::black_box(unsafe { malloc(size) });
+        }
+    }
+}
+
 /// A pointer that the run left on the stack would make its allocation look alive.
 #[inline(never)]
 fn wipe_stack() {
@@ -128,8 +148,9 @@ extern "C" fn __asan_default_options() -> *const c_char {
     c"detect_odr_violation=0".as_ptr()
 }
 
-/// A race must end the run that has it, and its frames must show their addresses.
+/// A race must end the run that has it, and its frames must show their addresses. The calls that
+/// `std` and this runtime make to libc are left out, since the locks around them cannot be seen.
 #[no_mangle]
 extern "C" fn __tsan_default_options() -> *const c_char {
-    c"halt_on_error=1:report_signal_unsafe=0:stack_trace_format=DEFAULT".as_ptr()
+    c"halt_on_error=1:report_signal_unsafe=0:ignore_interceptors_accesses=1:stack_trace_format=DEFAULT".as_ptr()
 }
