@@ -16,6 +16,7 @@ mod process;
 mod race;
 mod report;
 mod results;
+mod stateful;
 mod stats;
 mod suite;
 mod table;
@@ -63,6 +64,8 @@ enum Command {
     Minimize(minimize::Args),
     /// Compare `cmin` with `cargo fuzz cmin`, on corpora that both engines grow
     Cmin(cmin::Args),
+    /// Find and shrink three stateful faults beside proptest-state-machine
+    Stateful(stateful::Args),
     /// Compare the three t-norms under the classic strategy
     TNorms,
     /// Check the estimated runs to the next edge against a search with a frozen corpus
@@ -89,6 +92,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Overhead(args) => overhead::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
+        Command::Stateful(args) => stateful::run(&args, &builder()?),
         Command::TNorms => counted::t_norms(&builder()?),
         Command::Forecast => counted::forecast(&builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),

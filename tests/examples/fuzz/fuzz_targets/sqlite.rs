@@ -3,41 +3,10 @@
 
 use fuzzpath::Timeline;
 use libfuzzer_sys::fuzz_target;
-use rusqlite::Connection;
-
-/// Tables of numbers.
-struct Store {
-    connection: Connection,
-    tables: u32,
-}
-
-impl Store {
-    fn create(&mut self) -> String {
-        self.tables += 1;
-        let table = format!("t{}", self.tables);
-        self.execute(&format!("CREATE TABLE {table} (value INTEGER)"));
-        table
-    }
-
-    /// The fault: -1 is taken for "no value".
-    fn insert(&self, table: &str, value: i64) {
-        self.execute(&format!("INSERT INTO {table} VALUES (NULLIF({value}, -1))"));
-    }
-
-    fn select(&self, table: &str) -> Vec<i64> {
-        let query = format!("SELECT value FROM {table} WHERE value IS NOT NULL ORDER BY rowid");
-        let mut statement = self.connection.prepare(&query).unwrap();
-        let rows = statement.query_map([], |row| row.get(0)).unwrap();
-        rows.map(Result::unwrap).collect()
-    }
-
-    fn execute(&self, statement: &str) {
-        self.connection.execute(statement, []).unwrap();
-    }
-}
+use systems::sqlite::Store;
 
 fuzz_target!(|t: Timeline| {
-    let mut store = Store { connection: Connection::open_in_memory().unwrap(), tables: 0 };
+    let mut store = Store::in_memory();
     // Each table's name, and the rows that it should hold.
     let mut tables = t.pool::<(String, Vec<i64>)>("table");
     t.run(|| {
@@ -51,8 +20,6 @@ fuzz_target!(|t: Timeline| {
             let (table, rows) = tables.read();
             assert_eq!(store.select(table), *rows, "a row was lost");
         });
-        t.step("drop").needs(&tables).run(|| {
-            store.execute(&format!("DROP TABLE {}", tables.take().0));
-        });
+        t.step("drop").needs(&tables).run(|| store.drop_table(&tables.take().0));
     });
 });

@@ -4,30 +4,7 @@
 use fuzzpath::Timeline;
 use libfuzzer_sys::fuzz_target;
 use std::collections::BTreeMap;
-
-#[derive(Default)]
-struct Store {
-    disk: BTreeMap<u8, u32>,
-    cache: BTreeMap<u8, u32>,
-}
-
-impl Store {
-    fn set(&mut self, key: u8, value: u32) {
-        self.disk.insert(key, value);
-        self.cache.remove(&key);
-    }
-
-    fn get(&mut self, key: u8) -> Option<u32> {
-        let value = *self.cache.get(&key).or(self.disk.get(&key))?;
-        self.cache.insert(key, value);
-        Some(value)
-    }
-
-    /// The fault: the cache keeps its copy.
-    fn delete(&mut self, key: u8) {
-        self.disk.remove(&key);
-    }
-}
+use systems::cache::Store;
 
 fuzz_target!(|t: Timeline| {
     let (mut store, mut model) = (Store::default(), BTreeMap::new());
