@@ -5,15 +5,15 @@ use crate::sys::death::Cause;
 use crate::sys::process::{self, Child, Status};
 use crate::sys::slot::{Header, Phase, Slot};
 use crate::sys::target::{Settings, Target};
-use crate::{sys::files, Result};
+use crate::watch::Watch;
+use crate::{channel, sys::files, Result};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-const TICK: Duration = Duration::from_millis(20);
-/// How long a worker gets to act on a request to end.
-const GRACE: Duration = Duration::from_millis(300);
+/// How often a worker is looked at.
+pub const TICK: Duration = Duration::from_millis(20);
 /// How much of a worker's output is reported, and how much may pile up.
 const OUTPUT_SHOWN: u64 = 16 << 10;
 const OUTPUT_HELD: u64 = 4 << 20;
@@ -26,6 +26,12 @@ pub struct Limits {
     pub allocation: Option<u64>,
     pub ignores_caught_panics: bool,
     pub detects_leaks: bool,
+}
+
+impl Limits {
+    pub fn memory_breach(&self, used: u64) -> Option<Breach> {
+        self.memory.filter(|&limit| used > limit).map(|limit| Breach::Memory { used, limit })
+    }
 }
 
 /// Where a worker's standard output and error go.
@@ -48,6 +54,33 @@ pub struct End {
     pub status: Status,
     pub breach: Option<Breach>,
     pub peak_bytes: u64,
+}
+
+impl End {
+    /// As a message, for a worker's parent that is not the supervisor.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (is_signalled, number) = match self.status {
+            Status::Exited(code) => (0, code),
+            Status::Signalled(signal) => (1, signal),
+        };
+        let breach = match self.breach {
+            None => 0,
+            Some(Breach::Time(_)) => 1,
+            Some(Breach::Memory { .. }) => 2,
+        };
+        [is_signalled, number as u64, breach, self.peak_bytes].map(u64::to_le_bytes).concat()
+    }
+
+    pub fn from_bytes(message: &[u8], limits: Limits) -> Option<Self> {
+        let [is_signalled, number, breach, peak_bytes] = channel::words(message).try_into().ok()?;
+        let status = if is_signalled == 1 { Status::Signalled } else { Status::Exited };
+        let breach = match breach {
+            1 => limits.time.map(Breach::Time),
+            2 => limits.memory.map(|limit| Breach::Memory { used: peak_bytes, limit }),
+            _ => None,
+        };
+        Some(Self { status: status(number as i32), breach, peak_bytes })
+    }
 }
 
 /// A place to run workers, one after another.
@@ -111,6 +144,12 @@ impl Cage {
     /// Forgets the last worker.
     pub fn clear(&mut self) {
         self.slot.reset();
+        self.forget_death();
+    }
+
+    /// Forgets how the last process died and what it printed, and keeps the counts.
+    pub fn forget_death(&self) {
+        self.slot.death.clear();
         if let Some(output) = &self.output {
             let _ = output.set_len(0);
         }
@@ -132,14 +171,28 @@ impl Cage {
         let mut watch = Watch::new(self.limits);
         loop {
             process::sleep(TICK);
-            let (status, peak_bytes) = (worker.status(), worker.peak_bytes());
-            if let Some(status) = status {
-                return End { status, breach: watch.breach, peak_bytes };
+            if let Some(end) = self.look(&mut worker, &mut watch) {
+                return end;
             }
-            watch.check(&self.slot, &worker, peak_bytes);
-            self.trim_output();
-            on_tick(&self.slot, peak_bytes);
+            on_tick(&self.slot, watch.peak_bytes);
         }
+    }
+
+    /// One tick of [`Self::wait`], for a supervisor of several workers.
+    pub fn look(&self, worker: &mut Child, watch: &mut Watch) -> Option<End> {
+        let (status, peak_bytes) = (worker.status(), worker.peak_bytes());
+        if let Some(status) = status {
+            return Some(End { status, breach: watch.breach, peak_bytes });
+        }
+        watch.check(&self.slot, worker, peak_bytes);
+        self.trim_output();
+        None
+    }
+
+    /// Whether a worker came to the end of its work within the limits.
+    pub fn has_finished(&self, end: &End) -> bool {
+        let breach = end.breach.or(self.limits.memory_breach(end.peak_bytes));
+        self.slot.phase() == Phase::Finished && breach.is_none()
     }
 
     /// Says what a worker's end means, with what it left in the slot.
@@ -154,7 +207,7 @@ impl Cage {
             return Ok(Ending::Interrupted);
         }
         // Memory can rise and fall between two looks, so a run that finished is checked too.
-        let too_large = Watch::new(self.limits).memory_breach(end.peak_bytes);
+        let too_large = self.limits.memory_breach(end.peak_bytes);
         let breach = end.breach.or(too_large.filter(|_| !has_last_words));
         if phase == Phase::Finished && breach.is_none() {
             return Ok(Ending::Finished);
@@ -208,63 +261,7 @@ impl Cage {
     }
 }
 
-fn cannot_start(error: std::io::Error) -> String {
+/// The error for a refusal of what a worker needs: a process, memory or a descriptor.
+pub fn cannot_start(error: std::io::Error) -> String {
     format!("cannot start a worker process: {error}\nCheck the limits on memory and processes (`ulimit -a`).")
-}
-
-/// The supervisor's view of one worker, tick by tick.
-struct Watch {
-    limits: Limits,
-    last_tick: Instant,
-    runs: u64,
-    /// For how long the current run has lasted.
-    stalled: Duration,
-    breach: Option<Breach>,
-    asked_to_end: Option<Instant>,
-}
-
-impl Watch {
-    fn new(limits: Limits) -> Self {
-        Self {
-            limits,
-            last_tick: Instant::now(),
-            runs: 0,
-            stalled: Duration::ZERO,
-            breach: None,
-            asked_to_end: None,
-        }
-    }
-
-    fn check(&mut self, header: &Header, worker: &Child, peak_bytes: u64) {
-        if let Some(since) = self.asked_to_end {
-            if since.elapsed() > GRACE {
-                worker.kill();
-            }
-            return;
-        }
-        self.breach = self.time_breach(header).or_else(|| self.memory_breach(peak_bytes));
-        if self.breach.is_some() {
-            worker.halt();
-        } else if process::interrupted() {
-            header.stop.store(true, Relaxed);
-        } else {
-            return;
-        }
-        self.asked_to_end = Some(Instant::now());
-    }
-
-    fn time_breach(&mut self, header: &Header) -> Option<Breach> {
-        // A long gap between ticks means that we were suspended, most likely along with the worker.
-        let gap = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(10 * TICK);
-        let runs = header.runs.load(Relaxed);
-        let is_stalled =
-            runs == self.runs && matches!(header.phase(), Phase::Target | Phase::CustomMutator);
-        self.stalled = if is_stalled { self.stalled + gap } else { Duration::ZERO };
-        self.runs = runs;
-        self.limits.time.filter(|&limit| self.stalled >= limit).map(Breach::Time)
-    }
-
-    fn memory_breach(&self, used: u64) -> Option<Breach> {
-        self.limits.memory.filter(|&limit| used > limit).map(|limit| Breach::Memory { used, limit })
-    }
 }

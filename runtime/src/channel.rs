@@ -60,3 +60,8 @@ impl Channel {
         Some(())
     }
 }
+
+/// The numbers in a message.
+pub fn words(bytes: &[u8]) -> Vec<u64> {
+    bytes.chunks(8).filter_map(|word| word.try_into().ok()).map(u64::from_le_bytes).collect()
+}

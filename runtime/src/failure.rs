@@ -69,6 +69,13 @@ pub struct Identity {
     place: String,
 }
 
+impl Identity {
+    /// Text that is the same for two failures just if their identities are.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.kind.name(), self.place)
+    }
+}
+
 /// One death of the target. Its addresses are only looked up when they are asked for.
 #[derive(Clone, Debug)]
 pub struct Failure {

@@ -1,10 +1,9 @@
 //! A process that runs the target's set-up once, and then forks itself for each input.
 
 use crate::cage::{Cage, End, Ending, Limits, Output};
-use crate::channel::Channel;
-use crate::failure::Breach;
+use crate::channel::{words, Channel};
 use crate::sys::files;
-use crate::sys::process::{self, Child, Status};
+use crate::sys::process::{self, Child};
 use crate::sys::slot::Phase;
 use crate::sys::target::Target;
 use crate::sys::trace::{Against, Detail, Trace};
@@ -68,13 +67,13 @@ impl ForkServer {
     fn request(&mut self, kind: u8, input: &[u8]) -> Option<Result<Ending>> {
         self.cage.clear();
         self.channel.send(&[&[kind], input]).then_some(())?;
-        let end = read_end(&self.channel.receive(&mut || false)?, self.cage.limits())?;
+        let end = End::from_bytes(&self.channel.receive(&mut || false)?, self.cage.limits())?;
         Some(self.cage.judge(&end))
     }
 }
 
 fn serve(cage: &Cage, target: &mut Target, channel: &Channel, comparisons: &File) {
-    if !std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
+    if !process::has_one_thread() {
         return;
     }
     process::flush_output();
@@ -92,7 +91,7 @@ fn serve(cage: &Cage, target: &mut Target, channel: &Channel, comparisons: &File
             cage.slot().enter(Phase::Finished);
         });
         let Ok(worker) = worker else { return };
-        channel.send(&[&write_end(&cage.wait(worker, |_, _| {}))]);
+        channel.send(&[&cage.wait(worker, |_, _| {}).to_bytes()]);
     }
 }
 
@@ -124,32 +123,4 @@ fn run_traced(target: &mut Target, input: &[u8], comparisons: &File) {
         next_hook(panic);
     }));
     Trace::default().record(target, input, Detail::Comparisons);
-}
-
-fn words(bytes: &[u8]) -> Vec<u64> {
-    bytes.chunks(8).filter_map(|word| word.try_into().ok()).map(u64::from_le_bytes).collect()
-}
-
-fn write_end(end: &End) -> Vec<u8> {
-    let (is_signalled, number) = match end.status {
-        Status::Exited(code) => (0, code),
-        Status::Signalled(signal) => (1, signal),
-    };
-    let breach = match end.breach {
-        None => 0,
-        Some(Breach::Time(_)) => 1,
-        Some(Breach::Memory { .. }) => 2,
-    };
-    [is_signalled, number as u64, breach, end.peak_bytes].map(u64::to_le_bytes).concat()
-}
-
-fn read_end(message: &[u8], limits: Limits) -> Option<End> {
-    let [is_signalled, number, breach, peak_bytes] = words(message).try_into().ok()?;
-    let status = if is_signalled == 1 { Status::Signalled } else { Status::Exited };
-    let breach = match breach {
-        1 => limits.time.map(Breach::Time),
-        2 => limits.memory.map(|limit| Breach::Memory { used: peak_bytes, limit }),
-        _ => None,
-    };
-    Some(End { status: status(number as i32), breach, peak_bytes })
 }

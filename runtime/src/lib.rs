@@ -16,6 +16,7 @@ mod inputs;
 mod json;
 mod modes;
 mod options;
+mod parallel;
 mod protocol;
 mod replay;
 mod sanitizer_report;
@@ -25,6 +26,7 @@ mod stats;
 #[allow(unsafe_code)]
 mod sys;
 mod timeline;
+mod watch;
 
 use events::Event;
 use options::{Mode, Options};
@@ -68,6 +70,7 @@ fn dispatch() -> Result<i32> {
             eprint!("{}", options::HELP);
             Ok(exit::OK)
         }
+        Mode::Fuzz if options.parallel.has_separate_jobs() => modes::jobs::run(&options),
         Mode::Fuzz => modes::fuzz::run(&options),
         Mode::Reproduce => modes::reproduce::run(&options),
         Mode::Minimize => modes::minimize::run(&options),

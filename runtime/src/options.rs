@@ -4,6 +4,7 @@ use crate::cage::Limits;
 use crate::engine::t_norm::TNorm;
 use crate::engine::technique::{self, Techniques};
 use crate::modes::replay_all::Grouping;
+use crate::parallel::{Parallel, MOST_WORKERS};
 use crate::protocol::{self, Protocol};
 use crate::sys::slot::MAX_INPUT;
 use crate::Result;
@@ -39,6 +40,13 @@ Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
   -timeout_exitcode=N     the exit code for a timeout (70)
   -close_fd_mask=N        hide the target's output (1), errors (2) or both (3)
   -create_missing_dirs=1  create the first folder, and that of the artifacts
+  -fork=N                 search with N workers that share their finds
+  -ignore_crashes=1       under -fork, go on after a crash
+  -ignore_timeouts=0      under -fork, stop at a timeout
+  -ignore_ooms=0          under -fork, stop when memory runs out
+  -jobs=N                 run N whole searches, logged to fuzz-0.log and so on
+  -workers=N              how many of those at once (half the cores)
+  -reload=S               seconds between looks for new files (1; 0 is never)
   -strategy=S             guided or classic
   -t_norm=T               min, product or lukasiewicz
   -confidence=D           the degree that -t_norm combines (0.9)
@@ -94,6 +102,9 @@ pub struct Options {
     pub shrink_time: Option<Duration>,
     /// Spares the minimizer a wait for the time limit.
     pub is_known_to_hang: bool,
+    pub parallel: Parallel,
+    /// False if the first folder is one that must not be written to.
+    pub saves_finds: bool,
     pub warnings: Vec<String>,
     timeout: Option<Duration>,
     rss_limit_mb: u32,
@@ -124,6 +135,8 @@ impl Options {
             freeze_after: None,
             shrink_time: None,
             is_known_to_hang: false,
+            parallel: Parallel::default(),
+            saves_finds: true,
             warnings: Vec::new(),
             timeout: Some(Duration::from_secs(10)),
             rss_limit_mb: 2048,
@@ -192,6 +205,14 @@ impl Options {
                 self.confidence =
                     flag.parse("a number above 0 and at most 1", |&d| d > 0.0 && d <= 1.0)?
             }
+            "fork" => self.parallel.forks = flag.workers()?,
+            "jobs" => self.parallel.jobs = flag.whole()?,
+            "workers" => self.parallel.workers = flag.workers()?,
+            "ignore_crashes" => self.parallel.ignores_crashes = flag.is_on()?,
+            "ignore_timeouts" => self.parallel.ignores_timeouts = flag.is_on()?,
+            "ignore_ooms" => self.parallel.ignores_ooms = flag.is_on()?,
+            "reload" => self.parallel.reload = flag.seconds()?,
+            "fuzzpath_saves_finds" => self.saves_finds = flag.is_on()?,
             // These two are for the benchmark.
             "freeze_after" => self.freeze_after = Some(flag.whole()?),
             "without" => self.techniques.turn_off(flag.one_of(&technique::NAMES)?),
@@ -283,6 +304,10 @@ impl Flag<'_> {
 
     fn exit_code(&self) -> Result<u8> {
         self.parse("a number from 0 to 255", |_| true)
+    }
+
+    fn workers(&self) -> Result<usize> {
+        self.parse(&format!("a count of up to {MOST_WORKERS}"), |&count| count <= MOST_WORKERS)
     }
 
     fn is_on(&self) -> Result<bool> {

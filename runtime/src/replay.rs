@@ -45,9 +45,4 @@ impl Replayer {
     pub fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
         self.server.as_mut().map(|server| server.comparisons(input)).unwrap_or_default()
     }
-
-    /// The most memory that the last run with a fresh set-up held.
-    pub fn peak_bytes(&self) -> u64 {
-        self.cage.peak_bytes
-    }
 }

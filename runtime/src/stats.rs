@@ -1,5 +1,6 @@
 //! The figures that a worker publishes and the supervisor reports.
 
+use crate::failure::Identity;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -12,6 +13,10 @@ impl Gauge {
         self.0.store(value as u64, Relaxed);
     }
 
+    pub fn add_one(&self) {
+        self.0.store(self.get() + 1, Relaxed);
+    }
+
     pub fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
@@ -22,7 +27,12 @@ impl Gauge {
 pub struct Gauges {
     /// Not zero once the stored corpus has been run.
     pub is_loaded: Gauge,
-    pub edges: Gauge,
+    /// Runs of inputs that another process has run already. They do not count.
+    pub repeats: Gauge,
+    /// Not zero during such a run.
+    pub is_repeating: Gauge,
+    /// The most memory that the last leg of a relay was seen to hold.
+    pub leg_bytes: Gauge,
     pub features: Gauge,
     pub paths: Gauge,
     pub corpus: Gauge,
@@ -42,6 +52,7 @@ pub struct Status {
     pub runs: u64,
     pub rejected: u64,
     pub edges: u64,
+    pub unstable_edges: u64,
     pub total_edges: u64,
     pub features: u64,
     pub paths: u64,
@@ -54,6 +65,12 @@ pub struct Status {
     pub edge_finds: u64,
     pub runs_to_next_edge: u64,
     pub peak_bytes: u64,
+    /// The longest that any input was seen to run.
+    pub slowest: Duration,
+    /// The value of `-fork`.
+    pub forks: usize,
+    /// The failures that the search went on after, and how often each was met.
+    pub failures: Vec<(Identity, u64)>,
 }
 
 impl Status {

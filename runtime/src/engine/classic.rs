@@ -2,9 +2,8 @@
 
 use super::rng::Rng;
 use super::runner::{Runner, Stopped};
-use super::{Plan, USUAL_MAX_LEN};
+use super::{Job, Plan, USUAL_MAX_LEN};
 use crate::events::Event;
-use crate::sys::target::Target;
 use crate::sys::trace::Detail;
 use std::collections::HashSet;
 
@@ -13,15 +12,14 @@ const MAX_LIST_BYTES: u64 = 256 << 20;
 /// What an input costs beyond its bytes: its path's hash, in a table that may be half empty.
 const OVERHEAD: usize = 32;
 
-pub fn search(target: &mut Target, mut plan: Plan) {
-    let mut runner = Runner::new(target);
-    runner.limit_runs(plan.options.runs);
-    let Err(Stopped) = run(&mut runner, &mut plan);
+pub fn search(mut runner: Runner, plan: &Plan, job: Job) {
+    runner.limit_runs(job.runs);
+    let Err(Stopped) = run(&mut runner, plan, job.seed);
 }
 
-fn run(runner: &mut Runner, plan: &mut Plan) -> Result<std::convert::Infallible, Stopped> {
+fn run(runner: &mut Runner, plan: &Plan, seed: u64) -> Result<std::convert::Infallible, Stopped> {
     let options = plan.options;
-    let mut rng = Rng::new(plan.seed);
+    let mut rng = Rng::new(seed);
     let mut input: Vec<u8> =
         (0..options.max_len.unwrap_or(USUAL_MAX_LEN)).map(|_| rng.byte()).collect();
     let bound =
@@ -51,14 +49,14 @@ fn run(runner: &mut Runner, plan: &mut Plan) -> Result<std::convert::Infallible,
                 gauge.set(len);
             }
             gauges.corpus_bytes.set(len * input.len());
-            if len >= capacity {
+            if len >= capacity && !runner.is_following() {
                 let bound = bound >> 20;
                 Event::Warning(&format!("the list of paths has reached its bound of {bound} MiB, at {len} inputs, and stops growing")).send();
             }
         }
         // Paths can run to millions, so only inputs with new coverage are worth a file.
         while let Some(find) = runner.finds.pop_front() {
-            plan.store.save(&find);
+            runner.save(&find);
         }
         ancestors = list.pick(&mut rng, &mut input) + 1;
         let at = rng.below(input.len());

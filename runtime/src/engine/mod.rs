@@ -1,5 +1,6 @@
 //! The search, which runs inside a worker.
 
+mod board;
 mod checksums;
 mod classic;
 mod corpus;
@@ -11,7 +12,9 @@ mod guided;
 mod mutate;
 mod operands;
 mod path_tier;
+pub mod pool;
 mod probe;
+pub mod relay;
 pub mod rng;
 mod runner;
 mod schedule;
@@ -20,11 +23,16 @@ pub mod t_norm;
 pub mod technique;
 mod trim;
 
+pub use runner::digest;
+
 use crate::events::Event;
 use crate::inputs::Listing;
 use crate::options::{Options, Strategy};
 use crate::sys::target::Target;
 use crate::Result;
+use pool::{Pool, Share};
+use relay::Relay;
+use runner::Runner;
 use std::hash::BuildHasher;
 
 /// The longest input, unless the user, a stored input or the target asks for more.
@@ -36,7 +44,7 @@ pub struct Plan<'a> {
     pub seed: u64,
     pub stored: Listing,
     words: Vec<Vec<u8>>,
-    store: store::Store,
+    pub pool: Pool,
 }
 
 impl<'a> Plan<'a> {
@@ -54,23 +62,37 @@ impl<'a> Plan<'a> {
             Strategy::Classic => Listing::default(),
         };
         Event::Planned { words: words.len(), stored: &stored.files }.send();
+        let folder = options.paths.first().filter(|_| options.saves_finds);
+        let store = store::Store::new(folder.map(AsRef::as_ref))?;
         let random_seed = || std::hash::RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         Ok(Self {
             options,
             seed: options.seed.unwrap_or_else(random_seed),
             stored,
             words,
-            store: store::Store::new(options.paths.first().map(AsRef::as_ref))?,
+            pool: Pool::new(options.parallel.lanes(), store).map_err(crate::cage::cannot_start)?,
         })
     }
 }
 
-/// Searches until the runs are used up or the supervisor says stop. A failure ends the process.
-pub fn search(target: &mut Target, plan: Plan) {
+/// One worker's part of a search.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub index: usize,
+    pub seed: u64,
+    pub runs: Option<u64>,
+    /// Whether its runs of the stored inputs are the ones that count.
+    pub is_first: bool,
+}
+
+/// Searches until the runs are used up or the supervisor says stop. A failure ends the process,
+/// unless there is a relay.
+pub fn search(target: &mut Target, plan: &Plan, job: Job, relay: Option<Relay>) {
     crate::sys::heap::prepare_for_search();
     target.only_ascii = plan.options.protocol.only_ascii;
+    let runner = Runner::new(target, Share::new(&plan.pool, job.index), relay);
     match plan.options.strategy {
-        Strategy::Guided => guided::search(target, plan),
-        Strategy::Classic => classic::search(target, plan),
+        Strategy::Guided => guided::search(runner, plan, job),
+        Strategy::Classic => classic::search(runner, plan, job),
     }
 }

@@ -1,7 +1,10 @@
 //! Runs inputs and judges them by their coverage.
 
+use super::board::Stage;
 use super::checksums::Checksums;
 use super::forecast::Forecast;
+use super::pool::Share;
+use super::relay::{Question, Relay};
 use crate::stats::Gauges;
 use crate::sys::allocation;
 use crate::sys::counters::{self, Counters, Hit};
@@ -18,10 +21,39 @@ pub struct Stopped;
 pub struct Find {
     pub input: Vec<u8>,
     pub news: Vec<Hit>,
-    /// How many of `news` are edges never taken before, rather than new counts.
-    pub new_edges: usize,
+    /// The edges of `news` that were never taken before, rather than taken a new number of times.
+    pub new_edges: Vec<u32>,
     pub is_accepted: bool,
     pub ancestors: u32,
+    /// Names it on the board, however it is trimmed.
+    tag: u64,
+}
+
+impl Find {
+    pub fn has_new_edge(&self) -> bool {
+        !self.new_edges.is_empty()
+    }
+}
+
+/// Where the inputs that are being run come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Search,
+    Disk,
+    /// Another process, which has saved and counted them.
+    Elsewhere,
+}
+
+/// A quick hash.
+pub fn digest(bytes: &[u8]) -> u64 {
+    let mix =
+        |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = bytes.as_chunks();
+    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    words
+        .iter()
+        .map(|word| u64::from_le_bytes(*word))
+        .fold(mix(mix(1, bytes.len() as u64), last), mix)
 }
 
 /// The executor and its feedback. Every run passes through here, whatever it is for, so nothing
@@ -31,6 +63,9 @@ pub struct Runner<'a, 'slot> {
     pub finds: VecDeque<Find>,
     /// The number of ancestors of the inputs now being run.
     pub ancestors: u32,
+    pub source: Source,
+    /// How many finds were worth saving.
+    pub saved: usize,
     pub last_trace: Trace,
     /// The last traced run's cost: about its number of branches, with an allowance for memory.
     pub last_cost: u64,
@@ -41,19 +76,23 @@ pub struct Runner<'a, 'slot> {
     /// How many edges accepted inputs have taken.
     pub edges: usize,
     features: usize,
+    edge_finds: usize,
+    pub(super) share: Share<'a>,
+    pub(super) relay: Option<Relay<'a>>,
     max_runs: u64,
-    counters: Counters,
+    pub(super) counters: Counters,
     /// For each edge, the classes of hit count seen so far.
-    known: Vec<u8>,
+    pub(super) known: Vec<u8>,
     /// The same for rejected inputs, which guide the search until the target accepts one.
-    known_rejected: Vec<u8>,
-    nothing_known: Vec<u8>,
-    news: Vec<Hit>,
+    pub(super) known_rejected: Vec<u8>,
+    pub(super) nothing_known: Vec<u8>,
+    is_unstable: Vec<bool>,
+    pub(super) news: Vec<Hit>,
     mended: Vec<u8>,
 }
 
 impl<'a, 'slot> Runner<'a, 'slot> {
-    pub fn new(target: &'a mut Target<'slot>) -> Self {
+    pub fn new(target: &'a mut Target<'slot>, share: Share<'a>, relay: Option<Relay<'a>>) -> Self {
         let mut counters = Counters::of_binary();
         counters.clear();
         let edges = counters::edge_count();
@@ -61,6 +100,8 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             target,
             finds: VecDeque::new(),
             ancestors: 0,
+            source: Source::Search,
+            saved: 0,
             last_trace: Trace::default(),
             last_cost: 0,
             last_hits: Vec::new(),
@@ -68,11 +109,15 @@ impl<'a, 'slot> Runner<'a, 'slot> {
             forecast: Forecast::default(),
             edges: 0,
             features: 0,
+            edge_finds: 0,
+            share,
+            relay,
             max_runs: u64::MAX,
             counters,
             known: vec![0; edges],
             known_rejected: vec![0; edges],
             nothing_known: vec![0; edges],
+            is_unstable: vec![false; edges],
             news: Vec::new(),
             mended: Vec::new(),
         }
@@ -87,11 +132,11 @@ impl<'a, 'slot> Runner<'a, 'slot> {
     }
 
     pub fn runs(&self) -> u64 {
-        self.target.slot().runs.load(Relaxed)
+        self.target.slot().counted_runs()
     }
 
     #[inline]
-    fn check_budget(&self) -> Result<(), Stopped> {
+    pub(super) fn check_budget(&self) -> Result<(), Stopped> {
         if self.runs() >= self.max_runs || self.target.slot().stop.load(Relaxed) {
             return Err(Stopped);
         }
@@ -101,6 +146,9 @@ impl<'a, 'slot> Runner<'a, 'slot> {
     /// Runs an input on bare counters.
     #[inline]
     pub fn run(&mut self, input: &[u8]) -> Result<(), Stopped> {
+        if self.relay.is_some() {
+            return self.run_in_relay(input, Question::default()).map(drop);
+        }
         self.check_budget()?;
         let is_accepted = self.target.run(input);
         self.judge(input, is_accepted);
@@ -140,18 +188,29 @@ impl<'a, 'slot> Runner<'a, 'slot> {
 
     /// Runs an input with the gate open, and returns whether the target accepted it.
     pub fn trace(&mut self, input: &[u8], detail: Detail) -> Result<bool, Stopped> {
-        let is_accepted = self.record(input, detail)?;
+        if self.relay.is_some() {
+            return self
+                .run_in_relay(input, Question { detail: Some(detail), ..Question::default() });
+        }
+        self.check_budget()?;
+        let is_accepted = self.record(input, detail);
         self.judge(input, is_accepted);
         Ok(is_accepted)
     }
 
     /// Runs an input, traced if a detail is given, and lists all its hits in `last_hits`.
     pub fn survey(&mut self, input: &[u8], detail: Option<Detail>) -> Result<bool, Stopped> {
-        let is_accepted = match detail {
-            Some(detail) => self.record(input, detail)?,
-            None => self.check_budget().map(|()| self.target.run(input))?,
-        };
+        if self.relay.is_some() {
+            return self.run_in_relay(input, Question { detail, is_survey: true, wanted: &[] });
+        }
+        self.check_budget()?;
+        let is_accepted = self.execute(input, detail);
         self.counters.drain(&self.nothing_known, &mut self.last_hits);
+        self.judge_survey(input, is_accepted);
+        Ok(is_accepted)
+    }
+
+    pub(super) fn judge_survey(&mut self, input: &[u8], is_accepted: bool) {
         let known = if is_accepted { &self.known } else { &self.known_rejected };
         self.news.clear();
         self.news
@@ -159,26 +218,55 @@ impl<'a, 'slot> Runner<'a, 'slot> {
         if !self.news.is_empty() && (is_accepted || self.edges == 0) {
             self.keep(input, is_accepted);
         }
-        Ok(is_accepted)
     }
 
     /// Runs an input, and returns whether it is accepted and takes each of these edges, with a count
     /// in one of the classes given.
     pub fn has_hits(&mut self, input: &[u8], hits: &[Hit]) -> Result<bool, Stopped> {
+        if self.relay.is_some() {
+            return self.run_in_relay(input, Question { wanted: hits, ..Question::default() });
+        }
         self.check_budget()?;
         let is_accepted = self.target.run(input);
-        let has_all = hits.iter().all(|hit| self.counters.class(hit.edge) & hit.class != 0);
+        let has_all = self.has_counted(hits);
         self.judge(input, is_accepted);
         Ok(is_accepted && has_all)
     }
 
-    fn record(&mut self, input: &[u8], detail: Detail) -> Result<bool, Stopped> {
-        self.check_budget()?;
+    pub(super) fn has_counted(&self, hits: &[Hit]) -> bool {
+        hits.iter().all(|hit| self.counters.class(hit.edge) & hit.class != 0)
+    }
+
+    /// Runs an input, and leaves the counters to be judged.
+    #[inline]
+    pub(super) fn execute(&mut self, input: &[u8], detail: Option<Detail>) -> bool {
+        match detail {
+            _ if self.source == Source::Elsewhere => self.execute_again(input, detail),
+            Some(detail) => self.record(input, detail),
+            None => self.target.run(input),
+        }
+    }
+
+    /// The same for a run that does not count, since another process has made it.
+    pub(super) fn execute_again(&mut self, input: &[u8], detail: Option<Detail>) -> bool {
+        let slot = self.target.slot();
+        slot.gauges.repeats.add_one();
+        slot.gauges.is_repeating.set(1);
+        let is_accepted = match detail {
+            Some(detail) => self.record(input, detail),
+            None => self.target.run(input),
+        };
+        slot.gauges.is_repeating.set(0);
+        slot.rejected.fetch_sub(u64::from(!is_accepted), Relaxed);
+        is_accepted
+    }
+
+    fn record(&mut self, input: &[u8], detail: Detail) -> bool {
         let before = allocation::requested_bytes();
         let is_accepted = self.last_trace.record(self.target, input, detail);
         let bytes = allocation::requested_bytes().wrapping_sub(before) + input.len();
         self.last_cost = self.last_trace.steps + bytes as u64 / 64;
-        Ok(is_accepted)
+        is_accepted
     }
 
     #[inline]
@@ -194,30 +282,73 @@ impl<'a, 'slot> Runner<'a, 'slot> {
     }
 
     #[cold]
-    fn keep(&mut self, input: &[u8], is_accepted: bool) {
+    pub(super) fn keep(&mut self, input: &[u8], is_accepted: bool) {
         let known = if is_accepted { &mut self.known } else { &mut self.known_rejected };
-        let mut new_edges = 0;
+        let mut new_edges = Vec::new();
         for hit in &self.news {
-            new_edges += usize::from(known[hit.edge as usize] == 0);
+            new_edges.extend((known[hit.edge as usize] == 0).then_some(hit.edge));
             known[hit.edge as usize] |= hit.class;
         }
+        let (input, news) = (self.target.as_run(input), self.news.clone());
+        let (tag, ancestors) = (digest(&input), self.ancestors);
+        let find = Find { input, news, new_edges, is_accepted, ancestors, tag };
         if is_accepted {
-            if new_edges > 0 {
-                self.forecast.record(self.runs());
-                self.gauges().edge_finds.set(self.gauges().edge_finds.get() as usize + 1);
-            }
-            self.edges += new_edges;
+            self.edges += find.new_edges.len();
             self.features += self.news.len();
-            self.gauges().edges.set(self.edges);
             self.gauges().features.set(self.features);
         }
-        let (input, news) = (self.target.as_run(input), self.news.clone());
-        self.finds.push_back(Find {
-            input,
-            news,
-            new_edges,
-            is_accepted,
-            ancestors: self.ancestors,
-        });
+        if is_accepted && find.has_new_edge() {
+            self.forecast.record(self.runs());
+            self.edge_finds += 1;
+            self.gauges().edge_finds.set(self.edge_finds);
+            // If this process dies before the find is saved, the supervisor saves it.
+            self.post(Stage::Waiting, &find);
+            find.new_edges.iter().for_each(|&edge| self.share.pool.reached.insert(edge));
+        }
+        self.finds.push_back(find);
+    }
+
+    /// Saves a find and shares it, unless the target rejected it.
+    pub fn save(&mut self, find: &Find) {
+        self.saved += usize::from(find.is_accepted);
+        self.post(Stage::Kept, find);
+    }
+
+    /// Gives up a find.
+    pub fn discard(&self, find: &Find) {
+        if find.has_new_edge() {
+            self.post(Stage::Dropped, find);
+        }
+    }
+
+    fn post(&self, stage: Stage, find: &Find) {
+        if find.is_accepted && self.source == Source::Search && !self.is_following() {
+            self.share.post(stage, find.tag, &find.input);
+        }
+    }
+
+    /// Whether a leg of the relay has taken these steps already, with all their effects outside.
+    pub fn is_following(&self) -> bool {
+        self.relay.as_ref().is_some_and(Relay::is_following)
+    }
+
+    /// The next input that another process has found.
+    pub fn import(&mut self) -> Option<Vec<u8>> {
+        loop {
+            let board = self.board_with_news()?;
+            if let Some(input) = self.share.take(board) {
+                return Some(input);
+            }
+        }
+    }
+
+    /// From now on, no count of this edge is news.
+    pub fn discount(&mut self, edge: u32) {
+        (self.known[edge as usize], self.is_unstable[edge as usize]) = (u8::MAX, true);
+        self.share.pool.unstable.insert(edge);
+    }
+
+    pub fn is_unstable(&self, edge: u32) -> bool {
+        self.is_unstable[edge as usize]
     }
 }

@@ -1,19 +1,18 @@
 //! Saves finds to the corpus folder.
 
-use super::runner::Find;
 use crate::events::Event;
-use crate::sys::files;
-use crate::{sha1, Result};
+use crate::sys::{files, shared};
+use crate::{cage, sha1, Result};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The folder that finds go to, if any.
 pub struct Store {
     /// Held open, since the target may change the working directory.
     folder: Option<(File, PathBuf)>,
-    has_warned: bool,
-    /// How many finds were worth saving.
-    pub saved: usize,
+    /// How many writes have failed, in any process.
+    refusals: &'static AtomicU64,
 }
 
 impl Store {
@@ -24,20 +23,15 @@ impl Store {
                 Err(format!("cannot open {}: {error}\nCheck its permissions.", path.display()))
             }
         };
-        Ok(Self { folder: folder.map(open).transpose()?, has_warned: false, saved: 0 })
+        let refusals = &shared::words(1).map_err(cage::cannot_start)?[0];
+        Ok(Self { folder: folder.map(open).transpose()?, refusals })
     }
 
-    /// Saves a find, unless the target rejected it. A disk that refuses is no reason to stop
-    /// searching, so that is one warning.
-    pub fn save(&mut self, find: &Find) {
-        self.saved += usize::from(find.is_accepted);
-        let Some((folder, path)) = self.folder.as_ref().filter(|_| find.is_accepted) else {
-            return;
-        };
-        if let Err(error) =
-            files::write(&files::path_of(folder).join(sha1::hex(&find.input)), &find.input)
-        {
-            if !std::mem::replace(&mut self.has_warned, true) {
+    /// A disk that refuses is no reason to stop searching, so that is one warning.
+    pub fn save(&self, input: &[u8]) {
+        let Some((folder, path)) = &self.folder else { return };
+        if let Err(error) = files::write(&files::path_of(folder).join(sha1::hex(input)), input) {
+            if self.refusals.fetch_add(1, Relaxed) == 0 {
                 let path = path.display();
                 Event::Warning(&format!("cannot save to {path}: {error}; until that is mended, finds last only for this run")).send();
             }

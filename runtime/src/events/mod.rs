@@ -5,6 +5,8 @@ mod crash;
 mod structured;
 mod text;
 
+pub use text::harmless;
+
 use crate::decode::Value;
 use crate::failure::Failure;
 use crate::stats::Status;
@@ -87,6 +89,8 @@ pub enum Event<'a> {
         is_rejected: bool,
     },
     Found(&'a Finding<'a>),
+    /// The first failure of its identity, in a search that goes on.
+    Survived(&'a Finding<'a>),
     /// The minimizer's status, with the length of its best input.
     Minimizing {
         elapsed: std::time::Duration,

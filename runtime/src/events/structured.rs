@@ -23,6 +23,7 @@ pub fn line(event: &Event) -> String {
             named("passed").with("file", exact(file)).with("is_rejected", is_rejected)
         }
         Event::Found(finding) => named("found").with("finding", finding),
+        Event::Survived(finding) => named("survived").with("finding", finding),
         Event::Note(message) => named("note").with("message", message),
         Event::Minimizing { elapsed, runs, length } => named("minimizing")
             .with("seconds", elapsed.as_secs_f64())
@@ -98,6 +99,7 @@ impl Json for Finding<'_> {
         };
         Object::default()
             .with("kind", self.failure.kind.name())
+            .with("identity", self.failure.identity().name())
             .with("message", &self.failure.message)
             .with("location", self.failure.location())
             .with("frames", &self.failure.own_frames().collect::<Vec<_>>()[..])
@@ -153,11 +155,17 @@ impl Json for Frame {
 
 impl Json for Status {
     fn write(&self, out: &mut String) {
+        let mut failures = Object::default();
+        for (identity, count) in &self.failures {
+            failures = failures.with(&identity.name(), count);
+        }
         Object::default()
             .with("seconds", self.elapsed.as_secs_f64())
             .with("runs", self.runs)
             .with("rejected", self.rejected)
             .with("edges", self.edges)
+            .with("unstable_edges", self.unstable_edges)
+            .with("failures", failures)
             .with("total_edges", self.total_edges)
             .with("paths", self.paths)
             .with("corpus", self.corpus)

@@ -3,6 +3,7 @@
 
 use super::crash::report;
 use super::{Event, Minimized};
+use crate::failure::Kind;
 use crate::stats::Status;
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -16,14 +17,16 @@ pub fn lines(event: &Event) -> String {
         }
         Event::Planned { words, stored } => plan(words, stored),
         Event::Loaded(status) => status_line("INITED", status),
+        Event::Progress(status) if status.forks > 0 => fork_line(status),
         Event::Progress(status) => status_line("pulse ", status),
         Event::Done(status) => {
-            status_line("DONE  ", status)
+            let forks = if status.forks > 0 { fork_line(status) } else { String::new() };
+            forks + &status_line("DONE  ", status)
                 + &format!("Done {} runs in {} second(s)\n", status.runs, status.elapsed.as_secs())
         }
         Event::Running(file) => format!("Running: {}\n", file.display()),
         Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
-        Event::Found(finding) => report(finding),
+        Event::Found(finding) | Event::Survived(finding) => report(finding),
         Event::Note(message) => format!("INFO: {message}\n"),
         Event::Minimizing { runs, length, .. } => format!("#{runs}\tminimizing: {length} bytes\n"),
         Event::Minimized(minimized) => minimized_report(minimized),
@@ -65,12 +68,31 @@ fn status_line(stage: &str, status: &Status) -> String {
         paths,
         runs_to_next_edge,
         edge_finds,
+        unstable_edges,
         ..
     } = status;
     format!(
-        "#{runs}\t{stage} cov: {edges} ft: {features} corp: {corpus}/{corpus_bytes}b exec/s: {} rss: {}Mb paths: {paths} next_edge: {runs_to_next_edge} edge_finds: {edge_finds}\n",
+        "#{runs}\t{stage} cov: {edges} ft: {features} corp: {corpus}/{corpus_bytes}b exec/s: {} rss: {}Mb paths: {paths} next_edge: {runs_to_next_edge} edge_finds: {edge_finds} unstable: {unstable_edges}\n",
         status.runs_per_second(),
         status.peak_bytes >> 20,
+    )
+}
+
+/// The status under `-fork`. libFuzzer gives the number of a job there, and we the count of workers.
+fn fork_line(status: &Status) -> String {
+    let Status { runs, edges, features, corpus, forks, .. } = status;
+    let [mut ooms, mut timeouts, mut crashes] = [0; 3];
+    for (identity, count) in &status.failures {
+        *match identity.kind {
+            Kind::OutOfMemory => &mut ooms,
+            Kind::Timeout => &mut timeouts,
+            _ => &mut crashes,
+        } += count;
+    }
+    format!(
+        "#{runs}: cov: {edges} ft: {features} corp: {corpus} exec/s: {} oom/timeout/crash: {ooms}/{timeouts}/{crashes} time: {}s job: {forks} dft_time: 0\n",
+        status.runs_per_second(),
+        status.elapsed.as_secs(),
     )
 }
 
@@ -107,10 +129,11 @@ pub fn harmless(text: &str) -> String {
 
 pub fn final_stats(status: &Status) -> String {
     format!(
-        "stat::number_of_executed_units: {}\nstat::average_exec_per_sec:     {}\nstat::new_units_added:          {}\nstat::peak_rss_mb:              {}\n",
+        "stat::number_of_executed_units: {}\nstat::average_exec_per_sec:     {}\nstat::new_units_added:          {}\nstat::slowest_unit_time_sec:    {}\nstat::peak_rss_mb:              {}\n",
         status.runs,
         status.runs_per_second(),
         status.finds,
+        status.slowest.as_secs(),
         status.peak_bytes >> 20,
     )
 }

@@ -2,6 +2,7 @@
 
 pub mod fuzz;
 pub mod inspect;
+pub mod jobs;
 pub mod merge;
 pub mod minimize;
 pub mod oracle;

@@ -88,6 +88,14 @@ impl Record {
         is_fault.then(|| self.address.load(Relaxed))
     }
 
+    /// Makes room for another process's death.
+    pub fn clear(&self) {
+        self.cause.store(Cause::Unknown as u8, Relaxed);
+        self.address.store(0, Relaxed);
+        self.report.set(b"");
+        self.writer.store(0, SeqCst);
+    }
+
     /// Return addresses, innermost first.
     pub fn frames(&self) -> Vec<usize> {
         let depth = self.depth.load(Relaxed);

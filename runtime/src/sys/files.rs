@@ -10,31 +10,36 @@ use std::path::{Path, PathBuf};
 
 /// Writes a file atomically. It has no name until it is whole, so a kill strands nothing.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match create(path, bytes) {
-        Ok(()) => Ok(()),
-        Err(error)
-            if error.kind() == ErrorKind::AlreadyExists
-                && fs::read(path).is_ok_and(|old| old == bytes) =>
-        {
-            Ok(())
-        }
-        // A link cannot replace a file, and some file systems have no nameless files.
-        Err(_) => {
-            let temporary = path.with_file_name(format!(".fuzzpath-{}", std::process::id()));
-            let result = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
-            result.inspect_err(|_| drop(fs::remove_file(&temporary)))
-        }
+    let nameless = write_nameless(path, bytes);
+    if nameless.as_ref().is_ok_and(|file| link(file, path).is_ok())
+        || fs::read(path).is_ok_and(|old| old == bytes)
+    {
+        return Ok(());
     }
+    // A link cannot replace a file, and some file systems have no nameless files.
+    let temporary = path.with_file_name(format!(".fuzzpath-{}", std::process::id()));
+    match nameless {
+        Err(error) if error.kind() == ErrorKind::StorageFull => Err(error),
+        _ => nameless
+            .and_then(|file| link(&file, &temporary))
+            .or_else(|_| fs::write(&temporary, bytes)),
+    }
+    .and_then(|()| fs::rename(&temporary, path))
+    .inspect_err(|_| drop(fs::remove_file(&temporary)))
 }
 
-fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+fn write_nameless(beside: &Path, bytes: &[u8]) -> io::Result<File> {
+    let folder = beside.parent().filter(|parent| !parent.as_os_str().is_empty());
     let mut file = OpenOptions::new()
         .write(true)
         .custom_flags(O_TMPFILE)
         .open(folder.unwrap_or(Path::new(".")))?;
     file.write_all(bytes)?;
-    let from = CString::new(path_of(&file).as_os_str().as_bytes())?;
+    Ok(file)
+}
+
+fn link(file: &File, path: &Path) -> io::Result<()> {
+    let from = CString::new(path_of(file).as_os_str().as_bytes())?;
     let to = CString::new(path.as_os_str().as_bytes())?;
     // SAFETY: both are C strings.
     match unsafe { linkat(AT_FDCWD, from.as_ptr(), AT_FDCWD, to.as_ptr(), AT_SYMLINK_FOLLOW) } {

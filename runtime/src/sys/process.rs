@@ -23,6 +23,28 @@ pub fn become_supervisor() {
     }
 }
 
+/// Undoes [`become_supervisor`]. Ctrl-C reaches the whole group, and only a supervisor may act on it,
+/// or it would look like a crash.
+pub fn become_worker() {
+    // SAFETY: these calls only change this process's signal state.
+    unsafe {
+        signal(SIGINT, SIG_IGN);
+        signal(SIGTERM, SIG_IGN);
+        sigprocmask(SIG_SETMASK, &SigSet::default(), std::ptr::null_mut());
+    }
+}
+
+/// Ends the parent's [`sleep`].
+pub fn wake_parent() {
+    // SAFETY: this signal asks for nothing but a look at the children.
+    unsafe { kill(getppid(), SIGCHLD) };
+}
+
+/// Whether a fork of this process would be whole.
+pub fn has_one_thread() -> bool {
+    std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
+}
+
 /// Calls `work` with the main thread's stack allowed to grow further, here and in new forks.
 pub fn with_more_stack<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
     let mut usual = [0; 2];
@@ -116,28 +138,29 @@ pub struct Child {
 impl Child {
     /// Runs `body` in a copy of this process, which must have one thread.
     pub fn fork(body: impl FnOnce()) -> io::Result<Self> {
+        Ok(Self::split()?.unwrap_or_else(|| {
+            body();
+            exit_now(0)
+        }))
+    }
+
+    /// Like [`Self::fork`], but returns in the copy too, with `None`.
+    pub fn split() -> io::Result<Option<Self>> {
         // SAFETY: with one thread no lock is held, so the copy may do anything.
         let (parent, pid) = unsafe { (getpid(), fork()) };
         if pid < 0 {
             return Err(io::Error::last_os_error());
         }
         if pid > 0 {
-            return Ok(Self { pid, ended: None, peak_bytes: 0 });
+            return Ok(Some(Self { pid, ended: None, peak_bytes: 0 }));
         }
-        // SAFETY: these calls only change the new process's signal state.
-        unsafe {
-            die_with_parent();
-            if getppid() != parent {
-                _exit(0);
-            }
-            // Ctrl-C reaches the whole group. Only the supervisor may act on it, or it would look
-            // like a crash.
-            signal(SIGINT, SIG_IGN);
-            signal(SIGTERM, SIG_IGN);
-            sigprocmask(SIG_SETMASK, &SigSet::default(), std::ptr::null_mut());
+        die_with_parent();
+        // SAFETY: always safe to call.
+        if unsafe { getppid() } != parent {
+            exit_now(0);
         }
-        body();
-        exit_now(0)
+        become_worker();
+        Ok(None)
     }
 
     /// How it ended, if it has.
@@ -169,6 +192,11 @@ impl Child {
     /// Asks it to record its stack and end.
     pub fn halt(&self) {
         self.signal(SIGALRM);
+    }
+
+    /// Passes Ctrl-C on to it, for when it is a supervisor itself.
+    pub fn interrupt(&self) {
+        self.signal(SIGINT);
     }
 
     /// Ends it at once.

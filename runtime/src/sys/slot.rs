@@ -43,6 +43,12 @@ impl Header {
         *phases.get(usize::from(self.phase.load(Relaxed))).unwrap_or(&Target)
     }
 
+    /// The runs begun, without those that repeat another process's.
+    #[inline]
+    pub fn counted_runs(&self) -> u64 {
+        self.runs.load(Relaxed).saturating_sub(self.gauges.repeats.get())
+    }
+
     pub fn enter(&self, phase: Phase) {
         self.phase.store(phase as u8, Relaxed);
     }

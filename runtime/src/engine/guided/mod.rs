@@ -3,6 +3,7 @@
 mod comparing;
 mod keeping;
 mod parent;
+mod stability;
 mod timelines;
 mod turns;
 
@@ -13,13 +14,11 @@ use super::mutate::Mutator;
 use super::operands::Edit;
 use super::path_tier::PathTier;
 use super::rng::Rng;
-use super::runner::{Runner, Stopped};
+use super::runner::{Runner, Source, Stopped};
 use super::schedule::Schedule;
-use super::store::Store;
 use super::technique::{Technique, Techniques};
-use super::{Plan, USUAL_MAX_LEN};
+use super::{Job, Plan, USUAL_MAX_LEN};
 use crate::sys::counters;
-use crate::sys::target::Target;
 use keeping::Backlog;
 use parent::Parent;
 use timelines::Timelines;
@@ -27,12 +26,12 @@ use timelines::Timelines;
 /// The longest input that the target or a stored input can ask for, without `-max_len`.
 const ASKED_MAX_LEN: usize = 1 << 20;
 
-pub fn search(target: &mut Target, plan: Plan) {
+pub fn search(runner: Runner, plan: &Plan, job: Job) {
     let options = plan.options;
     let techniques = options.techniques;
     let mut search = Search {
-        runner: Runner::new(target),
-        rng: Rng::new(plan.seed),
+        runner,
+        rng: Rng::new(job.seed),
         techniques,
         corpus: Corpus::default(),
         schedule: Schedule::new(
@@ -45,23 +44,25 @@ pub fn search(target: &mut Target, plan: Plan) {
         mutator: Mutator::new(techniques),
         dictionary: Dictionary::new(&plan.words),
         goals: Goals::default(),
-        store: plan.store,
         backlog: Backlog::default(),
         timelines: None,
         hard_max_len: options.max_len.unwrap_or(ASKED_MAX_LEN),
         max_len: options.max_len.unwrap_or(USUAL_MAX_LEN),
         freeze_after: options.freeze_after.unwrap_or(u64::MAX),
+        drifts: 0,
         unvisited: Vec::new(),
         parent: Parent::default(),
         mutant: Vec::new(),
         open_goals: Vec::new(),
         edits: Vec::new(),
     };
+    search.runner.source = if job.is_first { Source::Disk } else { Source::Elsewhere };
     search.detect_timelines();
     if search.load(&plan.stored).is_ok() {
-        search.runner.limit_runs(options.runs);
+        search.runner.limit_runs(job.runs);
         let Err(Stopped) = search.run();
     }
+    search.runner.source = Source::Search;
     search.save_the_rest();
 }
 
@@ -75,7 +76,6 @@ struct Search<'a, 'slot> {
     mutator: Mutator,
     dictionary: Dictionary,
     goals: Goals,
-    store: Store,
     backlog: Backlog,
     timelines: Option<Timelines>,
     hard_max_len: usize,
@@ -83,6 +83,8 @@ struct Search<'a, 'slot> {
     max_len: usize,
     /// After this many runs the corpus stays as it is, so that a benchmark can check the estimate.
     freeze_after: u64,
+    /// How many finds had news that did not depend on their bytes.
+    drifts: u32,
     /// Entries with new edges that have not had their first turn.
     unvisited: Vec<usize>,
     // Buffers, kept so that a run allocates nothing.
@@ -94,6 +96,7 @@ struct Search<'a, 'slot> {
 
 impl Search<'_, '_> {
     fn run(&mut self) -> Result<std::convert::Infallible, Stopped> {
+        self.import()?;
         self.start()?;
         loop {
             let edges = self.runner.edges;
@@ -106,6 +109,7 @@ impl Search<'_, '_> {
             }
             self.tier.record_turn(is_path_turn, self.runner.edges > edges);
             self.keep_finds()?;
+            self.import()?;
             self.publish();
         }
     }
@@ -120,6 +124,7 @@ impl Search<'_, '_> {
             }
         }
         self.keep_finds()?;
+        self.check_stability()?;
         self.ensure_an_entry();
         Ok(())
     }
@@ -129,7 +134,7 @@ impl Search<'_, '_> {
         gauges.corpus.set(self.corpus.entries.len());
         gauges.corpus_bytes.set(self.corpus.bytes);
         gauges.paths.set(self.tier.paths);
-        gauges.finds.set(self.store.saved);
+        gauges.finds.set(self.runner.saved);
         gauges.runs_to_next_edge.set(self.runner.forecast.runs_to_next_edge(self.runner.runs()));
     }
 }

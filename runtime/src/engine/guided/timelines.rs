@@ -47,7 +47,7 @@ impl Search<'_, '_> {
         let outcome = self.runner.run(input);
         recorder.stop();
         outcome.ok()?;
-        Some(timeline::encode(&recorder.take(input)?.steps))
+        self.runner.observe(&|| Some(timeline::encode(&recorder.take(input)?.steps)))
     }
 
     /// Pins a find, so that it keeps its meaning when the target is edited.

@@ -1,0 +1,63 @@
+//! Hands the workers the inputs that other commands add to the corpus folder.
+
+use crate::engine::pool::Pool;
+use crate::inputs::{self, Listing};
+use crate::options::Options;
+use crate::sha1;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// A look at a huge folder is followed by a pause this many times as long.
+const PAUSE: u32 = 100;
+
+pub struct Reloader {
+    folder: PathBuf,
+    interval: Duration,
+    next_look: Instant,
+    /// Hashes of the files' names that the workers know.
+    known: HashSet<u64>,
+    cursors: Vec<u64>,
+}
+
+fn name_hash(path: &Path) -> u64 {
+    crate::engine::digest(path.file_name().unwrap_or_default().as_encoded_bytes())
+}
+
+impl Reloader {
+    pub fn new(options: &Options, stored: &Listing) -> Option<Self> {
+        let (folder, interval) = (options.paths.first()?.clone(), options.parallel.reload?);
+        let known = stored.files.iter().map(|(_, path)| name_hash(path)).collect();
+        Some(Self {
+            folder,
+            interval,
+            next_look: Instant::now() + interval,
+            known,
+            cursors: vec![],
+        })
+    }
+
+    pub fn tick(&mut self, pool: &Pool) {
+        let started = Instant::now();
+        if started < self.next_look {
+            return;
+        }
+        let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut fresh: Vec<PathBuf> = entries
+            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+            .map(|entry| entry.path())
+            .collect();
+        // A worker posts a find before it saves it, so none of our own files passes for new.
+        pool.visit_kept(&mut self.cursors, &mut |input| {
+            self.known.insert(name_hash(sha1::hex(input).as_ref()));
+        });
+        fresh.retain(|path| self.known.insert(name_hash(path)));
+        let took = started.elapsed();
+        for path in fresh.iter().filter(|path| path.is_file()) {
+            if let Ok(input) = inputs::read(path) {
+                pool.offer(&input);
+            }
+        }
+        self.next_look = Instant::now() + self.interval.max(PAUSE * took);
+    }
+}
