@@ -13,6 +13,7 @@ mod draft;
 mod events;
 mod exclusion;
 mod explain;
+mod export;
 mod folding;
 mod follow;
 mod html;

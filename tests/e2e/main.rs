@@ -6,6 +6,7 @@ mod coverage;
 mod deaths;
 mod errors;
 mod explain;
+mod export;
 mod harness;
 mod inspect;
 mod minimize;

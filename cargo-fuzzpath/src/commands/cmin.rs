@@ -30,7 +30,8 @@ pub fn cmin(arguments: &Cmin) -> Result<Outcome> {
     let _lock = lock(&folder)?;
 
     let (mut culled, mut failing) = (None, Vec::new());
-    let flags = [flag("fuzzpath_cull", "1"), session.artifact_prefix()?];
+    let mut flags = session.search_flags(&[]);
+    flags.extend([flag("fuzzpath_cull", "1"), session.artifact_prefix()?]);
     let outcome = session.run(&flags, std::slice::from_ref(&folder), |event| match event {
         Event::Surveying { done, files } => {
             session.display.show(format!("ran {done} of {}", counted(files, "file")))

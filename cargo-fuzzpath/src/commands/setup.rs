@@ -2,7 +2,7 @@
 
 use crate::cli::{Build, Location};
 use crate::project::Project;
-use crate::{compile, json, selection, text, Outcome};
+use crate::{compile, export, json, selection, text, Outcome};
 use anyhow::Result;
 use serde_json::json;
 
@@ -22,7 +22,19 @@ pub fn build(arguments: &Build) -> Result<Outcome> {
     for project in selection::projects(&arguments.build.location, name)? {
         let target = name.map(|name| project.require_target(name.as_ref())).transpose()?;
         for (target, binary) in compile::build(&project, target, &arguments.build)? {
-            json::result("built", json!({"target": target, "binary": json::path(&binary)}));
+            let mut fields = json!({"target": target});
+            let binary = match &arguments.out {
+                Some(out) => {
+                    let files = export::target(&project, &target, &binary, out)?;
+                    fields["options"] = json::path(&files.options);
+                    fields["dictionary"] = files.dictionary.as_deref().map(json::path).into();
+                    fields["seed_archive"] = files.seed_archive.as_deref().map(json::path).into();
+                    std::path::absolute(files.binary)?
+                }
+                None => binary,
+            };
+            fields["binary"] = json::path(&binary);
+            json::result("built", fields);
             text::result(binary.display());
         }
     }

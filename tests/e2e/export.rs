@@ -1,0 +1,56 @@
+//! `build --out` writes what ClusterFuzz expects. `tests/clusterfuzz` hands it to the real client.
+
+use crate::support::Sandbox;
+use std::io::{Cursor, Read};
+
+fn project(settings: &str) -> Sandbox {
+    let project = Sandbox::of("tests/fixtures/protocol");
+    let manifest = String::from_utf8(project.read("Cargo.toml")).unwrap();
+    project.write("Cargo.toml", format!("{manifest}\n[package.metadata.fuzzpath]\n{settings}"));
+    project
+}
+
+#[test]
+fn a_target_is_written_out_with_its_settings_words_and_inputs() {
+    let project = project("dict = ['a.dict', 'b.dict']\ntimeout = 1.5\ncaught-panics = 'ignore'");
+    project.write("a.dict", "\u{feff}# comment\r\n  word@2=\"é\"\r\n");
+    project.write("b.dict", r#""\"\\\x00""#);
+    for (file, input) in [("seeds", "1"), ("regressions", "2"), ("corpus", "3")] {
+        project.write(&format!("{file}/switchboard/deep/same"), input);
+    }
+    project.write("seeds/switchboard/.gitkeep", "");
+    project.write("out/mine", "");
+
+    let ran = project.run("build --out out").exits(0);
+    assert_eq!(ran.stdout, format!("{}\n", project.path("out/switchboard").display()));
+    let files = project.files("out");
+    assert_eq!(files.len(), 5, "{:?}", files.keys());
+    let text = |name: &str| String::from_utf8_lossy(&files[name]);
+    assert_eq!(
+        text("switchboard.options"),
+        "[libfuzzer]\ntimeout = 2\nignore_caught_panics = 1\ndict = switchboard.dict\n"
+    );
+    // The last word is from the target's source.
+    assert_eq!(text("switchboard.dict"), "\"\\xc3\\xa9\"\n\"\\x22\\x5c\\x00\"\n\"reject\"\n");
+    let mut archive =
+        zip::ZipArchive::new(Cursor::new(&files["switchboard_seed_corpus.zip"])).unwrap();
+    let mut inputs = String::new();
+    for index in 0..archive.len() {
+        archive.by_index(index).unwrap().read_to_string(&mut inputs).unwrap();
+    }
+    assert_eq!((archive.len(), &*inputs), (3, "123"));
+    project
+        .run_binary(&project.path("out/switchboard"), "-runs=4 -dict=out/switchboard.dict")
+        .exits(0)
+        .says("Dictionary: 3 entries");
+}
+
+#[test]
+fn a_bad_dictionary_or_folder_is_named_and_nothing_is_written() {
+    let project = project("dict = 'a.dict'");
+    project.write("a.dict", "\"good\"\nbad\n");
+    project.run("build --out out").exits(2).says("a.dict:2");
+    assert!(!project.path("out").exists());
+    project.write("a.dict", "\"good\"\n");
+    project.run("build --out a.dict").exits(2).says("cannot create a.dict");
+}
