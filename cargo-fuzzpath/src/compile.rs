@@ -109,6 +109,9 @@ fn build_alike(
     cargo.args(targets.iter().flat_map(|name| ["--bin", name]));
     cargo.args(targets.is_empty().then_some("--bins"));
     add_options(&mut cargo, options);
+    // Else small functions are copied into their callers' crates. The linker may then drop a whole
+    // crate, and with it the record of the functions that never ran.
+    cargo.envs(options.counts_lines.then_some(("CARGO_INCREMENTAL", "1")));
     if sanitizer.is_some() {
         // Sanitizers are unstable, and this lets a stable compiler use them.
         cargo.env("RUSTC_BOOTSTRAP", "1");

@@ -1,9 +1,10 @@
 //! `coverage`, on a crate whose every line has a known count.
 
 use crate::support::Sandbox;
+use serde_json::{json, Value};
 
 #[test]
-fn coverage_counts_the_lines_of_own_crates_through_crashes_and_leaves_the_fuzzing_build_alone() {
+fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzing_build_alone() {
     let project = Sandbox::of("tests/fixtures/coverage");
     project.run("coverage").exits(2).says("no inputs").says("cargo fuzzpath run run_opcodes");
     let binary = project.build("run_opcodes");
@@ -15,8 +16,22 @@ fn coverage_counts_the_lines_of_own_crates_through_crashes_and_leaves_the_fuzzin
     }
 
     let ran = project.run("coverage --lcov out/lcov.info --timeout 1 --html run_opcodes").exits(0);
-    let ran = ran.says("3 inputs failed").prints("from 5 inputs").prints("  src/lib.rs");
-    assert!(!ran.stdout.contains("libfuzzer"));
+    let ran =
+        ran.says("left out 3 inputs that failed").prints("from 2 inputs").prints("  src/lib.rs");
+    assert!(ran.after("  src/unused.rs").starts_with("0/3") && !ran.stdout.contains("libfuzzer"));
+    let lcov = String::from_utf8(project.read("out/lcov.info")).unwrap();
+    let library = lcov.split("end_of_record").find(|file| file.contains("src/lib.rs")).unwrap();
+    assert!(library.contains("DA:8,4\nDA:9,0\nDA:10,0\nDA:11,0\nDA:12,0\nDA:13,4\n"), "{library}");
+    let page = String::from_utf8(project.read("fuzz/coverage/run_opcodes/index.html")).unwrap();
+    assert!(page.contains("opcodes::unused::describe") && page.contains("&lt;script&gt;"));
+    assert!(!page.contains("<script"));
+
+    let ran = project.run("coverage --json fuzz/seeds/run_opcodes/plus").exits(0);
+    let result: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((&result["inputs"], &result["failing_inputs"]), (&json!(1), &json!([])));
+    assert_eq!(result["files"][0]["missed_lines"], json!([9, 10, 11, 12, 13]));
+    let ran = project.run("coverage fuzz/corpus/run_opcodes/abort --lcov /dev/stdout").exits(0);
+    ran.says("every input failed").prints("DA:11,1\n");
     project.build("run_opcodes");
     assert_eq!(built(), before);
 }

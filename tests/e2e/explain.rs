@@ -34,6 +34,44 @@ fn assert_two_coins(result: &Value, [first, second]: [u64; 2]) {
     }
 }
 
+/// Has `run` find a failure of one of the examples, and gives the project.
+fn found(target: &str, options: &str) -> Sandbox {
+    let project = Sandbox::of("tests/examples");
+    project.run(&format!("run {target} --seed 1 --runs 1000000 {options}")).exits(1);
+    project
+}
+
+#[test]
+fn two_coin_flips_among_fifty_steps_read_a_quarter_a_half_and_all() {
+    let project = found("two_coins", "--no-minimize");
+    let result = result(project.run("explain crash --seed 1 --json --html page.html"));
+    assert_two_coins(&result, [12, 37]);
+    assert_eq!(
+        (&result["length"], &result["failure"]["steps"][37]),
+        (&json!(52), &json!("flip(heads: true)"))
+    );
+    let page = String::from_utf8(project.read("page.html")).unwrap();
+    assert!(page.contains("<tr id=at37 class=decisive>") && page.contains("flip(heads: false)"));
+}
+
+#[test]
+fn so_do_two_bytes_of_a_plain_target() {
+    let project = Sandbox::of("tests/examples");
+    project.write("input", [200; 52]);
+    let result = result(project.run("explain two_bytes input --seed 2 --json"));
+    assert_two_coins(&result, [12, 37]);
+    let branch = &result["divergence"];
+    assert!(branch["file"].as_str().unwrap().ends_with("fuzz_targets/two_bytes.rs"));
+    assert_eq!((&branch["line"], &branch["failing"]["line"]), (&json!(7), &json!(8)), "{branch}");
+}
+
+#[test]
+fn the_context_switch_that_loses_an_update_is_named() {
+    let ran = found("lost_update", "").run("explain crash --seed 1").exits(0);
+    let row = ran.after("       1  ");
+    assert!(row.contains("→ 100%") && row.contains("switch(from: thread 1, to: thread"), "{ran}");
+}
+
 #[test]
 fn the_fields_of_a_typed_value_that_decide_are_found_by_their_bytes() {
     let project = project([9, 9, 1, 200, 9, 9, 9]);

@@ -6,13 +6,17 @@ use crate::events::{Event, Finding};
 use crate::project::Project;
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{destination, interrupt, json, report, selection, text, Outcome};
-use anyhow::{bail, Context, Result};
+use crate::{destination, json, report, selection, text, Outcome};
+use anyhow::{bail, ensure, Context, Result};
 use serde_json::{json, Value};
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 /// How many failing inputs are named.
 const SHOWN_FAILURES: usize = 5;
+
+const NO_ROOM: &str = "cannot write temporary files\nCheck the free space in TMPDIR.";
 
 pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     let mut launch = arguments.launch.clone();
@@ -43,19 +47,24 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     }
 
     let mut session = Session::build(&project, target, &launch)?;
-    let folder = tempfile::tempdir().context("cannot make a temporary folder\nCheck TMPDIR.")?;
-    // With `%c` the counters live in the file, so a run that dies loses none of them.
-    session.environment.push(("LLVM_PROFILE_FILE", folder.path().join("%ccounts").into()));
-    let (count, failures) = replay(&session, &inputs)?;
-    if interrupt::has_happened() {
-        return Ok(Outcome::Interrupted);
-    }
-    if count == 0 {
-        bail!(no_inputs());
-    }
-    warn_of(&session, &failures);
+    let folder = tempfile::tempdir().context(NO_ROOM)?;
+    let mut profile = folder.path().join("all");
+    let all = Replay::of(&mut session, &inputs, &profile)?;
+    let count = match (all.passed.len(), all.failures.len()) {
+        (0, 0) => bail!(no_inputs()),
+        (0, count) | (count, 0) => count as u64,
+        // The compiler derives most counts from others, so a run that dies spoils its neighbours'.
+        (count, _) => {
+            let links = folder.path().join("inputs");
+            link(&all.passed, &links).context(NO_ROOM)?;
+            profile = folder.path().join("passed");
+            Replay::of(&mut session, &[links], &profile)?;
+            count as u64
+        }
+    };
+    all.warn(&session);
 
-    let files = coverage::read(&session, &folder.path().join("counts"))?;
+    let files = coverage::read(&session, &profile)?;
     text::result(format_args!("Coverage of {target}, from {}:\n", counted(count, "input")));
     table::print(&files);
     if let Some(file) = &html {
@@ -66,7 +75,7 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
         destination::write(file, &lcov::tracefile(&files))?;
     }
     let mut result = table::as_json(&files);
-    let failing = failures.iter().filter_map(|finding| finding.file.as_deref().map(json::path));
+    let failing = all.failures.iter().filter_map(|finding| finding.file.as_deref().map(json::path));
     result["failing_inputs"] = failing.collect::<Value>();
     (result["target"], result["inputs"]) = (json!(target), json!(count));
     json::result("coverage", result);
@@ -79,33 +88,52 @@ fn names_target(arguments: &Coverage, word: &Option<PathBuf>) -> bool {
     Project::all(&arguments.launch.build.location).is_ok_and(|all| all.iter().any(is_named))
 }
 
-/// Runs all the inputs, and gives their number and the failures among them.
-fn replay(session: &Session, inputs: &[PathBuf]) -> Result<(u64, Vec<Finding>)> {
-    let (mut count, mut failures) = (0, Vec::new());
-    let outcome =
-        session.run(&[flag("fuzzpath_replay", "together")], inputs, |event| match event {
+/// Makes a folder that stands for these files, which may be too many for a command line.
+fn link(files: &[PathBuf], folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir(folder)?;
+    let link = |(index, file): (usize, _)| symlink(file, folder.join(index.to_string()));
+    files.iter().enumerate().try_for_each(link)
+}
+
+/// What came of running some inputs.
+#[derive(Default)]
+struct Replay {
+    passed: Vec<PathBuf>,
+    failures: Vec<Finding>,
+}
+
+impl Replay {
+    /// Runs files and folders, with the counts going to `profile`.
+    fn of(session: &mut Session, inputs: &[PathBuf], profile: &Path) -> Result<Self> {
+        // With `%c` the counters live in the file, where every fork of the target adds to them.
+        let pattern = OsString::from_iter([profile.as_os_str(), "%c".as_ref()]);
+        session.environment = vec![("LLVM_PROFILE_FILE", pattern)];
+        let (mut replay, flags) = (Self::default(), [flag("fuzzpath_replay", "together")]);
+        let outcome = session.run(&flags, inputs, |event| match event {
             Event::Progress { status } => {
                 session.display.show(format!("{} so far", counted(status.runs, "input")))
             }
-            Event::Found { finding } => failures.push(finding),
-            Event::Done { status } => count = status.runs,
+            Event::Passed { file, .. } => replay.passed.push(file),
+            Event::Found { finding } => replay.failures.push(finding),
             _ => {}
         })?;
-    anyhow::ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
-    Ok((count, failures))
-}
+        ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
+        Ok(replay)
+    }
 
-fn warn_of(session: &Session, failures: &[Finding]) {
-    if failures.is_empty() {
-        return;
-    }
-    let inputs = counted(failures.len() as u64, "input");
-    text::warning(&format!("{inputs} failed; what ran before a failure is counted"));
-    for finding in failures.iter().take(SHOWN_FAILURES) {
-        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
-        text::note(format_args!("  {file}: {}", report::headline(session, finding)));
-    }
-    if failures.len() > SHOWN_FAILURES {
-        text::note("  … `cargo fuzzpath test` reports them all");
+    fn warn(&self, session: &Session) {
+        let inputs = counted(self.failures.len() as u64, "input");
+        match (self.passed.len(), self.failures.len()) {
+            (_, 0) => return,
+            (0, _) => text::warning("every input failed, so counts near a failure may be wrong"),
+            _ => text::warning(&format!("left out {inputs} that failed")),
+        }
+        for finding in self.failures.iter().take(SHOWN_FAILURES) {
+            let file = finding.file.as_deref().map(text::path).unwrap_or_default();
+            text::note(format_args!("  {file}: {}", report::headline(session, finding)));
+        }
+        if self.failures.len() > SHOWN_FAILURES {
+            text::note("  … `cargo fuzzpath test` reports them all");
+        }
     }
 }

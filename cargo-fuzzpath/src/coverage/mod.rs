@@ -8,7 +8,8 @@ mod profile;
 pub mod table;
 
 use crate::session::Session;
-use anyhow::{bail, Result};
+use crate::text;
+use anyhow::Result;
 use lines::Line;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -78,7 +79,7 @@ pub fn read(session: &Session, profile: &Path) -> Result<Vec<File>> {
         });
     }
     if files.is_empty() {
-        bail!("none of the target's code is in your own crates\nCheck `exclude-from-coverage`, and that no flag or setting remaps the sources' paths.");
+        text::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
     }
     files.sort_by(|a, b| (&a.package, &a.path).cmp(&(&b.package, &b.path)));
     Ok(files)

@@ -20,7 +20,7 @@ const REPORT_EVERY: Duration = Duration::from_millis(100);
 pub enum Grouping {
     /// One process runs as many as it can.
     Together,
-    /// Each has a fresh process, and an event even if it passes.
+    /// Each has a fresh process.
     Alone,
 }
 
@@ -140,10 +140,8 @@ impl Replay<'_> {
     fn pass(&mut self, files: Range<usize>, rejected: u64) {
         self.status.runs += files.len() as u64;
         self.status.rejected += rejected;
-        if self.grouping == Grouping::Alone {
-            for (_, file) in &self.files[files] {
-                Event::Passed { file, is_rejected: rejected > 0 }.send();
-            }
+        for (_, file) in &self.files[files.clone()] {
+            Event::Passed { file, is_rejected: rejected == files.len() as u64 }.send();
         }
     }
 
