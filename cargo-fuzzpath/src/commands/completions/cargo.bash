@@ -5,15 +5,16 @@ _cargo_with_fuzzpath() {
     fi
     local words=("${COMP_WORDS[@]:1}") at=$((COMP_CWORD - 1)) name
     local COMP_WORDS=("${words[@]}") COMP_CWORD=$at
-    _fuzzpath fuzzpath "$2" "$3"
-    if [[ $at -ge 2 && $2 != -* && " VERBS " == *" ${words[1]} "* ]]; then
-        # After an option that takes a value, clap has offered values and no options.
-        [[ $3 == -* && -z $2 && ${COMPREPLY[0]} != -* || $3 == -* && ${#COMPREPLY[@]} -gt 0 && -n $2 ]] && return
-        COMPREPLY=()
-        while IFS= read -r name; do
-            [[ $name == "$2"* ]] && COMPREPLY+=("$name")
-        done < <(cargo fuzzpath list 2>/dev/null)
+    # Options are on offer unless the last word wants a value.
+    _fuzzpath fuzzpath "" "$3"
+    if [[ $at -lt 2 || $2 == -* || " VERBS " != *" ${words[1]} "* || ${COMPREPLY[*]} != *--help* ]]; then
+        _fuzzpath fuzzpath "$2" "$3"
+        return
     fi
+    COMPREPLY=()
+    while IFS= read -r name; do
+        [[ $name == "$2"* ]] && COMPREPLY+=("$name")
+    done < <(cargo fuzzpath list 2>/dev/null)
 }
 
 # Cargo's own completion may not have been loaded yet.
