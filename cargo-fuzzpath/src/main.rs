@@ -16,6 +16,7 @@ mod explain;
 mod export;
 mod folding;
 mod follow;
+mod harness;
 mod html;
 mod interrupt;
 mod json;
@@ -69,6 +70,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Init(arguments) => commands::create::init(&arguments),
         Command::Add(arguments) => commands::create::add(&arguments),
+        Command::Refresh(location) => commands::stateful::refresh(&location),
         Command::List(location) => commands::setup::list(&location),
         Command::Build(arguments) => commands::setup::build(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),

@@ -9,6 +9,10 @@ use crate::sys::symbols::{self, Frame};
 /// A function must appear this often near the top of an overflowed stack to count as recursing.
 const RECURSION: usize = 3;
 
+/// How the names start of the stateful harness's functions, and of those that run shuttle's threads.
+const TIMELINE_FRAMES: [&str; 4] =
+    ["fuzzpath::", "__sanitizer_fuzzpath_", "shuttle_engine::", "corosensei::"];
+
 /// The ways for a target to die.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -221,8 +225,7 @@ fn is_in_std(file: &str) -> bool {
 pub fn is_own(frame: &Frame) -> bool {
     let is_harness =
         frame.function == "rust_fuzzer_test_input" || frame.file.contains("/libfuzzer-sys");
-    let is_timeline = ["fuzzpath::", "<fuzzpath::", "__sanitizer_fuzzpath_"]
-        .iter()
-        .any(|start| frame.function.starts_with(start));
+    let name = frame.function.trim_start_matches('<');
+    let is_timeline = TIMELINE_FRAMES.iter().any(|start| name.starts_with(start));
     !frame.file.is_empty() && !is_in_std(&frame.file) && !is_harness && !is_timeline
 }

@@ -15,4 +15,5 @@ mod readme;
 mod scaffold;
 mod search;
 mod signals;
+mod stateful;
 mod support;

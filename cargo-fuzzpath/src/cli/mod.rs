@@ -91,6 +91,8 @@ pub enum Command {
     Init(Init),
     /// Add a fuzz target
     Add(Add),
+    /// Update the project's copy of the crate that stateful targets use
+    Refresh(Location),
     /// List the fuzz targets
     List(Location),
     /// Build targets, and print each binary's path

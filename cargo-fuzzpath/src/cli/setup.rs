@@ -31,6 +31,9 @@ pub struct Add {
     /// The function to call, such as `Version::parse` [default: the likeliest that has no target]
     #[arg(long, value_name = "PATH")]
     pub function: Option<String>,
+    /// Write an example that runs a sequence of steps against a model
+    #[arg(long, conflicts_with = "function")]
+    pub stateful: bool,
     #[command(flatten)]
     pub location: Location,
 }

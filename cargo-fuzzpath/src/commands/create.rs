@@ -88,6 +88,9 @@ pub fn add(arguments: &Add) -> Result<Outcome> {
     if project.targets.contains(name) {
         bail!("there is a target named `{name}` already\nPick another name.");
     }
+    if arguments.stateful {
+        return super::stateful::add(&project, name, &arguments.location);
+    }
     let workspace = project::metadata(&project.folder)?;
     let package =
         project::package_in(&workspace, &project.folder).context("the project is gone")?;

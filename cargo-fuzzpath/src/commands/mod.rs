@@ -9,5 +9,6 @@ pub mod inspect;
 pub mod keep;
 pub mod run;
 pub mod setup;
+pub mod stateful;
 pub mod test;
 pub mod tmin;

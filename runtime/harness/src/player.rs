@@ -18,7 +18,7 @@ pub enum Phase {
     Seeking(u32),
     /// That step has begun.
     Taken,
-    /// To check the invariants that stand above the step.
+    /// To check the invariants, since one stands above the step.
     Checking,
 }
 
@@ -239,7 +239,7 @@ impl Player {
     #[inline(always)]
     pub fn offer_invariant(&mut self) -> bool {
         self.has_missed_invariant |= matches!(self.phase, Phase::Seeking(_));
-        self.is_in_step()
+        self.is_in_step() && !self.has_missed_invariant
     }
 
     /// Starts a draw under the hash of its name. [`Self::settle`] ends it.

@@ -1,0 +1,188 @@
+//! Stateful targets: the examples, and a project made by `add --stateful`.
+
+use crate::support::{Ran, Sandbox};
+use serde_json::{json, Value};
+
+const SQLITE_FAULT: [&str; 3] =
+    ["table1 = create()", "insert(table1, value: -1)", "select(table1)"];
+
+fn examples() -> Sandbox {
+    Sandbox::of("tests/examples/fuzz")
+}
+
+/// Writes a timeline as the manual describes the format. Each argument has a tag, a name and a value.
+fn timeline(steps: &[(&str, &[(u8, &str, &[u8])])]) -> Vec<u8> {
+    let hash = |name: &str| {
+        let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        (name.bytes().fold(0x811c_9dc5, mix) & 0x7fff_ffff).to_le_bytes()
+    };
+    let mut bytes = b"FPTL\x01".to_vec();
+    for ((kind, arguments), label) in steps.iter().zip(1_u32..) {
+        bytes.extend([hash(kind), label.to_le_bytes()].concat());
+        for &(tag, name, value) in *arguments {
+            bytes.extend([&[tag], &hash(name)[..2], &[value.len() as u8, 0], value].concat());
+        }
+        bytes.push(0);
+    }
+    bytes
+}
+
+fn minimized(project: &Sandbox, arguments: &str) -> Value {
+    serde_json::from_str(&project.run(&format!("tmin {arguments} --json")).exits(0).stdout).unwrap()
+}
+
+/// How many steps slicing, structure and rewinding removed.
+fn removed(result: &Value) -> Vec<u64> {
+    let methods = result["methods"].as_array().unwrap();
+    methods.iter().map(|method| method["removed"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn a_timeline_of_version_1_prints_as_a_program_and_is_sliced_from_seven_steps_to_three() {
+    let project = examples();
+    assert_eq!(
+        project.run("fmt sqlite histories/sqlite-7").exits(0).stdout,
+        "1. table1 = create()\n2. table2 = create()\n3. select(table1)\n\
+         4. insert(table1, value: -1)\n5. insert(table2, value: 42)\n6. select(table2)\n\
+         7. select(table1)\n"
+    );
+    project
+        .run("tmin sqlite histories/sqlite-7")
+        .exits(0)
+        .prints("Minimized from 7 to 3 steps")
+        .prints("slicing:   removed 4 steps (create, insert, select ×2)\n")
+        .prints("structure: removed nothing\n")
+        .prints(
+            "failing in the last:\n    1. table1 = create()\n    2. insert(table1, value: -1)\n",
+        );
+    project.run("tmin sqlite crash").exits(0).prints("No simpler input");
+}
+
+#[test]
+fn two_hundred_steps_shrink_to_three_and_no_candidate_lacks_a_table() {
+    let project = examples();
+    project.run("run sqlite histories/sqlite-200").exits(1).prints("200 steps").prints("140 more");
+    let result = minimized(&project, "sqlite histories/sqlite-200");
+    assert_eq!((&result["steps"], &result["others"]), (&json!(SQLITE_FAULT), &json!([])));
+    assert_eq!((&result["from_steps"], removed(&result).iter().sum::<u64>()), (&json!(200), 197));
+    assert!(result["runs"].as_u64().unwrap() < 1000, "{result}");
+}
+
+#[test]
+fn a_step_whose_value_is_gone_is_skipped_and_the_later_ones_keep_their_meaning() {
+    let project = examples();
+    let mut history = project.read("histories/sqlite-7");
+    history.drain(5..14);
+    project.write("input", history);
+    let program = project.run("fmt sqlite input").exits(0).stdout;
+    assert_eq!(program, "1. table1 = create()\n2. insert(table1, value: 42)\n3. select(table1)\n");
+    project.run("run sqlite input").exits(0);
+}
+
+#[test]
+fn a_search_prints_its_failure_as_a_program_with_no_frame_of_the_harness() {
+    let ran = examples().run("run sqlite --seed 1 --runs 5000").exits(1);
+    let ran = SQLITE_FAULT.iter().fold(ran, |ran, step| ran.prints(step));
+    assert!(!ran.stdout.contains("fuzzpath/src"), "{ran}");
+}
+
+#[test]
+fn a_read_that_changes_hidden_state_stays() {
+    let project = examples();
+    let (key, other) = (&[(1, "key", &[9][..])], &[(1, "key", &[4][..])]);
+    let steps = [("set", key), ("set", other), ("get", key), ("delete", key), ("get", key)];
+    project.write("input", timeline(&steps.map(|(kind, arguments)| (kind, &arguments[..]))));
+    let result = minimized(&project, "stale_cache input");
+    let expected = ["set(key: 0, value: 0)", "get(key: 0)", "delete(key: 0)", "get(key: 0)"];
+    assert_eq!((&result["steps"], removed(&result)), (&json!(expected), vec![1, 0, 0]));
+}
+
+#[test]
+fn rewinding_shrinks_what_no_deletion_can() {
+    let project = examples();
+    let rest = ["hello", "certificate", "verify", "key_exchange", "finished", "send", "close"];
+    let secure = [(3, "secure", &[1][..])];
+    let mut steps = vec![("connect", &secure[..])];
+    steps.extend(rest.map(|kind| (kind, &[][..])));
+    project.write("input", timeline(&steps));
+    let result = minimized(&project, "handshake input");
+    assert_eq!(result["steps"], json!(["connect(secure: false)", "greet()", "send()", "close()"]));
+    assert_eq!(removed(&result)[..2], [0, 0]);
+}
+
+#[test]
+fn a_lost_update_is_found_and_shrunk_to_one_context_switch() {
+    let ran = examples().run("run lost_update --seed 2 --runs 1000").exits(1);
+    let ran =
+        ran.prints("an update was lost").prints("Timeline, 1 step,").prints("1. switch(from: ");
+    assert!(!ran.stdout.contains("corosensei"), "{ran}");
+}
+
+#[test]
+fn a_simulation_draws_its_faults_and_comparisons_reach_its_arguments() {
+    let project = examples();
+    project
+        .run("run simulation --seed 1 --runs 2000000")
+        .exits(1)
+        .prints("Timeline, 5 steps, failing after the last:\n    1. lease = 100\n")
+        .prints("log_in(key: 1554098974, user: \"admin\")")
+        .prints("renew(lost: true)  // until ");
+}
+
+#[test]
+fn a_deep_fault_is_found_and_shrunk_to_its_fewest_steps() {
+    let project = examples();
+    project.run("run tombstone --seed 1 --runs 500000 --no-minimize").exits(1);
+    let result = minimized(&project, "tombstone crash");
+    assert_eq!(result["steps"].as_array().unwrap().len(), 37, "{result}");
+}
+
+#[test]
+fn a_timeline_of_a_later_version_is_refused_by_name() {
+    let project = examples();
+    project.write("corpus/handshake/later", b"FPTL\x02whatever it holds");
+    for command in ["fmt handshake corpus/handshake/later", "run handshake", "cmin handshake"] {
+        project.run(command).exits(2).says("later is a timeline of version 2");
+    }
+}
+
+#[test]
+fn tmin_describes_a_plain_input_as_json_too() {
+    let project = examples();
+    project.write("input", [0xff; 60]);
+    let result = minimized(&project, "two_bytes input");
+    assert_eq!((&result["type"], &result["steps"]), (&json!("minimized"), &Value::Null));
+    assert_eq!((&result["from_length"], &result["input"]["length"]), (&json!(60), &json!(52)));
+}
+
+#[test]
+fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
+    let project = Sandbox::empty();
+    project.write("Cargo.toml", "[package]\nname = \"queues\"\nversion = \"0.1.0\"\n");
+    project.write("src/lib.rs", "");
+    project.run("init -t unused_beside_queues").exits(0);
+    project.run("refresh").exits(2).says("add --stateful");
+    let added = project.run("add --stateful queues").exits(0).prints("fuzz/fuzzpath");
+    let text = |file: &str| String::from_utf8(project.read(file)).unwrap();
+    assert!(text("fuzz/Cargo.toml").contains("fuzzpath = { path = \"fuzzpath\" }"));
+    project.paste(&format!("{} --seed 1 --runs 20000", added.after("    "))).exits(0);
+    assert!(!text("fuzz/Cargo.lock").contains("shuttle"));
+    let corpus = project.files("fuzz/corpus/queues");
+    assert!(corpus.len() > 20 && corpus.values().all(|input| input.starts_with(b"FPTL\x01")));
+    let longest = corpus.iter().max_by_key(|(_, input)| input.len()).unwrap().0;
+    let program = |ran: Ran| ran.exits(0).stdout;
+    let before = program(project.run(&format!("fmt fuzz/corpus/queues/{longest}")));
+    assert!(before.contains("push(queue1, item: "), "{before}");
+
+    let interface = text("fuzz/fuzzpath/src/interface.rs");
+    project.write("fuzz/fuzzpath/src/interface.rs", interface.replace("u32 = 1;", "u32 = 2;"));
+    let target = "fuzz/fuzz_targets/queues.rs";
+    let die = "t.step(\"die\").weight(9).run(|| if t.any::<i32>(\"code\") < -4 { std::process::abort() });";
+    project.write(target, text(target).replace("t.run(|| {", &format!("t.run(|| {{ {die}")));
+    project.run("run queues").exits(2).says("is newer than").says("cargo fuzzpath refresh");
+    project.run("refresh").exits(0).prints("Refreshed fuzz/fuzzpath");
+    project.run("refresh").exits(0).prints("up to date");
+
+    assert_eq!(program(project.run(&format!("fmt fuzz/corpus/queues/{longest}"))), before);
+    project.run("run queues --seed 1").exits(1).prints("SIGABRT").prints("1. die(code: -5)\n");
+}
