@@ -85,6 +85,22 @@ class Client(unittest.TestCase):
         result = self.fuzz(seconds=1)
         self.assertEqual((result.crashes, result.timed_out), ([], False), result.logs)
 
+    def test_a_session_under_fork_gives_statistics_too(self):
+        result = self.fuzz("-fork=2", "-runs=20000")
+        self.assertEqual(result.crashes, [], result.logs)
+        self.assertEqual(result.stats["number_of_executed_units"], 20000)
+        self.assertEqual(result.stats["startup_crash_count"], 0)
+        for name in ["log_lines_from_engine", "edges_total", "new_units_added"]:
+            self.assertGreater(result.stats[name], 0, name)
+
+    def test_under_fork_a_failure_that_is_ignored_does_not_hide_a_crash(self):
+        os.environ["FAULTS"] = "huge,index"
+        self.folder("corpus", b"huge")
+        result = self.fuzz("-fork=2", "-runs=10000000")
+        [crash] = result.crashes
+        self.assertEqual(Path(crash.input_path).read_bytes()[:5], b"index", result.logs)
+        self.assertEqual(parse(crash.stacktrace)[0], "ASSERT", result.logs)
+
     def test_a_corpus_is_pruned_past_a_crashing_input(self):
         os.environ["FAULTS"] = "segv"
         corpus = self.folder("corpus", b"a", b"a", b"b", b"segv")

@@ -62,6 +62,8 @@ fn each_failure_has_libfuzzers_verdict_summary_and_exit_code() {
             .says(&format!("== ERROR: libFuzzer: {verdict}{detail}"))
             .says(&format!("\nSUMMARY: libFuzzer: {verdict}\n"));
     }
+    binary.project.write("stuck/input", "hang");
+    binary.run("hang", "-jobs=1 -timeout=0.2 -timeout_exitcode=0 stuck").exits(0).says("timeout-");
     let ran = binary.replay("segv", "-runs=1").exits(77);
     assert!(ran.after("    #0 0x").contains(" in switchboard::Wild::touch "), "{ran}");
 }

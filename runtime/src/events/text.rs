@@ -2,7 +2,7 @@
 //! the same shape.
 
 use super::crash::report;
-use super::{Event, Minimized};
+use super::{Event, Finding, Minimized};
 use crate::failure::Kind;
 use crate::stats::Status;
 use std::fmt::Write;
@@ -26,6 +26,14 @@ pub fn lines(event: &Event) -> String {
         }
         Event::Running(file) => format!("Running: {}\n", file.display()),
         Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
+        // ClusterFuzz takes the first report for the run's result, so one of a mere timeout would
+        // hide a later crash. Without a file, though, the report is the input's only copy.
+        Event::Survived(Finding { failure, file: Some(file), .. })
+            if matches!(failure.kind, Kind::Timeout | Kind::OutOfMemory) =>
+        {
+            let (kind, file) = (failure.kind.name(), harmless(&file.to_string_lossy()));
+            format!("INFO: going on after a failure ({kind}), which is saved as {file}\n")
+        }
         Event::Found(finding) | Event::Survived(finding) => report(finding),
         Event::Note(message) => format!("INFO: {message}\n"),
         Event::Minimizing { runs, length, .. } => format!("#{runs}\tminimizing: {length} bytes\n"),

@@ -50,7 +50,8 @@ fn start(options: &Options, job: usize) -> Result<Child> {
     let search = || {
         process::redirect(Some(&log));
         process::become_supervisor();
-        process::exit_now(super::fuzz::run(options).unwrap_or_else(|message| {
+        let code = super::fuzz::run(options).map(|code| options.protocol.exit_code(code));
+        process::exit_now(code.unwrap_or_else(|message| {
             Event::Error(&message).send();
             exit::ERROR
         }))
