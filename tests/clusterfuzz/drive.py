@@ -135,6 +135,7 @@ class Client(unittest.TestCase):
             ("index", "ASSERT", "switchboard::fail"),
             ("equal", "ASSERT", "switchboard::fail"),
             ("segv", "UNKNOWN", "switchboard::Wild::touch"),
+            ("null", "Null-dereference", "switchboard::fail"),
             ("abort", "Fatal-signal", "switchboard::fail"),
             ("exit", "Unexpected-exit", "switchboard::fail"),
             ("deep", "Stack-overflow", "switchboard::ping\nswitchboard::pong"),

@@ -7,6 +7,7 @@ use crate::cli::Cmin;
 use crate::events::{Culled, Event, Finding};
 use crate::project::Project;
 use crate::session::{flag, Session};
+use crate::status::Display;
 use crate::units::counted;
 use crate::{interrupt, json, report, selection, text, Outcome};
 use anyhow::{bail, Context, Result};
@@ -41,7 +42,7 @@ pub fn cmin(arguments: &Cmin) -> Result<Outcome> {
         _ => {}
     })?;
     let Some(culled) = culled else { return Ok(outcome) };
-    let removed = remove(&folder, &culled)?;
+    let removed = remove(&session.display, &folder, &culled)?;
     report_failures(&session, &failing);
     summarize(&folder, &culled, removed, failing.len(), outcome == Outcome::Done);
     Ok(outcome)
@@ -84,7 +85,7 @@ fn lock(folder: &Path) -> Result<File> {
 }
 
 /// Removes the needless files, and returns how many are gone.
-fn remove(folder: &Path, culled: &Culled) -> Result<u64> {
+fn remove(display: &Display, folder: &Path, culled: &Culled) -> Result<u64> {
     if let Some(gone) = culled.needed.iter().find(|name| !folder.join(name).exists()) {
         bail!(
             "something else removed {}, which was to stay\nNothing was removed. Run this command again.",
@@ -96,11 +97,15 @@ fn remove(folder: &Path, culled: &Culled) -> Result<u64> {
         if interrupt::has_happened() && started.elapsed() > GRACE {
             break;
         }
+        if removed % 1000 == 999 {
+            display.show(format!("removed {} of {} files", removed + 1, culled.needless.len()));
+        }
         match fs::remove_file(folder.join(name)) {
             Err(error) if error.kind() != ErrorKind::NotFound => refused.push(error),
             _ => removed += 1,
         }
     }
+    display.clear();
     if let Some(error) = refused.first() {
         let files = counted(refused.len() as u64, "file");
         let cause = format!("cannot remove {files} from {}: {error}", text::path(folder));

@@ -35,6 +35,14 @@ fn named_by_contents(options: &Options, kind: &str, input: &[u8]) -> PathBuf {
     path.into()
 }
 
+fn check_counters() -> Result<()> {
+    if crate::sys::counters::edge_count() == 0 {
+        return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
+            .to_owned());
+    }
+    Ok(())
+}
+
 /// Better to refuse now than after a night's search.
 fn check_artifact_folder(options: &Options) -> Result<()> {
     let example = artifact_path(options, Kind::Panic, b"");

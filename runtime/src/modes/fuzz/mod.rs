@@ -15,10 +15,7 @@ use crate::{cage, exit, Result};
 use crew::Crew;
 
 pub fn run(options: &Options) -> Result<i32> {
-    if counters::edge_count() == 0 {
-        return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
-            .to_owned());
-    }
+    super::check_counters()?;
     // The subcommand has warned already of a folder that it could not create.
     if !events::is_connected() {
         super::check_artifact_folder(options)?;

@@ -8,7 +8,7 @@ use crate::events::{Confirmation, Event, Finding};
 use crate::failure::Failure;
 use crate::inputs::Listing;
 use crate::options::Options;
-use crate::sys::{counters, files, process};
+use crate::sys::{files, process};
 use crate::{exit, sha1, Result};
 use std::path::{Path, PathBuf};
 use survey::Fate;
@@ -66,10 +66,10 @@ pub fn cull(options: &Options) -> Result<i32> {
     let (mut needed, mut needless, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (path, fate)) in paths.iter().zip(&fates).enumerate() {
         let names = match fate {
-            Fate::Needed | Fate::NotRun => &mut needed,
+            Fate::Needed => &mut needed,
             Fate::Needless => &mut needless,
             Fate::Failed(failure) if set_aside(options, path, failure) => &mut needless,
-            Fate::Failed(_) => continue,
+            Fate::Failed(_) | Fate::NotRun => continue,
             Fate::Unreadable => {
                 unreadable.push(path.clone());
                 continue;
@@ -103,7 +103,9 @@ fn survey_until_settled(
             let is_out = matches!(fate, Fate::Failed(_) | Fate::Unreadable);
             has_lost_one |= is_out && matches!(fates[index], Fate::Needed);
             is_settled &= matches!(fate, Fate::Needed);
-            fates[index] = fate;
+            if !matches!(fate, Fate::NotRun) {
+                fates[index] = fate;
+            }
         }
         // Others may have been dropped in favour of a file that has now failed after all.
         for fate in fates.iter_mut().filter(|fate| has_lost_one && matches!(fate, Fate::Needless)) {
@@ -125,10 +127,7 @@ fn exit_code() -> i32 {
 
 /// The named folders, by paths that hold even if the target changes the working directory.
 fn folders(options: &Options) -> Result<Vec<PathBuf>> {
-    if counters::edge_count() == 0 {
-        return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
-            .to_owned());
-    }
+    super::check_counters()?;
     super::check_artifact_folder(options)?;
     let real = |path: &PathBuf| {
         let folder = path.canonicalize().ok().filter(|path| path.is_dir());
