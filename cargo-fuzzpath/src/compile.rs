@@ -4,9 +4,9 @@ use crate::cli::{BuildOptions, Sanitizer};
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::toolchain::{self, Toolchain};
-use crate::{exclusion, interrupt, runtime, std_locks};
-use anyhow::{bail, Context, Result};
-use cargo_metadata::Message;
+use crate::{draft, exclusion, follow, interrupt, linkage, runtime, std_locks, text, vendored};
+use anyhow::{bail, ensure, Context, Result};
+use cargo_metadata::{BuildScript, Message};
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -25,8 +25,6 @@ const LLVM_FLAGS: &[&str] = &[
     "-sanitizer-coverage-inline-8bit-counters",
     "-sanitizer-coverage-trace-pc-guard",
     GATE,
-    // Folded branches would hide the steps of `a && b`.
-    "-simplifycfg-branch-fold-threshold=0",
     // Short comparisons of strings would be inlined after instrumentation, where no hook sees them.
     "-max-loads-per-memcmp=0",
     "-max-loads-per-memcmp-opt-size=0",
@@ -65,24 +63,32 @@ pub fn build(
     options: &BuildOptions,
 ) -> Result<BTreeMap<String, PathBuf>> {
     let names = project.targets.iter().filter(|&name| target.is_none_or(|target| target == name));
+    linkage::check_dependencies(project)?;
+    if let Err(error) = follow::refresh(&project.folder, Some(&project.target_dir.join("fuzzpath")))
+    {
+        text::warning(&format!("the build may differ from the crate's own: {error:#}"));
+    }
     let mut groups: Vec<(Settings, Vec<&str>)> = Vec::new();
     for name in names {
         let settings = Settings::of(project, name)?.with_build(options);
-        match groups.iter_mut().find(|(known, _)| known.builds_like(&settings)) {
+        let is_alike = |(known, names): &&mut (Settings, Vec<&str>)| {
+            known.builds_like(&settings)
+                && project.required_features(names[0]) == project.required_features(name)
+        };
+        match groups.iter_mut().find(is_alike) {
             Some((_, names)) => names.push(name),
             None => groups.push((settings, vec![name])),
         }
     }
     let mut binaries = BTreeMap::new();
     for (settings, names) in &groups {
-        // Asked for all, cargo passes over a target whose `required-features` are off.
-        let is_all = target.is_none() && groups.len() == 1;
-        binaries.extend(build_alike(project, if is_all { &[] } else { names }, options, settings)?);
+        binaries.extend(build_alike(project, names, options, settings)?);
     }
+    binaries.keys().for_each(|name| draft::warn_of_placeholder(project, name));
     Ok(binaries)
 }
 
-/// Builds these targets, or all if there are none, in one run of cargo.
+/// Builds these targets in one run of cargo.
 fn build_alike(
     project: &Project,
     targets: &[&str],
@@ -92,7 +98,7 @@ fn build_alike(
     if settings.sanitizer == Some(Sanitizer::Memory) {
         bail!("the memory sanitizer is not supported: it needs `std` and the fuzzer itself rebuilt with it\nUse `-s address` for most memory errors. For reads of uninitialized memory, run the corpus this way: `cargo +nightly fuzz run -s memory TARGET -- -runs=0`.");
     }
-    let sanitizer = settings.sanitizer_name();
+    let (sanitizer, foreign) = (settings.sanitizer_name(), options.foreign.rustflags()?);
     let toolchain = Toolchain::find(options.triple.as_deref())?;
     // A folder of its own for each kind of build, so that none undoes another's or cargo-fuzz's.
     let own_folder = sanitizer.map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
@@ -102,12 +108,14 @@ fn build_alike(
 
     let mut cargo = Command::new(toolchain::cargo()?);
     cargo
-        .args(["build", "--message-format=json-render-diagnostics", "--manifest-path"])
+        .arg(if options.only_checks { "check" } else { "build" })
+        .args(["--message-format=json-render-diagnostics", "--manifest-path"])
         .arg(project.manifest());
     // With an explicit platform, build scripts and macros do not get our flags.
     cargo.args(["--target", &toolchain.triple, "--target-dir"]).arg(&target_dir);
     cargo.args(targets.iter().flat_map(|name| ["--bin", name]));
-    cargo.args(targets.is_empty().then_some("--bins"));
+    cargo.args(project.required_features(targets[0]).iter().flat_map(|one| ["--features", one]));
+    cargo.args(vendored::complete(project, &target_dir)?.iter().flat_map(|one| ["--config", one]));
     add_options(&mut cargo, options);
     // Else small functions are copied into their callers' crates. The linker may then drop a whole
     // crate, and with it the record of the functions that never ran.
@@ -116,34 +124,24 @@ fn build_alike(
         // Sanitizers are unstable, and this lets a stable compiler use them.
         cargo.env("RUSTC_BOOTSTRAP", "1");
     }
-    let mut flags = [toolchain.flags.clone(), rustflags(options, sanitizer)].concat();
+    let mut flags = [toolchain.flags.clone(), rustflags(options, sanitizer), foreign].concat();
     flags.extend(exclusion::arrange(&mut cargo, &settings.excluded_crates)?);
     if settings.sanitizer == Some(Sanitizer::Thread) {
         flags.extend(std_locks::flags(&toolchain, &target_dir)?);
     }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    cargo
-        .env("CUSTOM_LIBFUZZER_PATH", runtime::library(&toolchain, &target_dir)?)
-        .env("CUSTOM_LIBFUZZER_STD_CXX", "none");
+    let runtime = runtime::library(&toolchain, &target_dir)?;
+    cargo.env("CUSTOM_LIBFUZZER_PATH", &runtime).env("CUSTOM_LIBFUZZER_STD_CXX", "none");
 
-    let mut crates = Vec::new();
-    let (mut binaries, status): (BTreeMap<String, PathBuf>, _) =
-        interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
-            let messages = cargo
-                .stdout
-                .take()
-                .into_iter()
-                .flat_map(|out| Message::parse_stream(BufReader::new(out)));
-            let binary = |message| match message {
-                Message::CompilerArtifact(built) => {
-                    crates.push(built.target.name.replace('-', "_"));
-                    Some((built.target.name, built.executable?.into()))
-                }
-                _ => None,
-            };
-            messages.map_while(Result::ok).filter_map(binary).collect()
-        })?;
-    if !status.success() {
+    let mut built = run_cargo(&mut cargo)?;
+    let is_astray = |script: &&BuildScript| !linkage::links(script, &runtime);
+    if let Some(script) = built.fuzzer_script.as_ref().filter(is_astray) {
+        linkage::forget(script);
+        built = run_cargo(&mut cargo)?;
+        ensure!(built.fuzzer_script.as_ref().filter(is_astray).is_none(), linkage::refusal());
+    }
+    let Built { mut binaries, crates, is_success, .. } = built;
+    if !is_success {
         let what = match targets {
             [name] => format!("the target `{name}`"),
             _ => "the fuzz targets".to_owned(),
@@ -157,6 +155,39 @@ fn build_alike(
         })?;
     }
     Ok(binaries)
+}
+
+/// What one run of cargo reported.
+#[derive(Default)]
+struct Built {
+    binaries: BTreeMap<String, PathBuf>,
+    crates: Vec<String>,
+    /// What the build script of libfuzzer-sys ordered.
+    fuzzer_script: Option<BuildScript>,
+    is_success: bool,
+}
+
+fn run_cargo(cargo: &mut Command) -> Result<Built> {
+    let (built, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
+        let (output, mut built) = (cargo.stdout.take().into_iter(), Built::default());
+        let messages = output.flat_map(|out| Message::parse_stream(BufReader::new(out)));
+        for message in messages.map_while(Result::ok) {
+            match message {
+                Message::CompilerArtifact(one) => {
+                    built.crates.push(one.target.name.replace('-', "_"));
+                    built
+                        .binaries
+                        .extend(one.executable.map(|file| (one.target.name, file.into())));
+                }
+                Message::BuildScriptExecuted(script) if linkage::is_its_script(&script) => {
+                    built.fuzzer_script = Some(script)
+                }
+                _ => {}
+            }
+        }
+        built
+    })?;
+    Ok(Built { is_success: status.success(), ..built })
 }
 
 /// Projects that share a build folder overwrite each other's binaries of the same name. This moves

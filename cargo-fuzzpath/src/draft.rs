@@ -1,7 +1,7 @@
 //! The source of a new target: which function it calls, and the text around the call.
 
 use crate::api::{self, Candidate, Input, Library};
-use crate::project::did_you_mean;
+use crate::project::{did_you_mean, Project};
 use crate::{scaffold, text};
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
@@ -148,8 +148,16 @@ fn named(candidates: &[Candidate], path: &str) -> Result<usize> {
     }
 }
 
+/// Says so if a target has not been written yet.
+pub fn warn_of_placeholder(project: &Project, target: &str) {
+    let file = project.source(target);
+    if std::fs::read_to_string(file).is_ok_and(|source| is_placeholder(&source)) {
+        text::warning(&format!("the body of `{target}` is a placeholder, so it reaches none of the crate's code; call that from {}", text::path(file)));
+    }
+}
+
 /// Whether a target's body is still empty, as this tool's placeholder and cargo-fuzz's are.
-pub fn is_placeholder(source: &str) -> bool {
+fn is_placeholder(source: &str) -> bool {
     let tokens = Vec::from_iter(source.parse::<TokenStream>().unwrap_or_default());
     tokens.windows(3).any(|call| match call {
         [TokenTree::Ident(name), _, TokenTree::Group(arguments)] if name == "fuzz_target" => {

@@ -20,6 +20,7 @@ mod harness;
 mod html;
 mod interrupt;
 mod json;
+mod linkage;
 mod literals;
 mod minimize;
 mod project;
@@ -35,6 +36,7 @@ mod text;
 mod toolchain;
 mod units;
 mod values;
+mod vendored;
 
 use cli::Command;
 use std::process::ExitCode;
@@ -73,6 +75,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Refresh(location) => commands::stateful::refresh(&location),
         Command::List(location) => commands::setup::list(&location),
         Command::Build(arguments) => commands::setup::build(&arguments),
+        Command::Check(arguments) => commands::check::check(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Test(arguments) => commands::test::test(&arguments),
         Command::Keep(arguments) => commands::keep::keep(&arguments),

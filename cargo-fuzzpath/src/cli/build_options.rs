@@ -1,5 +1,6 @@
 //! The arguments that say which project to build, and how.
 
+use super::foreign::Foreign;
 use clap::{Args, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -59,6 +60,11 @@ pub struct BuildOptions {
     /// Show the commands that cargo runs
     #[arg(short, long)]
     pub verbose: bool,
+    #[command(flatten)]
+    pub foreign: Foreign,
+    /// Whether to stop at checking types, and make no binary.
+    #[arg(skip)]
+    pub only_checks: bool,
     /// Whether the build is for `coverage`, which counts lines and does not fuzz.
     #[arg(skip)]
     pub counts_lines: bool,
@@ -119,6 +125,7 @@ impl BuildOptions {
             .filter(|&(_, is_on)| is_on)
             .map(|(name, _)| name.into())
             .chain(pairs.flatten())
+            .chain(self.foreign.words())
             .collect()
     }
 }

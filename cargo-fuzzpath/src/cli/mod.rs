@@ -2,10 +2,12 @@
 
 mod build;
 mod build_options;
+mod check;
 mod cmin;
 mod completions;
 mod coverage;
 mod explain;
+mod foreign;
 mod keep;
 mod launch;
 mod run;
@@ -15,6 +17,7 @@ mod tmin;
 
 pub use build::Build;
 pub use build_options::{BuildOptions, Location, Sanitizer};
+pub use check::Check;
 pub use cmin::Cmin;
 pub use completions::{Completions, Shell};
 pub use coverage::Coverage;
@@ -51,8 +54,8 @@ pub fn parse() -> Cli {
         std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "fuzzpath");
     let words: Vec<OsString> = arguments.map(|(_, word)| word).collect();
     Cli::try_parse_from(&words).unwrap_or_else(|mut error| {
-        if let Some(flag) = misplaced_flag(&words) {
-            let tip = format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
+        let reorder = |flag| format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
+        if let Some(tip) = misplaced_flag(&words).map(reorder).or_else(|| foreign::tip(&words)) {
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
         report_as_json(&words, &error);
@@ -94,10 +97,16 @@ pub enum Command {
     /// Update the project's copy of the crate that stateful targets use
     Refresh(Location),
     /// List the fuzz targets
+    #[command(alias = "ls")]
     List(Location),
     /// Build targets, and print each binary's path
+    #[command(alias = "b")]
     Build(Build),
+    /// Look for compile errors in targets, without building them
+    #[command(alias = "c")]
+    Check(Check),
     /// Fuzz a target, or run it on the given files
+    #[command(alias = "r")]
     Run(Run),
     /// Run all seeds, corpus files, saved failures and regressions
     Test(Test),
@@ -118,6 +127,7 @@ pub enum Command {
     Cmin(Cmin),
     /// Show which lines of your crates a corpus runs
     #[command(override_usage = "cargo fuzzpath coverage [OPTIONS] [TARGET] [CORPUS | FILE]...")]
+    #[command(alias = "cov")]
     Coverage(Coverage),
     /// Print the branches that an input takes, in order
     #[command(override_usage = "cargo fuzzpath path [OPTIONS] [TARGET] INPUT")]

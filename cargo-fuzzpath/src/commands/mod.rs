@@ -1,5 +1,6 @@
 //! The commands. Each finds the project, does its job and says how that went.
 
+pub mod check;
 pub mod cmin;
 pub mod completions;
 pub mod coverage;

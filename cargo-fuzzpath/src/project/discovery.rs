@@ -52,12 +52,19 @@ pub fn in_workspace(here: &Path) -> BTreeSet<PathBuf> {
     }
     for root in roots {
         if kind(&root) == Kind::Fuzz {
-            found.extend(root.canonicalize());
+            take(&root, &mut found);
         } else {
             search_below(&root, DEPTH, &mut found);
         }
     }
     found
+}
+
+/// A fuzz package may hold others, for targets that need dependencies of their own.
+fn take(folder: &Path, found: &mut BTreeSet<PathBuf>) {
+    if folder.canonicalize().is_ok_and(|folder| found.insert(folder)) {
+        search_below(folder, 1, found);
+    }
 }
 
 fn search_below(folder: &Path, depth: usize, found: &mut BTreeSet<PathBuf>) {
@@ -70,7 +77,7 @@ fn search_below(folder: &Path, depth: usize, found: &mut BTreeSet<PathBuf>) {
             continue;
         }
         match kind(&path) {
-            Kind::Fuzz => found.extend(path.canonicalize()),
+            Kind::Fuzz => take(&path, found),
             Kind::Plain if depth > 1 => search_below(&path, depth - 1, found),
             Kind::VirtualWorkspace if name == "fuzz" => search_below(&path, DEPTH - 1, found),
             // A member is searched in its own turn, and any other crate is someone else's.

@@ -5,7 +5,8 @@ mod discovery;
 use crate::cli::Location;
 use crate::{text, toolchain};
 use anyhow::{anyhow, bail, Context, Result};
-use cargo_metadata::{Metadata, MetadataCommand, Package};
+use cargo_metadata::{Dependency, Metadata, MetadataCommand, Package, Target};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A package of fuzz targets.
@@ -18,6 +19,10 @@ pub struct Project {
     pub targets: Vec<String>,
     /// The package's name.
     pub package: String,
+    /// What the package depends on.
+    pub dependencies: Vec<Dependency>,
+    /// What cargo knows of each target.
+    programs: BTreeMap<String, Target>,
     /// What tells this project from the others: its package's name, or its folder if that is taken.
     qualifier: String,
     /// The targets whose bare name would mean another project's too.
@@ -102,26 +107,35 @@ impl Project {
                 text::path(&folder)
             );
         }
-        let mut targets: Vec<String> = package
-            .targets
-            .iter()
-            .filter(|target| target.is_bin())
-            .map(|target| target.name.clone())
+        let programs: BTreeMap<String, Target> = (package.targets.iter())
+            .filter(|target| target.is_bin() && !is_ordinary_program(target))
+            .map(|target| (target.name.clone(), target.clone()))
             .collect();
-        targets.sort();
         Ok(Self {
             folder,
             package: package.name.to_string(),
+            dependencies: package.dependencies.clone(),
             qualifier: package.name.to_string(),
             shared: Vec::new(),
             workspace_root: metadata.workspace_root.into(),
             target_dir: metadata.target_directory.into(),
-            targets,
+            targets: programs.keys().cloned().collect(),
+            programs,
         })
     }
 
     pub fn manifest(&self) -> PathBuf {
         self.folder.join("Cargo.toml")
+    }
+
+    /// The file that holds a target's `fuzz_target!`.
+    pub fn source(&self, target: &str) -> &Path {
+        self.programs[target].src_path.as_ref()
+    }
+
+    /// The features without which cargo does not build a target.
+    pub fn required_features(&self, target: &str) -> &[String] {
+        &self.programs[target].required_features
     }
 
     pub fn corpus(&self, target: &str) -> PathBuf {
@@ -170,6 +184,15 @@ impl Project {
             _ => Err(no_target_named(std::slice::from_ref(self))),
         }
     }
+}
+
+/// A fuzz package may also hold programs with a `main`, such as one that makes seeds.
+fn is_ordinary_program(target: &Target) -> bool {
+    std::fs::read_to_string(&target.src_path).is_ok_and(|source| {
+        source.contains("fn main(")
+            && !source.contains("no_main")
+            && !source.contains("fuzz_target")
+    })
 }
 
 /// The label of every target of these projects.
