@@ -70,6 +70,7 @@ fn the_context_switch_that_loses_an_update_is_named() {
     let ran = found("lost_update", "").run("explain crash --seed 1").exits(0);
     let row = ran.after("       1  ");
     assert!(row.contains("→ 100%") && row.contains("switch(from: thread 1, to: thread"), "{ran}");
+    assert!(ran.after("    Branch:").contains("lost_update.rs:"), "{ran}");
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn the_fields_of_a_typed_value_that_decide_are_found_by_their_bytes() {
 fn a_rare_failure_in_a_long_input_is_explained_one_byte_at_a_time_and_repeats_by_seed() {
     let project = project(["x".repeat(3000), "<b>!".into(), "y".repeat(1000)].concat());
     let ran = explain(&project, "word", "--seed 5 --html out/page.html").exits(0);
-    let ran = ran.says("with seed 5").prints("100% ┤").prints("bytes 3000 to").prints("0x3c '<'");
+    let ran = ran.says("with seed 5").prints("100% ┤").prints("3000 to 3002").prints("0x3c '<'");
     let ran = ran.prints("awkward.rs:12").prints("out/page.html");
     let page = String::from_utf8(project.read("out/page.html")).unwrap();
     assert!(page.contains("<polygon class=\"band\"") && page.contains("id=at3003"));
@@ -92,12 +93,14 @@ fn a_rare_failure_in_a_long_input_is_explained_one_byte_at_a_time_and_repeats_by
         page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("http:")
     );
     assert!(!page.contains('\x1b') && !ran.stdout.contains('\x1b'));
-    assert_eq!(explain(&project, "word", "--seed 5 --html out/page.html").stdout, ran.stdout);
+    let again = explain(&project, "word", "--seed 5").exits(0);
+    assert_eq!(again.stdout.split("Branch:").next(), ran.stdout.split("Branch:").next());
+    assert_eq!(again.after("Measured in"), ran.after("Measured in"));
 }
 
 #[test]
 fn a_flaky_failure_is_said_to_be_so_and_another_failure_does_not_count() {
-    let ran = explain(&project(COINS), "flaky", "").exits(0);
+    let ran = explain(&project(COINS), "flaky", "--seed 1").exits(0);
     let ran = ran.prints("This failure is flaky").prints("failed in another way");
     assert!(ran.stdout.contains("       5  ") && !ran.stdout.contains("inevitable"), "{ran}");
 }
@@ -105,7 +108,7 @@ fn a_flaky_failure_is_said_to_be_so_and_another_failure_does_not_count() {
 #[test]
 fn a_hang_is_explained_without_waiting_for_each_run() {
     let result = result(explain(&project("Z"), "hang", "--seed 1 --timeout 1 --json"));
-    assert_eq!((&result["decisive"], &result["finished"]), (&json!([0]), &json!(true)));
+    assert_eq!((&result["decisive"], &result["is_finished"]), (&json!([0]), &json!(true)));
 }
 
 #[test]

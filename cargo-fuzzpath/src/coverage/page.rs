@@ -1,6 +1,6 @@
 //! Coverage as a web page: the table, and every source with its counts.
 
-use super::{File, Share};
+use super::{File, Function, Share};
 use crate::html::{self, escape};
 use crate::text;
 use crate::units::{counted, show_count};
@@ -68,15 +68,19 @@ fn source(index: usize, file: &File, is_open: bool) -> String {
             &format!("<tr id=f{index}-{number}{class}><td>{number}<td>{count}<td>{code}</tr>\n");
     }
     let uncalled = file.functions.iter().filter(|function| function.calls == 0);
-    let links = uncalled.filter(|function| !function.name.ends_with('}')).map(|function| {
-        format!(
-            "<a href=\"#f{index}-{}\"><code>{}</code></a>",
-            function.line,
-            escape(&function.name)
-        )
-    });
-    let links = links.collect::<Vec<_>>().join(", ");
-    let uncalled = if links.is_empty() { links } else { format!("<p>Never called: {links}</p>") };
+    let item = |function: &Function| {
+        let name = escape(&function.name);
+        format!("<li><a href=\"#f{index}-{}\">{name}</a>", function.line)
+    };
+    let items: Vec<String> = uncalled.map(item).collect();
+    let uncalled = match items.len() {
+        0 => String::new(),
+        count => format!(
+            "<details class=uncalled><summary>{} never called</summary><ul class=\"code wraps\">{}</ul></details>",
+            counted(count as u64, "function"),
+            items.concat()
+        ),
+    };
     format!(
         "<details{}><summary>{} <span class=faint>{}</span></summary>\n\
          <div id=f{index} style=\"scroll-margin:3rem\">{uncalled}<div class=\"source code\"><table>\n{rows}</table></div></div></details>\n",

@@ -61,7 +61,7 @@ impl Path {
             let (mut path, mut has_failed) = (None, false);
             session.run(&flags, &[file.to_owned()], |event| match event {
                 Event::Path { sites, mut branches, is_cut } => {
-                    let is_wanted: Vec<bool> = sites.iter().map(is_under_test).collect();
+                    let is_wanted = under_test(&sites);
                     branches.retain(|&site| is_wanted[site]);
                     path = Some(Self { sites, branches, is_cut });
                 }
@@ -86,7 +86,17 @@ impl Path {
     }
 }
 
-/// Different inputs always part in the code that decodes them, which explains nothing.
-fn is_under_test(site: &Frame) -> bool {
-    !site.function.contains(" as arbitrary::Arbitrary")
+/// Whether each site is of interest. Different inputs always part in the code that decodes them,
+/// and different schedules in shuttle and the crates beside it, which explains nothing.
+fn under_test(sites: &[Frame]) -> Vec<bool> {
+    let is_shuttle = |folder: &&path::Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("shuttle-0.") || name.starts_with("shuttle-engine")
+    };
+    let registry = sites.iter().find_map(|site| site.file.ancestors().find(is_shuttle)?.parent());
+    let is_wanted = |site: &Frame| {
+        !site.function.contains(" as arbitrary::Arbitrary")
+            && registry.is_none_or(|registry| !site.file.starts_with(registry))
+    };
+    sites.iter().map(is_wanted).collect()
 }

@@ -65,11 +65,13 @@ pub fn run(
     rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?;
     let flags = [flag("fuzzpath_oracle", theirs.as_raw_fd().to_string())];
     let (mut ends, mut explanation) = (Some((ours, theirs)), None);
+    session.display.show("running the input until it fails".to_owned());
     session.run(&flags, &[input.to_owned()], |event| {
         let Event::Found { finding } = event else { return };
         let Some((ours, theirs)) = ends.take() else { return };
         // With our copy of its end closed, we see it if the target dies.
         drop(theirs);
+        session.display.clear();
         let headline = report::headline(session, &finding);
         text::note(format_args!("Explaining the {headline}, with seed {seed}"));
         explanation = Some(measure(finding, seed, Oracle::new(ours, &session.display, time)));

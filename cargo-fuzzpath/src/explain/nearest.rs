@@ -53,7 +53,9 @@ pub fn find(trials: &Trials, curve: &Curve, ask: &mut Ask) -> Option<Nearest> {
     }
     candidates.sort_by_key(|(redrawn, _)| {
         let is_decisive = redrawn.len() == 1 && curve.decisive.contains(&redrawn.start);
-        (!is_decisive, redrawn.len(), Reverse(redrawn.start))
+        // A timeline's last step mostly just shows what an earlier one broke.
+        let is_witness = history.is_timeline() && redrawn.end == history.len();
+        (!is_decisive, redrawn.len(), is_witness, Reverse(redrawn.start))
     });
     let (mut changed, future) = candidates
         .into_iter()

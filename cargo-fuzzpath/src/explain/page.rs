@@ -131,7 +131,14 @@ fn branch(session: &Session, explanation: &Explanation) -> String {
         let (place, source) = (escape(&place), source.unwrap_or_default());
         rows += &format!("<tr><td class=number>{label}<td class=wraps>{place}{source}\n");
     }
-    format!("<h2>The first branch</h2>\n<p>{}</p>\n<table>\n{rows}</table>\n", escape(&comparison))
+    let mut comparison = escape(&comparison);
+    if let (Some(start), Some(end)) = (comparison.find('`'), comparison.rfind('`')) {
+        if start < end {
+            comparison.replace_range(end..=end, "</code>");
+            comparison.replace_range(start..=start, "<code>");
+        }
+    }
+    format!("<h2>The first branch</h2>\n<p>{comparison}</p>\n<table>\n{rows}</table>\n")
 }
 
 fn points(Explanation { history, curve, .. }: &Explanation) -> String {

@@ -113,7 +113,8 @@ impl Sampler<'_, '_, '_> {
     /// Samples until one decision can be named, or is seen to matter too little.
     fn confirm(&mut self, pair: &[Range<usize>; 2], likeness: Likeness) -> Option<()> {
         let odds = curve::odds_to_name(self.trials.history.len());
-        self.differ(pair, likeness, odds, 4 * self.most).map(drop)
+        // Even a jump from never to always takes up to 50 samples to name.
+        self.differ(pair, likeness, odds, (4 * self.most).max(64)).map(drop)
     }
 
     fn differ(

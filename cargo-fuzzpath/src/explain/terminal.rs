@@ -104,6 +104,6 @@ fn as_json(session: &Session, explanation: &Explanation) -> Value {
         "divergence": divergence,
         "seed": explanation.seed,
         "runs": explanation.runs,
-        "finished": explanation.extent.is_finished,
+        "is_finished": explanation.extent.is_finished,
     })
 }

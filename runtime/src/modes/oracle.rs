@@ -5,7 +5,7 @@
 use crate::cage::{Ending, Limits};
 use crate::channel::Channel;
 use crate::events::{Confirmation, Event, Finding};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Identity, Kind};
 use crate::options::Options;
 use crate::replay::Replayer;
 use crate::sys::process;
@@ -30,21 +30,20 @@ pub fn run(options: &Options, descriptor: i32) -> Result<i32> {
         return Ok(exit::INTERRUPTED);
     };
     let identity = failure.identity();
+    // A set-up may take a lock, so this comes before a process that keeps one alive.
+    let value = super::value_for_report(options, &input);
     let time = if failure.kind == Kind::Timeout { BRIEF } else { BRIEF + 10 * took };
-    let mut runner = Runner::new(limits, time, true)?;
+    let quick = Replayer::new(limits)?;
+    let mut runner = Runner { quick, limits, time, shares_set_up: true, doubts: DOUBTS };
+    runner.restart()?;
     // A failure may need a set-up of its own. A flaky one only loses some speed here.
-    if !runner.shows(&input, &failure)? {
-        runner = Runner::new(limits, time, false)?;
+    if !runner.shows(&input, &identity)? {
+        runner.shares_set_up = false;
+        runner.restart()?;
     }
-    Event::Found(&Finding {
-        failure: &failure,
-        input: &input,
-        value: super::value_for_report(options, &input),
-        file: Some(file),
-        is_new: false,
-        confirmation: Confirmation::Reproduced,
-    })
-    .send();
+    let (file, confirmation) = (Some(file), Confirmation::Reproduced);
+    let (failure, input) = (&failure, &input[..]);
+    Event::Found(&Finding { failure, input, value, file, is_new: false, confirmation }).send();
 
     while let Some(variant) = channel.receive(&mut || false) {
         let ending =
@@ -69,17 +68,17 @@ struct Runner {
 }
 
 impl Runner {
-    fn new(limits: Limits, time: Duration, shares_set_up: bool) -> Result<Self> {
-        let mut quick = Replayer::new(within(limits, time))?;
-        let shares_set_up = shares_set_up && quick.share_set_up();
-        Ok(Self { quick, limits, time, shares_set_up, doubts: DOUBTS })
+    fn restart(&mut self) -> Result<()> {
+        self.quick = Replayer::new(within(self.limits, self.time))?;
+        self.shares_set_up = self.shares_set_up && self.quick.share_set_up();
+        Ok(())
     }
 
-    fn shows(&mut self, input: &[u8], failure: &Failure) -> Result<bool> {
+    fn shows(&mut self, input: &[u8], identity: &Identity) -> Result<bool> {
         const TRIES: u32 = 20;
         for _ in 0..TRIES {
             match self.quick.run(input)? {
-                Ending::Failed(met) if met.identity() == failure.identity() => return Ok(true),
+                Ending::Failed(met) if met.identity() == *identity => return Ok(true),
                 _ => {}
             }
         }
@@ -93,13 +92,18 @@ impl Runner {
         if !is_timeout(&ending) || self.doubts == 0 {
             return Ok(ending);
         }
+        self.quick = Replayer::new(within(self.limits, 20 * self.time))?;
+        if self.shares_set_up {
+            self.quick.share_set_up();
+        }
         let started = Instant::now();
-        let ending = Replayer::new(within(self.limits, 20 * self.time))?.run(input)?;
+        let ending = self.quick.run(input)?;
         if is_timeout(&ending) {
             self.doubts -= 1;
-        } else if started.elapsed() > self.time / 2 {
-            *self = Self::new(self.limits, 4 * started.elapsed(), self.shares_set_up)?;
+        } else {
+            self.time = self.time.max(4 * started.elapsed());
         }
+        self.restart()?;
         Ok(ending)
     }
 }
