@@ -124,7 +124,7 @@ fn a_simulation_draws_its_faults_and_comparisons_reach_its_arguments() {
     project
         .run("run simulation --seed 1 --runs 2000000")
         .exits(1)
-        .prints("Timeline, 5 steps, failing after the last:\n    1. lease = 100\n")
+        .prints(" steps, failing after the last:\n    1. lease = 100\n")
         .prints("log_in(key: 1554098974, user: \"admin\")")
         .prints("renew(lost: true)  // until ");
 }
@@ -134,6 +134,7 @@ fn a_deep_fault_is_found_and_shrunk_to_its_fewest_steps() {
     let project = examples();
     project.run("run tombstone --seed 1 --runs 500000 --no-minimize").exits(1);
     let result = minimized(&project, "tombstone crash");
+    assert_eq!(result["methods"][0]["removed"], 0, "the saved find ends at its failure");
     assert_eq!(result["steps"].as_array().unwrap().len(), 37, "{result}");
 }
 

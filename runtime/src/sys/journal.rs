@@ -39,13 +39,14 @@ extern "C" fn report(event: Event, first: u64, second: u64, bytes: *const u8, le
     let start = if event == Event::Opened { 0 } else { pages.len.load(Relaxed) };
     let end = start.saturating_add(HEAD + len);
     if let Some(room) = pages.bytes.get(start..end) {
-        // SAFETY: the harness passes the parts of a slice.
-        let bytes = unsafe { std::slice::from_raw_parts(bytes, len) };
-        let numbers = [first, second, len as u64].map(u64::to_le_bytes);
-        let all = [event as u8].into_iter().chain(numbers.into_iter().flatten());
-        room.iter()
-            .zip(all.chain(bytes.iter().copied()))
-            .for_each(|(to, from)| to.store(from, Relaxed));
+        let (to, numbers) = (room.as_ptr() as *mut u8, [first, second, len as u64]);
+        // SAFETY: there is room for all three, the harness passes the parts of a slice, and it
+        // reports under its lock.
+        unsafe {
+            to.write(event as u8);
+            to.add(1).cast::<[u64; 3]>().write_unaligned(numbers);
+            to.add(HEAD).copy_from_nonoverlapping(bytes, len);
+        }
     }
     pages.len.store(end, Relaxed);
 }

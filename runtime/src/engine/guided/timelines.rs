@@ -1,12 +1,15 @@
 //! Where the search for a timeline differs from that for bytes.
 
+use super::super::goals::Goal;
 use super::super::mutate::{Draft, StepMutator};
-use super::super::operands::Edit;
+use super::super::operands::{Edit, Short};
 use super::super::runner::{Find, Stopped};
 use super::super::trim;
 use super::Search;
+use crate::sys::trace::MAX_TEXT;
 use crate::timeline::format::{Layout, Tag, HEADER};
 use crate::timeline::{self, Recorder};
+use std::ops::Range;
 
 /// What the search holds if its target takes a timeline.
 pub struct Timelines {
@@ -29,9 +32,10 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Runs random timelines of growing length.
+    /// Runs random timelines. They meet a shallow fault sooner than a corpus can be built.
     pub(super) fn start_timelines(&mut self) -> Result<(), Stopped> {
-        for count in [4, 16, 64, 256].into_iter().filter(|_| self.timelines.is_some()) {
+        let counts = [4, 16].into_iter().chain([128; 32]);
+        for count in counts.filter(|_| self.timelines.is_some()) {
             let mut input = HEADER.to_vec();
             timeline::add_future(&mut input, count, &mut self.rng);
             input.truncate(self.hard_max_len);
@@ -97,7 +101,8 @@ impl Search<'_, '_> {
         true
     }
 
-    /// Drops the edits of a timeline that would change more than one of its values.
+    /// Drops the edits of a timeline that would change more than one of its values, and adds those
+    /// that give a value the length that it was compared with.
     pub(super) fn keep_edits_within_values(&mut self) {
         let Some(Timelines { layout, .. }) = &mut self.timelines else { return };
         layout.read(&self.parent.input);
@@ -107,5 +112,21 @@ impl Search<'_, '_> {
             let argument = layout.arguments.get(index).filter(|it| it.tag != Tag::Reference);
             with.len() == len && argument.is_some_and(|it| it.value.start <= at)
         });
+        for goal in self.open_goals.iter().filter(|goal| goal.width == 8) {
+            let values = layout.arguments.iter().filter(|it| it.tag == Tag::Bytes);
+            let edits = values.filter_map(|it| resized(&self.parent.input, it.value.clone(), goal));
+            self.edits.extend(edits.take(2));
+        }
     }
+}
+
+/// The edit that meets a goal, if that is about the length of the text in this value.
+fn resized(input: &[u8], value: Range<usize>, goal: &Goal) -> Option<Edit> {
+    let text = input[value.clone()].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let len = u16::try_from(goal.want).ok().filter(|&len| usize::from(len) + 2 <= MAX_TEXT)?;
+    // Varied letters can be told apart when they turn up in the next comparison.
+    let letters = (b'a'..=b'z').cycle().take(len.into());
+    let new: Vec<u8> = len.to_le_bytes().into_iter().chain(letters).collect();
+    let edit = Edit::Replace { at: value.start - 2, len: value.len() + 2, with: Short::new(&new) };
+    (text.len() as u64 == goal.have).then_some(edit)
 }

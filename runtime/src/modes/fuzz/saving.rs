@@ -2,11 +2,12 @@
 
 use super::super::{artifact_path, named_by_contents, value_for_report};
 use crate::cage::{Cage, Ending, Output};
+use crate::decode::Value;
 use crate::events::{self, Confirmation, Event, Finding};
 use crate::failure::{Breach, Failure};
 use crate::options::Options;
-use crate::sys::files;
-use crate::Result;
+use crate::sys::{files, process};
+use crate::{timeline, Result};
 use std::path::Path;
 use std::time::Duration;
 
@@ -51,7 +52,7 @@ fn report(
     tend: &mut dyn FnMut(),
     send: &dyn Fn(&Finding),
 ) -> Result<Confirmation> {
-    let path = artifact_path(options, case.failure.kind, &case.input);
+    let mut path = artifact_path(options, case.failure.kind, &case.input);
     let existed = path.exists();
     let saved = save(&path, &case.input);
     if let Err(error) = &saved {
@@ -62,6 +63,18 @@ fn report(
     if confirmation == Confirmation::Growth && !existed {
         let _ = std::fs::remove_file(&path);
     }
+    let value = value_for_report(options, &case.input);
+    if let (Some(Value::Timeline(program)), Confirmation::Reproduced) = (&value, confirmation) {
+        // Open steps would mean something else once the target's weights change.
+        let pinned = timeline::encode(&program.steps);
+        let new_path = artifact_path(options, case.failure.kind, &pinned);
+        if !existed && !process::interrupted() && save(&new_path, &pinned).is_ok() {
+            if new_path != path {
+                let _ = std::fs::remove_file(&path);
+            }
+            (path, case.input) = (new_path, pinned);
+        }
+    }
     let file = (saved.is_ok() && confirmation != Confirmation::Growth).then_some(&*path);
     let Case { failure, input } = &case;
     if options.parallel.forks > 0 && !events::is_connected() {
@@ -69,7 +82,6 @@ fn report(
         let output = events::harmless(failure.output.trim_end());
         Event::Note(&format!("log from the inner process:\n{output}")).send();
     }
-    let value = value_for_report(options, input);
     send(&Finding { failure, input, value, file, is_new: true, confirmation });
     Ok(confirmation)
 }

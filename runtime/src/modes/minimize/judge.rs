@@ -150,7 +150,12 @@ impl Judge {
             rate.failures += u32::from(self.fails_once(input));
             rate.runs += 1;
             let is_steady = rate.failures == rate.runs && self.tries == 1;
-            let (runs, time) = if is_steady { WHILE_STEADY } else { ONCE_IN_DOUBT };
+            let (runs, time) = match is_steady {
+                // A timeline shrinks in so few forks that more would be most of the work.
+                true if self.program.is_some() => (WHILE_STEADY.0 / 4, WHILE_STEADY.1),
+                true => WHILE_STEADY,
+                false => ONCE_IN_DOUBT,
+            };
             if rate.runs >= runs || started.elapsed() >= time || self.is_cut_short() {
                 return rate;
             }
