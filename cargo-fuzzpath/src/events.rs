@@ -1,6 +1,7 @@
 //! What a running target tells us. The other side is the runtime's `events/structured.rs`.
 
 use serde::{Deserialize, Deserializer};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -30,6 +31,9 @@ pub enum Event {
         is_rejected: bool,
     },
     Found {
+        finding: Finding,
+    },
+    Survived {
         finding: Finding,
     },
     Note {
@@ -101,30 +105,35 @@ pub struct Shrinking {
 /// The steps that one method removed, by name, and how many it added and simplified.
 #[derive(Deserialize)]
 pub struct Tally {
-    pub removed: std::collections::BTreeMap<String, u64>,
+    pub removed: BTreeMap<String, u64>,
     pub added: u64,
     pub simplified: u64,
 }
 
 /// The search at one moment.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Status {
     pub seconds: f64,
     pub runs: u64,
     pub rejected: u64,
     pub edges: u64,
+    pub unstable_edges: u64,
     pub total_edges: u64,
     pub paths: u64,
     pub corpus: u64,
     pub seconds_since_find: f64,
     pub seconds_stalled: f64,
     pub seconds_to_next_edge: Option<f64>,
+    /// For each identity that the search went on after, how often it was met.
+    pub failures: BTreeMap<String, u64>,
 }
 
 /// A failure and its input.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Finding {
     pub kind: String,
+    /// The same for two findings just if they are one failure.
+    pub identity: String,
     pub message: String,
     pub location: Option<Frame>,
     /// The user's own frames, innermost first.
@@ -149,7 +158,7 @@ pub enum Confirmation {
     Unchecked,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Input {
     #[serde(deserialize_with = "bytes_from_characters")]
     pub bytes: Vec<u8>,
@@ -160,7 +169,7 @@ pub struct Input {
 }
 
 /// The steps that a run of a stateful target took.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Timeline {
     /// The timeline of just these steps, with every choice stored.
     #[serde(deserialize_with = "bytes_from_characters")]

@@ -3,12 +3,11 @@
 //! rustc turns `data == b"GIF89a"` into one comparison of 48-bit integers, and LLVM has hooks only
 //! for 8, 16, 32 and 64 bits. The running target thus never shows such a word, but its source does.
 
+use crate::atomic::Scratch;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 /// Longer arrays are compared by `memcmp`, which has a hook.
 const LONGEST: usize = 16;
@@ -26,7 +25,7 @@ pub fn sources(binary: &Path) -> impl Iterator<Item = (PathBuf, String)> {
 }
 
 /// A dictionary for a built binary, unless its sources have no such words.
-pub fn dictionary(binary: &Path) -> Option<NamedTempFile> {
+pub fn dictionary(binary: &Path) -> Option<Scratch> {
     let (mut words, mut budget) = (BTreeSet::new(), MAX_SOURCE_BYTES);
     for (_, source) in sources(binary).filter(|(_, source)| source.contains("b\"")) {
         let Some(left) = budget.checked_sub(source.len()) else { continue };
@@ -34,12 +33,10 @@ pub fn dictionary(binary: &Path) -> Option<NamedTempFile> {
         collect(source.parse().unwrap_or_default(), &mut words);
     }
     words.first()?;
-    let mut file = NamedTempFile::new().ok()?;
     let escaped =
         |word: &Vec<u8>| word.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
     let lines: String = words.iter().map(|word| format!("\"{}\"\n", escaped(word))).collect();
-    file.write_all(lines.as_bytes()).ok()?;
-    Some(file)
+    Scratch::new(lines.as_bytes()).ok()
 }
 
 fn collect(tokens: TokenStream, words: &mut BTreeSet<Vec<u8>>) {

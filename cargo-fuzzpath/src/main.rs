@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod api;
+mod atomic;
 mod cargo_test;
 mod cli;
 mod commands;
@@ -32,6 +33,7 @@ mod session;
 mod settings;
 mod status;
 mod std_locks;
+mod table;
 mod text;
 mod toolchain;
 mod units;

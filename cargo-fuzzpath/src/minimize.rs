@@ -3,7 +3,7 @@
 use crate::events::{Confirmation, Event, Finding, Minimized};
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
-use crate::{interrupt, report, scaffold, text, Outcome};
+use crate::{atomic, interrupt, report, scaffold, text, Outcome};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::fs;
@@ -47,7 +47,7 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
     {
         return None;
     }
-    let original = keep_original(session, file)
+    let original = keep_original(session, file, &found.input.bytes)
         .inspect_err(|error| text::warning(&format!("{error:#}")))
         .ok()?;
     let mut flags = vec![flag("fuzzpath_shrink_time", SECONDS_FOR_A_FINDING)];
@@ -61,7 +61,7 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
             && (found.confirmation == Confirmation::Reproduced || small.location == found.location)
     };
     let Some(mut minimized) = minimized.filter(|minimized| is_same(&minimized.finding)) else {
-        let _ = fs::copy(&original, file).and_then(|_| fs::remove_file(&original));
+        let _ = atomic::write(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
     if found.kind == "timeout" {
@@ -76,16 +76,19 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
 }
 
 /// Copies a finding to the `original` folder of the target's artifacts.
-fn keep_original(session: &Session, file: &Path) -> Result<PathBuf> {
+fn keep_original(session: &Session, file: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let folder = session.project.artifacts(session.target).join("original");
     scaffold::create_folder(&folder)?;
     let copy = folder.join(file.file_name().unwrap_or_default());
-    let temporary = tempfile::NamedTempFile::new_in(&folder).and_then(|temporary| {
-        fs::copy(file, &temporary)?;
-        Ok(temporary.persist(&copy)?)
-    });
-    temporary.with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
+    atomic::write(&copy, bytes)
+        .with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
     Ok(copy)
+}
+
+/// Moves an artifact that a better one has replaced to the `original` folder.
+pub fn set_aside(session: &Session, file: &Path) -> Result<()> {
+    keep_original(session, file, &fs::read(file)?)?;
+    Ok(fs::remove_file(file)?)
 }
 
 /// Prints the result, what else was met, and the next steps.

@@ -91,6 +91,10 @@ impl<'a> Session<'a> {
         // The last of two flags wins, so the user's own come after ours.
         command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
         command.stdin(Stdio::null()).envs(sanitizer_options()).envs(self.environment.clone());
+        if crate::json::is_on() {
+            // What the target prints must not get among the results.
+            command.stdout(std::io::stderr());
+        }
         for path in paths {
             command.arg(std::path::absolute(path)?);
         }
@@ -99,7 +103,7 @@ impl<'a> Session<'a> {
         let (error, status) = interrupt::supervise(&mut command, |_| {
             drop(pipe);
             let mut error = None;
-            for line in BufReader::new(events).lines().map_while(Result::ok) {
+            for line in read_ahead(events) {
                 match serde_json::from_str(&line).context("cannot understand the target's report") {
                     Ok(Event::Error { message }) => error = Some(anyhow!(message)),
                     Ok(Event::Warning { message }) => {
@@ -141,6 +145,15 @@ impl<'a> Session<'a> {
         words.extend((!limits.is_empty()).then(|| "--".into()));
         text::command(words.iter().chain(&limits))
     }
+}
+
+/// The lines from a binary, which must not have to wait while an event is being dealt with.
+fn read_ahead(events: std::io::PipeReader) -> impl Iterator<Item = String> {
+    let (sender, lines) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        BufReader::new(events).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    lines.into_iter().filter(|line| !line.is_empty())
 }
 
 /// Reports name their frames themselves, and a sanitizer would start a slow tool to do so for every

@@ -94,6 +94,14 @@ pub fn line(status: &Status) -> String {
         format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
         format!("last find {} ago", show_duration(status.seconds_since_find)),
     ];
+    if status.unstable_edges > 0 {
+        let share = (100 * status.unstable_edges).div_ceil(status.edges.max(status.unstable_edges));
+        fields.push(format!("unstable {share}%"));
+    }
+    if !status.failures.is_empty() {
+        let times = show_count(status.failures.values().sum());
+        fields.push(format!("failures {} distinct of {times}", status.failures.len()));
+    }
     if status.seconds_stalled >= 1.0 {
         fields.push(format!("stuck on one input for {}", show_duration(status.seconds_stalled)));
     } else if let Some(seconds) = status.seconds_to_next_edge {

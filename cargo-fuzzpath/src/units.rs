@@ -90,13 +90,18 @@ pub fn show_count(count: u64) -> String {
     }
 }
 
-/// A count and its noun, which takes an `s` unless there is one.
-pub fn counted(count: u64, noun: &str) -> String {
+/// A count with commas between the thousands.
+pub fn grouped(count: u64) -> String {
     let mut digits = count.to_string();
     for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+    digits
+}
+
+/// A count and its noun, which takes an `s` unless there is one.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

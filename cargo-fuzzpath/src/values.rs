@@ -6,8 +6,8 @@
 
 use crate::events::{Event, Input, Minimized};
 use crate::session::{flag, Session};
-use crate::{scaffold, text};
-use anyhow::Result;
+use crate::{atomic, scaffold, text};
+use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -49,13 +49,23 @@ fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
 /// Records what these bytes decode to.
 pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
     scaffold::create_folder(&folder.join(FOLDER))?;
-    scaffold::replace(&path(folder, bytes), format!("{FIRST_LINE}\n{value}\n"))
+    let file = path(folder, bytes);
+    atomic::write(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
+        .with_context(|| format!("cannot write {}", text::path(&file)))
+}
+
+/// Removes the record of an input that is no longer kept.
+pub fn forget(folder: &Path, bytes: &[u8]) {
+    let _ = fs::remove_file(path(folder, bytes));
 }
 
 /// Records the value of a typed input that has just been saved. The finding matters more, so an
 /// error here is only a warning.
 pub fn note_saved(session: &Session, event: &Event) {
-    let (Event::Found { finding } | Event::Minimized(Minimized { finding, .. })) = event else {
+    let (Event::Found { finding }
+    | Event::Survived { finding }
+    | Event::Minimized(Minimized { finding, .. })) = event
+    else {
         return;
     };
     let folder = session.project.artifacts(session.target);

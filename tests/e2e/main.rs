@@ -1,5 +1,6 @@
 //! Tests through the real command, on real projects.
 
+mod campaign;
 mod classic;
 mod cmin;
 mod coverage;

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 /// Starts a search, and interrupts it once a line of its progress has `cue` in it.
-fn interrupt(
+pub fn interrupt(
     project: &Sandbox,
     arguments: &str,
     cue: &str,

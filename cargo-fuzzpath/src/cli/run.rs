@@ -20,6 +20,15 @@ pub struct Run {
     /// Stop after this many runs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     pub runs: Option<u64>,
+    /// Search with this many processes, which share their finds
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub jobs: u16,
+    /// Go on after failures, and keep one input for each distinct one
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Fuzz every target in turn, and share --time or --runs among them
+    #[arg(long, conflicts_with = "words")]
+    pub all: bool,
     /// Repeat a search; 0 picks a seed at random
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

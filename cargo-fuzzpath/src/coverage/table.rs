@@ -1,8 +1,9 @@
 //! Coverage as a table for the terminal, and as JSON.
 
 use super::{File, Share};
-use crate::{json, text};
-use console::{measure_text_width, pad_str, style, Alignment};
+use crate::{json, table, text};
+use console::style;
+use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 use std::slice;
 
@@ -22,15 +23,11 @@ pub fn print(files: &[File]) {
     }
     rows.push((true, row("total".to_owned(), files)));
 
-    let width = |column: usize| rows.iter().map(|(_, row)| measure_text_width(&row[column])).max();
-    let widths = [0, 1, 2, 3, 4].map(|column| width(column).unwrap_or(0));
-    for (is_bold, row) in &rows {
-        let cells = row.iter().enumerate().map(|(column, cell)| {
-            let side = if column == 0 { Alignment::Left } else { Alignment::Right };
-            pad_str(cell, widths[column], side, None)
-        });
-        let line = cells.collect::<Vec<_>>().join("  ");
-        text::result(if *is_bold { style(line.trim_end()).bold() } else { style(line.trim_end()) });
+    let (are_bold, rows): (Vec<bool>, Vec<_>) = rows.into_iter().unzip();
+    for (line, is_bold) in
+        table::lines([Left, Right, Right, Right, Right], &rows).iter().zip(are_bold)
+    {
+        text::result(if is_bold { style(line).bold() } else { style(line) });
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::board::{Board, Post, Stage};
 use super::store::Store;
-use crate::sys::{counters, shared};
+use crate::sys::counters::{self, Hit};
+use crate::sys::shared;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -28,6 +29,8 @@ pub struct Pool {
     /// One for each worker, and the last for the supervisor.
     boards: Vec<Board>,
     store: Store,
+    /// A byte for each edge: the classes of hit count that some saved find was new for.
+    saved: &'static [AtomicU64],
     pub reached: Edges,
     /// Edges that differed between runs of one input.
     pub unstable: Edges,
@@ -39,7 +42,19 @@ impl Pool {
         for _ in 0..=workers {
             boards.push(Board::new()?);
         }
-        Ok(Self { boards, store, reached: Edges::new()?, unstable: Edges::new()? })
+        let saved = shared::words(counters::edge_count().div_ceil(8))?;
+        Ok(Self { boards, store, saved, reached: Edges::new()?, unstable: Edges::new()? })
+    }
+
+    /// Notes that a find with this news is being saved. False if other workers were first with all
+    /// of it.
+    pub fn claim(&self, news: &[Hit]) -> bool {
+        let mut is_first = false;
+        for hit in news.iter().filter(|hit| hit.class.is_power_of_two()) {
+            let bit = u64::from(hit.class) << (hit.edge % 8 * 8);
+            is_first |= self.saved[hit.edge as usize / 8].fetch_or(bit, Relaxed) & bit == 0;
+        }
+        is_first
     }
 
     /// Offers the workers an input that is stored already. For the supervisor alone.

@@ -308,10 +308,13 @@ impl<'a, 'slot> Runner<'a, 'slot> {
         self.finds.push_back(find);
     }
 
-    /// Saves a find and shares it, unless the target rejected it.
+    /// Saves a find and shares it, unless the target rejected it or another worker has its like.
     pub fn save(&mut self, find: &Find) {
         self.saved += usize::from(find.is_accepted);
-        self.post(Stage::Kept, find);
+        let is_first = find.is_accepted && self.share.pool.claim(&find.news);
+        if is_first || find.has_new_edge() {
+            self.post(Stage::Kept, find);
+        }
     }
 
     /// Gives up a find.

@@ -152,9 +152,13 @@ impl Event<'_> {
 /// Takes up the subcommand's pipe, if there is one.
 pub fn connect() {
     let fd = std::env::var(PIPE_VARIABLE).ok().and_then(|fd| fd.parse().ok());
-    if let Some(pipe) = fd.and_then(crate::sys::files::adopt) {
-        PIPE.get_or_init(|| pipe);
+    if let Some(mut pipe) = fd.and_then(crate::sys::files::adopt) {
         crate::sys::process::die_with_parent();
+        // The subcommand may have been killed before that call.
+        if pipe.write_all(b"\n").is_err() {
+            crate::sys::process::exit_now(crate::exit::INTERRUPTED);
+        }
+        PIPE.get_or_init(|| pipe);
     }
     std::env::remove_var(PIPE_VARIABLE);
 }

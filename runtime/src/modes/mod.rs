@@ -89,3 +89,11 @@ fn first_failure(
         file.display()
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_binary_without_counters_such_as_this_one_is_refused() {
+        assert!(super::check_counters().unwrap_err().contains("no coverage counters"));
+    }
+}

@@ -119,6 +119,9 @@ impl Search<'_, '_> {
         if find.news.is_empty() {
             return Ok(is_worth_keeping);
         }
+        if self.has_drifted(find)? {
+            return Ok(false);
+        }
         let runner = &mut self.runner;
         // Only a custom mutator knows which bytes make a valid input.
         if !self.techniques.has(Technique::Trimming) || runner.target.has_custom_mutator() {
@@ -147,7 +150,7 @@ impl Search<'_, '_> {
         if find.input.len() < len {
             self.runner.survey(&find.input, Some(Detail::PathOnly))?;
         }
-        Ok(len == 0 || !find.input.is_empty() || self.note_drift(find))
+        Ok(true)
     }
 
     /// Adds a find, which must be the last input surveyed.

@@ -11,7 +11,7 @@ const AGREEING_RUNS: usize = 3;
 const MOST_RUNS: usize = 8;
 /// An input that takes a new edge in this many of those runs does more than stumble on it.
 const OFTEN: usize = 3;
-/// What a target sets up on first use can explain this many changes in what the empty input does.
+/// What a target sets up on first use can explain this many changes in what an input does.
 const CHANGES_OF_SET_UP: u32 = 2;
 
 fn class_in(hits: &[Hit], edge: u32) -> u8 {
@@ -89,13 +89,19 @@ impl Search<'_, '_> {
         Ok(if is_steady { Vec::new() } else { runs })
     }
 
-    /// Call when a find was trimmed to nothing. The empty input was run at the start, so the
-    /// target has drifted, too slowly for runs in a row to differ. Returns whether to keep the find.
-    pub(super) fn note_drift(&mut self, find: &Find) -> bool {
+    /// Whether an old input now gives a find's news too. The target has then drifted, too slowly
+    /// for runs in a row to differ.
+    pub(super) fn has_drifted(&mut self, find: &Find) -> Result<bool, Stopped> {
+        let Some(oldest) = self.corpus.entries.first().filter(|_| find.has_new_edge()) else {
+            return Ok(false);
+        };
+        if !self.runner.has_hits(&oldest.input, &find.news)? {
+            return Ok(false);
+        }
         self.drifts += 1;
         if self.drifts > CHANGES_OF_SET_UP {
             find.new_edges.iter().for_each(|&edge| self.runner.discount(edge));
         }
-        self.drifts <= CHANGES_OF_SET_UP
+        Ok(self.drifts > CHANGES_OF_SET_UP)
     }
 }

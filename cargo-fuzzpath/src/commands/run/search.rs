@@ -1,0 +1,117 @@
+//! One search on one target, from its flags to its summary.
+
+use super::summary::{Met, Summary};
+use super::triage::Triage;
+use crate::cli::Run;
+use crate::events::{Event, Status};
+use crate::session::{flag, Session};
+use crate::units::counted;
+use crate::{literals, scaffold, status, text};
+use anyhow::Result;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// When a search ends. `None` is no limit.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub time: Option<Duration>,
+    pub runs: Option<u64>,
+}
+
+/// Fuzzes from these folders, or else from the target's own, and reports each failure.
+pub fn run(
+    session: &Session,
+    arguments: &Run,
+    mut folders: Vec<PathBuf>,
+    budget: Budget,
+) -> Result<Summary> {
+    let mut flags = flags(session, arguments, budget);
+    let own_words = literals::dictionary(&session.binary);
+    flags.extend(own_words.as_ref().map(|file| flag("dict", file.path())));
+    flags.extend(prepare_folders(session, &mut folders));
+
+    let mut triage = Triage::new(session, !arguments.no_minimize);
+    let (mut used_seed, mut last_status, mut fatal) = (0, Status::default(), None);
+    let outcome = session.run(&flags, &folders, |event| match event {
+        Event::Started { seed, files } => {
+            used_seed = seed;
+            let jobs = arguments.jobs;
+            text::note(format_args!(
+                "Fuzzing {} with seed {seed}{}, from {}",
+                session.project.label(session.target),
+                if jobs > 1 { format!(" and {jobs} jobs") } else { String::new() },
+                counted(files, "stored input")
+            ));
+        }
+        Event::Progress { status } => {
+            triage.count(&status.failures);
+            session.display.show(status::line(&status));
+        }
+        Event::Done { status } => {
+            triage.count(&status.failures);
+            session.display.clear();
+            text::note(status::line(&status));
+            last_status = status;
+        }
+        Event::Note { message } => session.display.interject(|| text::note(message)),
+        Event::Survived { finding } => triage.meet(finding),
+        Event::Found { finding } => fatal = Some(finding),
+        _ => {}
+    });
+    let mut failures = triage.finish();
+    outcome?;
+    let went_on = !failures.is_empty();
+    if let Some(finding) = fatal {
+        let (finding, _) = super::present(session, finding, !arguments.no_minimize);
+        failures.push(Met { finding, count: 1, total: 1 });
+    }
+    Ok(Summary { seed: used_seed, status: last_status, failures, went_on })
+}
+
+/// The binary's flags for the settings and the options.
+pub fn flags(session: &Session, arguments: &Run, budget: Budget) -> Vec<OsString> {
+    let seconds = |time: Duration| time.as_secs_f64().to_string();
+    let values = [
+        ("max_total_time", budget.time.map(seconds)),
+        ("until_plateau", arguments.until_plateau.map(seconds)),
+        ("runs", budget.runs.map(|runs| runs.to_string())),
+        ("seed", arguments.seed.map(|seed| seed.to_string())),
+        ("max_len", arguments.max_len.map(|len| len.to_string())),
+        ("strategy", arguments.strategy.clone()),
+        ("t_norm", arguments.t_norm.clone()),
+        ("confidence", arguments.confidence.map(|degree| degree.to_string())),
+    ];
+    let mut flags = session.search_flags(&arguments.dict);
+    flags.extend(values.into_iter().filter_map(|(name, value)| Some(flag(name, value?))));
+    if arguments.jobs > 1 || arguments.keep_going {
+        let goes_on = if arguments.keep_going { "1" } else { "0" };
+        flags.push(flag("fork", arguments.jobs.to_string()));
+        flags.extend(
+            ["ignore_crashes", "ignore_timeouts", "ignore_ooms"].map(|it| flag(it, goes_on)),
+        );
+    }
+    flags
+}
+
+/// Adds the target's own folders, and gives the flags that say where to save. A disk that refuses
+/// is no reason not to search: a finding is then printed in full.
+fn prepare_folders(session: &Session, folders: &mut Vec<PathBuf>) -> Vec<OsString> {
+    let (project, target) = (session.project, session.target);
+    let create = |folder: &PathBuf, consequence: &str| {
+        let created = scaffold::create_folder(folder);
+        created.inspect_err(|error| text::warning(&format!("{error:#}; {consequence}"))).is_ok()
+    };
+    let artifacts = project.artifacts(target);
+    create(&artifacts, "a failing input will only be printed");
+    let mut flags = vec![flag("artifact_prefix", artifacts.join(""))];
+    if folders.is_empty() {
+        match create(&project.corpus(target), "finds last only for this run") {
+            true => folders.push(project.corpus(target)),
+            // Or they would go among the seeds.
+            false => flags.push(flag("fuzzpath_saves_finds", "0")),
+        }
+    }
+    folders.extend(Some(project.seeds(target)).filter(|seeds| seeds.is_dir()));
+    flags
+}
