@@ -37,6 +37,7 @@ mod table;
 mod text;
 mod toolchain;
 mod units;
+mod unsafe_code;
 mod values;
 mod vendored;
 

@@ -6,7 +6,7 @@ use crate::cli::Run;
 use crate::events::{Event, Status};
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{literals, scaffold, status, text};
+use crate::{literals, scaffold, status, text, unsafe_code};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -26,6 +26,7 @@ pub fn run(
     mut folders: Vec<PathBuf>,
     budget: Budget,
 ) -> Result<Summary> {
+    unsafe_code::suggest_sanitizer(session);
     let mut flags = flags(session, arguments, budget);
     let own_words = literals::dictionary(&session.binary);
     flags.extend(own_words.as_ref().map(|file| flag("dict", file.path())));
