@@ -3,7 +3,7 @@
 //! It goes in the fuzzed crate, because a test in the fuzz package would have cargo build libFuzzer.
 
 use crate::cli::{BuildOptions, CaughtPanics};
-use crate::project::{self, Project};
+use crate::project::Project;
 use crate::session::Session;
 use crate::{scaffold, text};
 use anyhow::{bail, Context, Result};
@@ -20,7 +20,7 @@ const MARK: &str = "fuzzpath regressions 1";
 /// Adds a test for the session's target, unless there is one, and returns its file. Gives nothing
 /// if there is no crate to put it in.
 pub fn add(session: &Session, options: &BuildOptions) -> Result<Option<PathBuf>> {
-    let Some(package) = fuzzed_crate(session.project)? else { return Ok(None) };
+    let Some(package) = fuzzed_crate(session.project) else { return Ok(None) };
     let file = package.join(FILE);
     let mut source = match fs::read_to_string(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => TEMPLATE.to_owned(),
@@ -46,15 +46,13 @@ pub fn add(session: &Session, options: &BuildOptions) -> Result<Option<PathBuf>>
 }
 
 /// The folder of the crate that the project depends on by path: the nearest above it, or any.
-fn fuzzed_crate(project: &Project) -> Result<Option<PathBuf>> {
-    let metadata = project::metadata(&project.folder)?;
-    let package = project::package_in(&metadata, &project.folder);
-    let dependencies = package.iter().flat_map(|package| &package.dependencies).rev();
+fn fuzzed_crate(project: &Project) -> Option<PathBuf> {
+    let dependencies = project.dependencies.iter().rev();
     let folders =
         dependencies.filter_map(|dependency| dependency.path.as_ref()?.canonicalize().ok());
     let nearness =
         |folder: &PathBuf| project.folder.starts_with(folder).then(|| folder.iter().count());
-    Ok(folders.filter(|folder| !folder.starts_with(&project.folder)).max_by_key(nearness))
+    folders.filter(|folder| !folder.starts_with(&project.folder)).max_by_key(nearness)
 }
 
 fn test_function(source: &str, names: &str, session: &Session, options: &BuildOptions) -> String {
@@ -66,7 +64,8 @@ fn test_function(source: &str, names: &str, session: &Session, options: &BuildOp
         function += "_too";
     }
     let settings = &session.settings;
-    let features = options.features.iter().flat_map(|list| ["--features", list]);
+    let required = session.project.required_features(session.target);
+    let features = options.features.iter().chain(required).flat_map(|list| ["--features", list]);
     let build: Vec<&str> = features
         .chain(options.all_features.then_some("--all-features"))
         .chain(options.no_default_features.then_some("--no-default-features"))

@@ -2,7 +2,7 @@
 
 use crate::cli::Keep;
 use crate::events::Event;
-use crate::session::Session;
+use crate::session::{flag, Session};
 use crate::values::{self, Record};
 use crate::{cargo_test, json, report, scaffold, selection, text, Outcome};
 use anyhow::{bail, Context, Result};
@@ -77,14 +77,10 @@ fn destination(folder: &Path, name: Option<&str>, input: &Path) -> Result<PathBu
 /// The kind and place of the failure that a file gives, if any.
 fn failure(session: &Session, file: &Path) -> Result<Option<String>> {
     let mut headline = None;
-    session.run(
-        &[crate::session::flag("fuzzpath_replay", "alone")],
-        &[file.to_owned()],
-        |event| {
-            if let Event::Found { finding } = event {
-                headline = Some(report::headline(session, &finding));
-            }
-        },
-    )?;
+    session.run(&[flag("fuzzpath_replay", "alone")], &[file.to_owned()], |event| {
+        if let Event::Found { finding } = event {
+            headline = Some(report::headline(session, &finding));
+        }
+    })?;
     Ok(headline)
 }

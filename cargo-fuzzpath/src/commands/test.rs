@@ -109,7 +109,10 @@ impl Tally {
         let headline = report::headline(session, finding);
         if self.described.insert(headline.clone()) {
             report::describe(session, finding);
-            report::next_steps(session, finding, &[("Reproduce", "run"), ("Minimize", "tmin")]);
+            let regressions = session.project.regressions(session.target);
+            let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
+            let steps = [("Reproduce", "run"), ("Minimize", "tmin"), ("Keep", "keep")];
+            report::next_steps(session, finding, &steps[..if is_kept { 2 } else { 3 }]);
             return text::result("");
         }
         let file = finding.file.as_deref().map(text::path).unwrap_or_default();
