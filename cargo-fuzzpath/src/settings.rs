@@ -311,6 +311,18 @@ mod tests {
     }
 
     #[test]
+    fn any_value_of_any_setting_is_taken_or_refused_at_its_line() {
+        let values =
+            ["''", "'é'", "0", "-0.0", "nan", "inf", "1e300", "[]", "[[]]", "{}", "1979-05-27"];
+        for (name, value) in NAMES.iter().flat_map(|name| values.map(|value| (name, value))) {
+            let start = "[package.metadata.fuzzpath]\n";
+            if let Err(mistake) = read(&format!("{start}{name} = {value}"), "parse") {
+                assert!(mistake.at == start.len() && mistake.message.contains(name), "{mistake:?}");
+            }
+        }
+    }
+
+    #[test]
     fn a_mistake_is_placed_and_comes_with_advice() {
         for (line, advice) in [
             ("fuzzpath.max_len = 5", "Did you mean `max-len`?"),

@@ -98,7 +98,11 @@ fn a_search_ends_at_its_time_limit_or_on_a_plateau() {
 #[test]
 fn our_own_parsers_survive_fuzzing() {
     let project = Sandbox::of("tests/fixtures/own");
-    for source in ["runtime/src/engine/dictionary_file.rs", "cargo-fuzzpath/src/units.rs"] {
+    for source in [
+        "runtime/src/engine/dictionary_file.rs",
+        "runtime/src/sanitizer_report.rs",
+        "cargo-fuzzpath/src/units.rs",
+    ] {
         let name = source.rsplit('/').next().unwrap();
         project.write(
             &format!("fuzz_targets/{name}"),

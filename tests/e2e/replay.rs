@@ -1,0 +1,112 @@
+//! `test`, `keep`, and regressions under plain `cargo test`.
+
+use crate::settings::checked;
+use crate::support::{Ran, Sandbox};
+
+/// Has the fixture behave as if its faults were fixed and its type had a new field.
+pub const EDITED: &str = "CHECKED_IS_EDITED";
+
+fn failed_files(ran: &Ran) -> Vec<String> {
+    let failures = crate::json::objects(ran).into_iter().filter(|one| one["type"] == "failure");
+    let name = |file: &str| file.rsplit('/').next().unwrap().to_owned();
+    let mut names: Vec<_> = failures.map(|one| name(one["file"].as_str().unwrap())).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn every_failing_file_has_a_result_and_the_others_are_counted() {
+    let project = checked("[package.metadata.fuzzpath]\ntimeout = 1\n");
+    for number in 0..2000 {
+        project.write(&format!("fuzz/corpus/checked_bytes/{number}"), number.to_string());
+    }
+    project.write("fuzz/corpus/checked_bytes/a", "exit");
+    project.write("fuzz/corpus/checked_bytes/b", "a boom");
+    project.write("fuzz/seeds/checked_bytes/nested/c", "a longer boom");
+    project.write("fuzz/artifacts/checked_bytes/timeout-d", "hang");
+    project.write("fuzz/artifacts/checked_bytes/crash-fixed", "fine");
+    project.write("fuzz/seeds/checked_typed/light", [1]);
+
+    let ran = project.run("test").exits(1);
+    assert_eq!(ran.stdout.matches("FAILED:").count(), 4, "{ran}");
+    ran.prints("FAILED: fuzz/seeds/checked_bytes/nested/c: panic at src/lib.rs:")
+        .prints("checked_bytes: 4 of 2,005 files failed\n")
+        .prints("checked_partly: no seeds, corpus or saved failures")
+        .prints("checked_typed: 1 file passed\n");
+    let ran = project.run("test checked_bytes --json").exits(1);
+    assert_eq!(failed_files(&ran), ["a", "b", "c", "timeout-d"]);
+    Ran::of(project.tool("test checked_bytes").env(EDITED, "1"))
+        .exits(0)
+        .prints("2,005 files passed");
+}
+
+#[test]
+fn a_file_that_fails_only_after_others_is_reported_as_such() {
+    let project = checked("");
+    project.write("fuzz/corpus/checked_bytes/1", "arm");
+    project.write("fuzz/corpus/checked_bytes/2", "fire");
+    project.run("test checked_bytes").exits(1).prints("it was armed").prints("did not reproduce");
+}
+
+#[test]
+fn memory_is_blamed_on_the_file_that_takes_it_and_growth_on_none() {
+    let project = checked("[package.metadata.fuzzpath]\nmemory-limit = '64M'\n");
+    for number in 0..20 {
+        project.write(&format!("fuzz/corpus/checked_bytes/grow{number}"), "grow");
+        project.write(&format!("fuzz/corpus/checked_bytes/later{number}"), "innocent");
+    }
+    project.write("fuzz/corpus/checked_bytes/spike", "spike");
+    let ran = project.run("test checked_bytes --json").exits(1).prints("\"files\":41");
+    assert_eq!(failed_files(&ran), ["spike"]);
+}
+
+#[test]
+fn a_saved_input_that_now_decodes_to_another_value_gets_a_warning() {
+    let project = checked("");
+    project.run("run checked_typed --seed 1 --runs 10000").exits(1).prints("weight: 200");
+    let ran = project.run("test checked_typed").exits(1);
+    assert!(!ran.stderr.contains("another value"), "{ran}");
+    project.run("fmt crash").exits(0).prints("weight: 200");
+
+    let ran = Ran::of(project.tool("test checked_typed").env(EDITED, "1"));
+    let ran = ran.says("now decodes to another value").says("weight: 200").says("weight: 0");
+    ran.prints("with a changed value");
+}
+
+fn cargo_test(project: &Sandbox, is_edited: bool) -> Ran {
+    let mut cargo = project.command("cargo");
+    cargo.args(["test", "--workspace"]).env("PATH", std::env::var_os("PATH").unwrap());
+    Ran::of(cargo.envs(is_edited.then_some((EDITED, "1"))))
+}
+
+#[test]
+fn a_kept_input_fails_plain_cargo_test_until_it_is_fixed() {
+    let project = checked(
+        "[package.metadata.fuzzpath.targets.checked_bytes]\ntimeout = 2\ncaught-panics = 'ignore'\n",
+    );
+    for word in ["boom", "exit", "hang", "caught"] {
+        project.write(word, word);
+        project
+            .run(&format!("keep checked_bytes {word}"))
+            .exits(0)
+            .prints("tests/fuzz_regressions.rs");
+    }
+    project.run("run checked_steps --seed 1 --runs 10000").exits(1);
+    project.run("keep checked_steps crash").exits(0);
+    project.write("fuzz/artifacts/checked_typed/crash-x", [200]);
+    project.run("keep crash-x --name heavy").exits(0).prints("It still fails (panic at ");
+    project.run("keep checked_bytes exit --name boom").exits(2).says("holds another input");
+    project.run("keep checked_bytes exit --name ../up").exits(2).says("cannot name a regression");
+    project.run("run fuzz/regressions/checked_typed/heavy").exits(1);
+
+    let ran = cargo_test(&project, false).exits(101).prints("0 passed; 3 failed");
+    assert!(!ran.stdout.contains("/caught\""), "{ran}");
+    ran.prints("it went boom")
+        .prints("/exit\" failed (exit status: 0)")
+        .prints("/hang\" failed (still running after 2 s)")
+        .prints("too heavy")
+        .prints("too deep");
+    cargo_test(&project, true).exits(0).prints("3 passed; 0 failed");
+    let ran = Ran::of(project.tool("test checked_typed").env(EDITED, "1")).exits(0);
+    ran.says("regressions/checked_typed/heavy now decodes to another value");
+}
