@@ -59,9 +59,7 @@ impl Draft {
         if is_adopted && function.is_some() {
             bail!("{} exists, and is never overwritten\nPick another name for the target, or leave out --function.", text::path(&file));
         }
-        let mut others: Vec<Candidate> =
-            libraries.iter().filter(|_| !is_adopted).flat_map(api::candidates).collect();
-        others.sort_by_key(|candidate| (candidate.has_effects, -candidate.score));
+        let mut others = api::candidates(if is_adopted { &[] } else { libraries });
         let index = match function {
             Some(path) => Some(named(&others, path)?),
             None => likeliest(&others, name, existing),

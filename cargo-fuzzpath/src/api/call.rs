@@ -44,7 +44,7 @@ pub fn write(api: &Api, graph: &Graph, function: Id) -> Option<Call> {
         Callee::Named(name) => format!("{name}{arguments}"),
         Callee::Parsed(path) => format!("text.parse::<{path}>()"),
     };
-    let mut consumer = Consumer { writer, graph, feed: &feed, called: Vec::new() };
+    let mut consumer = Consumer::new(writer, graph, &feed);
     consumer.consume(&expression, header.output.as_ref());
     // A conversion that cannot fail does next to nothing, unless it gives a lazy parser.
     (header.name != "from" || !consumer.called.is_empty()).then_some(())?;

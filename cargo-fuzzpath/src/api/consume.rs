@@ -15,13 +15,18 @@ const JOBS: &[&str] = &["parse", "decode", "decompress", "deserialize", "load", 
 #[derive(Clone)]
 pub struct Consumer<'a> {
     pub writer: Writer<'a>,
-    pub graph: &'a Graph,
-    pub feed: &'a Feed,
+    graph: &'a Graph,
+    feed: &'a Feed,
     /// The library's functions that the rest calls.
     pub called: Vec<Id>,
+    is_handed_over: bool,
 }
 
-impl Consumer<'_> {
+impl<'a> Consumer<'a> {
+    pub fn new(writer: Writer<'a>, graph: &'a Graph, feed: &'a Feed) -> Self {
+        Self { writer, graph, feed, called: Vec::new(), is_handed_over: false }
+    }
+
     pub fn consume(&mut self, call: &str, output: Option<&Shape>) {
         let Some(output) = output else { return self.writer.lines.push(format!("{call};")) };
         // What was made from a slice and could fail has been parsed. A reader may have given no
@@ -165,6 +170,11 @@ impl Consumer<'_> {
         let brevity = -(words.len() as i32) - method.parameters.len() as i32;
         if self.drain(&call, result).is_some() {
             return Some(3 + brevity);
+        }
+        // A decoder may read the header, and hand over to another type for the rest.
+        let hands_over = method.receiver == Receiver::Plain && STEPS.contains(&verb);
+        if hands_over && !std::mem::replace(&mut self.is_handed_over, true) {
+            return self.drive(&call, result).map(|()| 3 + brevity);
         }
         let has_ended = match unwrapped(result) {
             _ if JOBS.contains(&verb) => {

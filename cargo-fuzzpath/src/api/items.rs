@@ -312,14 +312,15 @@ impl Reader<'_> {
     }
 }
 
-/// Puts each function's body in a macro's call, which is not parsed. That is quicker, and syntax that
-/// is too old or too new for the parser, such as `try!`, then costs no file.
+/// Puts the body of each function and trait in a macro's call, which is not parsed. That is quicker,
+/// and syntax that is too old or too new for the parser, such as `try!`, then costs no file.
 fn with_opaque_bodies(tokens: TokenStream) -> TokenStream {
-    let (mut follows_fn, mut awaits_body) = (false, false);
+    let (mut follows_keyword, mut awaits_body) = (false, false);
     let convert = |token: TokenTree| {
-        awaits_body |= follows_fn && matches!(token, TokenTree::Ident(_));
+        awaits_body |= follows_keyword && matches!(token, TokenTree::Ident(_));
         awaits_body &= !matches!(&token, TokenTree::Punct(mark) if mark.as_char() == ';');
-        follows_fn = matches!(&token, TokenTree::Ident(word) if word == "fn");
+        follows_keyword =
+            matches!(&token, TokenTree::Ident(word) if word == "fn" || word == "trait");
         match token {
             TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
                 let inner = match std::mem::take(&mut awaits_body) {

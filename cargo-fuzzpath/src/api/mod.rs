@@ -20,6 +20,7 @@ pub use library::Library;
 use items::{Definition, Id, Items};
 use names::Names;
 use shape::{Block, Shape};
+use std::collections::BTreeSet;
 
 /// What a target takes from the fuzzer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +44,7 @@ pub struct Candidate {
     /// Whether its input may name a file, a command or a host, which a fuzzer must not make up.
     pub has_effects: bool,
     /// Higher is more worth fuzzing.
-    pub score: i32,
+    score: f64,
 }
 
 /// A library's items, with their names resolved.
@@ -86,24 +87,27 @@ impl Api {
     }
 }
 
-/// Every function of the library that can be fed, likeliest first.
-pub fn candidates(library: &Library) -> Vec<Candidate> {
+/// Every function of these libraries that can be fed, likeliest first.
+pub fn candidates(libraries: &[Library]) -> Vec<Candidate> {
+    let mut all: Vec<Candidate> = libraries.iter().flat_map(candidates_in).collect();
+    all.sort_by(|a, b| a.has_effects.cmp(&b.has_effects).then(b.score.total_cmp(&a.score)));
+    // A method and a trait's function may have one path.
+    let mut paths = BTreeSet::new();
+    all.retain(|candidate| paths.insert(candidate.path.clone()));
+    all
+}
+
+fn candidates_in(library: &Library) -> Vec<Candidate> {
     let api = Api::read(library);
     let graph = reach::Graph::new(&api);
     let calls = (0..api.items.functions.len()).filter_map(|id| call::write(&api, &graph, id));
-    let mut all: Vec<Candidate> = calls
-        .map(|call| Candidate {
-            score: rank::score(&call, &graph, &library.name),
-            has_effects: rank::has_effects(&call, &graph),
-            path: call.paths[0].clone(),
-            aliases: call.paths,
-            input: call.input,
-            body: call.body,
-        })
-        .collect();
-    // A method and a trait's function may have one path.
-    all.sort_by(|a, b| (&a.path, b.score).cmp(&(&b.path, a.score)));
-    all.dedup_by(|a, b| a.path == b.path);
-    all.sort_by_key(|candidate| (candidate.has_effects, -candidate.score));
-    all
+    let candidate = |call: call::Call| Candidate {
+        score: rank::score(&call, &graph, &library.name),
+        has_effects: rank::has_effects(&call, &graph),
+        path: call.paths[0].clone(),
+        aliases: call.paths,
+        input: call.input,
+        body: call.body,
+    };
+    calls.map(candidate).collect()
 }

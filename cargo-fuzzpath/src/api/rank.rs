@@ -43,7 +43,7 @@ const DEEDS: &[&str] = &[
 ];
 
 /// How worth fuzzing a call is. Twice the code behind it is worth four points.
-pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
+pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> f64 {
     let name = words(&call.header.name);
     let segments: Vec<&str> = call.paths[0].split("::").collect();
     let owner = segments[1..].iter().rev().nth(1).map(|owner| words(owner)).unwrap_or_default();
@@ -52,15 +52,15 @@ pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> i32 {
         call.header.output.as_ref().is_some_and(|one| one.is("Result") || one.is("Option"));
     let is_namesake = owner.len() == 1 && words(crate_name).contains(&owner[0]);
     let functions = [&[call.function], &call.followed_by[..]].concat();
-    let size = (4.0 * (graph.size(&functions).max(1) as f64).log2()) as i32;
-    size + verb
+    let points = verb
         + 8 * i32::from(can_fail || !call.followed_by.is_empty())
         + 4 * i32::from(owner.is_empty() || is_namesake || has_any(&owner, PARSERS))
         - 20 * i32::from(has_any(&owner, &["error"]))
         - 3 * segments.len() as i32
         - 2 * name.iter().filter(|word| *word != "from").count() as i32
         - call.header.parameters.len() as i32
-        - 3 * call.guesses
+        - 3 * call.guesses;
+    f64::from(points) + 4.0 * (graph.size(&functions).max(1) as f64).log2()
 }
 
 /// Whether the input might be taken for a file's name, a command or an address.

@@ -32,6 +32,8 @@ struct Node {
     sure: BTreeSet<Id>,
     /// Those that it may call.
     likely: BTreeSet<Id>,
+    /// For a constructor, those that its caller may go on to use.
+    opened: Vec<Id>,
 }
 
 /// One node for each of the library's functions.
@@ -56,7 +58,7 @@ impl Graph {
         for (id, node) in nodes.iter_mut().enumerate() {
             let is_constructor = api.items.functions[id].signature.receiver().is_none();
             let owner = type_of(api, id).filter(|_| is_constructor);
-            node.likely
+            node.opened
                 .extend(owner.and_then(|owner| through_traits.get(&owner)).into_iter().flatten());
         }
         Self(nodes)
@@ -78,6 +80,9 @@ impl Graph {
             if reached.insert(id) {
                 next.extend(&self.0[id].sure);
                 next.extend(self.0[id].likely.iter().filter(|_| follows_likely));
+                next.extend(
+                    self.0[id].opened.iter().filter(|_| follows_likely && !from.contains(&id)),
+                );
             }
         }
         reached

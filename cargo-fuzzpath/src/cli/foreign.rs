@@ -68,7 +68,8 @@ pub fn tip(words: &[OsString]) -> Option<String> {
     ];
     let names = Vec::from_iter(words.iter().filter_map(|word| word.to_str()?.split('=').next()));
     let applies = |(command, options, _): &&(&str, &[&str], &str)| {
-        names.contains(command) && options.iter().any(|option| names.contains(option))
+        names.iter().any(|&name| name == *command || name == "cov" && *command == "coverage")
+            && options.iter().any(|option| names.contains(option))
     };
     TIPS.iter().find(applies).map(|(.., tip)| tip.to_string())
 }
