@@ -24,7 +24,7 @@ pub struct ForkServer {
     channel: Channel,
     /// Where a traced worker leaves its comparisons.
     comparisons: File,
-    _server: Child,
+    server: Child,
 }
 
 impl ForkServer {
@@ -37,7 +37,7 @@ impl ForkServer {
         let server = cage.spawn(cage.settings(), serve).ok()?;
         drop(theirs);
         channel.receive(&mut || false)?;
-        Some(Self { cage, channel, comparisons, _server: server })
+        Some(Self { cage, channel, comparisons, server })
     }
 
     /// Runs one input. `None` means that the server is gone, or that the user interrupted.
@@ -67,8 +67,19 @@ impl ForkServer {
     fn request(&mut self, kind: u8, input: &[u8]) -> Option<Result<Ending>> {
         self.cage.clear();
         self.channel.send(&[&[kind], input]).then_some(())?;
-        let end = End::from_bytes(&self.channel.receive(&mut || false)?, self.cage.limits())?;
+        let Some(reply) = self.channel.receive(&mut || false) else {
+            self.end_run();
+            return None;
+        };
+        let end = End::from_bytes(&reply, self.cage.limits())?;
         Some(self.cage.judge(&end))
+    }
+
+    /// Has the server end and reap its worker, which would outlive us if the server were killed.
+    fn end_run(&self) {
+        const MOST_WAITS: u32 = 35;
+        self.server.interrupt();
+        (0..MOST_WAITS).find_map(|_| self.channel.receive(&mut || true));
     }
 }
 

@@ -1,6 +1,8 @@
 //! `explain`, on bytes, typed values and timelines.
 
+use crate::signals::interrupt;
 use crate::support::{Ran, Sandbox};
+use rustix::process::{kill_process, kill_process_group};
 use serde_json::{json, Value};
 
 const COINS: [u8; 8] = [0, 0, 200, 0, 0, 200, 0, 0];
@@ -126,4 +128,14 @@ fn an_input_with_nothing_to_blame_or_no_failure_is_told_so() {
     explain(&project, "none", "").exits(2).says("does not fail").says("nothing to explain");
     explain(&project, "always", "--html input").exits(2).says("names an input");
     explain(&project, "always", "--html fuzz_targets").exits(2).says("names the folder");
+}
+
+#[test]
+fn an_interrupt_reports_what_is_known_and_leaves_no_process() {
+    let project = Sandbox::of("tests/suites/deaths");
+    project.write("input", "GO and then a hang");
+    for send in [kill_process_group, kill_process] {
+        let ran = interrupt(&project, "explain hang input --timeout 0.2", "explaining:", send);
+        ran.prints("FAILED: timeout").prints("Stopped early");
+    }
 }
