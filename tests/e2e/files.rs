@@ -1,7 +1,8 @@
 //! Dictionaries and corpus folders as people write them, and the limits on their size.
 
+use crate::replay::EDITED;
 use crate::settings::checked;
-use crate::support::Sandbox;
+use crate::support::{Ran, Sandbox};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -14,8 +15,8 @@ fn hollow(project: &Sandbox, name: &str, len: u64) {
 
 #[test]
 fn a_dictionary_is_read_however_it_was_saved() {
-    let project = Sandbox::features();
-    let binary = checked("").build("checked_bytes");
+    let project = checked("");
+    let binary = project.build("checked_bytes");
     let word = r#""open\x00sesame!""#;
     for text in [
         word.to_owned(),
@@ -25,12 +26,10 @@ fn a_dictionary_is_read_however_it_was_saved() {
         format!("\"a\"\r{word}\r"),
     ] {
         project.write("words.dict", &text);
-        // Without these techniques it cannot find the other words.
-        let ran = project.run_binary(
-            &binary,
-            "-dict=words.dict -seed=1 -runs=20000 -without=operands -without=probing",
-        );
-        ran.exits(77).says("opened");
+        // The edit leaves only the fault that needs the word.
+        let mut search = project.command(&binary);
+        search.args(["-dict=words.dict", "-seed=1", "-runs=100000"]).env(EDITED, "1");
+        Ran::of(&mut search).exits(77).says("opened");
     }
 }
 
