@@ -4,7 +4,7 @@ use crate::cage::{Cage, Ending, Limits, Output};
 use crate::channel::Channel;
 use crate::sys::process::Child;
 use crate::sys::target::{Settings, Target};
-use crate::sys::{capture, files};
+use crate::sys::{capture, files, journal};
 use crate::timeline::Program;
 use crate::Result;
 use std::fs::File;
@@ -81,10 +81,15 @@ impl Decoder {
 
     /// The Debug text of the target's argument, if `input` decodes.
     pub fn describe(&mut self, input: &[u8]) -> Option<String> {
+        self.describe_by(0, input)
+    }
+
+    /// The same for an argument of a step, by the function that the harness reported for it.
+    pub fn describe_by(&mut self, describer: u64, input: &[u8]) -> Option<String> {
         const PATIENCE: Duration = Duration::from_secs(1);
         let (channel, child) = self.process.take().or_else(|| self.start())?;
         let started = Instant::now();
-        channel.send(&[input]).then_some(())?;
+        channel.send(&[&describer.to_le_bytes(), input]).then_some(())?;
         let reply = channel.receive(&mut || started.elapsed() > PATIENCE)?;
         self.process = Some((channel, child));
         String::from_utf8(reply).ok().filter(|text| is_value(text))
@@ -108,8 +113,13 @@ fn serve(target: &mut Target, channel: &Channel, file: &File) {
     // The target's file gets the lowest free descriptor. If it gets another, it is really written.
     let next_free = File::open("/dev/null").map_or(-1, |probe| probe.as_raw_fd());
     channel.send(&[]);
-    while let Some(input) = channel.receive(&mut || false) {
-        let mut text = capture::writes_to(next_free, || _ = target.run(&input));
+    while let Some(request) = channel.receive(&mut || false) {
+        let Some((describer, input)) = request.split_first_chunk() else { return };
+        if let describer @ 1.. = u64::from_le_bytes(*describer) {
+            channel.send(&[journal::describe(describer, input).unwrap_or_default().as_bytes()]);
+            continue;
+        }
+        let mut text = capture::writes_to(next_free, || _ = target.run(input));
         if text.is_empty() {
             text = std::fs::read(files::path_of(file)).unwrap_or_default();
             let _ = file.set_len(0);

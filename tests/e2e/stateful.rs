@@ -10,8 +10,11 @@ fn examples() -> Sandbox {
     Sandbox::of("tests/examples/fuzz")
 }
 
-/// Writes a timeline as the manual describes the format. Each argument has a tag, a name and a value.
-fn timeline(steps: &[(&str, &[(u8, &str, &[u8])])]) -> Vec<u8> {
+/// A tag, a name and a value.
+type Argument<'a> = (u8, &'a str, &'a [u8]);
+
+/// Writes a timeline as the manual describes the format.
+fn timeline(steps: &[(&str, &[Argument])]) -> Vec<u8> {
     let hash = |name: &str| {
         let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         (name.bytes().fold(0x811c_9dc5, mix) & 0x7fff_ffff).to_le_bytes()
@@ -166,7 +169,8 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let added = project.run("add --stateful queues").exits(0).prints("fuzz/fuzzpath");
     let text = |file: &str| String::from_utf8(project.read(file)).unwrap();
     assert!(text("fuzz/Cargo.toml").contains("fuzzpath = { path = \"fuzzpath\" }"));
-    project.paste(&format!("{} --seed 1 --runs 20000", added.after("    "))).exits(0);
+    let ran = project.paste(&format!("{} --seed 1 --runs 20000", added.after("    "))).exits(0);
+    assert!(!ran.stderr.contains("unstable"), "{ran}");
     assert!(!text("fuzz/Cargo.lock").contains("shuttle"));
     let corpus = project.files("fuzz/corpus/queues");
     assert!(corpus.len() > 20 && corpus.values().all(|input| input.starts_with(b"FPTL\x01")));

@@ -1,14 +1,17 @@
 //! What the harness tells cargo-fuzzpath's runtime as a timeline runs. Both compile this file.
 //!
-//! The runtime looks for the harness's `fuzzpath_listen` and never the reverse, so a target links
-//! under any other fuzzer too.
+//! The runtime looks for the harness's [`Listen`] and never the reverse, so a target links under
+//! any other fuzzer too.
 
 /// Goes up with every change to this file. A project's copy of the harness may be of any age.
 pub const VERSION: u32 = 1;
 
-/// `fuzzpath_listen`, whose signature never changes: it takes the caller's [`VERSION`] and returns
-/// its own. If they agree, timelines made from then on report to the listener, if there is one.
+/// `__sanitizer_fuzzpath_listen`, whose name and signature never change. It takes the caller's
+/// [`VERSION`] and returns its own. If they agree, later timelines report to the listener, if any.
 pub type Listen = extern "C" fn(u32, Option<&'static Listener>) -> u32;
+
+/// The `{:#?}` of what some bytes give as the type of an argument, if they decode.
+pub type Describe = fn(&[u8]) -> Option<String>;
 
 /// Where reports go.
 #[repr(C)]
@@ -27,7 +30,8 @@ pub enum Event {
     Opened,
     /// A step begins. Its kind, its label, its name.
     Step,
-    /// A draw. Its tag above 16 bits of name, a number's distance from the simplest, its value.
+    /// A draw. Its tag above 16 bits of name; a number's distance from the simplest, or the
+    /// address of a type's [`Describe`]; its value.
     Argument,
     /// The last draw as text.
     Shown,

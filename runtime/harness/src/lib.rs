@@ -154,7 +154,12 @@ impl Timeline {
     /// Draws a value of any type.
     #[track_caller]
     pub fn any<T: for<'a> Arbitrary<'a> + Debug>(&self, name: &str) -> T {
-        let (mut bytes, mut attempt) = (self.0.bytes(name, T::size_hint(0)), 0);
+        let describe = |bytes: &[u8]| {
+            let mut bytes = bytes.to_vec();
+            shared::fit(&mut bytes, T::size_hint(0));
+            T::arbitrary_take_rest(Unstructured::new(&bytes)).ok().map(|it| format!("{it:#?}"))
+        };
+        let (mut bytes, mut attempt) = (self.0.bytes(name, T::size_hint(0), describe), 0);
         loop {
             if let Ok(value) = T::arbitrary_take_rest(Unstructured::new(&bytes)) {
                 self.0.show(name, &value);

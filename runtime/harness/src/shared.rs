@@ -5,7 +5,7 @@
 
 use crate::entropy::Entropy;
 use crate::format::{self, Tag, MAX_VALUE};
-use crate::interface::{self, Event, Listen, Listener};
+use crate::interface::{self, Describe, Event, Listen, Listener};
 use crate::player::{Draw, Phase, Player, Source};
 use std::fmt::{self, Debug};
 use std::hash::{DefaultHasher, Hasher};
@@ -16,15 +16,24 @@ const USUAL_EXTRA: u32 = 64;
 
 static LISTENER: Mutex<Option<&'static Listener>> = Mutex::new(None);
 
-#[no_mangle]
-extern "C" fn fuzzpath_listen(version: u32, listener: Option<&'static Listener>) -> u32 {
+#[export_name = "__sanitizer_fuzzpath_listen"]
+extern "C" fn listen(version: u32, listener: Option<&'static Listener>) -> u32 {
     if version == interface::VERSION {
         *LISTENER.lock().unwrap_or_else(PoisonError::into_inner) = listener;
     }
     interface::VERSION
 }
 
-const _: Listen = fuzzpath_listen;
+const _: Listen = listen;
+
+/// The least and the most bytes that a type decodes.
+type SizeHint = (usize, Option<usize>);
+
+/// Gives a number all its bytes, so that a compared value can be written over them.
+#[inline(always)]
+pub fn fit(bytes: &mut Vec<u8>, (least, most): SizeHint) {
+    bytes.resize(bytes.len().min(most.unwrap_or(MAX_VALUE)).max(least).min(MAX_VALUE), 0);
+}
 
 /// A player that a timeline's clones and pools share.
 pub struct Shared {
@@ -147,7 +156,8 @@ impl Shared {
     #[export_name = "__sanitizer_fuzzpath_bytes"]
     #[inline(never)]
     #[track_caller]
-    pub fn bytes(&self, name: &str, (least, most): (usize, Option<usize>)) -> Vec<u8> {
+    pub fn bytes(&self, name: &str, hint: SizeHint, describe: Describe) -> Vec<u8> {
+        let (least, most) = hint;
         let (mut player, draw) = (self.lock_to_draw(name), Draw::new(name, Tag::Bytes));
         let mut bytes = match player.source(draw.key, draw.tag) {
             Source::Stored(_, bytes) => bytes.to_vec(),
@@ -162,8 +172,8 @@ impl Shared {
             }
             Source::Nothing => Vec::new(),
         };
-        bytes.resize(bytes.len().min(most.unwrap_or(MAX_VALUE)).max(least).min(MAX_VALUE), 0);
-        player.settle(draw, 0, &bytes, true);
+        fit(&mut bytes, hint);
+        player.settle(draw, describe as usize as u64, &bytes, true);
         bytes
     }
 

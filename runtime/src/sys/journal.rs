@@ -1,7 +1,7 @@
 //! The harness's reports of a timeline's last run. Forks share them, so they outlive any death.
 
 use super::ffi::{self, optional_function};
-use crate::timeline::interface::{Event, Listen, Listener, VERSION};
+use crate::timeline::interface::{Describe, Event, Listen, Listener, VERSION};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 const CAPACITY: usize = 64 << 20;
@@ -24,13 +24,21 @@ pub struct Report {
 }
 
 fn listen(version: u32, listener: Option<&'static Listener>) -> Option<u32> {
-    optional_function!("fuzzpath_listen" as Listen).map(|listen| listen(version, listener))
+    optional_function!("__sanitizer_fuzzpath_listen" as Listen)
+        .map(|listen| listen(version, listener))
 }
 
 /// The version of the harness's interface, if the binary holds the harness.
 pub fn harness_version() -> Option<u32> {
     // No harness has version 0, so this changes nothing.
     listen(0, None)
+}
+
+/// Calls a [`Describe`] that the harness reported. Only a process that may die can do that.
+pub fn describe(describer: u64, value: &[u8]) -> Option<String> {
+    // SAFETY: the address is that of such a function in a fork of the same process, and one
+    // compiler built both sides.
+    unsafe { std::mem::transmute::<usize, Option<Describe>>(describer as usize) }?(value)
 }
 
 extern "C" fn report(event: Event, first: u64, second: u64, bytes: *const u8, len: usize) {

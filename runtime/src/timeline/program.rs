@@ -24,13 +24,22 @@ pub struct Program {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
     pub name: String,
-    /// For each argument, its text and a number's distance from its simplest value.
-    pub arguments: Vec<(String, u64)>,
+    pub arguments: Vec<Drawn>,
     /// The identity and the name of each value that it put in a pool.
     pub results: Vec<(u64, String)>,
     pub reads: Vec<u64>,
     pub writes: Vec<u64>,
     notes: Vec<String>,
+}
+
+/// What is known of an argument beyond what is stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Drawn {
+    text: String,
+    /// How far a number is from the simplest in its range.
+    pub distance: u64,
+    /// For bytes, the function that shows what they decode to.
+    pub describer: u64,
 }
 
 impl Program {
@@ -63,9 +72,11 @@ impl Program {
             Event::Argument => {
                 let (tag, name) = (Tag::of((first >> 16) as u8)?, first as u16);
                 self.steps.last_mut()?.arguments.push(Argument { tag, name, value: bytes.clone() });
-                line?.arguments.push((String::new(), second));
+                let (describer, distance) =
+                    if tag == Tag::Bytes { (second, 0) } else { (0, second) };
+                line?.arguments.push(Drawn { text: String::new(), distance, describer });
             }
-            Event::Shown => line?.arguments.last_mut()?.0 = text(),
+            Event::Shown => line?.arguments.last_mut()?.text = text(),
             Event::Made => line?.results.push((first, text())),
             Event::Note => line?.notes.push(text()),
             Event::Reads | Event::Writes if second == 1 => self.final_touches.push(first),
@@ -79,7 +90,7 @@ impl Program {
 
 impl Line {
     fn text(&self, step: &Step) -> String {
-        let shown = self.arguments.iter().map(|(text, _)| &text[..]);
+        let shown = self.arguments.iter().map(|drawn| &drawn.text[..]);
         let mut text = shown.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
         let mut notes = self.notes.clone();
         if !step.is_lone() {

@@ -196,6 +196,10 @@ impl shrink::Target for Judge {
 }
 
 impl shrink::timeline::Target for Judge {
+    fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String> {
+        self.decoder.describe_by(describer, value)
+    }
+
     fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)> {
         let mut next = 0;
         while next < inputs.len() && !shrink::Target::should_stop(self) {

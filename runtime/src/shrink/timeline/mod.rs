@@ -7,6 +7,7 @@ mod arguments;
 mod rewind;
 mod slice;
 mod structure;
+mod values;
 
 use super::subject::{Halt, Step as Outcome};
 use super::value::fingerprint;
@@ -23,6 +24,9 @@ const BATCH: (usize, usize) = (128, 1 << 18);
 pub trait Target: super::Target {
     /// Runs the inputs in order, up to the first that gives the failure being minimized.
     fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)>;
+
+    /// The Debug text of an argument's bytes, by the function that the harness reported for it.
+    fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String>;
 }
 
 /// What one method did.
@@ -73,7 +77,14 @@ impl Shrinker<'_> {
     fn run(&mut self, summary: &mut Summary) -> Outcome {
         loop {
             self.credit(&mut summary.slicing, slice::slice)?;
-            while self.credit(&mut summary.structure, structure::shrink)? {}
+            // Values that print alike can take turns without end, so only a gain goes round again.
+            loop {
+                let before = complexity(&self.best);
+                self.credit(&mut summary.structure, structure::shrink)?;
+                if complexity(&self.best) >= before {
+                    break;
+                }
+            }
             if !self.credit(&mut summary.rewinding, rewind::rewind)? {
                 return Ok(());
             }
@@ -117,7 +128,12 @@ impl Shrinker<'_> {
         candidates: Candidates,
         is_wanted: &dyn Fn(&Program) -> bool,
     ) -> Outcome<Option<(usize, Program)>> {
-        self.tried.insert(fingerprint(&encode(&self.best.steps)));
+        let idle = idle_draws(&self.best);
+        let identify = |mut steps: Vec<Step>| {
+            steps.retain(|step| idle.get(&(step.kind, step.label)) != Some(step));
+            fingerprint(&encode(&steps))
+        };
+        self.tried.insert(identify(self.best.steps.clone()));
         let mut candidates = candidates.enumerate().fuse();
         let (mut places, mut inputs) = (Vec::new(), Vec::new());
         // The first often fails, and then the rest would have been made for nothing.
@@ -127,9 +143,10 @@ impl Shrinker<'_> {
             while inputs.len() < most && bytes < BATCH.1 {
                 let Some((place, steps)) = candidates.next() else { break };
                 let input = encode(&steps);
-                if !self.tried.contains(&fingerprint(&input)) {
+                let key = if idle.is_empty() { fingerprint(&input) } else { identify(steps) };
+                if !self.tried.contains(&key) {
                     bytes += input.len();
-                    places.push(place);
+                    places.push((place, key));
                     inputs.push(input);
                 }
             }
@@ -139,9 +156,10 @@ impl Shrinker<'_> {
             }
             let found = self.target.first_failing(&inputs);
             let ran = found.as_ref().map_or(inputs.len(), |(index, _)| index + 1);
-            self.tried.extend(inputs.drain(..ran).map(|input| fingerprint(&input)));
+            self.tried.extend(places[..ran].iter().map(|&(_, key)| key));
+            inputs.drain(..ran);
             match (found, places.drain(..ran).next_back()) {
-                (Some((_, program)), Some(place)) if is_wanted(&program) => {
+                (Some((_, program)), Some((place, _))) if is_wanted(&program) => {
                     return Ok(Some((place, program)))
                 }
                 _ if self.target.should_stop() => return Err(Halt::Stopped),
@@ -157,23 +175,20 @@ fn only(steps: &[Step], keeps: &dyn Fn(usize) -> bool) -> Vec<Step> {
 }
 
 /// Orders programs: by their steps, then by the arguments that are not the simplest, and then by
-/// each argument's size.
-fn complexity(program: &Program) -> (usize, usize, Vec<Vec<u8>>) {
-    let (mut sizes, mut unusual) = (Vec::new(), 0);
-    for (step, line) in program.steps.iter().zip(&program.lines) {
-        for (argument, (text, distance)) in step.arguments.iter().zip(&line.arguments) {
-            unusual += usize::from(!arguments::is_simplest(argument, *distance));
-            let mut size = distance.to_be_bytes().to_vec();
-            if argument.tag == Tag::Bytes {
-                // The digits come first, so that -1 is simpler than a number with smaller bytes.
-                let digits: Vec<u8> = text.bytes().filter(u8::is_ascii_digit).collect();
-                for part in [digits, argument.value.iter().rev().copied().collect()] {
-                    size.extend(part.len().to_be_bytes());
-                    size.extend(part);
-                }
-            }
-            sizes.push(size);
-        }
-    }
-    (program.steps.len(), unusual, sizes)
+/// their numbers.
+fn complexity(program: &Program) -> (usize, usize, Vec<u64>) {
+    let drawn = program.lines.iter().flat_map(|line| &line.arguments);
+    let distances = drawn.map(|drawn| drawn.distance).collect();
+    (program.steps.len(), arguments::unusual(program).len(), distances)
+}
+
+/// The draws outside any step that have their simplest value, as they would if they were deleted.
+fn idle_draws(program: &Program) -> BTreeMap<(u32, u32), Step> {
+    let unusual: BTreeSet<usize> =
+        arguments::unusual(program).iter().map(|place| place.0).collect();
+    let is_plain = |step: &Step| step.arguments.iter().all(|it| it.tag != Tag::Reference);
+    let steps = program.steps.iter().enumerate();
+    let idle =
+        steps.filter(|(index, step)| step.is_lone() && is_plain(step) && !unusual.contains(index));
+    idle.map(|(_, step)| ((step.kind, step.label), step.clone())).collect()
 }

@@ -56,7 +56,16 @@ fn merge_values(shrinker: &mut Shrinker) -> Outcome<bool> {
     let makers: Vec<(usize, u64)> = (lines.iter().enumerate())
         .filter_map(|(index, line)| Some((index, line.results.first()?.0)))
         .collect();
-    let mut merges = pairs(makers.len()).map(|(a, b)| {
+    // A step that stores no value uses its pool's oldest.
+    let to_oldest = makers.iter().map(|&(maker, _)| {
+        let label = steps[maker].label.to_le_bytes();
+        let mut steps = only(&steps, &|index| index != maker);
+        for step in &mut steps {
+            step.arguments.retain(|it| it.tag != Tag::Reference || !it.value.ends_with(&label));
+        }
+        steps
+    });
+    let to_earlier = pairs(makers.len()).map(|(a, b)| {
         let ((_, kept), (maker, lost)) = (makers[a], makers[b]);
         let mut steps = only(&steps, &|index| index != maker);
         for argument in steps.iter_mut().flat_map(|step| &mut step.arguments) {
@@ -66,13 +75,14 @@ fn merge_values(shrinker: &mut Shrinker) -> Outcome<bool> {
         }
         steps
     });
-    Ok(shrinker.attempt(&mut merges)?.is_some())
+    Ok(shrinker.attempt(&mut to_oldest.chain(to_earlier))?.is_some())
 }
 
 /// Deletes a step, and adds its amount to the next of its kind: two short waits become a long one.
 fn merge_amounts(shrinker: &mut Shrinker) -> Outcome<bool> {
     let steps = shrinker.best.steps.clone();
-    let mut merges = (0..steps.len()).flat_map(|first| {
+    // A draw outside any step comes back when it is deleted, so its amount would only move along.
+    let mut merges = (0..steps.len()).filter(|&first| !steps[first].is_lone()).flat_map(|first| {
         let second = (first + 1..steps.len()).find(|&it| steps[it].kind == steps[first].kind);
         let (steps, count) = (&steps, steps[first].arguments.len().min(8));
         (0..count).filter_map(move |argument| added(steps, first, second?, argument))
