@@ -54,12 +54,11 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
         (0, 0) => bail!(no_inputs()),
         (0, count) | (count, 0) => count as u64,
         // The compiler derives most counts from others, so a run that dies spoils its neighbours'.
-        (count, _) => {
+        _ => {
             let links = folder.path().join("inputs");
             link(&all.passed, &links).context(NO_ROOM)?;
             profile = folder.path().join("passed");
-            Replay::of(&mut session, &[links], &profile)?;
-            count as u64
+            Replay::of(&mut session, &[links], &profile)?.passed.len() as u64
         }
     };
     all.warn(&session);
