@@ -101,6 +101,7 @@ fn our_own_parsers_survive_fuzzing() {
     for source in [
         "runtime/src/engine/dictionary_file.rs",
         "runtime/src/sanitizer_report.rs",
+        "runtime/harness/src/format.rs",
         "cargo-fuzzpath/src/units.rs",
     ] {
         let name = source.rsplit('/').next().unwrap();
