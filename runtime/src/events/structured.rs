@@ -103,7 +103,7 @@ impl Json for Finding<'_> {
             .with("message", &self.failure.message)
             .with("location", self.failure.location())
             .with("frames", &self.failure.own_frames().collect::<Vec<_>>()[..])
-            .with("output", &self.failure.report.readable_after(&self.failure.output))
+            .with("output", self.failure.report.readable_after(&self.failure.output))
             .with("input", described(self.input, self.value.as_ref()))
             .with("file", self.file.map(exact))
             .with("is_new", self.is_new)
