@@ -27,15 +27,21 @@ fn run_in(project: &Sandbox, folder: &str, arguments: &str) -> Ran {
 fn a_member_is_built_as_its_workspace_builds_it_even_after_that_changes() {
     let project = Sandbox::of("tests/fixtures/workspace");
     let fuzz = |arguments| run_in(&project, "crates/second", arguments);
+    let is_locked = |version| {
+        let entry = format!("name = \"cfg-if\"\nversion = \"{version}\"");
+        text(&project, "crates/second/fuzz/Cargo.lock").contains(&entry)
+    };
     fuzz("init -t inherits").exits(0).prints("`renamed::check`");
-    let ran = fuzz("run --seed 1 --runs 100000").exits(1).says("Compiling cfg-if v1.0.0");
+    let ran = fuzz("run --seed 1 --runs 100000").exits(1);
     ran.prints("patch one, opt-level 1, from the config").prints("b\"boom\"");
+    assert!(is_locked("1.0.0"));
 
     edit(&project, "Cargo.toml", "patches/one", "patches/two");
     edit(&project, "Cargo.toml", "[profile.release.package.second]\nopt-level = 1\n", "");
     project.paste("cargo update cfg-if --precise 1.0.1").exits(0);
-    let ran = fuzz("run crash").exits(1).says("Compiling cfg-if v1.0.1");
+    let ran = fuzz("run crash").exits(1);
     ran.prints("patch two, opt-level 3");
+    assert!(is_locked("1.0.1"));
     let manifest = text(&project, "crates/second/fuzz/Cargo.toml");
     assert!(manifest.contains("resolver = \"3\"") && manifest.contains("rust-version = \"1.85"));
     assert!(!manifest.contains("lto") && !manifest.contains("profile."), "{manifest}");
