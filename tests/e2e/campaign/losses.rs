@@ -48,8 +48,13 @@ fn kill(project: &Sandbox, arguments: &str, delay: Duration, is_alone: bool) {
     }
     .unwrap();
     child.wait().unwrap();
-    let is_gone = |_| members(group).is_empty() || (sleep(Duration::from_millis(2)), false).1;
-    assert!((0..10_000).any(is_gone), "`{arguments}` left {:?}", members(group));
+    let has_members = |_: &u32| !members(group).is_empty();
+    (0..10_000).take_while(has_members).for_each(|_| sleep(Duration::from_millis(2)));
+    let left = members(group);
+    if !left.is_empty() {
+        let _ = kill_process_group(group, Signal::KILL);
+        panic!("`{arguments}` left {left:?}");
+    }
 }
 
 /// Every file must be an input that is named by its SHA-1, or whole counts.

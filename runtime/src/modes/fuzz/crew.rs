@@ -48,11 +48,14 @@ impl<'a> Crew<'a> {
     pub fn tend(&mut self) {
         for index in 0..self.lanes.len() {
             if let Err(error) = self.tend_lane(index) {
-                self.end_with(Err(error));
+                self.fatal.get_or_insert(Err(error));
             }
         }
         if !self.is_at_work() {
             return;
+        }
+        if self.fatal.is_some() {
+            self.lanes.iter_mut().for_each(Lane::dismiss);
         }
         self.progress.tick(&self.lanes, &self.plan.pool, &self.tally);
         if self.progress.is_time_up() {
@@ -83,10 +86,10 @@ impl<'a> Crew<'a> {
                 let case = Case { failure: *failure, input };
                 match goes_on {
                     true => self.tally.count(case, is_repeat),
-                    false => self.end_with(Ok(case)),
+                    false => self.fatal = Some(Ok(case)),
                 }
             }
-            Err(error) => self.end_with(Err(error)),
+            Err(error) => self.fatal = Some(Err(error)),
         }
         let lane = &mut self.lanes[index];
         let is_over = !goes_on || self.progress.is_time_up() || process::interrupted();
@@ -102,11 +105,6 @@ impl<'a> Crew<'a> {
             self.progress.update(&self.lanes, &self.plan.pool);
         }
         Ok(())
-    }
-
-    fn end_with(&mut self, cause: Result<Case>) {
-        self.fatal.get_or_insert(cause);
-        self.lanes.iter_mut().for_each(Lane::dismiss);
     }
 
     /// The last status, and the failure that ended the search, if one did.
