@@ -2,6 +2,7 @@
 
 mod ablate;
 mod builder;
+mod campaign;
 mod chart;
 mod cmin;
 mod cold;
@@ -66,6 +67,10 @@ enum Command {
     Cmin(cmin::Args),
     /// Find and shrink three stateful faults beside proptest-state-machine
     Stateful(stateful::Args),
+    /// Measure the runs a second with two jobs, and when going on after frequent panics
+    ///
+    /// The target takes about 20 µs a run. Each search has the whole machine in turn.
+    Campaign(campaign::Args),
     /// Compare the three t-norms under the classic strategy
     TNorms,
     /// Check the estimated runs to the next edge against a search with a frozen corpus
@@ -93,6 +98,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
         Command::Stateful(args) => stateful::run(&args, &builder()?),
+        Command::Campaign(args) => campaign::run(&args, &builder()?),
         Command::TNorms => counted::t_norms(&builder()?),
         Command::Forecast => counted::forecast(&builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),
