@@ -1,6 +1,7 @@
 //! Coverage that does not come from the input is discounted.
 
 use super::{project, run, summary};
+use crate::support::Sandbox;
 
 #[test]
 fn edges_that_come_and_go_are_shown_and_do_not_fill_the_corpus() {
@@ -18,6 +19,12 @@ fn edges_that_come_and_go_are_shown_and_do_not_fill_the_corpus() {
         let steady = std::collections::BTreeSet::from_iter(choices);
         assert!(habits == "drifting" || steady.len() == 4, "{corpus:?}");
     }
+}
+
+#[test]
+fn the_order_of_a_hash_map_shows_as_unstable_edges() {
+    let ran = Sandbox::features().run("run words --seed 1 --runs 100000 --json").exits(0);
+    assert!(summary(&ran)["unstable_edges"].as_u64().unwrap() > 0, "{ran}");
 }
 
 #[test]
