@@ -2,6 +2,7 @@
 
 use super::super::checksums;
 use super::super::mutate::{Draft, Elements};
+use super::super::rng::Rng;
 use super::super::runner::Stopped;
 use super::super::technique::Technique;
 use super::Search;
@@ -105,6 +106,8 @@ impl Search<'_, '_> {
         let Self { parent, rng, corpus, dictionary, mutator, mutant, max_len, .. } = self;
         let (seed, other, rounds) =
             (rng.next() as u32, corpus.donor(rng), 1 + rng.skewed(3) as u32);
+        // The search must go the same way however often the target calls ours.
+        let rng = &mut Rng::new(rng.next());
         let Parent { trace, elements, .. } = &*parent;
         let ours = &mut |input: &mut Vec<u8>, max_len| {
             mutator.mutate_once(&mut Draft {
@@ -118,19 +121,20 @@ impl Search<'_, '_> {
                 is_text: false,
             });
         };
-        let target = &self.runner.target;
-        if is_crossover {
-            target.custom_cross(
-                [&parent.input, other.unwrap_or_default()],
-                mutant,
-                *max_len,
-                seed,
-                ours,
-            );
-        } else {
-            (0..rounds).for_each(|round| {
-                target.custom_mutate(mutant, *max_len, seed.wrapping_add(round), ours)
-            });
-        }
+        self.runner.mutate_by(mutant, &mut |target, mutant| {
+            if is_crossover {
+                target.custom_cross(
+                    [&parent.input, other.unwrap_or_default()],
+                    mutant,
+                    *max_len,
+                    seed,
+                    ours,
+                );
+            } else {
+                (0..rounds).for_each(|round| {
+                    target.custom_mutate(mutant, *max_len, seed.wrapping_add(round), ours)
+                });
+            }
+        });
     }
 }

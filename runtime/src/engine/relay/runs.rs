@@ -4,6 +4,7 @@ use super::super::runner::{self, Runner, Stopped};
 use super::{finish, Flag, Relay, Role};
 use crate::sys::counters::Hit;
 use crate::sys::tape::{Entry, LONGEST_NOTE};
+use crate::sys::target::Target;
 use crate::sys::trace::{Detail, Trace};
 
 /// The bits of an answer.
@@ -92,7 +93,7 @@ impl Runner<'_, '_> {
         let Some(entry) = relay.link.tape.pop(key, &mut self.news, trace) else {
             relay.role = Role::Keeper;
             if relay.link.tape.has_more() {
-                // The leg went another way, as with a custom mutator that ignores its seed. Where
+                // The leg went another way, as when a stored input has vanished. Where
                 // we are is as good a place to go on from, and its finds are on the board.
                 self.share.inherit();
                 return None;
@@ -123,6 +124,22 @@ impl Runner<'_, '_> {
         let board = || share.board_with_news().filter(|_| !is_full);
         let note = relay.note(&|| board().map(|board| board.to_le_bytes().into()))?;
         note.try_into().ok().map(usize::from_le_bytes)
+    }
+
+    /// Has the target's own code change a mutant. That may use any randomness, so the result goes on
+    /// the tape too.
+    pub fn mutate_by(
+        &mut self,
+        mutant: &mut Vec<u8>,
+        change: &mut dyn FnMut(&Target, &mut Vec<u8>),
+    ) {
+        let Some(relay) = &mut self.relay else { return change(self.target, mutant) };
+        if !relay.is_following() {
+            change(self.target, mutant);
+        }
+        if let Some(made) = relay.note(&|| Some(mutant.clone())) {
+            *mutant = made;
+        }
     }
 
     /// What the last run left behind apart from its coverage. The search must learn such things
