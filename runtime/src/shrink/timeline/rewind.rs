@@ -8,19 +8,21 @@ use crate::engine::rng::Rng;
 use crate::timeline::format::Tag;
 use crate::timeline::Step;
 
-/// The short futures that are drawn in all, and the most for one choice.
+/// About how many short futures are drawn in all, and the most for one choice.
 const FUTURES: usize = 1024;
 const FUTURES_PER_CHOICE: usize = 64;
 /// How many simpler arguments also get long futures, and how many each.
 const DETOURS: usize = 4;
 const FUTURES_PER_DETOUR: usize = 16;
 
+/// A step's index, and the simpler step that takes its place unless any may.
+type Choice = (usize, Option<Step>);
+
 /// Ends at the first gain, since the cheaper methods can then go on.
 pub(super) fn rewind(shrinker: &mut Shrinker) -> Outcome {
     let best = shrinker.best.clone();
     let mut rng = Rng::new(shrinker.rng.next());
-    // A choice is a step's index, and the simpler step that takes its place unless any may.
-    let mut choices: Vec<(usize, Option<Step>)> = Vec::new();
+    let mut choices: Vec<Choice> = Vec::new();
     for (index, at) in arguments::unusual(&best) {
         let mut step = best.steps[index].clone();
         step.arguments[at].value = arguments::simplest(&best, (index, at));
@@ -28,7 +30,7 @@ pub(super) fn rewind(shrinker: &mut Shrinker) -> Outcome {
     }
     let detours = choices.len().min(DETOURS);
     choices.extend((0..best.steps.len()).map(|index| (index, None)));
-    let past = |(index, step): &(usize, Option<Step>), rng: &mut Rng| {
+    let past = |(index, step): &Choice, rng: &mut Rng| {
         let chosen = match step {
             Some(step) => step.clone().seeded(rng),
             None => Step::open(rng),
@@ -37,11 +39,20 @@ pub(super) fn rewind(shrinker: &mut Shrinker) -> Outcome {
     };
 
     // These are shorter than the best, so any that fails is a gain.
-    let roomy: Vec<_> = choices.iter().filter(|choice| choice.0 + 1 < best.steps.len()).collect();
-    let mut futures = (0..FUTURES.min(FUTURES_PER_CHOICE * roomy.len())).map(|round| {
-        let choice =
-            if roomy.len() > FUTURES { rng.below(roomy.len()) } else { round % roomy.len() };
-        let mut steps = past(roomy[choice], &mut rng);
+    let share = |(index, step): &Choice| match best.steps.len() - 1 - index {
+        0 => 0,
+        // A future of one or two open steps has few forms.
+        room => (8 * (room - usize::from(step.is_some())).pow(2)).clamp(1, FUTURES_PER_CHOICE),
+    };
+    let mut turns: Vec<&Choice> = Vec::new();
+    for round in 0..FUTURES_PER_CHOICE {
+        turns.extend(choices.iter().filter(|choice| round < share(choice)));
+        if turns.len() >= FUTURES {
+            break;
+        }
+    }
+    let mut futures = turns.iter().step_by((turns.len() / FUTURES).max(1)).map(|choice| {
+        let mut steps = past(choice, &mut rng);
         let room = best.steps.len() - 1 - steps.len();
         // The failure's last steps are often still needed, and hard to draw again.
         let kept = if rng.one_in(2) { 0 } else { (1 + rng.skewed(room)).min(room) };
