@@ -34,6 +34,12 @@ fn minimized(project: &Sandbox, arguments: &str) -> Value {
     serde_json::from_str(&project.run(&format!("tmin {arguments} --json")).exits(0).stdout).unwrap()
 }
 
+/// Searches, and reports the failure minimized. `run` alone would stop minimizing by the clock.
+fn found(project: &Sandbox, target: &str, options: &str) -> Ran {
+    project.run(&format!("run {target} {options} --no-minimize")).exits(1).prints("\nTimeline, ");
+    project.run(&format!("tmin {target} crash")).exits(0)
+}
+
 /// How many steps slicing, structure and rewinding removed.
 fn removed(result: &Value) -> Vec<u64> {
     let methods = result["methods"].as_array().unwrap();
@@ -84,7 +90,7 @@ fn a_step_whose_value_is_gone_is_skipped_and_the_later_ones_keep_their_meaning()
 
 #[test]
 fn a_search_prints_its_failure_as_a_program_with_no_frame_of_the_harness() {
-    let ran = examples().run("run sqlite --seed 1 --runs 5000").exits(1);
+    let ran = found(&examples(), "sqlite", "--seed 1 --runs 5000");
     let ran = SQLITE_FAULT.iter().fold(ran, |ran, step| ran.prints(step));
     assert!(!ran.stdout.contains("fuzzpath/src"), "{ran}");
 }
@@ -115,7 +121,7 @@ fn rewinding_shrinks_what_no_deletion_can() {
 
 #[test]
 fn a_lost_update_is_found_and_shrunk_to_one_context_switch() {
-    let ran = examples().run("run lost_update --seed 2 --runs 1000").exits(1);
+    let ran = found(&examples(), "lost_update", "--seed 2 --runs 1000");
     let ran =
         ran.prints("an update was lost").prints("Timeline, 1 step,").prints("1. switch(from: ");
     assert!(!ran.stdout.contains("corosensei"), "{ran}");
@@ -123,10 +129,7 @@ fn a_lost_update_is_found_and_shrunk_to_one_context_switch() {
 
 #[test]
 fn a_simulation_draws_its_faults_and_comparisons_reach_its_arguments() {
-    let project = examples();
-    project
-        .run("run simulation --seed 1 --runs 2000000")
-        .exits(1)
+    found(&examples(), "simulation", "--seed 1 --runs 2000000")
         .prints(" steps, failing after the last:\n    1. lease = 100\n")
         .prints("log_in(key: 1554098974, user: \"admin\")")
         .prints("renew(lost: true)  // until ");
@@ -189,5 +192,5 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     project.run("refresh").exits(0).prints("up to date");
 
     assert_eq!(program(project.run(&format!("fmt fuzz/corpus/queues/{longest}"))), before);
-    project.run("run queues --seed 1").exits(1).prints("SIGABRT").prints("1. die(code: -5)\n");
+    found(&project, "queues", "--seed 1").prints("SIGABRT").prints("1. die(code: -5)\n");
 }
