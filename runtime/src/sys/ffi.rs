@@ -33,6 +33,7 @@ pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_NORESERVE: c_int = 0x4000;
 
 pub const O_APPEND: c_int = 0o2000;
+pub const O_NONBLOCK: c_int = 0o4000;
 pub const O_TMPFILE: c_int = 0o20200000;
 pub const AT_FDCWD: c_int = -100;
 pub const AT_SYMLINK_FOLLOW: c_int = 0x400;

@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 
 /// Writes a file atomically. It has no name until it is whole, so a kill strands nothing.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|about| !about.is_file()) {
+        return write_in_place(path, bytes);
+    }
     let nameless = write_nameless(path, bytes);
     if nameless.as_ref().is_ok_and(|file| link(file, path).is_ok())
         || fs::read(path).is_ok_and(|old| old == bytes)
@@ -26,6 +29,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     .and_then(|()| fs::rename(&temporary, path))
     .inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+/// A device or a pipe must not be replaced. A pipe with no reader is an error, not a wait.
+fn write_in_place(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).custom_flags(O_NONBLOCK).open(path)?;
+    // SAFETY: this only makes our own descriptor blocking again.
+    unsafe { fcntl(file.as_raw_fd(), F_SETFL, 0) };
+    file.write_all(bytes)
 }
 
 fn write_nameless(beside: &Path, bytes: &[u8]) -> io::Result<File> {
@@ -71,4 +82,25 @@ pub fn in_memory() -> io::Result<File> {
 pub fn adopt(fd: i32) -> Option<File> {
     // SAFETY: the descriptor is open if `fcntl` accepts it, and the parent meant it for us alone.
     unsafe { (fd > 2 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0).then(|| File::from_raw_fd(fd)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Read;
+
+    #[test]
+    fn a_pipe_is_written_to_and_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pipe");
+        assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
+        assert!(write(&path, b"unread").is_err());
+
+        let mut reader =
+            OpenOptions::new().read(true).custom_flags(O_NONBLOCK).open(&path).unwrap();
+        write(&path, b"input").unwrap();
+        let mut read = [0; 5];
+        reader.read_exact(&mut read).unwrap();
+        assert!(read == *b"input" && !path.is_file());
+    }
 }
