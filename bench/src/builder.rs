@@ -52,6 +52,16 @@ impl Builder {
         self.tools.libafl.is_some()
     }
 
+    /// The copy of a project that the engines build.
+    pub fn copy_of(&self, project: &str) -> PathBuf {
+        self.work.join("suites").join(project)
+    }
+
+    /// Where cargo builds for an engine.
+    pub fn target_dir(&self, engine: Engine) -> PathBuf {
+        self.work.join("build").join(engine.key())
+    }
+
     /// A new folder that is deleted when dropped.
     pub fn scratch(&self) -> Result<TempDir> {
         Ok(TempDir::with_prefix_in("run-", self.work.join("runs"))?)
@@ -113,7 +123,7 @@ impl Builder {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let copy = self.work.join("suites").join(&project.name);
+        let copy = self.copy_of(&project.name);
         let sources = mirror(project, &copy)?;
         // Suites share a build folder and may share a target's name, so binaries move out.
         let shelf = self.work.join("bin").join(engine.key()).join(&project.name);
@@ -173,7 +183,7 @@ impl Builder {
         copy: &Path,
         only: Option<&str>,
     ) -> Result<Vec<PathBuf>> {
-        let target_dir = self.work.join("build").join(engine.key());
+        let target_dir = self.target_dir(engine);
         let mut command = self.command(engine)?;
         command.current_dir(copy).arg("build").args(only);
         command.arg("--fuzz-dir").arg(copy);

@@ -84,8 +84,8 @@ fn measure(
     let cmin = || {
         let mut command = builder.command(Engine::Fuzzpath)?;
         command.args(["cmin", &target.name]).arg(&ours);
-        command.arg("--fuzz-dir").arg(builder.work.join("suites").join(target.suite.to_string()));
-        command.arg("--target-dir").arg(builder.work.join("build").join(Engine::Fuzzpath.key()));
+        command.arg("--fuzz-dir").arg(builder.copy_of(&target.suite.to_string()));
+        command.arg("--target-dir").arg(builder.target_dir(Engine::Fuzzpath));
         finish(&mut command).and_then(|_| count(&ours))
     };
     let our_edges = |corpus: &Path| -> Result<String> {

@@ -76,7 +76,7 @@ fn build_target(builder: &Builder, model: &str) -> Result<PathBuf> {
     command
         .args(["build", model, "--fuzz-dir"])
         .arg(files::repository().join("tests/examples/fuzz"));
-    command.arg("--target-dir").arg(builder.work.join("build").join(Engine::Fuzzpath.key()));
+    command.arg("--target-dir").arg(builder.target_dir(Engine::Fuzzpath));
     Ok(builder::output(&mut command)?.trim_end().into())
 }
 

@@ -125,7 +125,7 @@ impl<'a> Subject<'a> {
     }
 
     fn copy(&self) -> PathBuf {
-        self.builder.work.join("suites").join(&self.project)
+        self.builder.copy_of(&self.project)
     }
 
     fn artifacts(&self) -> PathBuf {
@@ -135,7 +135,7 @@ impl<'a> Subject<'a> {
     fn command(&self, engine: Engine, verb: &str) -> Result<Command> {
         let mut command = self.builder.command(engine)?;
         command.args([verb, "-s", "none", "--fuzz-dir"]).arg(self.copy());
-        command.arg("--target-dir").arg(self.builder.work.join("build").join(engine.key()));
+        command.arg("--target-dir").arg(self.builder.target_dir(engine));
         command.arg(&self.name);
         Ok(command)
     }
