@@ -29,6 +29,7 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// The breach, if so many bytes are too many.
     pub fn memory_breach(&self, used: u64) -> Option<Breach> {
         self.memory.filter(|&limit| used > limit).map(|limit| Breach::Memory { used, limit })
     }
@@ -71,6 +72,7 @@ impl End {
         [is_signalled, number as u64, breach, self.peak_bytes].map(u64::to_le_bytes).concat()
     }
 
+    /// Undoes [`Self::to_bytes`].
     pub fn from_bytes(message: &[u8], limits: Limits) -> Option<Self> {
         let [is_signalled, number, breach, peak_bytes] = channel::words(message).try_into().ok()?;
         let status = if is_signalled == 1 { Status::Signalled } else { Status::Exited };

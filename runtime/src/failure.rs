@@ -2,6 +2,7 @@
 
 use crate::exit;
 use crate::sanitizer_report::Report;
+use crate::sorted::sort_by;
 use crate::sys::death::{Cause, Record};
 use crate::sys::process::{describe_signal, Status};
 use crate::sys::symbols::{self, Frame};
@@ -176,12 +177,9 @@ impl Failure {
             .or(panic)
     }
 
+    /// Its kind and its place. This looks addresses up.
     pub fn identity(&self) -> Identity {
-        let location = || {
-            self.location()
-                .map(|at| format!("{}:{}:{}", at.file, at.line, at.column))
-                .unwrap_or_default()
-        };
+        let location = || self.location().map(|at| at.place()).unwrap_or_default();
         let place = match self.kind {
             // Where a run happened to be when it was stopped says little.
             _ if self.breach.is_some() => String::new(),
@@ -198,21 +196,28 @@ impl Failure {
     fn racing_places(&self) -> String {
         let place = |stack: &Vec<usize>| {
             let at = stack.iter().flat_map(|&address| symbols::resolve(address)).find(is_own)?;
-            Some(format!("{}:{}:{}", at.file, at.line, at.column))
+            Some(at.place())
         };
         let mut places: Vec<String> =
             self.report.stacks().iter().take(2).filter_map(place).collect();
-        places.sort();
+        sort_by(&mut places, Ord::cmp);
         format!("{} {}", self.message, places.join(" "))
     }
 
     /// The functions that recur near the top of the stack, sorted.
     pub fn recursing_functions(&self) -> Vec<String> {
         let mut names: Vec<String> = self.own_frames().map(|frame| frame.function).collect();
-        names.sort();
+        sort_by(&mut names, Ord::cmp);
         let repeated = names.chunk_by(|a, b| a == b).filter(|same| same.len() >= RECURSION);
         repeated.map(|same| same[0].clone()).collect()
     }
+}
+
+/// A failure, and an input that gave it.
+#[derive(Clone)]
+pub struct Case {
+    pub failure: Failure,
+    pub input: Vec<u8>,
 }
 
 fn is_in_std(file: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Reads inputs from files and corpus folders.
 
+use crate::sorted::sort_by;
 use crate::sys::slot::MAX_INPUT;
 use crate::Result;
 use std::fs;
@@ -43,7 +44,7 @@ impl Listing {
         for folder in folders {
             listing.add(folder.clone(), false, &mut Vec::new());
         }
-        listing.files.sort_unstable_by(|a, b| (a.0, a.1.as_os_str()).cmp(&(b.0, b.1.as_os_str())));
+        sort_by(&mut listing.files, |a, b| (a.0, a.1.as_os_str()).cmp(&(b.0, b.1.as_os_str())));
         listing
     }
 

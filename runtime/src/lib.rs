@@ -12,16 +12,18 @@ mod engine;
 mod events;
 mod failure;
 mod fork_server;
+mod hash;
 mod inputs;
 mod json;
 mod modes;
 mod options;
-mod parallel;
+
 mod protocol;
 mod replay;
 mod sanitizer_report;
 mod sha1;
 mod shrink;
+mod sorted;
 mod stats;
 #[allow(unsafe_code)]
 mod sys;

@@ -42,6 +42,7 @@ impl Watch {
         }
     }
 
+    /// One tick: asks the worker to end if it must, and kills it if it then does not.
     pub fn check(&mut self, header: &Header, worker: &Child, peak_bytes: u64) {
         self.peak_bytes = peak_bytes;
         if let Some(since) = self.asked_to_end {

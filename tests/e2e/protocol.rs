@@ -96,3 +96,16 @@ fn close_fd_mask_hides_the_targets_output_and_not_the_log() {
         assert_eq!(is_hidden, [mask & 1 != 0, mask & 2 != 0], "{ran}");
     }
 }
+
+#[test]
+fn the_seed_that_a_search_prints_repeats_it_even_with_hash_maps() {
+    let project = Sandbox::features();
+    let binary = project.build("words");
+    let search = |folder: &str, seed: &str| {
+        let flags = format!("-create_missing_dirs=1 -runs=30000 -seed={seed} {folder}");
+        project.run_binary(&binary, &flags).exits(0).stderr
+    };
+    let log = search("a", "0");
+    search("b", log.split_once("Seed: ").unwrap().1.lines().next().unwrap());
+    assert!(project.files("a") == project.files("b"), "{log}");
+}

@@ -154,6 +154,12 @@ fn a_timeline_of_a_later_version_is_refused_by_name() {
 }
 
 #[test]
+fn only_ascii_does_not_keep_stored_timelines_from_running() {
+    let ran = examples().run("run sqlite histories --runs 0 --no-minimize -- -only_ascii=1");
+    ran.exits(1).says("ignoring -only_ascii");
+}
+
+#[test]
 fn tmin_describes_a_plain_input_as_json_too() {
     let project = examples();
     project.write("input", [0xff; 60]);
@@ -193,4 +199,21 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
 
     assert_eq!(program(project.run(&format!("fmt fuzz/corpus/queues/{longest}"))), before);
     found(&project, "queues", "--seed 1").prints("SIGABRT").prints("1. die(code: -5)\n");
+
+    // Only the run that pins a find formats this note, so that run stops short of the failure.
+    std::fs::remove_dir_all(project.path("fuzz/artifacts")).unwrap();
+    let fragile = "struct Fragile; impl std::fmt::Display for Fragile { \
+        fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Err(std::fmt::Error) } }";
+    project.write(
+        target,
+        text(target).replace("if t.any::<i32>", "if { t.note(Fragile); true } && t.any::<i32>")
+            + fragile,
+    );
+    project.run("run queues --seed 1 --no-minimize").exits(1).prints("SIGABRT");
+    let saved = project
+        .files("fuzz/artifacts/queues")
+        .into_keys()
+        .find(|name| name.starts_with("crash-"))
+        .unwrap();
+    project.run(&format!("run queues fuzz/artifacts/queues/{saved}")).exits(1).prints("SIGABRT");
 }

@@ -1,6 +1,7 @@
 //! Finds the comparisons that check a stored checksum, and mends the checksum after an edit.
 
 use super::runner::{Runner, Stopped};
+use crate::sorted::sort_by;
 use crate::sys::trace::{Against, Detail, Numbers, Trace};
 
 const MAX_SITES: usize = 8;
@@ -110,7 +111,7 @@ fn is_checksum(
             .filter(|(numbers, pair)| numbers.site == site && pair.contains(&sum));
         sums.extend(pairs.flat_map(|(_, pair)| pair));
     }
-    sums.sort_unstable();
+    sort_by(&mut sums, Ord::cmp);
     sums.dedup();
     Ok(sums.len() > 4)
 }

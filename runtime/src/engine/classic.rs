@@ -4,8 +4,8 @@ use super::rng::Rng;
 use super::runner::{Runner, Stopped};
 use super::{Job, Plan, USUAL_MAX_LEN};
 use crate::events::Event;
+use crate::hash::Seen;
 use crate::sys::trace::Detail;
-use std::collections::HashSet;
 
 /// The list's memory bound, unless a quarter of the memory limit is less.
 const MAX_LIST_BYTES: u64 = 256 << 20;
@@ -29,7 +29,7 @@ fn run(runner: &mut Runner, plan: &Plan, seed: u64) -> Result<std::convert::Infa
         input_len: input.len(),
         generations: Vec::new(),
         totals: Vec::new(),
-        paths: HashSet::new(),
+        paths: Seen::default(),
     };
     let gauges = runner.gauges();
     gauges.is_loaded.set(1);
@@ -71,7 +71,7 @@ struct List {
     generations: Vec<Vec<u8>>,
     /// Running totals of the generations' weights.
     totals: Vec<f64>,
-    paths: HashSet<u64>,
+    paths: Seen,
 }
 
 impl List {

@@ -1,9 +1,9 @@
 //! Words worth inserting: the user's, and those that the target compares its input with.
 
 use super::rng::Rng;
+use crate::hash::{digest, Seen};
 use crate::sys::image::Statics;
 use crate::sys::trace::{Against, Trace};
-use std::collections::BTreeSet;
 
 const MAX_LEARNT: usize = 4096;
 
@@ -15,8 +15,8 @@ pub struct Dictionary {
     /// Constants above a byte, with their widths.
     numbers: Vec<(u64, u8)>,
     bytes: Vec<u8>,
-    seen_strings: BTreeSet<Box<[u8]>>,
-    seen_numbers: BTreeSet<u64>,
+    seen_strings: Seen,
+    seen_numbers: Seen,
     seen_sites: Sites,
     statics: Statics,
 }
@@ -84,8 +84,7 @@ impl Dictionary {
     }
 
     fn add_string(&mut self, word: &[u8]) {
-        if self.strings.len() < MAX_LEARNT && !self.seen_strings.contains(word) {
-            self.seen_strings.insert(word.into());
+        if self.strings.len() < MAX_LEARNT && self.seen_strings.insert(digest(word)) {
             self.strings.push(word.into());
         }
     }

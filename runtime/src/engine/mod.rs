@@ -23,17 +23,17 @@ pub mod t_norm;
 pub mod technique;
 mod trim;
 
-pub use runner::digest;
-
 use crate::events::Event;
+use crate::hash::fingerprint;
 use crate::inputs::Listing;
 use crate::options::{Options, Strategy};
 use crate::sys::target::Target;
+use crate::timeline::{format::HEADER, Program};
 use crate::Result;
 use pool::{Pool, Share};
 use relay::Relay;
 use runner::Runner;
-use std::hash::BuildHasher;
+use std::time::SystemTime;
 
 /// The longest input, unless the user, a stored input or the target asks for more.
 const USUAL_MAX_LEN: usize = 4096;
@@ -44,6 +44,7 @@ pub struct Plan<'a> {
     pub seed: u64,
     pub stored: Listing,
     words: Vec<Vec<u8>>,
+    only_ascii: bool,
     pub pool: Pool,
 }
 
@@ -64,15 +65,26 @@ impl<'a> Plan<'a> {
         Event::Planned { words: words.len(), stored: &stored.files }.send();
         let folder = options.paths.first().filter(|_| options.saves_finds);
         let store = store::Store::new(folder.map(AsRef::as_ref))?;
-        let random_seed = || std::hash::RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
+        let random_seed =
+            || fingerprint(&(SystemTime::now(), std::process::id())) % u64::from(u32::MAX) + 1;
         Ok(Self {
             options,
             seed: options.seed.unwrap_or_else(random_seed),
             stored,
             words,
+            only_ascii: is_only_ascii(options)?,
             pool: Pool::new(options.parallel.lanes(), store).map_err(crate::cage::cannot_start)?,
         })
     }
+}
+
+/// A stored timeline that was made ASCII would lose its header, and no longer run.
+fn is_only_ascii(options: &Options) -> Result<bool> {
+    if options.protocol.only_ascii && Program::of(HEADER, options.limits())?.is_some() {
+        Event::Warning("ignoring -only_ascii, since this target's timelines are not text").send();
+        return Ok(false);
+    }
+    Ok(options.protocol.only_ascii)
 }
 
 /// One worker's part of a search.
@@ -89,7 +101,7 @@ pub struct Job {
 /// unless there is a relay.
 pub fn search(target: &mut Target, plan: &Plan, job: Job, relay: Option<Relay>) {
     crate::sys::heap::prepare_for_search();
-    target.only_ascii = plan.options.protocol.only_ascii;
+    target.only_ascii = plan.only_ascii;
     let runner = Runner::new(target, Share::new(&plan.pool, job.index), relay);
     match plan.options.strategy {
         Strategy::Guided => guided::search(runner, plan, job),

@@ -4,6 +4,7 @@
 //! whose edges are most surprising together.
 
 use super::rng::Rng;
+use crate::sorted::sort_by;
 
 const MAX_MEMBERS: usize = 2048;
 const MAX_BYTES: usize = 1 << 20;
@@ -19,6 +20,7 @@ pub struct Member {
     pub score: f32,
 }
 
+/// The members, the paths seen, and what the tier has yielded.
 pub struct PathTier {
     members: Vec<Member>,
     bytes: usize,
@@ -69,6 +71,7 @@ impl PathTier {
         true
     }
 
+    /// Whether an input with this score would have survived the last cull.
     pub fn wants(&self, score: f32) -> bool {
         score >= self.bar
     }
@@ -77,7 +80,7 @@ impl PathTier {
         self.bytes += member.input.len();
         self.members.push(member);
         if self.members.len() >= MAX_MEMBERS || self.bytes >= MAX_BYTES {
-            self.members.sort_by(|a, b| b.score.total_cmp(&a.score));
+            sort_by(&mut self.members, |a, b| b.score.total_cmp(&a.score));
             self.members.truncate(self.members.len() / 2);
             self.bytes = self.members.iter().map(|member| member.input.len()).sum();
             self.bar = self.members.last().map_or(0.0, |member| member.score);

@@ -6,6 +6,7 @@
 use super::goals::Goal;
 use super::operands::{read_integer, Edit, Short};
 use super::runner::{Runner, Stopped};
+use crate::sorted::sort_by_key;
 use crate::sys::trace::{Against, Detail, Numbers, Trace};
 
 /// The longest input worth a traced run for each byte.
@@ -54,7 +55,7 @@ pub fn solve(
         goals.iter().zip(&mut feeders).filter(|(_, feeders)| feeders.len() <= MAX_FEEDERS)
     {
         // The gentlest slopes are the low bytes of fields.
-        feeders.sort_by_key(|feeder| feeder.slope.unsigned_abs());
+        sort_by_key(feeders, |feeder| feeder.slope.unsigned_abs());
         for feeder in feeders.iter().take(4) {
             let steps =
                 gap(&trace.numbers[goal.index], goal).wrapping_neg().wrapping_div(feeder.slope);

@@ -1,6 +1,5 @@
 //! A failure as text, in the lines by which ClusterFuzz tells its type and tells it from others.
 
-use super::text::harmless;
 use super::{Confirmation, Finding};
 use crate::failure::{Breach, Failure, Kind};
 use crate::sys::symbols::Frame;
@@ -36,8 +35,8 @@ pub fn report(finding: &Finding) -> String {
 
 fn describe(failure: &Failure) -> String {
     let location = failure.location();
-    let at = location.as_ref().map(|at| format!(" at {}", place(at))).unwrap_or_default();
-    let headline = harmless(&format!("{}{at}: {}", failure.kind.name(), failure.message));
+    let at = location.as_ref().map(|at| format!(" at {}", at.place())).unwrap_or_default();
+    let headline = format!("{}{at}: {}", failure.kind.name(), failure.message);
     let (verdict, detail) = match (failure.kind, failure.breach) {
         // The sanitizer has given its own verdict, and readers leave a summary alone.
         (Kind::Sanitizer | Kind::Leak, _) => {
@@ -67,15 +66,11 @@ fn describe(failure: &Failure) -> String {
     let _ = writeln!(out, "=={pid}== ERROR: libFuzzer: {verdict}{detail}\n{headline}");
     if let Some(at) = location.filter(|_| failure.kind == Kind::Panic) {
         // Or two panics in one function would be one. Only 80 characters of this are compared.
-        let place = place(&at);
+        let place = at.place();
         let start = place.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
-        let _ = writeln!(out, "panic: {}", harmless(&place[start..]));
+        let _ = writeln!(out, "panic: {}", &place[start..]);
     }
     out + &stack(failure) + &format!("SUMMARY: libFuzzer: {verdict}\n")
-}
-
-fn place(at: &Frame) -> String {
-    format!("{}:{}:{}", at.file, at.line, at.column)
 }
 
 fn stack(failure: &Failure) -> String {
@@ -89,9 +84,9 @@ fn stack(failure: &Failure) -> String {
     let mut out = String::new();
     for (depth, (address, frame)) in frames.iter().take(SHOWN_FRAMES).enumerate() {
         let function = without_traits(&frame.function);
-        let _ = writeln!(out, "    #{depth} {address:#x} in {function} {}", place(frame));
+        let _ = writeln!(out, "    #{depth} {address:#x} in {function} {}", frame.place());
     }
-    harmless(&out)
+    out
 }
 
 /// `<Type as Trait>::method` as `Type::method`, since ClusterFuzz cuts a name at its first space.

@@ -5,8 +5,6 @@ mod crash;
 mod structured;
 mod text;
 
-pub use text::harmless;
-
 use crate::decode::Value;
 use crate::failure::Failure;
 use crate::stats::Status;
@@ -45,6 +43,14 @@ pub struct Finding<'a> {
     /// Whether the search wrote that file.
     pub is_new: bool,
     pub confirmation: Confirmation,
+}
+
+impl<'a> Finding<'a> {
+    /// The failure that a file gave when it was run alone.
+    pub fn of_file(failure: &'a Failure, input: &'a [u8], file: &'a Path) -> Self {
+        let confirmation = Confirmation::Reproduced;
+        Self { failure, input, value: None, file: Some(file), is_new: false, confirmation }
+    }
 }
 
 /// What came of minimizing.

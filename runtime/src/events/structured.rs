@@ -125,9 +125,9 @@ impl Json for Program {
 impl Json for Summary {
     fn write(&self, out: &mut String) {
         let tally = |tally: &Tally| {
-            let add = |all: Object, (name, &count): (&String, &usize)| all.with(name, count);
+            let add = |all: Object, (name, count): &(String, usize)| all.with(name, count);
             Object::default()
-                .with("removed", tally.removed.iter().fold(Object::default(), add))
+                .with("removed", tally.removed.entries().iter().fold(Object::default(), add))
                 .with("added", tally.added)
                 .with("simplified", tally.simplified)
         };

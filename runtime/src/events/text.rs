@@ -8,10 +8,15 @@ use crate::stats::Status;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+/// An event as text that is safe to print.
 pub fn lines(event: &Event) -> String {
+    harmless(&raw_lines(event))
+}
+
+fn raw_lines(event: &Event) -> String {
     match *event {
-        Event::Error(message) => format!("ERROR: {}\n", harmless(message)),
-        Event::Warning(message) => format!("WARNING: {}\n", harmless(message)),
+        Event::Error(message) => format!("ERROR: {message}\n"),
+        Event::Warning(message) => format!("WARNING: {message}\n"),
         Event::Started { seed, edges, files } => {
             format!("INFO: Seed: {seed}\nINFO: Loaded 1 modules ({edges} inline 8-bit counters): {edges}\nINFO: {files} files found\n")
         }
@@ -31,7 +36,7 @@ pub fn lines(event: &Event) -> String {
         Event::Survived(Finding { failure, file: Some(file), .. })
             if matches!(failure.kind, Kind::Timeout | Kind::OutOfMemory) =>
         {
-            let (kind, file) = (failure.kind.name(), harmless(&file.to_string_lossy()));
+            let (kind, file) = (failure.kind.name(), file.display());
             format!("INFO: going on after a failure ({kind}), which is saved as {file}\n")
         }
         Event::Found(finding) | Event::Survived(finding) => report(finding),
@@ -42,7 +47,7 @@ pub fn lines(event: &Event) -> String {
             format!("MERGE-OUTER: {files} files, {initial} in the initial corpus\n")
         }
         Event::SetAside { file, finding } => {
-            let file = harmless(&file.to_string_lossy());
+            let file = file.display();
             format!("MERGE-OUTER: '{file}' fails, and is left out\n{}", report(finding))
         }
         Event::Merged { files, features, edges } => format!(
@@ -119,14 +124,15 @@ fn minimized_report(minimized: &Minimized) -> String {
         let _ = writeln!(out, "NOTE: another failure ({kind}) was saved as {}", file.display());
     }
     // The candidates' output is hidden, and a sanitizer's report with it.
-    out + &harmless(&finding.failure.report.0) + &report(finding)
+    out + &finding.failure.report.0 + &report(finding)
 }
 
-/// Escapes the control characters by which a message could take over a terminal.
-pub fn harmless(text: &str) -> String {
+/// Escapes the characters that could take over a terminal or reorder its lines.
+fn harmless(text: &str) -> String {
     let mut out = String::new();
     for c in text.chars() {
-        if c.is_control() && c != '\n' && c != '\t' {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || c.is_control() && c != '\n' && c != '\t' {
             out.extend(c.escape_default());
         } else {
             out.push(c);
@@ -144,4 +150,15 @@ pub fn final_stats(status: &Status) -> String {
         status.slowest.as_secs(),
         status.peak_bytes >> 20,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_name_cannot_take_over_the_terminal_or_reorder_its_line() {
+        let text = lines(&Event::Running("a\x1b[2J\u{202e}é".as_ref()));
+        assert_eq!(text, "Running: a\\u{1b}[2J\\u{202e}é\n");
+    }
 }

@@ -1,20 +1,22 @@
 //! Answers questions about one input: what it decodes to, and which path it takes.
 
 use crate::cage::{Cage, Ending, Output};
-use crate::events::{Confirmation, Event, Finding};
+use crate::events::{Event, Finding};
 use crate::failure::is_own;
 use crate::options::Options;
+use crate::sorted::SortedMap;
 use crate::sys::branches::{BranchList, MAX_BRANCHES};
 use crate::sys::symbols::{self, Frame};
 use crate::{decode, exit, Result};
-use std::collections::BTreeMap;
 
+/// Reports what the input decodes to.
 pub fn value(options: &Options) -> Result<i32> {
     let (_, input) = options.only_input()?;
     Event::Decoded { input: &input, value: &decode::decode(&input, options.limits())? }.send();
     Ok(exit::OK)
 }
 
+/// Reports the branches that the input takes, and its failure if it has one.
 pub fn path(options: &Options) -> Result<i32> {
     let (file, input) = options.only_input()?;
     let list =
@@ -32,16 +34,7 @@ pub fn path(options: &Options) -> Result<i32> {
         .send();
 
     if let Ending::Failed(failure) = ending {
-        let confirmation = Confirmation::Reproduced;
-        Event::Found(&Finding {
-            failure: &failure,
-            input: &input,
-            value: None,
-            file: Some(file),
-            is_new: false,
-            confirmation,
-        })
-        .send();
+        Event::Found(&Finding::of_file(&failure, &input, file)).send();
     }
     Ok(exit::OK)
 }
@@ -49,12 +42,12 @@ pub fn path(options: &Options) -> Result<i32> {
 /// The places in the user's code that a run passed, and their indices in the order passed.
 fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<u32>) {
     let mut sites: Vec<Frame> = Vec::new();
-    let (mut by_address, mut by_place) = (BTreeMap::new(), BTreeMap::new());
+    let (mut by_address, mut by_place) = (SortedMap::default(), SortedMap::default());
     let mut site_at = |address| {
-        *by_address.entry(address).or_insert_with(|| {
+        *by_address.entry(address, || {
             let frame =
                 symbols::resolve(address).into_iter().find(is_own).filter(is_of_interest)?;
-            Some(*by_place.entry(frame.clone()).or_insert_with(|| {
+            Some(*by_place.entry(frame.clone(), || {
                 sites.push(frame);
                 sites.len() as u32 - 1
             }))

@@ -4,7 +4,7 @@
 
 use crate::cage::{Ending, Limits};
 use crate::channel::Channel;
-use crate::events::{Confirmation, Event, Finding};
+use crate::events::{Event, Finding};
 use crate::failure::{Identity, Kind};
 use crate::options::Options;
 use crate::replay::Replayer;
@@ -41,9 +41,7 @@ pub fn run(options: &Options, descriptor: i32) -> Result<i32> {
         runner.shares_set_up = false;
         runner.restart()?;
     }
-    let (file, confirmation) = (Some(file), Confirmation::Reproduced);
-    let (failure, input) = (&failure, &input[..]);
-    Event::Found(&Finding { failure, input, value, file, is_new: false, confirmation }).send();
+    Event::Found(&Finding { value, ..Finding::of_file(&failure, &input, file) }).send();
 
     while let Some(variant) = channel.receive(&mut || false) {
         let ending =

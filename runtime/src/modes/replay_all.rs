@@ -149,8 +149,8 @@ impl Replay<'_> {
         let file = &self.files[at].1;
         let input = &inputs::read(file)?;
         let value = super::value_for_report(self.options, input);
-        let file = Some(&**file);
-        Event::Found(&Finding { failure, input, value, file, is_new: false, confirmation }).send();
+        Event::Found(&Finding { value, confirmation, ..Finding::of_file(failure, input, file) })
+            .send();
         self.status.runs += 1;
         self.code = failure.kind.exit_code();
         Ok(())

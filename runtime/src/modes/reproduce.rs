@@ -1,7 +1,7 @@
 //! Runs the named files, each in a fresh process, up to the first that fails.
 
 use crate::cage::{Cage, Ending, Output};
-use crate::events::{self, Confirmation, Event, Finding};
+use crate::events::{self, Event, Finding};
 use crate::options::Options;
 use crate::stats::Status;
 use crate::{exit, inputs, Result};
@@ -29,16 +29,7 @@ pub fn run(options: &Options) -> Result<i32> {
             Ending::Interrupted => exit::INTERRUPTED,
             Ending::Failed(failure) => {
                 let value = super::value_for_report(options, input);
-                let confirmation = Confirmation::Reproduced;
-                Event::Found(&Finding {
-                    failure: &failure,
-                    input,
-                    value,
-                    file: Some(file),
-                    is_new: false,
-                    confirmation,
-                })
-                .send();
+                Event::Found(&Finding { value, ..Finding::of_file(&failure, input, file) }).send();
                 failure.kind.exit_code()
             }
         };

@@ -1,11 +1,11 @@
 //! The one place where a candidate is judged: simpler first, since that is cheap, then run.
 
 use super::order::{Alphabet, Complexity};
-use super::subject::{Halt, Step, Subject};
-use super::value::{fingerprint, Value};
+use super::subject::{Halt, Outcome, Subject};
+use super::value::Value;
 use super::Target;
+use crate::hash::{digest, fingerprint, Seen};
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
 /// Holds the best input, and remembers every candidate so that none is run twice.
 pub struct Gate<'a> {
@@ -18,8 +18,8 @@ pub struct Gate<'a> {
     decoded: Option<(Value, Complexity)>,
     /// Whether two inputs with the same Debug text were seen to behave differently.
     debug_is_partial: bool,
-    tried_inputs: BTreeSet<u64>,
-    tried_values: BTreeSet<u64>,
+    tried_inputs: Seen,
+    tried_values: Seen,
     revision: u64,
 }
 
@@ -33,8 +33,8 @@ impl<'a> Gate<'a> {
             best: input.to_vec(),
             decoded: None,
             debug_is_partial: false,
-            tried_inputs: BTreeSet::new(),
-            tried_values: BTreeSet::new(),
+            tried_inputs: Seen::default(),
+            tried_values: Seen::default(),
             revision: 0,
         }
     }
@@ -50,7 +50,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Orders candidates by value from now on, if the current input has a steady Debug text.
-    pub fn order_by_value(&mut self) -> Step<bool> {
+    pub fn order_by_value(&mut self) -> Outcome<bool> {
         let input = self.current.clone();
         let (first, second) = (self.decode(&input)?, self.decode(&input)?);
         self.decoded = first.filter(|first| Some(first) == second.as_ref()).map(|value| {
@@ -72,18 +72,18 @@ impl<'a> Gate<'a> {
     }
 
     /// What `input` decodes to.
-    pub fn decode(&mut self, input: &[u8]) -> Step<Option<Value>> {
+    pub fn decode(&mut self, input: &[u8]) -> Outcome<Option<Value>> {
         self.check_stop()?;
         Ok(self.target.describe(input).map(|text| Value::parse(&text)))
     }
 
     /// Whether `input` decodes to the current value.
-    pub fn is_same_value(&mut self, input: &[u8]) -> Step<bool> {
+    pub fn is_same_value(&mut self, input: &[u8]) -> Outcome<bool> {
         Ok(self.decode(input)?.as_ref() == Some(self.value()))
     }
 
     /// Moves to another encoding of the current value, longer or not, if it still fails.
-    pub fn restate(&mut self, input: Vec<u8>) -> Step<bool> {
+    pub fn restate(&mut self, input: Vec<u8>) -> Outcome<bool> {
         if input == self.current {
             return Ok(true);
         }
@@ -106,7 +106,7 @@ impl<'a> Gate<'a> {
         &mut self,
         candidate: Vec<u8>,
         intended: &dyn Fn(&Value) -> bool,
-    ) -> Step<bool> {
+    ) -> Outcome<bool> {
         if self.tried_inputs.contains(&digest(&candidate)) {
             return self.check_stop().map(|()| false);
         }
@@ -141,7 +141,7 @@ impl<'a> Gate<'a> {
         kept
     }
 
-    fn check_stop(&mut self) -> Step {
+    fn check_stop(&mut self) -> Outcome {
         if self.target.should_stop() {
             return Err(Halt::Stopped);
         }
@@ -154,7 +154,7 @@ impl Subject for Gate<'_> {
         &self.current
     }
 
-    fn attempt(&mut self, candidate: Vec<u8>) -> Step<bool> {
+    fn attempt(&mut self, candidate: Vec<u8>) -> Outcome<bool> {
         if self.decoded.is_some() {
             return self.attempt_if(candidate, &|_| true);
         }
@@ -169,18 +169,4 @@ impl Subject for Gate<'_> {
     fn comparisons(&mut self) -> Vec<(u64, u64)> {
         self.target.comparisons(&self.current)
     }
-}
-
-/// A hash of an input. Over megabytes, `std`'s would cost as much as running the target.
-fn digest(input: &[u8]) -> u64 {
-    let (words, rest) = input.as_chunks::<16>();
-    let folded = words.iter().fold(0_u64, |state, &word| {
-        let word = u128::from_le_bytes(word);
-        let mix = |state: u64, half: u64| {
-            let product = u128::from(state ^ half ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
-            product as u64 ^ (product >> 64) as u64
-        };
-        mix(mix(state, word as u64), (word >> 64) as u64)
-    });
-    fingerprint(&(folded, rest, input.len()))
 }

@@ -17,7 +17,7 @@ mod value;
 
 use gate::Gate;
 use order::Alphabet;
-use subject::Step;
+use subject::Outcome;
 use value::{Token, Value};
 
 /// What the minimizer needs from the program under test.
@@ -51,7 +51,7 @@ pub struct Shrunk {
 pub fn shrink(target: &mut dyn Target, input: &[u8]) -> Shrunk {
     let alphabet = plain_alphabet(target);
     let mut gate = Gate::new(target, input, alphabet.unwrap_or(Alphabet::Binary));
-    let outcome: Step = match alphabet {
+    let outcome: Outcome = match alphabet {
         Some(_) => bytes::shrink(&mut gate),
         None => typed::shrink(&mut gate),
     };

@@ -148,17 +148,3 @@ pub fn decimals(float: f64) -> u32 {
     let text = float.to_string();
     text.split_once('.').map_or(0, |(_, tail)| tail.len() as u32)
 }
-
-/// Sorts stably. Every user compiles this crate, and `std`'s sort is slow to compile for each
-/// type, so all passes share one.
-pub fn sort_by_key<T: Clone, K: Ord>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {
-    let order = sorted_indices(items.len(), &|a, b| key(&items[a]).cmp(&key(&items[b])));
-    *items = order.iter().map(|&index| items[index].clone()).collect();
-}
-
-/// The numbers below `count`, in the order that `compare` gives.
-pub fn sorted_indices(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut indices: Vec<usize> = (0..count).collect();
-    indices.sort_by(|&a, &b| compare(a, b));
-    indices
-}

@@ -2,9 +2,8 @@
 //!
 //! Hand-written Debug output can be anything, so every text parses, and brackets always balance.
 
-use super::order::sorted_indices;
-use std::collections::hash_map::DefaultHasher;
-use std::hash::{Hash, Hasher};
+use crate::hash::fingerprint;
+use crate::sorted::sort_by;
 use std::ops::Range;
 
 /// The kinds of bracketed group.
@@ -42,13 +41,6 @@ pub enum Token {
 pub struct Value {
     /// The tokens, from left to right.
     pub tokens: Vec<Token>,
-}
-
-/// A 64-bit hash that is the same in every process.
-pub fn fingerprint<T: Hash + ?Sized>(thing: &T) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    thing.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl Value {
@@ -261,9 +253,10 @@ impl<'a> Parser<'a> {
             let starts = open.entries.iter().rev();
             let mut entries: Vec<_> = starts.map(|&at| self.tokens.split_off(at)).collect();
             entries.retain(|entry| !entry.is_empty());
-            for index in sorted_indices(entries.len(), &|a, b| entries[a].cmp(&entries[b])) {
+            sort_by(&mut entries, Ord::cmp);
+            for mut entry in entries {
                 self.tokens.push(Token::Open(Group::Record, 0));
-                self.tokens.append(&mut entries[index]);
+                self.tokens.append(&mut entry);
                 self.tokens.push(Token::Close);
             }
         }

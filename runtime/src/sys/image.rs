@@ -1,5 +1,7 @@
 //! The layout of the running binary.
 
+use crate::hash::Seen;
+use crate::sorted::sort_by;
 use std::ops::Range;
 
 extern "C" {
@@ -37,7 +39,7 @@ pub struct Statics {
     pointers: &'static [usize],
     /// Each string's address and its index in `pointers`, sorted. Built when first needed.
     strings: Option<Vec<(usize, usize)>>,
-    taken: std::collections::BTreeSet<usize>,
+    taken: Seen,
 }
 
 impl Default for Statics {
@@ -103,13 +105,13 @@ impl Statics {
         if self.strings.is_none() {
             let indices = (0..self.pointers.len()).filter(|&index| self.word_at(index).is_some());
             let mut strings: Vec<_> = indices.map(|index| (self.pointers[index], index)).collect();
-            strings.sort_unstable();
+            sort_by(&mut strings, Ord::cmp);
             self.strings = Some(strings);
         }
         let strings = self.strings.as_ref()?;
         let (_, index) =
             strings[strings.binary_search_by_key(&address, |&(address, _)| address).ok()?];
-        if self.taken.contains(&index) {
+        if self.taken.contains(&(index as u64)) {
             return Some(Vec::new());
         }
         let run = |step: isize| {
@@ -120,7 +122,7 @@ impl Statics {
         let tables = (2..=MAX_STRIDE as isize)
             .map(|stride| run(stride).chain(run(-stride).skip(1)).collect::<Vec<_>>());
         let table = tables.max_by_key(Vec::len)?;
-        self.taken.extend(&table);
+        table.iter().for_each(|&index| _ = self.taken.insert(index as u64));
         Some(table.into_iter().filter_map(|index| self.word_at(index)).collect())
     }
 }

@@ -6,9 +6,9 @@
 //! their addresses are ours.
 
 use super::ffi::c_void;
+use crate::sorted::SortedMap;
 use std::backtrace::Backtrace;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 
 /// A place in the source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,10 +20,17 @@ pub struct Frame {
     pub column: u32,
 }
 
+impl Frame {
+    /// As `file:line:column`.
+    pub fn place(&self) -> String {
+        format!("{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
 thread_local! {
     /// While set, the address to give for the next frame. Zero resolves to nothing.
     static ANSWER: Cell<Option<usize>> = const { Cell::new(None) };
-    static KNOWN: RefCell<BTreeMap<usize, Vec<Frame>>> = const { RefCell::new(BTreeMap::new()) };
+    static KNOWN: RefCell<SortedMap<usize, Vec<Frame>>> = RefCell::default();
 }
 
 #[no_mangle]
@@ -45,7 +52,7 @@ pub fn resolve(address: usize) -> Vec<Frame> {
     if !super::image::code().contains(&address) {
         return Vec::new();
     }
-    KNOWN.with_borrow_mut(|known| known.entry(address).or_insert_with(|| look_up(address)).clone())
+    KNOWN.with_borrow_mut(|known| known.entry(address, || look_up(address)).clone())
 }
 
 fn look_up(address: usize) -> Vec<Frame> {

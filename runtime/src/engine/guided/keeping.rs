@@ -9,15 +9,6 @@ use crate::events::Event;
 use crate::inputs::{self, Listing};
 use crate::sys::counters::Hit;
 use crate::sys::trace::Detail;
-use std::collections::BTreeMap;
-
-/// Finds whose only news is a hit count. They come in floods and matter less than new edges, so
-/// one joins after each turn, the shortest first.
-#[derive(Default)]
-pub struct Backlog {
-    finds: BTreeMap<(usize, u64), Find>,
-    arrivals: u64,
-}
 
 impl Search<'_, '_> {
     /// Runs the stored inputs, and keeps those with news.
@@ -69,15 +60,15 @@ impl Search<'_, '_> {
 
     /// Keeps the finds with new edges, those that trimming them turns up, and one of the backlog.
     pub(super) fn keep_finds(&mut self) -> Result<(), Stopped> {
-        if let Some((_, find)) = self.backlog.finds.pop_first() {
+        if let Some(find) = self.backlog.pop_front() {
             self.keep(find)?;
         }
         while let Some(find) = self.runner.finds.pop_front() {
             if find.has_new_edge() {
                 self.keep(find)?;
             } else {
-                self.backlog.arrivals += 1;
-                self.backlog.finds.insert((find.input.len(), self.backlog.arrivals), find);
+                let at = self.backlog.partition_point(|it| it.input.len() <= find.input.len());
+                self.backlog.insert(at, find);
             }
         }
         Ok(())
@@ -85,8 +76,7 @@ impl Search<'_, '_> {
 
     /// Saves, as they are, the finds that the end of the search left waiting.
     pub(super) fn save_the_rest(&mut self) {
-        for find in std::mem::take(&mut self.runner.finds).iter().chain(self.backlog.finds.values())
-        {
+        for find in std::mem::take(&mut self.runner.finds).iter().chain(&self.backlog) {
             self.runner.save(find);
         }
         self.publish();

@@ -14,13 +14,13 @@ use super::mutate::Mutator;
 use super::operands::Edit;
 use super::path_tier::PathTier;
 use super::rng::Rng;
-use super::runner::{Runner, Source, Stopped};
+use super::runner::{Find, Runner, Source, Stopped};
 use super::schedule::Schedule;
 use super::technique::{Technique, Techniques};
 use super::{Job, Plan, USUAL_MAX_LEN};
 use crate::sys::counters;
-use keeping::Backlog;
 use parent::Parent;
+use std::collections::VecDeque;
 use timelines::Timelines;
 
 /// The longest input that the target or a stored input can ask for, without `-max_len`.
@@ -44,7 +44,7 @@ pub fn search(runner: Runner, plan: &Plan, job: Job) {
         mutator: Mutator::new(techniques),
         dictionary: Dictionary::new(&plan.words),
         goals: Goals::default(),
-        backlog: Backlog::default(),
+        backlog: VecDeque::new(),
         timelines: None,
         hard_max_len: options.max_len.unwrap_or(ASKED_MAX_LEN),
         max_len: options.max_len.unwrap_or(USUAL_MAX_LEN),
@@ -76,7 +76,9 @@ struct Search<'a, 'slot> {
     mutator: Mutator,
     dictionary: Dictionary,
     goals: Goals,
-    backlog: Backlog,
+    /// Finds whose only news is a hit count. They come in floods and matter less than new edges, so
+    /// one joins after each turn, the shortest first.
+    backlog: VecDeque<Find>,
     timelines: Option<Timelines>,
     hard_max_len: usize,
     /// The limit for random mutants. It opens up to the longest entry.

@@ -14,6 +14,7 @@ const GROWTH: usize = 32;
 /// One mutant in this many may be of any allowed length.
 const LONG_MUTANTS: usize = 256;
 
+/// The input of the present turn, and what is known of it.
 #[derive(Default)]
 pub struct Parent {
     pub input: Vec<u8>,

@@ -16,6 +16,7 @@ struct Arm {
     rewards: f32,
 }
 
+/// Arms with weights that follow their rewards.
 pub struct Bandit {
     arms: Vec<Arm>,
     /// Each arm's index, as often as its weight calls for. A choice is one look-up.

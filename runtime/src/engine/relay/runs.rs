@@ -1,7 +1,8 @@
 //! A run in a relay: a leg makes it and writes it down, and the keeper reads it back.
 
-use super::super::runner::{self, Runner, Stopped};
+use super::super::runner::{Runner, Stopped};
 use super::{finish, Flag, Relay, Role};
+use crate::hash::digest;
 use crate::sys::counters::Hit;
 use crate::sys::tape::{Entry, LONGEST_NOTE};
 use crate::sys::target::Target;
@@ -31,7 +32,7 @@ impl Runner<'_, '_> {
         question: Question,
     ) -> Result<bool, Stopped> {
         let kind = question.detail.map_or(0, |detail| 1 + detail as u64);
-        let key = runner::digest(input) ^ (kind << 1 | u64::from(question.is_survey));
+        let key = digest(input) ^ (kind << 1 | u64::from(question.is_survey));
         let answer = loop {
             if let Some(answer) = self.recall(input, key, question) {
                 break answer;

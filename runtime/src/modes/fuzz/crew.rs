@@ -3,10 +3,11 @@
 use super::lane::{Exit, Lane};
 use super::progress::Progress;
 use super::reload::Reloader;
-use super::saving::{self, Case};
+use super::saving;
 use super::tally::Tally;
 use crate::cage::Ending;
 use crate::engine::Plan;
+use crate::failure::Case;
 use crate::options::Options;
 use crate::stats::Status;
 use crate::sys::process;
@@ -16,6 +17,7 @@ use std::time::Duration;
 /// An input that is interrupted after this long is worth keeping.
 const SLOW: Duration = Duration::from_secs(1);
 
+/// The lanes of one search, and what they have come to.
 pub struct Crew<'a> {
     options: &'a Options,
     plan: &'a Plan<'a>,

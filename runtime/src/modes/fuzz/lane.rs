@@ -35,6 +35,7 @@ struct Work {
     finds: u64,
 }
 
+/// The supervisor's side of one job.
 pub struct Lane {
     index: usize,
     cage: Cage,

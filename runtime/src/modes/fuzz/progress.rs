@@ -9,6 +9,7 @@ use crate::stats::Status;
 use crate::sys::counters;
 use std::time::{Duration, Instant};
 
+/// The search's clock and its latest status.
 pub struct Progress {
     started: Instant,
     total_time: Option<Duration>,
@@ -40,6 +41,7 @@ impl Progress {
         self.is_time_up
     }
 
+    /// Updates the status, checks the time limits, and reports if that is due.
     pub fn tick(&mut self, lanes: &[Lane], pool: &Pool, tally: &Tally) {
         self.update(lanes, pool);
         let elapsed = self.status.elapsed;
@@ -59,6 +61,7 @@ impl Progress {
             elapsed + if events::is_connected() { Duration::from_millis(100) } else { in_a_log };
     }
 
+    /// Reads the gauges.
     pub fn update(&mut self, lanes: &[Lane], pool: &Pool) {
         let (old, elapsed) = (&self.status, self.started.elapsed());
         // A worker that starts anew, or follows its leg, has its gauges run back for a while.

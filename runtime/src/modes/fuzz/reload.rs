@@ -1,30 +1,32 @@
 //! Hands the workers the inputs that other commands add to the corpus folder.
 
 use crate::engine::pool::Pool;
+use crate::hash::{digest, Seen};
 use crate::inputs::{self, Listing};
 use crate::options::Options;
 use crate::sha1;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// A look at a huge folder is followed by a pause this many times as long.
 const PAUSE: u32 = 100;
 
+/// Watches the first corpus folder.
 pub struct Reloader {
     folder: PathBuf,
     interval: Duration,
     next_look: Instant,
     /// Hashes of the files' names that the workers know.
-    known: HashSet<u64>,
+    known: Seen,
     cursors: Vec<u64>,
 }
 
 fn name_hash(path: &Path) -> u64 {
-    crate::engine::digest(path.file_name().unwrap_or_default().as_encoded_bytes())
+    digest(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
 impl Reloader {
+    /// `None` if there is no folder, or under `-reload=0`.
     pub fn new(options: &Options, stored: &Listing) -> Option<Self> {
         let (folder, interval) = (options.paths.first()?.clone(), options.parallel.reload?);
         let known = stored.files.iter().map(|(_, path)| name_hash(path)).collect();

@@ -4,18 +4,12 @@ use super::super::{artifact_path, named_by_contents, value_for_report};
 use crate::cage::{Cage, Ending, Output};
 use crate::decode::Value;
 use crate::events::{self, Confirmation, Event, Finding};
-use crate::failure::{Breach, Failure};
+use crate::failure::{Breach, Case};
 use crate::options::Options;
-use crate::sys::{files, process};
+use crate::sys::files;
 use crate::{timeline, Result};
 use std::path::Path;
 use std::time::Duration;
-
-/// A failure, and the input that was running.
-pub struct Case {
-    pub failure: Failure,
-    pub input: Vec<u8>,
-}
 
 /// Reports the failure that ended a search, and gives the exit code.
 pub fn fatal(options: &Options, case: Case) -> Result<i32> {
@@ -64,11 +58,12 @@ fn report(
         let _ = std::fs::remove_file(&path);
     }
     let value = value_for_report(options, &case.input);
-    if let (Some(Value::Timeline(program)), Confirmation::Reproduced) = (&value, confirmation) {
-        // Open steps would mean something else once the target's weights change.
-        let pinned = timeline::encode(&program.steps);
+    let is_ours_to_pin = confirmation == Confirmation::Reproduced && !existed;
+    if let Some(pinned) =
+        value.as_ref().filter(|_| is_ours_to_pin).and_then(|it| pin(options, &case, it, tend))
+    {
         let new_path = artifact_path(options, case.failure.kind, &pinned);
-        if !existed && !process::interrupted() && save(&new_path, &pinned).is_ok() {
+        if save(&new_path, &pinned).is_ok() {
             if new_path != path {
                 let _ = std::fs::remove_file(&path);
             }
@@ -79,11 +74,23 @@ fn report(
     let Case { failure, input } = &case;
     if options.parallel.forks > 0 && !events::is_connected() {
         // The workers' output is hidden, and a sanitizer's report with it.
-        let output = events::harmless(failure.output.trim_end());
+        let output = failure.output.trim_end();
         Event::Note(&format!("log from the inner process:\n{output}")).send();
     }
     send(&Finding { failure, input, value, file, is_new: true, confirmation });
     Ok(confirmation)
+}
+
+/// A timeline as it ran, if that fails in the same way. Open steps would mean something else once
+/// the target's weights change.
+fn pin(options: &Options, case: &Case, value: &Value, tend: &mut dyn FnMut()) -> Option<Vec<u8>> {
+    // A run that was stopped at a limit would, without its later steps, only just reach it.
+    let (Value::Timeline(program), None) = (value, case.failure.breach) else { return None };
+    let mut pinned =
+        Case { failure: case.failure.clone(), input: timeline::encode(&program.steps) };
+    let holds = pinned.input == case.input
+        || confirm(options, &mut pinned, tend) == Ok(Confirmation::Reproduced);
+    holds.then_some(pinned.input)
 }
 
 /// The folder may have been removed since the start, or be on a disk that refused it then.

@@ -1,8 +1,7 @@
 //! Counts the failures that a search goes on after, and picks those that deserve a closer look.
 
-use super::saving::Case;
 use crate::events::Confirmation;
-use crate::failure::{Breach, Identity};
+use crate::failure::{Breach, Case, Identity};
 
 struct Row {
     identity: Identity,

@@ -6,6 +6,7 @@ mod survey;
 
 use crate::events::{Confirmation, Event, Finding};
 use crate::failure::Failure;
+use crate::hash::{fingerprint, Seen};
 use crate::inputs::Listing;
 use crate::options::Options;
 use crate::sys::{files, process};
@@ -146,11 +147,12 @@ fn fixed_first(folder: &Path, listing: &Listing) -> (Vec<PathBuf>, usize) {
     };
     let (finds, mut paths): (Vec<_>, Vec<_>) =
         listing.files.iter().map(|it| it.1.clone()).partition(is_a_find);
-    let linked: std::collections::HashSet<PathBuf> =
-        paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    paths.extend(finds.iter().filter(|path| linked.contains(*path)).cloned());
+    let linked: Seen =
+        paths.iter().filter_map(|path| Some(fingerprint(&path.canonicalize().ok()?))).collect();
+    let is_linked = |path: &PathBuf| linked.contains(&fingerprint(path));
+    paths.extend(finds.iter().filter(|path| is_linked(path)).cloned());
     let fixed = paths.len();
-    paths.extend(finds.into_iter().filter(|path| !linked.contains(path)));
+    paths.extend(finds.into_iter().filter(|path| !is_linked(path)));
     (paths, fixed)
 }
 

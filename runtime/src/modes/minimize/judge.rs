@@ -3,7 +3,7 @@
 use super::Progress;
 use crate::cage::{Ending, Limits};
 use crate::decode::Decoder;
-use crate::failure::{Failure, Identity, Kind};
+use crate::failure::{Case, Failure, Identity, Kind};
 use crate::replay::Replayer;
 use crate::sys::process;
 use crate::timeline::{self, Program, Recorder};
@@ -18,13 +18,6 @@ const MOST_TRIES: u32 = 200;
 
 /// About how long one fork runs timelines for, so that the status and the time limit keep up.
 const SERIES_TIME: Duration = Duration::from_millis(100);
-
-/// A failure, and an input that gave it.
-#[derive(Clone)]
-pub struct Case {
-    pub failure: Failure,
-    pub input: Vec<u8>,
-}
 
 /// How often one input gave the failure.
 #[derive(Clone, Copy, Default)]

@@ -11,14 +11,14 @@ mod progress;
 
 use crate::cage::{Ending, Limits};
 use crate::events::{Confirmation, Event, Finding, Minimized};
-use crate::failure::Kind;
+use crate::failure::{Case, Kind};
 use crate::options::Options;
 use crate::replay::Replayer;
 use crate::shrink::timeline::Summary;
 use crate::shrink::{self, Shrunk};
 use crate::sys::{files, process};
 use crate::{exit, timeline, Result};
-use judge::{Case, Judge, Rate};
+use judge::{Judge, Rate};
 use progress::Progress;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,10 +1,11 @@
 //! What must hold whatever the target does.
 
 use super::{Dice, Model};
+use crate::hash::fingerprint;
 use crate::shrink::order::Complexity;
 use crate::shrink::search::{descend, stretch};
 use crate::shrink::shrink;
-use crate::shrink::value::{fingerprint, Token, Value};
+use crate::shrink::value::{Token, Value};
 use std::collections::BTreeMap;
 
 fn complexity(text: &str) -> Complexity {
@@ -117,4 +118,26 @@ fn a_recorded_comparison_saves_runs() {
     let blind = runs(|_| Vec::new());
     let informed = runs(|input| vec![(u64::from_le_bytes(*input.first_chunk().unwrap()), BOUND)]);
     assert!(informed + 20 < blind, "{informed} against {blind}");
+}
+
+#[test]
+fn any_debug_text_that_was_written_by_hand_is_survived() {
+    let words =
+        ["", "1", "-7", "[", "]", "(2, ", ")", "{", "}", "A", "[1, 2]", "\"ab\"", "'c'", "0.5"];
+    for seed in 0..200 {
+        let describe = move |input: &[u8]| {
+            let word = |(at, byte): (usize, &u8)| {
+                words[(usize::from(*byte) * (1 + seed % 5) + at * (seed % 3)) % words.len()]
+            };
+            Some(
+                input.iter().take(1 + seed % 7).enumerate().map(word).collect::<Vec<_>>().join(" "),
+            )
+        };
+        let fails = move |input: &[u8]| {
+            !input.is_empty() && !fingerprint(&describe(input)).is_multiple_of(3)
+        };
+        let mut model = Model::new(Box::new(describe), Box::new(fails));
+        let input = model.failing_input(&mut Dice(seed as u64), false);
+        assert!(fails(&shrink(&mut model, &input).input), "seed {seed}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Simplifies the arguments of a timeline's steps.
 
 use super::{values, Outcome, Shrinker};
+use crate::sorted::sort_by_key;
 use crate::timeline::format::{self, Tag};
 use crate::timeline::{Argument, Program, Step};
 
@@ -59,7 +60,7 @@ fn simplify_many(shrinker: &mut Shrinker) -> Outcome {
         let (best, places) = (shrinker.best.clone(), unusual(&shrinker.best));
         let name = |&(step, at): &Place| best.steps[step].arguments[at].name;
         let mut by_name = places.clone();
-        by_name.sort_by_key(name);
+        sort_by_key(&mut by_name, name);
         let sizes = (1..usize::BITS).map(|shift| places.len() >> shift).filter(|&size| size > 1);
         let groups = [&places[..]].into_iter().chain(by_name.chunk_by(|a, b| name(a) == name(b)));
         let mut candidates =

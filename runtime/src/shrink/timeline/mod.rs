@@ -9,13 +9,13 @@ mod slice;
 mod structure;
 mod values;
 
-use super::subject::{Halt, Step as Outcome};
-use super::value::fingerprint;
+use super::subject::{Halt, Outcome};
 use super::Shrunk;
 use crate::engine::rng::Rng;
+use crate::hash::{digest, Seen};
+use crate::sorted::SortedMap;
 use crate::timeline::format::Tag;
 use crate::timeline::{encode, Program, Step};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// How many candidates, and how many bytes of them, are handed over at once.
 const BATCH: (usize, usize) = (128, 1 << 18);
@@ -33,12 +33,12 @@ pub trait Target: super::Target {
 #[derive(Default)]
 pub struct Tally {
     /// The steps that it removed, counted by name.
-    pub removed: BTreeMap<String, usize>,
+    pub removed: SortedMap<String, usize>,
     /// The steps that it drew in their place.
     pub added: usize,
     /// How many steps it changed the arguments of.
     pub simplified: usize,
-    changed: BTreeSet<(u32, u32)>,
+    changed: Seen,
 }
 
 /// What became of a timeline's steps.
@@ -57,7 +57,7 @@ pub struct Summary {
 pub fn shrink(target: &mut dyn Target, program: Program, from_steps: usize) -> (Shrunk, Summary) {
     let unrun = from_steps.saturating_sub(program.steps.len());
     let mut summary = Summary { from_steps, unrun, ..Summary::default() };
-    let mut shrinker = Shrinker { target, best: program, tried: BTreeSet::new(), rng: Rng::new(1) };
+    let mut shrinker = Shrinker { target, best: program, tried: Seen::default(), rng: Rng::new(1) };
     let finished = shrinker.run(&mut summary).is_ok();
     summary.to_steps = shrinker.best.steps.len();
     (Shrunk { input: encode(&shrinker.best.steps), finished }, summary)
@@ -66,7 +66,7 @@ pub fn shrink(target: &mut dyn Target, program: Program, from_steps: usize) -> (
 struct Shrinker<'a> {
     target: &'a mut dyn Target,
     best: Program,
-    tried: BTreeSet<u64>,
+    tried: Seen,
     rng: Rng,
 }
 
@@ -95,16 +95,22 @@ impl Shrinker<'_> {
     fn credit(&mut self, tally: &mut Tally, method: fn(&mut Self) -> Outcome) -> Outcome<bool> {
         let before = self.best.clone();
         let outcome = method(self);
-        let key = |step: &Step| (step.kind, step.label);
-        let mut after: BTreeMap<_, _> = self.best.steps.iter().map(|it| (key(it), it)).collect();
+        let mut after = SortedMap::default();
+        for step in &self.best.steps {
+            after.entry(key(step), || Some(step));
+        }
+        let mut kept = 0;
         for (step, line) in before.steps.iter().zip(&before.lines) {
-            match after.remove(&key(step)) {
-                None => *tally.removed.entry(line.name.clone()).or_default() += 1,
-                Some(now) if now != step => _ = tally.changed.insert(key(step)),
-                Some(_) => {}
+            let Some(now) = after.entry(key(step), || None).take() else {
+                *tally.removed.entry(line.name.clone(), || 0) += 1;
+                continue;
+            };
+            kept += 1;
+            if now != step {
+                tally.changed.insert(key(step));
             }
         }
-        tally.added += after.len();
+        tally.added += self.best.steps.len() - kept;
         tally.simplified = tally.changed.len();
         if self.best.steps != before.steps {
             self.target.improved(&encode(&self.best.steps));
@@ -130,8 +136,8 @@ impl Shrinker<'_> {
     ) -> Outcome<Option<(usize, Program)>> {
         let idle = idle_draws(&self.best);
         let identify = |mut steps: Vec<Step>| {
-            steps.retain(|step| idle.get(&(step.kind, step.label)) != Some(step));
-            fingerprint(&encode(&steps))
+            steps.retain(|step| idle.get(&key(step)).is_none_or(|&idle| idle != step));
+            digest(&encode(&steps))
         };
         self.tried.insert(identify(self.best.steps.clone()));
         let mut candidates = candidates.enumerate().fuse();
@@ -143,10 +149,10 @@ impl Shrinker<'_> {
             while inputs.len() < most && bytes < BATCH.1 {
                 let Some((place, steps)) = candidates.next() else { break };
                 let input = encode(&steps);
-                let key = if idle.is_empty() { fingerprint(&input) } else { identify(steps) };
-                if !self.tried.contains(&key) {
+                let hash = if idle.entries().is_empty() { digest(&input) } else { identify(steps) };
+                if !self.tried.contains(&hash) {
                     bytes += input.len();
-                    places.push((place, key));
+                    places.push((place, hash));
                     inputs.push(input);
                 }
             }
@@ -156,7 +162,7 @@ impl Shrinker<'_> {
             }
             let found = self.target.first_failing(&inputs);
             let ran = found.as_ref().map_or(inputs.len(), |(index, _)| index + 1);
-            self.tried.extend(places[..ran].iter().map(|&(_, key)| key));
+            places[..ran].iter().for_each(|&(_, hash)| _ = self.tried.insert(hash));
             inputs.drain(..ran);
             match (found, places.drain(..ran).next_back()) {
                 (Some((_, program)), Some((place, _))) if is_wanted(&program) => {
@@ -183,12 +189,20 @@ fn complexity(program: &Program) -> (usize, usize, Vec<u64>) {
 }
 
 /// The draws outside any step that have their simplest value, as they would if they were deleted.
-fn idle_draws(program: &Program) -> BTreeMap<(u32, u32), Step> {
-    let unusual: BTreeSet<usize> =
-        arguments::unusual(program).iter().map(|place| place.0).collect();
+fn idle_draws(program: &Program) -> SortedMap<u64, &Step> {
+    let unusual = arguments::unusual(program);
     let is_plain = |step: &Step| step.arguments.iter().all(|it| it.tag != Tag::Reference);
-    let steps = program.steps.iter().enumerate();
-    let idle =
-        steps.filter(|(index, step)| step.is_lone() && is_plain(step) && !unusual.contains(index));
-    idle.map(|(_, step)| ((step.kind, step.label), step.clone())).collect()
+    let mut idle = SortedMap::default();
+    for (index, step) in program.steps.iter().enumerate() {
+        let is_simplest = unusual.binary_search_by_key(&index, |place| place.0).is_err();
+        if step.is_lone() && is_plain(step) && is_simplest {
+            idle.entry(key(step), || step);
+        }
+    }
+    idle
+}
+
+/// What a step is known by from one candidate to the next.
+fn key(step: &Step) -> u64 {
+    u64::from(step.kind) << 32 | u64::from(step.label)
 }

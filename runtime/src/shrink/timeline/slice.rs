@@ -1,8 +1,8 @@
 //! Slicing: guesses from reads and writes which steps the failure does not depend on.
 
 use super::{only, Outcome, Shrinker};
+use crate::hash::Seen;
 use crate::timeline::Program;
-use std::collections::BTreeSet;
 
 /// Drops the steps that touch nothing that the failing step depends on, and then the pure reads.
 pub(super) fn slice(shrinker: &mut Shrinker) -> Outcome {
@@ -20,9 +20,9 @@ pub(super) fn slice(shrinker: &mut Shrinker) -> Outcome {
 /// For each step, whether the failure seems to depend on it.
 fn dependencies(program: &Program, keeps_reads: bool, keeps_silent: bool) -> Vec<bool> {
     let mut kept = vec![false; program.steps.len()];
-    let mut needed = BTreeSet::<u64>::new();
+    let mut needed = Seen::default();
     if !program.ends_in_step {
-        needed.extend(&program.final_touches);
+        program.final_touches.iter().for_each(|&key| _ = needed.insert(key));
     }
     for (index, line) in program.lines.iter().enumerate().rev() {
         let is_needed = |keys: &[u64]| keys.iter().any(|key| needed.contains(key));
@@ -32,7 +32,7 @@ fn dependencies(program: &Program, keeps_reads: bool, keeps_silent: bool) -> Vec
             || (keeps_reads && is_needed(&line.reads))
             || (keeps_silent && line.reads.is_empty() && line.writes.is_empty());
         if kept[index] {
-            needed.extend(line.reads.iter().chain(&line.writes));
+            line.reads.iter().chain(&line.writes).for_each(|&key| _ = needed.insert(key));
         }
     }
     kept

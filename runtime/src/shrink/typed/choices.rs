@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::tree::replace_node;
 use crate::shrink::gate::Gate;
-use crate::shrink::subject::{spliced, Step, Subject};
+use crate::shrink::subject::{spliced, Outcome, Subject};
 use crate::shrink::value::{Token, Value};
 
 /// The choices that are not the contents of a string.
@@ -19,7 +19,7 @@ fn choices(gate: &Gate, layout: &Layout) -> Vec<(usize, usize)> {
 }
 
 /// Deletes from one choice to a later one. This joins two lists, and takes entries out of maps.
-pub fn delete_between_choices(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn delete_between_choices(gate: &mut Gate, layout: &Layout) -> Outcome {
     const REACH: usize = 3;
     let mut offsets: Vec<usize> = choices(gate, layout).iter().map(|&(at, _)| at).collect();
     for index in (0..offsets.len()).rev() {
@@ -40,7 +40,7 @@ pub fn delete_between_choices(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Values for the byte at `at` that each give `token` another meaning, with the value they give.
-fn alternatives(gate: &mut Gate, at: usize, token: usize) -> Step<Vec<(u8, Value)>> {
+fn alternatives(gate: &mut Gate, at: usize, token: usize) -> Outcome<Vec<(u8, Value)>> {
     let mut bytes = gate.bytes().to_vec();
     let own = bytes[at];
     let is_named = matches!(gate.value().tokens[token], Token::Open(..) | Token::Word(_));
@@ -58,7 +58,7 @@ fn alternatives(gate: &mut Gate, at: usize, token: usize) -> Step<Vec<(u8, Value
 }
 
 /// Makes each choice differently, with the numbers after it as they are or all zero.
-pub fn choose_again(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn choose_again(gate: &mut Gate, layout: &Layout) -> Outcome {
     for (at, token) in choices(gate, layout) {
         for (byte, _) in alternatives(gate, at, token)? {
             let mut candidate = spliced(gate.bytes(), at..at + 1, &[byte]);
@@ -77,7 +77,7 @@ pub fn choose_again(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Turns each variant into others whose fields take more or fewer bytes.
-pub fn change_variants(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn change_variants(gate: &mut Gate, layout: &Layout) -> Outcome {
     const MOST_KEPT: usize = 8;
     let Some(outline) = &layout.outline else {
         return Ok(());
@@ -103,7 +103,7 @@ pub fn change_variants(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Gives each number the first few encodings, in case it is picked from a table in any order.
-pub fn pick_from_tables(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn pick_from_tables(gate: &mut Gate, layout: &Layout) -> Outcome {
     const ENTRIES: u8 = 16;
     for field in layout.integers.iter().filter(|field| field.width == 1) {
         for entry in 0..ENTRIES {

@@ -4,7 +4,7 @@ use crate::shrink::bytes::{delete, lower};
 use crate::shrink::gate::Gate;
 use crate::shrink::order::Alphabet;
 use crate::shrink::search::descend;
-use crate::shrink::subject::{spliced, Step, Subject};
+use crate::shrink::subject::{spliced, Outcome, Subject};
 
 /// Zeros after the end, so that a value which ran out of input has bytes for all its parts.
 pub const PADDING: usize = 24;
@@ -20,7 +20,7 @@ impl Subject for SameValue<'_, '_> {
         &self.bytes
     }
 
-    fn attempt(&mut self, candidate: Vec<u8>) -> Step<bool> {
+    fn attempt(&mut self, candidate: Vec<u8>) -> Outcome<bool> {
         let kept = Alphabet::Binary.is_simpler(&candidate, &self.bytes)
             && self.gate.is_same_value(&candidate)?;
         if kept {
@@ -34,7 +34,7 @@ impl Subject for SameValue<'_, '_> {
     }
 }
 
-fn reencoded(gate: &mut Gate, pass: fn(&mut dyn Subject) -> Step) -> Step<Vec<u8>> {
+fn reencoded(gate: &mut Gate, pass: fn(&mut dyn Subject) -> Outcome) -> Outcome<Vec<u8>> {
     let bytes = gate.bytes().to_vec();
     let mut same = SameValue { gate, bytes };
     pass(&mut same)?;
@@ -42,13 +42,13 @@ fn reencoded(gate: &mut Gate, pass: fn(&mut dyn Subject) -> Step) -> Step<Vec<u8
 }
 
 /// Drops the bytes at the end that the value does not need.
-pub fn trim(gate: &mut Gate) -> Step {
+pub fn trim(gate: &mut Gate) -> Outcome {
     let trimmed = reencoded(gate, delete::truncate)?;
     gate.restate(trimmed).map(drop)
 }
 
 /// Moves to the shortest and lowest encoding that can be found.
-pub fn tidy(gate: &mut Gate) -> Step {
+pub fn tidy(gate: &mut Gate) -> Outcome {
     let tidied = reencoded(gate, |same| loop {
         let length = same.bytes().len();
         delete::truncate(same)?;
@@ -63,7 +63,7 @@ pub fn tidy(gate: &mut Gate) -> Step {
 }
 
 /// An entry of a set or map cannot be deleted while a duplicate waits to take its place.
-pub fn drop_hidden_entries(gate: &mut Gate) -> Step {
+pub fn drop_hidden_entries(gate: &mut Gate) -> Outcome {
     if gate.value().has_set() {
         tidy(gate)?;
     }
@@ -71,7 +71,7 @@ pub fn drop_hidden_entries(gate: &mut Gate) -> Step {
 }
 
 /// Flags are read from a byte's low bit, tags from its high bits, and lengths modulo something.
-fn lower_remainders(same: &mut dyn Subject) -> Step {
+fn lower_remainders(same: &mut dyn Subject) -> Outcome {
     const TRAILING_LENGTHS: usize = 2;
     const SMALL_COUNT: u8 = 16;
     let length = same.bytes().len();
@@ -86,7 +86,7 @@ fn lower_remainders(same: &mut dyn Subject) -> Step {
 }
 
 /// The current input, trimmed and then padded with zeros, if that leaves its value alone.
-pub fn padded(gate: &mut Gate) -> Step<Vec<u8>> {
+pub fn padded(gate: &mut Gate) -> Outcome<Vec<u8>> {
     const WIDEST: usize = 8;
     let trimmed = reencoded(gate, delete::truncate)?;
     let mut attempts = vec![trimmed.clone()];

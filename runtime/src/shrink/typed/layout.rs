@@ -5,7 +5,7 @@ use super::outline::Outline;
 use super::probe::{self, Effect};
 use crate::shrink::gate::Gate;
 use crate::shrink::numbers::Field;
-use crate::shrink::subject::{Step, Subject};
+use crate::shrink::subject::{Outcome, Subject};
 use crate::shrink::value::Token;
 
 /// Where the parts of the gate's value lie in its bytes.
@@ -25,7 +25,7 @@ pub struct Layout {
 
 impl Layout {
     /// The layout of the gate's current input, learnt anew if `known` is out of date.
-    pub fn refresh<'a>(known: &'a mut Option<Self>, gate: &mut Gate) -> Step<&'a Self> {
+    pub fn refresh<'a>(known: &'a mut Option<Self>, gate: &mut Gate) -> Outcome<&'a Self> {
         let layout = match known.take() {
             Some(layout) if layout.revision == gate.revision() => layout,
             _ => Self::learn(gate)?,
@@ -34,7 +34,7 @@ impl Layout {
     }
 
     /// Also moves the gate to an encoding of its value that is easy to edit.
-    fn learn(gate: &mut Gate) -> Step<Self> {
+    fn learn(gate: &mut Gate) -> Outcome<Self> {
         if !gate.debug_is_partial() {
             let mut bytes = encoding::padded(gate)?;
             let mut effects = probe::effects(gate, &bytes)?;
@@ -57,7 +57,7 @@ impl Layout {
     }
 
     /// Rewrites any integer in `bytes` that is stored modulo its range.
-    fn read(gate: &mut Gate, bytes: &mut Vec<u8>, effects: &[Effect]) -> Step<Self> {
+    fn read(gate: &mut Gate, bytes: &mut Vec<u8>, effects: &[Effect]) -> Outcome<Self> {
         let mut layout = Self {
             integers: Vec::new(),
             floats: Vec::new(),
@@ -107,7 +107,7 @@ fn float_field(bytes: &[u8], end: usize, bits: u64) -> Option<Field> {
 /// Works out the sign and the base of an integer that decodes to `value`.
 ///
 /// One that is no simple function of its bytes is left to stand for itself.
-fn calibrate(gate: &mut Gate, bytes: &mut Vec<u8>, plain: Field, value: i128) -> Step<Field> {
+fn calibrate(gate: &mut Gate, bytes: &mut Vec<u8>, plain: Field, value: i128) -> Outcome<Field> {
     let signed = Field { signed: true, ..plain };
     let with_raw = |raw: i128| {
         let mut changed = bytes.clone();
@@ -134,7 +134,7 @@ fn calibrate(gate: &mut Gate, bytes: &mut Vec<u8>, plain: Field, value: i128) ->
 }
 
 /// The one integer in which `bytes` decodes differently from the current value.
-fn decode_leaf(gate: &mut Gate, bytes: &[u8]) -> Step<Option<i128>> {
+fn decode_leaf(gate: &mut Gate, bytes: &[u8]) -> Outcome<Option<i128>> {
     let changed = gate.decode(bytes)?;
     let leaf = changed.and_then(|changed| probe::changed_leaf(gate.value(), &changed));
     Ok(leaf.and_then(|(_, token)| probe::integer(&token)))

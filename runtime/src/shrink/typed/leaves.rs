@@ -5,9 +5,10 @@ use super::outline::Outline;
 use crate::shrink::bytes;
 use crate::shrink::gate::Gate;
 use crate::shrink::numbers::{set, Field};
-use crate::shrink::order::{decimals, sort_by_key, Alphabet};
+use crate::shrink::order::{decimals, Alphabet};
 use crate::shrink::search::{bisect, descend};
-use crate::shrink::subject::{Step, Subject};
+use crate::shrink::subject::{Outcome, Subject};
+use crate::sorted::sort_by_key;
 
 /// One text that stands at one or more places in the value.
 struct TextAt<'a, 'target> {
@@ -21,7 +22,7 @@ impl Subject for TextAt<'_, '_> {
         self.outline.pieces[self.places[0]].text.as_deref().unwrap_or_default()
     }
 
-    fn attempt(&mut self, text: Vec<u8>) -> Step<bool> {
+    fn attempt(&mut self, text: Vec<u8>) -> Outcome<bool> {
         if !Alphabet::Text.is_simpler(&text, self.bytes()) || std::str::from_utf8(&text).is_err() {
             return Ok(false);
         }
@@ -42,17 +43,17 @@ impl Subject for TextAt<'_, '_> {
 }
 
 /// Shrinks each string as if it were the whole input.
-pub fn shrink_texts(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn shrink_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
     each_text(gate, layout, |places| places.chunks(1).collect())
 }
 
 /// Shrinks each set of equal strings as one.
-pub fn shrink_equal_texts(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn shrink_equal_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
     each_text(gate, layout, |places| places.get(1).map(|_| places).into_iter().collect())
 }
 
 /// `groups` says which of the places that hold one text are to change together.
-fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usize]>) -> Step {
+fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usize]>) -> Outcome {
     let Some(original) = &layout.outline else {
         return Ok(());
     };
@@ -68,7 +69,7 @@ fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usi
 }
 
 /// Moves each string's contents into the next string.
-pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
@@ -86,7 +87,7 @@ pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Makes each float rounder and nearer to zero, and each character plainer.
-pub fn lower_floats_and_chars(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn lower_floats_and_chars(gate: &mut Gate, layout: &Layout) -> Outcome {
     for &field in &layout.floats {
         lower_float(gate, field)?;
     }
@@ -99,7 +100,7 @@ pub fn lower_floats_and_chars(gate: &mut Gate, layout: &Layout) -> Step {
     Ok(())
 }
 
-fn lower_chars(gate: &mut Gate, fields: &[Field]) -> Step {
+fn lower_chars(gate: &mut Gate, fields: &[Field]) -> Outcome {
     const CODE_POINTS: i128 = char::MAX as i128 + 1;
     let code = fields[0].read(gate.bytes()) % CODE_POINTS;
     let mut put = |code: u128| {
@@ -123,7 +124,7 @@ pub fn read_float(field: Field, bytes: &[u8]) -> f64 {
     }
 }
 
-fn lower_float(gate: &mut Gate, field: Field) -> Step {
+fn lower_float(gate: &mut Gate, field: Field) -> Outcome {
     const MOST_DECIMALS: u32 = 17;
     let read = |gate: &Gate| read_float(field, gate.bytes());
     let put = |gate: &mut Gate, float: f64| match field.width {

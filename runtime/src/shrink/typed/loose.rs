@@ -5,14 +5,14 @@ use super::layout::Layout;
 use crate::shrink::gate::Gate;
 use crate::shrink::order::Alphabet;
 use crate::shrink::search::{descend, stretch};
-use crate::shrink::subject::{spliced, Step, Subject};
+use crate::shrink::subject::{spliced, Outcome, Subject};
 use crate::shrink::value::{Token, Value};
 
 /// The longest entry that is deleted along with its string's length.
 const LONGEST_ENTRY: usize = 32;
 
 /// Deletes, shortens and simplifies such strings, whose lengths are the input's last bytes.
-pub fn shrink_loose_texts(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn shrink_loose_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
     let lengths: Vec<usize> = gate.value().texts().map(str::len).collect();
     let placed = layout.outline.as_ref().map_or(0, |outline| outline.placed_texts());
     let is_loose = placed < lengths.len() || placed > 0 && gate.value().has_set();
@@ -29,7 +29,7 @@ pub fn shrink_loose_texts(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// A length is read modulo what is left of the input, so any deletion would change a large one.
-fn spell_out_lengths(gate: &mut Gate, lengths: &[usize]) -> Step<bool> {
+fn spell_out_lengths(gate: &mut Gate, lengths: &[usize]) -> Outcome<bool> {
     let mut bytes = gate.bytes().to_vec();
     for at in (0..bytes.len()).rev().take(lengths.len()) {
         for &length in lengths {
@@ -49,7 +49,7 @@ fn is_part_of(part: &Value, whole: &[Token]) -> bool {
 }
 
 /// An entry may have to go together with others of the same key, which it hides.
-fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Step<bool> {
+fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<bool> {
     const MOST_HIDDEN: usize = 4;
     let (before, whole) = (gate.bytes().to_vec(), gate.value().tokens.clone());
     for (index, &start) in offsets.iter().enumerate() {
@@ -72,7 +72,7 @@ fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Step<bool
     Ok(false)
 }
 
-fn shorten(gate: &mut Gate, offsets: &[usize], front: usize) -> Step<bool> {
+fn shorten(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<bool> {
     let (before, size) = (gate.bytes().to_vec(), gate.value().tokens.len());
     for length in front..before.len() {
         for &at in offsets {
@@ -89,7 +89,7 @@ fn shorten(gate: &mut Gate, offsets: &[usize], front: usize) -> Step<bool> {
     Ok(false)
 }
 
-fn simplify(gate: &mut Gate, offsets: &[usize]) -> Step {
+fn simplify(gate: &mut Gate, offsets: &[usize]) -> Outcome {
     let size = gate.value().tokens.len();
     for &at in offsets {
         let width = gate.bytes()[at].leading_ones() as usize;

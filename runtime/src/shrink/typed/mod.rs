@@ -15,7 +15,7 @@ mod tree;
 use super::bytes;
 use super::gate::Gate;
 use super::numbers::{self, together, NumberPass};
-use super::subject::{with_patience, Step, Subject};
+use super::subject::{with_patience, Outcome, Subject};
 use layout::Layout;
 
 /// Probing decodes the input once or twice for each of its bytes, which is too slow above this.
@@ -28,7 +28,7 @@ const SHORT: usize = 96;
 #[derive(Clone, Copy)]
 enum Pass {
     /// Moves bytes, so that after a success the layout must be learnt again.
-    Shape(fn(&mut Gate, &Layout) -> Step),
+    Shape(fn(&mut Gate, &Layout) -> Outcome),
     /// Changes integers where they lie.
     Numbers(NumberPass),
     /// Needs no layout, and may make this many fruitless attempts in a row.
@@ -80,7 +80,7 @@ const TIERS: &[&[Pass]] = &[
 ];
 
 /// Runs every pass until none makes the value simpler.
-pub fn shrink(gate: &mut Gate) -> Step {
+pub fn shrink(gate: &mut Gate) -> Outcome {
     if gate.bytes().len() > LONGEST_PROBED {
         bytes::shrink_roughly(gate)?;
     }
@@ -107,7 +107,7 @@ pub fn shrink(gate: &mut Gate) -> Step {
     }
 }
 
-fn to_fixed_point(gate: &mut Gate) -> Step {
+fn to_fixed_point(gate: &mut Gate) -> Outcome {
     let mut known = None;
     let mut tier = 0;
     while let Some(passes) = TIERS.get(tier) {

@@ -4,7 +4,7 @@
 use super::encoding::PADDING;
 use super::probe::Effect;
 use crate::shrink::gate::Gate;
-use crate::shrink::subject::Step;
+use crate::shrink::subject::Outcome;
 use crate::shrink::value::{Token, Value};
 use std::ops::Range;
 
@@ -43,7 +43,7 @@ pub struct Outline {
 
 impl Outline {
     /// Cuts `bytes`, if the pieces can be put back together into the gate's value.
-    pub fn cut(gate: &mut Gate, bytes: &[u8], effects: &[Effect]) -> Step<Option<Self>> {
+    pub fn cut(gate: &mut Gate, bytes: &[u8], effects: &[Effect]) -> Outcome<Option<Self>> {
         let texts = gate.value().texts().count();
         let widest = if bytes.len() > 256 { 2 } else { 1 };
         // The last string may take the rest of the input, and then it has no length.
@@ -113,7 +113,7 @@ impl Outline {
     }
 
     /// Attempts these pieces, if they decode to as many tokens as they stand for.
-    pub fn attempt(&self, gate: &mut Gate) -> Step<bool> {
+    pub fn attempt(&self, gate: &mut Gate) -> Outcome<bool> {
         gate.attempt_if(self.render(), &|value| value.tokens.len() == self.pieces.len())
     }
 }

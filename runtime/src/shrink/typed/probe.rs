@@ -1,7 +1,7 @@
 //! Finds out what each byte means, by changing it and decoding.
 
 use crate::shrink::gate::Gate;
-use crate::shrink::subject::{spliced, Step};
+use crate::shrink::subject::{spliced, Outcome};
 use crate::shrink::value::{Token, Value};
 use std::mem::discriminant;
 
@@ -22,7 +22,7 @@ pub enum Effect {
 }
 
 /// The effect of each byte of `bytes`, which must decode to the gate's value.
-pub fn effects(gate: &mut Gate, bytes: &[u8]) -> Step<Vec<Effect>> {
+pub fn effects(gate: &mut Gate, bytes: &[u8]) -> Outcome<Vec<Effect>> {
     let mut effects: Vec<Effect> = Vec::with_capacity(bytes.len());
     for at in 0..bytes.len() {
         // Flags are in the lowest bit and tags in the highest.
@@ -43,7 +43,7 @@ pub fn effects(gate: &mut Gate, bytes: &[u8]) -> Step<Vec<Effect>> {
     Ok(effects)
 }
 
-fn effect_of_flip(gate: &mut Gate, bytes: &[u8], at: usize, mask: u8) -> Step<Effect> {
+fn effect_of_flip(gate: &mut Gate, bytes: &[u8], at: usize, mask: u8) -> Outcome<Effect> {
     let changed = gate.decode(&spliced(bytes, at..at + 1, &[bytes[at] ^ mask]))?;
     Ok(changed.map_or(Effect::Inert, |changed| compare(gate.value(), &changed, mask)))
 }

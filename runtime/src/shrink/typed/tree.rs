@@ -6,10 +6,10 @@ use super::layout::Layout;
 use super::outline::{Outline, Piece};
 use crate::shrink::gate::Gate;
 use crate::shrink::numbers::{together, Field};
-use crate::shrink::order::sort_by_key;
 use crate::shrink::search::stretch;
-use crate::shrink::subject::{Step, Subject};
+use crate::shrink::subject::{Outcome, Subject};
 use crate::shrink::value::{Group, Token, Value};
+use crate::sorted::sort_by_key;
 use std::ops::Range;
 
 /// How many later siblings each node is paired with.
@@ -19,8 +19,8 @@ const NEIGHBOURS: usize = 8;
 fn each_group(
     gate: &mut Gate,
     layout: &Layout,
-    edit: fn(&mut Gate, &Outline, usize) -> Step<Option<Outline>>,
-) -> Step {
+    edit: fn(&mut Gate, &Outline, usize) -> Outcome<Option<Outline>>,
+) -> Outcome {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
@@ -57,7 +57,7 @@ fn attempt_shorter(
     rest: Outline,
     open: usize,
     count: usize,
-) -> Step<Option<Outline>> {
+) -> Outcome<Option<Outline>> {
     const COUNT_BYTES: usize = 4;
     if rest.attempt(gate)? {
         return Ok(Some(rest));
@@ -79,7 +79,7 @@ fn attempt_shorter(
 }
 
 /// Deletes runs of elements from each collection.
-pub fn delete_elements(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn delete_elements(gate: &mut Gate, layout: &Layout) -> Outcome {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
@@ -102,7 +102,7 @@ pub fn delete_elements(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Deletes two elements at once, such as a push and its pop, or one from each of two lists.
-pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Outcome {
     let Some(outline) = &layout.outline else {
         return Ok(());
     };
@@ -123,7 +123,7 @@ pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Step {
 }
 
 /// Deletes elements, and lowers the numbers that may be indices or sizes by as many.
-pub fn delete_and_renumber(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn delete_and_renumber(gate: &mut Gate, layout: &Layout) -> Outcome {
     let Some(outline) = &layout.outline else {
         return Ok(());
     };
@@ -164,11 +164,11 @@ fn index_sets(gate: &Gate, integers: &[Field], length: usize) -> Vec<Vec<Field>>
 }
 
 /// Replaces each node by one inside it.
-pub fn hoist_subtrees(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn hoist_subtrees(gate: &mut Gate, layout: &Layout) -> Outcome {
     each_group(gate, layout, hoist)
 }
 
-fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Step<Option<Outline>> {
+fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Outcome<Option<Outline>> {
     const MOST_DESCENDANTS: usize = 24;
     let node = gate.value().node(open);
     let mut inner = gate.value().children(open);
@@ -204,7 +204,7 @@ fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Step<Option<Outline
 }
 
 /// Replaces each node by what zeros decode to: an empty list, `None`, an enum's first variant.
-pub fn clear_subtrees(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn clear_subtrees(gate: &mut Gate, layout: &Layout) -> Outcome {
     each_group(gate, layout, |gate, outline, open| {
         let head = &outline.pieces[open].bytes;
         let is_element = !elements(gate.value(), gate.value().parent(open)).is_empty() && open > 0;
@@ -219,13 +219,14 @@ pub fn replace_node(
     outline: &Outline,
     start: usize,
     head: &[u8],
-) -> Step<Option<Outline>> {
+) -> Outcome<Option<Outline>> {
     const MOST_ZEROS: usize = 20;
     let node = gate.value().node(start);
     let old = gate.value().tokens.clone();
     let (before, after) = (&old[..node.start], &old[node.end..]);
     let is_only_change = |value: &Value| {
-        value.tokens.starts_with(before) && value.tokens.get(value.node(start).end..) == Some(after)
+        let new = value.node(start);
+        !new.is_empty() && value.tokens.starts_with(before) && value.tokens[new.end..] == *after
     };
     for zeros in 0..=MOST_ZEROS {
         let piece = Piece::new([head, &[0; MOST_ZEROS][..zeros]].concat());
@@ -242,7 +243,7 @@ pub fn replace_node(
 }
 
 /// Exchanges siblings to put the simpler first.
-pub fn sort_siblings(gate: &mut Gate, layout: &Layout) -> Step {
+pub fn sort_siblings(gate: &mut Gate, layout: &Layout) -> Outcome {
     each_group(gate, layout, |gate, outline, open| {
         let children = gate.value().children(open);
         for (index, first) in children.iter().enumerate() {

@@ -1,57 +1,24 @@
 //! The binary's command line: libFuzzer's flags, and ours in the same form.
 
+mod flag;
+mod parallel;
+
 use crate::cage::Limits;
 use crate::engine::t_norm::TNorm;
 use crate::engine::technique::{self, Techniques};
 use crate::modes::replay_all::Grouping;
-use crate::parallel::{Parallel, MOST_WORKERS};
 use crate::protocol::{self, Protocol};
 use crate::sys::slot::MAX_INPUT;
 use crate::Result;
+use flag::Flag;
+use parallel::Parallel;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
-pub const HELP: &str = "\
-A fuzz target built by cargo-fuzzpath.
-
-Usage: TARGET [-flag=value]... [CORPUS]...   fuzz; finds go to the first folder
-       TARGET [-flag=value]... FILE...       run each file
-       TARGET -merge=1 CORPUS FOLDER...      add to CORPUS what covers more
-
-  -runs=N                 stop after N runs
-  -max_total_time=S       stop after S seconds
-  -until_plateau=S        stop after S seconds with no new edge
-  -seed=N                 0 picks one at random
-  -max_len=N              the longest input, in bytes
-  -timeout=S              seconds for one input (10; 0 is no limit)
-  -rss_limit_mb=N         memory (2048; 0 is no limit)
-  -malloc_limit_mb=N      one allocation (as -rss_limit_mb)
-  -ignore_caught_panics=1 fail only on a panic that escapes the target
-  -detect_leaks=0         let a sanitizer overlook leaks
-  -only_ascii=1           search with printable ASCII and white space alone
-  -dict=FILE              words to insert
-  -artifact_prefix=P      what a failing input's path starts with
-  -exact_artifact_path=F  a failing input's whole path
-  -print_final_stats=1    print stat:: lines at the end
-  -error_exitcode=N       the exit code for a crash (77)
-  -timeout_exitcode=N     the exit code for a timeout (70)
-  -close_fd_mask=N        hide the target's output (1), errors (2) or both (3)
-  -create_missing_dirs=1  create the first folder, and that of the artifacts
-  -fork=N                 search with N workers that share their finds
-  -ignore_crashes=1       under -fork, go on after a crash
-  -ignore_timeouts=0      under -fork, stop at a timeout
-  -ignore_ooms=0          under -fork, stop when memory runs out
-  -jobs=N                 run N whole searches, logged to fuzz-0.log and so on
-  -workers=N              how many of those at once (half the cores)
-  -reload=S               seconds between looks for new files (1; 0 is never)
-  -strategy=S             guided or classic
-  -t_norm=T               min, product or lukasiewicz
-  -confidence=D           the degree that -t_norm combines (0.9)
-  -minimize_crash=1       shrink the failing FILE
-";
+/// What `-help=1` prints.
+pub const HELP: &str = include_str!("help.txt");
 
 /// How to search.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -280,49 +247,6 @@ impl Options {
             ignores_caught_panics: self.ignores_caught_panics,
             detects_leaks: self.detects_leaks,
         }
-    }
-}
-
-struct Flag<'a> {
-    name: &'a str,
-    value: &'a OsStr,
-}
-
-impl Flag<'_> {
-    fn parse<T: FromStr>(&self, expected: &str, is_valid: impl Fn(&T) -> bool) -> Result<T> {
-        let value = self.value.to_str().and_then(|text| text.parse().ok());
-        value.filter(is_valid).ok_or_else(|| self.refusal(expected))
-    }
-
-    fn refusal(&self, expected: &str) -> String {
-        format!("-{0} cannot be {1:?}\nWrite -{0}= followed by {expected}.", self.name, self.value)
-    }
-
-    fn whole<T: FromStr>(&self) -> Result<T> {
-        self.parse("a whole number", |_| true)
-    }
-
-    fn exit_code(&self) -> Result<u8> {
-        self.parse("a number from 0 to 255", |_| true)
-    }
-
-    fn workers(&self) -> Result<usize> {
-        self.parse(&format!("a count of up to {MOST_WORKERS}"), |&count| count <= MOST_WORKERS)
-    }
-
-    fn is_on(&self) -> Result<bool> {
-        self.parse::<u32>("0 or 1", |_| true).map(|number| number != 0)
-    }
-
-    fn seconds(&self) -> Result<Option<Duration>> {
-        let seconds = self.parse("a number of seconds", |seconds| (0.0..1e10).contains(seconds))?;
-        Ok((seconds > 0.0).then(|| Duration::from_secs_f64(seconds)))
-    }
-
-    fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
-        let choice = choices.iter().find(|(name, _)| self.value == *name);
-        let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-        choice.map(|&(_, value)| value).ok_or_else(|| self.refusal(&format!("one of {}", names())))
     }
 }
 
