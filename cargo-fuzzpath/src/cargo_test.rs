@@ -5,7 +5,7 @@
 use crate::cli::{BuildOptions, CaughtPanics};
 use crate::project::Project;
 use crate::session::Session;
-use crate::{scaffold, text};
+use crate::{disk, text};
 use anyhow::{bail, Context, Result};
 use std::fs;
 use std::io::ErrorKind;
@@ -38,8 +38,8 @@ pub fn add(session: &Session, options: &BuildOptions) -> Result<Option<PathBuf>>
     let bare = |text: &str| text.split_whitespace().collect::<String>();
     if !bare(&source).contains(&bare(&format!("Target::new({names}"))) {
         source += &test_function(&source, &names, session, options);
-        scaffold::create_folder(&package.join("tests"))?;
-        scaffold::replace(&file, source)?;
+        disk::create_folder(&package.join("tests"))?;
+        disk::replace(&file, source)?;
     }
     warn_of_limits(session, &package);
     Ok(Some(file))

@@ -4,12 +4,14 @@ use crate::cli::{BuildOptions, Sanitizer};
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::toolchain::{self, Toolchain};
-use crate::{draft, exclusion, follow, interrupt, linkage, runtime, std_locks, text, vendored};
+use crate::{
+    disk, draft, exclusion, follow, interrupt, linkage, runtime, std_locks, text, vendored,
+};
 use anyhow::{bail, ensure, Context, Result};
 use cargo_metadata::{BuildScript, Message};
 use std::collections::BTreeMap;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -64,8 +66,8 @@ pub fn build(
 ) -> Result<BTreeMap<String, PathBuf>> {
     let names = project.targets.iter().filter(|&name| target.is_none_or(|target| target == name));
     linkage::check_dependencies(project)?;
-    if let Err(error) = follow::refresh(&project.folder, Some(&project.target_dir.join("fuzzpath")))
-    {
+    let notes = options.target_dir.clone().unwrap_or_else(|| project.target_dir.join("fuzzpath"));
+    if let Err(error) = follow::refresh(&project.folder, Some(&notes)) {
         text::warning(&format!("the build may differ from the crate's own: {error:#}"));
     }
     let mut groups: Vec<(Settings, Vec<&str>)> = Vec::new();
@@ -149,7 +151,7 @@ fn build_alike(
         bail!("cannot build {what}\nFix the errors above, and run this command again.");
     }
     exclusion::check(&settings.excluded_crates, &crates);
-    for (name, binary) in binaries.iter_mut().filter(|(name, _)| project.label(name) != **name) {
+    for (name, binary) in binaries.iter_mut().filter(|(name, _)| project.is_shared(name)) {
         *binary = keep_apart(project, binary).with_context(|| {
             format!("cannot move the binary of `{name}`\nCheck the free space in the build folder.")
         })?;
@@ -193,9 +195,11 @@ fn run_cargo(cargo: &mut Command) -> Result<Built> {
 /// Projects that share a build folder overwrite each other's binaries of the same name. This moves
 /// one, and the list of its sources, to a folder of its project's own.
 fn keep_apart(project: &Project, binary: &Path) -> std::io::Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    project.folder.hash(&mut hasher);
-    let folder = binary.with_file_name(format!("{}-{:016x}", project.package, hasher.finish()));
+    let folder = binary.with_file_name(format!(
+        "{}-{}",
+        project.package,
+        disk::fingerprint(&project.folder)
+    ));
     let moved = folder.join(binary.file_name().unwrap_or_default());
     fs::create_dir_all(&folder)?;
     fs::copy(binary.with_extension("d"), moved.with_extension("d"))?;

@@ -1,6 +1,6 @@
 //! The files that reports are written to.
 
-use crate::{scaffold, text};
+use crate::{disk, text};
 use anyhow::{bail, Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ pub fn prepare(option: &str, file: &Path, inputs: &[PathBuf]) -> Result<()> {
     if inputs.any(|input| nearest.as_ref().is_some_and(|path| path.starts_with(input))) {
         bail!("{option} names an input, or a file among the inputs\nName another file.");
     }
-    absolute.parent().map_or(Ok(()), scaffold::create_folder)
+    absolute.parent().map_or(Ok(()), disk::create_folder)
 }
 
 /// Writes a report atomically, unless it goes to a device or a pipe, which must not be replaced.
@@ -24,5 +24,5 @@ pub fn write(file: &Path, contents: &str) -> Result<()> {
         return std::fs::write(file, contents)
             .with_context(|| format!("cannot write {}\nName another file.", text::path(file)));
     }
-    scaffold::replace(&std::path::absolute(file)?, contents)
+    disk::replace(&std::path::absolute(file)?, contents)
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 /// A whole target, whose body is a placeholder.
 const TEMPLATE: &str = include_str!("../embedded/templates/target.rs");
 
+const STATEFUL_TEMPLATE: &str = include_str!("../embedded/templates/stateful.rs");
 /// How many choices an error lists.
 const SHOWN: usize = 8;
 
@@ -19,6 +20,7 @@ pub struct Draft {
     pub file: PathBuf,
     /// The file is there already, and stays as it is.
     pub is_adopted: bool,
+    pub is_stateful: bool,
     pub chosen: Option<Candidate>,
     /// The functions that it could call instead, likeliest first.
     pub others: Vec<Candidate>,
@@ -69,11 +71,18 @@ impl Draft {
             text::warning(&format!("`{}` may use files, processes or the network, and will be called with made-up input; check that this is safe before you run it", chosen.path));
         }
         let crates = libraries.iter().map(|library| library.name.clone()).collect();
-        Ok(Self { file, is_adopted, chosen, others, crates })
+        Ok(Self { file, is_adopted, is_stateful: false, chosen, others, crates })
+    }
+
+    /// An example that runs a sequence of steps against a model.
+    pub fn stateful(folder: &Path, name: &str) -> Self {
+        let (file, crates) = (scaffold::target_file(folder, name), vec!["fuzzpath".to_owned()]);
+        let is_adopted = file.symlink_metadata().is_ok();
+        Self { file, is_adopted, is_stateful: true, chosen: None, others: Vec::new(), crates }
     }
 
     pub fn source(&self, dialect: Dialect) -> String {
-        let mut source = TEMPLATE.to_owned();
+        let mut source = if self.is_stateful { STATEFUL_TEMPLATE } else { TEMPLATE }.to_owned();
         if let Some(chosen) = &self.chosen {
             let (argument, first) = match chosen.input {
                 Input::Bytes => ("data: &[u8]", None),

@@ -4,10 +4,10 @@
 //! fuzz package is a workspace of its own. They are copied into its files rather than passed to
 //! cargo, so that cargo-fuzz and editors see the same build.
 
-use crate::{scaffold, text};
-use anyhow::{Context, Result};
+use crate::disk;
+use anyhow::Result;
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use std::path::{Component, Path, PathBuf};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
 
@@ -24,26 +24,21 @@ type Setting = (Vec<String>, Value);
 /// where it is noted which lock file was last taken in.
 pub fn refresh(folder: &Path, notes: Option<&Path>) -> Result<()> {
     let file = folder.join("Cargo.toml");
-    let mut manifest = read(&file)?;
+    let mut manifest = disk::read_toml(&file)?;
     let keys = ["workspace", "metadata", "fuzzpath", "follow"];
     let Some(followed) = get(manifest.as_item(), &keys).and_then(Item::as_str) else {
         return Ok(());
     };
     let root = normalized(&folder.join(followed));
-    let theirs = read(&root.join("Cargo.toml"))?;
+    let theirs = disk::read_toml(&root.join("Cargo.toml"))?;
     let before = manifest.to_string();
     let wanted = settings(&theirs, &root, folder);
     remove_stale(manifest.as_table_mut(), &mut Vec::new(), &wanted);
     wanted.into_iter().for_each(|setting| _ = set(manifest.as_table_mut(), setting));
     if manifest.to_string() != before {
-        scaffold::replace(&file, manifest.to_string())?;
+        disk::replace(&file, manifest.to_string())?;
     }
     take_versions(&root.join("Cargo.lock"), &folder.join("Cargo.lock"), notes)
-}
-
-fn read(file: &Path) -> Result<DocumentMut> {
-    let parsed = || anyhow::Ok(fs::read_to_string(file)?.parse()?);
-    parsed().with_context(|| format!("cannot read {}", text::path(file)))
 }
 
 fn get<'a>(item: &'a Item, keys: &[&str]) -> Option<&'a Item> {
@@ -155,18 +150,18 @@ fn set(mut table: &mut Table, (keys, value): Setting) -> Option<()> {
 /// then drops what is not needed, and moves only the versions that the fuzzer's crates rule out.
 fn take_versions(theirs: &Path, ours: &Path, notes: Option<&Path>) -> Result<()> {
     let Ok(contents) = fs::read(theirs) else { return Ok(()) };
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    let note = notes.map(|folder| folder.join(format!("lock-{:016x}", hasher.hash_one(ours))));
-    let taken = hasher.hash_one(contents).to_string();
+
+    let note = notes.map(|folder| folder.join(format!("lock-{}", disk::fingerprint(ours))));
+    let taken = disk::fingerprint(contents);
     let is_taken = |note: &PathBuf| fs::read_to_string(note).is_ok_and(|noted| noted == taken);
     if ours.exists() && note.as_ref().is_some_and(is_taken) {
         return Ok(());
     }
-    let old = if ours.exists() { read(ours)? } else { DocumentMut::new() };
-    scaffold::replace(ours, merged(read(theirs)?, &old).to_string())?;
+    let old = if ours.exists() { disk::read_toml(ours)? } else { DocumentMut::new() };
+    disk::replace(ours, merged(disk::read_toml(theirs)?, &old).to_string())?;
     if let (Some(folder), Some(note)) = (notes, note) {
-        scaffold::create_folder(folder)?;
-        scaffold::replace(&note, taken)?;
+        disk::create_folder(folder)?;
+        disk::replace(&note, taken)?;
     }
     Ok(())
 }

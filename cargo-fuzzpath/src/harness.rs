@@ -1,6 +1,6 @@
 //! A project's copy of the `fuzzpath` crate. It is on no registry, and a fresh clone must build.
 
-use crate::{scaffold, text};
+use crate::{disk, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir};
 use std::fs;
@@ -53,7 +53,7 @@ pub fn add_to(project: &Path) -> Result<bool> {
         excluded.as_array_mut().context("the workspace's `exclude` is not a list")?.push(NAME);
     }
     write(project, &manifest)?;
-    scaffold::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
+    disk::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
 }
 
 /// Brings a project's copy up to date, or restores it. Returns whether anything changed.
@@ -76,9 +76,7 @@ pub fn is_wanted_by(project: &Path) -> bool {
 }
 
 fn read_manifest(project: &Path) -> Result<DocumentMut> {
-    let file = project.join("Cargo.toml");
-    let read = || anyhow::Ok(fs::read_to_string(&file)?.parse()?);
-    read().with_context(|| format!("cannot read {}", text::path(&file)))
+    disk::read_toml(&project.join("Cargo.toml"))
 }
 
 fn is_excluded(manifest: &DocumentMut) -> bool {
@@ -90,12 +88,12 @@ fn is_excluded(manifest: &DocumentMut) -> bool {
 fn write(project: &Path, manifest: &DocumentMut) -> Result<bool> {
     let (copy, own_manifest) = (folder(project), own_manifest(is_excluded(manifest))?);
     let sources = copy.join("src");
-    scaffold::create_folder(&sources)?;
+    disk::create_folder(&sources)?;
     let mut files = vec![(copy.join("Cargo.toml"), own_manifest.as_bytes())];
     files.extend(SOURCES.files().map(|file| (sources.join(file.path()), file.contents())));
     files.retain(|(path, contents)| fs::read(path).ok().as_deref() != Some(contents));
     for (path, contents) in &files {
-        scaffold::replace(path, contents)?;
+        disk::replace(path, contents)?;
     }
     Ok(!files.is_empty())
 }

@@ -39,6 +39,7 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
     };
     let input = (finding.confirmation != Confirmation::Growth).then(|| input(&finding.input));
     json!({
+        "package": session.project.package,
         "target": session.target,
         "kind": finding.kind.replace(' ', "_"),
         "message": finding.message,

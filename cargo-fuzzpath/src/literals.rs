@@ -3,7 +3,7 @@
 //! rustc turns `data == b"GIF89a"` into one comparison of 48-bit integers, and LLVM has hooks only
 //! for 8, 16, 32 and 64 bits. The running target thus never shows such a word, but its source does.
 
-use crate::atomic::Scratch;
+use crate::disk::Scratch;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::fs;

@@ -3,13 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod api;
-mod atomic;
 mod cargo_test;
 mod cli;
 mod commands;
 mod compile;
 mod coverage;
 mod destination;
+mod disk;
 mod draft;
 mod events;
 mod exclusion;
@@ -53,6 +53,17 @@ enum Outcome {
     Interrupted = 130,
 }
 
+impl Outcome {
+    /// The outcome for several targets. A failure counts for more than one that could not be run.
+    fn of_targets(has_failed: bool, is_incomplete: bool) -> Self {
+        match (has_failed, is_incomplete) {
+            (true, _) => Self::TargetFailed,
+            (false, true) => Self::CouldNotDoTheJob,
+            (false, false) => Self::Done,
+        }
+    }
+}
+
 fn main() -> ExitCode {
     if let Err(error) = exclusion::stand_in_for_compiler() {
         text::error(&error);
@@ -75,7 +86,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Init(arguments) => commands::create::init(&arguments),
         Command::Add(arguments) => commands::create::add(&arguments),
-        Command::Refresh(location) => commands::stateful::refresh(&location),
+        Command::Refresh(location) => commands::refresh::refresh(&location),
         Command::List(location) => commands::setup::list(&location),
         Command::Build(arguments) => commands::setup::build(&arguments),
         Command::Check(arguments) => commands::check::check(&arguments),

@@ -3,7 +3,7 @@
 use crate::events::{Confirmation, Event, Finding, Minimized};
 use crate::session::{flag, Session};
 use crate::units::{counted, show_duration};
-use crate::{atomic, interrupt, report, scaffold, text, Outcome};
+use crate::{disk, interrupt, report, text, Outcome};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::fs;
@@ -61,7 +61,8 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
             && (found.confirmation == Confirmation::Reproduced || small.location == found.location)
     };
     let Some(mut minimized) = minimized.filter(|minimized| is_same(&minimized.finding)) else {
-        let _ = atomic::write(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
+        let _ =
+            disk::write_whole(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
     if found.kind == "timeout" {
@@ -78,9 +79,9 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
 /// Copies a finding to the `original` folder of the target's artifacts.
 fn keep_original(session: &Session, file: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let folder = session.project.artifacts(session.target).join("original");
-    scaffold::create_folder(&folder)?;
+    disk::create_folder(&folder)?;
     let copy = folder.join(file.file_name().unwrap_or_default());
-    atomic::write(&copy, bytes)
+    disk::write_whole(&copy, bytes)
         .with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
     Ok(copy)
 }

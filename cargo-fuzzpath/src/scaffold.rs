@@ -1,10 +1,10 @@
 //! Writes new projects and targets from the templates. Nothing is ever overwritten.
 
-use crate::{follow, project, text};
+use crate::disk::{create_folder, read_toml, replace};
+use crate::{follow, project};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::{Edition, Metadata, Package};
-use std::fs;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 
@@ -63,7 +63,7 @@ pub fn create_project(
 /// Lists a folder among the members of the workspace at `root`, if that is one and lies above it.
 fn join(root: &Path, folder: &Path) -> Result<bool> {
     let file = root.join("Cargo.toml");
-    let mut manifest: DocumentMut = fs::read_to_string(&file)?.parse()?;
+    let mut manifest = read_toml(&file)?;
     let member = follow::relative(folder, root).filter(|_| folder.starts_with(root));
     let (Some(member), true) = (member, manifest.contains_key("workspace")) else {
         return Ok(false);
@@ -73,11 +73,10 @@ fn join(root: &Path, folder: &Path) -> Result<bool> {
     replace(&file, manifest.to_string()).map(|()| true)
 }
 
-/// Adds a target to a project, and returns its file. A file that is there already is adopted.
-pub fn add_target(folder: &Path, name: &str, source: &str) -> Result<PathBuf> {
-    let mut manifest = fs::read_to_string(folder.join("Cargo.toml"))?.parse()?;
-    write_target(folder, &mut manifest, name, source)?;
-    Ok(target_file(folder, name))
+/// Adds a target to a project. A file that is there already is adopted.
+pub fn add_target(folder: &Path, name: &str, source: &str) -> Result<()> {
+    let mut manifest = read_toml(&folder.join("Cargo.toml"))?;
+    write_target(folder, &mut manifest, name, source)
 }
 
 /// Where a new target's source goes.
@@ -101,34 +100,9 @@ fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &
     replace(&folder.join("Cargo.toml"), manifest.to_string())
 }
 
-/// Creates a folder and those above it.
-pub fn create_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| cannot_write(folder))
-}
-
 fn create_unless_present(path: &Path, contents: &str) -> Result<()> {
     if path.symlink_metadata().is_ok() {
         return Ok(());
     }
     replace(path, contents)
-}
-
-/// Writes a file atomically, through a link if it is one, and keeps its permissions.
-pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let permissions =
-        path.metadata().map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
-    let write = || -> std::io::Result<()> {
-        let mut file = tempfile::Builder::new()
-            .permissions(permissions)
-            .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(contents.as_ref())?;
-        Ok(file.persist(&path).map(drop)?)
-    };
-    write().with_context(|| cannot_write(&path))
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}\nCheck the permissions and the free space there.", text::path(path))
 }

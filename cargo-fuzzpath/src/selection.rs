@@ -1,6 +1,7 @@
 //! Works out which project, target and which inputs the words on a command line mean.
 
 use crate::cli::Location;
+use crate::disk::is_within;
 use crate::project::{self, Project};
 use crate::text;
 use anyhow::{bail, Result};
@@ -50,12 +51,15 @@ pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Projec
     Ok(all.swap_remove(index))
 }
 
-/// The projects of a command that takes `[TARGET]` and otherwise acts on every target.
-pub fn projects(location: &Location, target: Option<&str>) -> Result<Vec<Project>> {
-    match target {
-        Some(name) => Ok(vec![project(location, &[name])?]),
-        None => Project::all(location),
-    }
+/// Reads the `[TARGET]` of a command that otherwise acts on every target. Gives each project, with
+/// the target that was named in it.
+pub fn projects(location: &Location, name: Option<&str>) -> Result<Vec<(Project, Option<String>)>> {
+    let Some(name) = name else {
+        return Ok(Project::all(location)?.into_iter().map(|project| (project, None)).collect());
+    };
+    let project = project(location, &[name])?;
+    let target = project.require_target(name.as_ref())?.to_owned();
+    Ok(vec![(project, Some(target))])
 }
 
 /// The project whose folders hold an input, or the newest artifact that starts with the word.
@@ -172,21 +176,7 @@ fn is_artifact_folder(project: &Project, folder: &Path) -> bool {
 
 /// The target in whose folders a path lies.
 fn owner<'a>(project: &'a Project, path: &Path) -> Option<&'a str> {
-    let folders = |target: &str| {
-        [
-            project.artifacts(target),
-            project.corpus(target),
-            project.seeds(target),
-            project.regressions(target),
-        ]
-    };
-    project
-        .targets
-        .iter()
-        .map(String::as_str)
-        .find(|target| folders(target).iter().any(|folder| is_within(path, folder)))
-}
-
-fn is_within(path: &Path, folder: &Path) -> bool {
-    matches!((path.canonicalize(), folder.canonicalize()), (Ok(path), Ok(folder)) if path.starts_with(&folder))
+    let holds =
+        |target: &&str| project.input_folders(target).iter().any(|folder| is_within(path, folder));
+    project.targets.iter().map(String::as_str).find(holds)
 }

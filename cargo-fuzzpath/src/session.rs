@@ -5,7 +5,7 @@ use crate::events::Event;
 use crate::project::Project;
 use crate::settings::{Flag, Settings};
 use crate::status::Display;
-use crate::{compile, interrupt, scaffold, text, values, Outcome};
+use crate::{compile, disk, interrupt, text, values, Outcome};
 use anyhow::{anyhow, bail, Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
@@ -74,7 +74,7 @@ impl<'a> Session<'a> {
     /// The flag that sends failing inputs to the target's artifacts, whose folder this creates.
     pub fn artifact_prefix(&self) -> Result<OsString> {
         let folder = self.project.artifacts(self.target);
-        scaffold::create_folder(&folder)?;
+        disk::create_folder(&folder)?;
         Ok(flag("artifact_prefix", folder.join("")))
     }
 
@@ -123,7 +123,7 @@ impl<'a> Session<'a> {
             (Some(error), _) => Err(error),
             (None, Some(0)) => Ok(Outcome::Done),
             (None, Some(70 | 71 | 77)) => Ok(Outcome::TargetFailed),
-            (None, Some(72)) => Ok(Outcome::Interrupted),
+            (None, Some(72)) => { interrupt::record(); Ok(Outcome::Interrupted) }
             _ => bail!(
                 "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
                 self.target
@@ -134,16 +134,14 @@ impl<'a> Session<'a> {
     /// The command that does `verb` to an input with the same build and limits, ready to paste.
     pub fn command(&self, verb: &str, input: &Path) -> String {
         let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
-        words.extend(self.launch.build.words());
+        words.extend(self.launch.words());
         words.extend([self.project.label(self.target).into(), text::relative(input).into()]);
         let is_limit = |flag: &&OsString| {
             LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
         };
-        // The manifest's own will apply again.
-        let asked = spelt(Settings::default().with_launch(self.launch).run_flags());
-        let limits = [asked, self.launch.flags.iter().filter(is_limit).cloned().collect()].concat();
+        let limits: Vec<&OsString> = self.launch.flags.iter().filter(is_limit).collect();
         words.extend((!limits.is_empty()).then(|| "--".into()));
-        text::command(words.iter().chain(&limits))
+        text::command(words.iter().chain(limits))
     }
 }
 

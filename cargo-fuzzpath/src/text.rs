@@ -38,7 +38,7 @@ pub fn relative(path: &Path) -> &Path {
 
 /// A path to show to a person.
 pub fn path(path: &Path) -> String {
-    harmless(&relative(path).to_string_lossy())
+    harmless(&relative(path).to_string_lossy()).replace('\n', "\\n")
 }
 
 /// A command line that means the same when it is pasted into a shell.

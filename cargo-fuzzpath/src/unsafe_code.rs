@@ -1,17 +1,16 @@
 //! Suggests a sanitizer for code that can corrupt memory.
 
 use crate::session::Session;
-use crate::{literals, text};
+use crate::{disk, literals, text};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Says how to add a sanitizer, if the user's own sources have `unsafe` code and no setting speaks
 /// of one. It does so once for each project, until its build folder is cleaned.
 pub fn suggest_sanitizer(session: &Session) {
-    let mut hasher = DefaultHasher::new();
-    session.project.folder.hash(&mut hasher);
-    let said = session.binary.with_file_name(format!(".unsafe-{:016x}", hasher.finish()));
+    let said = session
+        .binary
+        .with_file_name(format!(".unsafe-{}", disk::fingerprint(&session.project.folder)));
     if session.settings.sanitizer.is_some() || said.exists() {
         return;
     }

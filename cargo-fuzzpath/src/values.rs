@@ -6,7 +6,7 @@
 
 use crate::events::{Event, Input, Minimized};
 use crate::session::{flag, Session};
-use crate::{atomic, scaffold, text};
+use crate::{disk, text};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,9 +48,9 @@ fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
 
 /// Records what these bytes decode to.
 pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
-    scaffold::create_folder(&folder.join(FOLDER))?;
+    disk::create_folder(&folder.join(FOLDER))?;
     let file = path(folder, bytes);
-    atomic::write(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
+    disk::write_whole(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
         .with_context(|| format!("cannot write {}", text::path(&file)))
 }
 

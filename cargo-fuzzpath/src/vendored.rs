@@ -5,11 +5,11 @@
 //! sources are used as they are, and are never changed.
 
 use crate::project::Project;
-use crate::{interrupt, scaffold, text, toolchain};
+use crate::{disk, interrupt, text, toolchain};
 use anyhow::{bail, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use toml_edit::{value, Array, DocumentMut, InlineTable};
@@ -43,10 +43,10 @@ pub fn complete(project: &Project, target_dir: &Path) -> Result<Option<String>> 
         entry.insert("features", Array::from_iter(&one.features).into());
         manifest["dependencies"][&one.name] = value(entry);
     }
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    let key = hasher.hash_one((manifest.to_string(), &project.folder, &vendor));
-    let folder = std::path::absolute(target_dir.join(format!("vendor-{key:016x}")))?;
-    scaffold::create_folder(&folder)?;
+
+    let key = disk::fingerprint((manifest.to_string(), &project.folder, &vendor));
+    let folder = std::path::absolute(target_dir.join(format!("vendor-{key}")))?;
+    disk::create_folder(&folder)?;
     let lock = fs::File::create(folder.join("lock"))?;
     rustix::fs::flock(&lock, rustix::fs::FlockOperation::LockExclusive)?;
     if !folder.join("fetched").exists() {
@@ -72,8 +72,7 @@ fn vendor_folder() -> Result<Option<(String, PathBuf)>> {
 /// The crates in a folder of vendored ones, by name and version.
 fn crates_in(folder: &Path) -> BTreeMap<(String, String), PathBuf> {
     let identify = |entry: fs::DirEntry| {
-        let manifest: DocumentMut =
-            fs::read_to_string(entry.path().join("Cargo.toml")).ok()?.parse().ok()?;
+        let manifest = disk::read_toml(&entry.path().join("Cargo.toml")).ok()?;
         let field = |key| Some(manifest.get("package")?.get(key)?.as_str()?.to_owned());
         Some(((field("name")?, field("version")?), entry.path()))
     };

@@ -204,6 +204,10 @@ fn a_passing_input_and_an_unusable_output_are_errors_and_a_minimal_input_is_not(
     assert_eq!(tmin(&project, "panic", b"GO").1, b"GO");
     project.run("tmin panic input --output input").exits(2).says("the input itself");
     project.run("tmin panic input --output fuzz_targets").exits(2).says("Name a file");
+    project.paste("mkfifo pipe && ln -s passing link").exits(0);
+    project.run("tmin panic input --output pipe").exits(2).says("Name a file");
+    project.run("tmin panic input --output link").exits(0);
+    assert!(project.path("link").is_symlink() && project.read("passing") == b"GO");
     project.run("tmin panic input --output missing/small").exits(2).says("does not exist");
 }
 

@@ -104,9 +104,15 @@ fn several_fuzz_packages_are_listed_and_run_from_anywhere() {
     let found = project.run("run left-fuzz::twin --seed 1 --runs 100000").exits(1);
     project.paste(found.after("Reproduce:")).exits(1);
     run_in(&project, "crates/plain", "run crash").exits(1);
-    let built = project.run("build").exits(0);
     let exit = |binary: &str| project.run_binary(binary.as_ref(), found.after("File:")).code;
-    assert_eq!(Vec::from_iter(built.stdout.lines().map(exit)), [Some(77), Some(0)]);
+    for folder in [".", "crates/left"] {
+        let built = run_in(&project, folder, "build").exits(0);
+        assert_eq!(Vec::from_iter(built.stdout.lines().map(exit)), [Some(77), Some(0)]);
+    }
+
+    project.write("crates/right/src/lib.rs", "not Rust");
+    let tested = project.run("test --json").exits(1).says("cannot build");
+    assert_eq!(tested.object("tested")["package"], "left-fuzz");
 }
 
 #[test]

@@ -110,3 +110,33 @@ fn a_kept_input_fails_plain_cargo_test_until_it_is_fixed() {
     let ran = Ran::of(project.tool("test checked_typed").env(EDITED, "1")).exits(0);
     ran.says("regressions/checked_typed/heavy now decodes to another value");
 }
+
+#[test]
+fn the_printed_command_keeps_a_regression_with_the_limits_that_made_it_fail() {
+    let project = checked("");
+    project.write("fuzz/artifacts/checked_bytes/oom-x", "spike");
+    let ran = project.run("test checked_bytes --memory-limit 64M --timeout 90").exits(1);
+    project.paste(ran.after("Keep:")).exits(0).prints("It still fails");
+    let test = project.text("tests/fuzz_regressions.rs");
+    assert!(test.contains("target.mebibytes = 64;") && test.contains("target.seconds = 90.0;"));
+}
+
+#[test]
+fn no_command_changes_seeds_or_regressions() {
+    let project = checked("");
+    for folder in ["fuzz/seeds/checked_bytes", "fuzz/regressions/checked_bytes"] {
+        for input in ["x", "y"] {
+            project.write(&format!("{folder}/{}", sha1_smol::Sha1::from(input).digest()), input);
+        }
+        let before = project.files(folder);
+        project.run(&format!("run {folder} --seed 1 --runs 500 --max-len 2")).exits(0);
+        project.run(&format!("cmin checked_typed {folder}")).exits(2).says("never changed");
+        let page = format!("--html {folder}/{}", before.keys().next().unwrap());
+        project
+            .run(&format!("coverage checked_bytes fuzz/corpus {page}"))
+            .exits(2)
+            .says("an input");
+        assert_eq!(project.files(folder), before);
+    }
+    assert!(!project.files("fuzz/corpus/checked_bytes").is_empty());
+}

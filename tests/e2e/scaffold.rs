@@ -108,3 +108,13 @@ fn a_short_array_that_no_hook_sees_is_taken_from_the_source() {
     project.run("init -t magic").exits(0);
     project.run("run --seed 1 --runs 100000").exits(1).prints("b\"GIF89a\"");
 }
+
+#[test]
+fn the_name_of_a_program_beside_the_targets_is_taken() {
+    let project = library("seeding", "");
+    project.run("init").exits(0);
+    project.write("fuzz/seeder.rs", "fn main() {}");
+    project.append("fuzz/Cargo.toml", "[[bin]]\nname = \"seeder\"\npath = \"seeder.rs\"\n");
+    project.run("add seeder").exits(2).says("already");
+    assert_eq!(project.run("list").exits(0).stdout, "fuzz_target_1\n");
+}

@@ -43,3 +43,15 @@ fn an_input_that_is_interrupted_while_it_hangs_is_kept() {
     let (name, input) = project.files("artifacts/hang").pop_first().unwrap();
     assert!(name.starts_with("slow-unit-") && input.starts_with(b"GO"));
 }
+
+#[test]
+fn under_nohup_a_hangup_does_not_end_a_search() {
+    let project = Sandbox::features();
+    let mut command = project.command("nohup");
+    command.args(["cargo-fuzzpath", "run", "looping", "--time", "1s"]).process_group(0);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(progress.any(|line| line.unwrap().starts_with("Fuzzing")));
+    kill_process_group(Pid::from_child(&child), Signal::HUP).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).exits(0).prints("No failure");
+}

@@ -1,5 +1,6 @@
 //! Projects in temporary folders, and the command run in them.
 
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -47,6 +48,15 @@ impl Sandbox {
 
     pub fn read(&self, relative: impl AsRef<Path>) -> Vec<u8> {
         fs::read(self.path(relative)).unwrap()
+    }
+
+    pub fn text(&self, relative: impl AsRef<Path>) -> String {
+        String::from_utf8(self.read(relative)).unwrap()
+    }
+
+    /// Adds some lines to the end of a file.
+    pub fn append(&self, relative: &str, lines: &str) {
+        self.write(relative, format!("{}\n{lines}", self.text(relative)));
     }
 
     /// The plain files in a folder, by name. A missing folder has none.
@@ -159,6 +169,24 @@ impl Ran {
             .chain(self.stderr.lines())
             .find_map(|line| line.strip_prefix(label));
         rest.unwrap_or_else(|| panic!("no line starts with {label:?}\n{self}")).trim()
+    }
+
+    /// The objects of one type that `--json` printed. Every line must be an object with a type.
+    #[track_caller]
+    pub fn objects(&self, kind: &str) -> Vec<Value> {
+        let object =
+            |line| serde_json::from_str(line).ok().filter(|it: &Value| it["type"].is_string());
+        let all: Option<Vec<Value>> = self.stdout.lines().map(object).collect();
+        let all = all.unwrap_or_else(|| panic!("a line is not an object with a type\n{self}"));
+        all.into_iter().filter(|object| object["type"] == kind).collect()
+    }
+
+    /// The only object of this type.
+    #[track_caller]
+    pub fn object(&self, kind: &str) -> Value {
+        let [only] =
+            self.objects(kind).try_into().unwrap_or_else(|_| panic!("not one {kind}\n{self}"));
+        only
     }
 
     /// The count of runs that `-print_final_stats=1` gave.

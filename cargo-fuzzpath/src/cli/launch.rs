@@ -40,3 +40,18 @@ pub struct Launch {
     #[command(flatten)]
     pub build: BuildOptions,
 }
+
+impl Launch {
+    /// The options that ask for the same build and limits again.
+    pub fn words(&self) -> Vec<OsString> {
+        let name = |panics: CaughtPanics| Some(panics.to_possible_value()?.get_name().to_owned());
+        let values = [
+            ("--timeout", self.timeout.map(|time| format!("{}s", time.as_secs_f64()))),
+            ("--memory-limit", self.memory_limit.map(|bytes| format!("{}MiB", bytes >> 20))),
+            ("--caught-panics", self.caught_panics.and_then(name)),
+        ];
+        let pairs =
+            values.into_iter().filter_map(|(name, value)| Some([name.into(), value?.into()]));
+        self.build.words().into_iter().chain(pairs.flatten()).collect()
+    }
+}

@@ -8,9 +8,8 @@ pub fn check(arguments: &Check) -> Result<Outcome> {
     let mut options = arguments.build.clone();
     options.only_checks = true;
     let name = arguments.target.as_deref();
-    for project in selection::projects(&options.location, name)? {
-        let target = name.map(|name| project.require_target(name.as_ref())).transpose()?;
-        compile::build(&project, target, &options)?;
+    for (project, target) in selection::projects(&options.location, name)? {
+        compile::build(&project, target.as_deref(), &options)?;
     }
     Ok(Outcome::Done)
 }

@@ -59,12 +59,12 @@ fn corpus(project: &Project, target: &str, mut paths: Vec<PathBuf>) -> Result<Pa
             text::path(&folder)
         );
     }
-    let Ok(real) = folder.canonicalize() else {
+    if !folder.exists() {
         bail!("there is no corpus at {}\nGrow one with `cargo fuzzpath run {}`, or name another folder.", text::path(&folder), project.label(target));
-    };
-    if project.seeds(target).canonicalize().is_ok_and(|seeds| real.starts_with(seeds)) {
+    }
+    if project.is_curated(&folder) {
         bail!(
-            "{} holds seeds, which are never changed\nName a corpus folder.",
+            "{} holds seeds or regressions, which are never changed\nName a corpus folder.",
             text::path(&folder)
         );
     }
@@ -161,7 +161,7 @@ fn summarize(folder: &Path, culled: &Culled, removed: u64, failing: usize, is_fi
             "kept": kept,
             "removed": removed,
             "hand_named": hand_named,
-            "failing": failing,
+            "failed": failing,
             "edges": is_finished.then_some(edges),
             "is_finished": is_finished,
         }),

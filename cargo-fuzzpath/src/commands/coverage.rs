@@ -42,8 +42,10 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     inputs.first().with_context(no_inputs)?;
     let usual_page = || project.folder.join("coverage").join(target).join("index.html");
     let html = html.map(|file| file.unwrap_or_else(usual_page));
+    // `--html FILE` is easily written for `--html` and an input.
+    let protected = [&inputs[..], &project.input_folders(target)].concat();
     for (option, file) in [("--html", &html), ("--lcov", &arguments.lcov)] {
-        file.as_ref().map_or(Ok(()), |file| destination::prepare(option, file, &inputs))?;
+        file.as_ref().map_or(Ok(()), |file| destination::prepare(option, file, &protected))?;
     }
 
     let mut session = Session::build(&project, target, &launch)?;
@@ -64,7 +66,11 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     all.warn(&session);
 
     let files = coverage::read(&session, &profile)?;
-    text::result(format_args!("Coverage of {target}, from {}:\n", counted(count, "input")));
+    text::result(format_args!(
+        "Coverage of {}, from {}:\n",
+        project.label(target),
+        counted(count, "input")
+    ));
     table::print(&files);
     if let Some(file) = &html {
         destination::write(file, &page::page(target, count, &files))?;

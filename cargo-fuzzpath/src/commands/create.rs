@@ -4,7 +4,7 @@ use crate::api::Library;
 use crate::cli::{Add, Init};
 use crate::draft::{Dialect, Draft};
 use crate::project::{self, Project};
-use crate::{json, scaffold, text, Outcome};
+use crate::{harness, json, scaffold, text, Outcome};
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
 use serde_json::json;
@@ -85,19 +85,27 @@ fn choose_package<'a>(
 pub fn add(arguments: &Add) -> Result<Outcome> {
     let (project, name) = (Project::find(&arguments.location)?, &arguments.name);
     scaffold::check_name(name)?;
-    if project.targets.contains(name) {
-        bail!("there is a target named `{name}` already\nPick another name.");
-    }
-    if arguments.stateful {
-        return super::stateful::add(&project, name, &arguments.location);
-    }
     let workspace = project::metadata(&project.folder)?;
     let package =
         project::package_in(&workspace, &project.folder).context("the project is gone")?;
-    let sources = package.targets.iter().flat_map(|target| fs::read_to_string(&target.src_path));
-    let (libraries, others) = (fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
-    let draft =
-        Draft::new(&project.folder, name, &libraries, arguments.function.as_deref(), &others)?;
+    if package.targets.iter().any(|target| target.is_bin() && target.name == *name) {
+        bail!("there is a target named `{name}` already\nPick another name.");
+    }
+    let draft = if arguments.stateful {
+        if harness::add_to(&project.folder)? {
+            let copy = text::path(&harness::folder(&project.folder));
+            text::result(format!(
+                "Copied the `fuzzpath` crate to {copy}. Commit it with the target."
+            ));
+        }
+        Draft::stateful(&project.folder, name)
+    } else {
+        let sources =
+            package.targets.iter().flat_map(|target| fs::read_to_string(&target.src_path));
+        let (libraries, others) =
+            (fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
+        Draft::new(&project.folder, name, &libraries, arguments.function.as_deref(), &others)?
+    };
     scaffold::add_target(&project.folder, name, &draft.source(Dialect::of(package)))?;
     announce(&draft, name, arguments.location.fuzz_dir.as_deref());
     Ok(Outcome::Done)
@@ -127,6 +135,7 @@ fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {
     text::result(match &draft.chosen {
         Some(chosen) => format!("Added the target `{target}` in {file}. It calls `{}`. Run it:", chosen.path),
         None if draft.is_adopted => format!("Added the target `{target}`, keeping the {file} that was there. Run it:"),
+        None if draft.is_stateful => format!("Added the target `{target}` in {file}. It is an example that passes. Run it:"),
         None => format!("Added the target `{target}`. No public function is fit to take bytes or text as it is.\nCall your code from {file}, then run:"),
     });
     text::result(format_args!("    {run}"));
@@ -148,7 +157,7 @@ fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {
         "added",
         json!({
             "target": target,
-            "file": std::path::absolute(&draft.file).unwrap_or_default().to_string_lossy(),
+            "file": json::path(&draft.file),
             "function": draft.chosen.as_ref().map(|chosen| &chosen.path),
             "other_functions": Vec::from_iter(draft.others.iter().map(|other| &other.path)),
             "command": run,

@@ -4,7 +4,7 @@ use crate::cli::Keep;
 use crate::events::Event;
 use crate::session::{flag, Session};
 use crate::values::{self, Record};
-use crate::{cargo_test, json, report, scaffold, selection, text, Outcome};
+use crate::{cargo_test, disk, json, report, selection, text, Outcome};
 use anyhow::{bail, Context, Result};
 use serde_json::json;
 use std::ffi::OsStr;
@@ -23,8 +23,8 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
         bail!("{} holds another input\nPick a new name with --name.", text::path(&copy));
     }
 
-    scaffold::create_folder(&folder)?;
-    scaffold::replace(&copy, &decoded.bytes)?;
+    disk::create_folder(&folder)?;
+    disk::replace(&copy, &decoded.bytes)?;
     let recorded = [&folder, &project.artifacts(target)]
         .into_iter()
         .find_map(|folder| Record::find(folder, &decoded.bytes));

@@ -10,8 +10,11 @@ pub fn list(location: &Location) -> Result<Outcome> {
     for project in Project::all(location)? {
         for target in &project.targets {
             let (label, folder) = (project.label(target), json::path(&project.folder));
-            json::result("target", json!({"target": target, "label": label, "fuzz_dir": folder}));
-            text::result(label);
+            let package = &project.package;
+            let fields =
+                json!({"package": package, "target": target, "label": label, "fuzz_dir": folder});
+            json::result("target", fields);
+            text::result(text::harmless(&label));
         }
     }
     Ok(Outcome::Done)
@@ -19,10 +22,9 @@ pub fn list(location: &Location) -> Result<Outcome> {
 
 pub fn build(arguments: &Build) -> Result<Outcome> {
     let name = arguments.target.as_deref();
-    for project in selection::projects(&arguments.build.location, name)? {
-        let target = name.map(|name| project.require_target(name.as_ref())).transpose()?;
-        for (target, binary) in compile::build(&project, target, &arguments.build)? {
-            let mut fields = json!({"target": target});
+    for (project, target) in selection::projects(&arguments.build.location, name)? {
+        for (target, binary) in compile::build(&project, target.as_deref(), &arguments.build)? {
+            let mut fields = json!({"package": project.package, "target": target});
             let binary = match &arguments.out {
                 Some(out) => {
                     let files = export::target(&project, &target, &binary, out)?;

@@ -19,30 +19,28 @@ const SHOWN_LINES: usize = 12;
 pub fn test(arguments: &Test) -> Result<Outcome> {
     let (name, launch) = (arguments.target.as_deref(), &arguments.launch);
     let (mut has_failed, mut is_incomplete) = (false, false);
-    for project in selection::projects(&launch.build.location, name)? {
-        let target = name.map(|name| project.require_target(name.as_ref())).transpose()?;
-        for (target, binary) in compile::build(&project, target, &launch.build)? {
+    let mut go_on = |error: anyhow::Error| {
+        if interrupt::has_happened() {
+            return Err(error);
+        }
+        text::error(&error);
+        is_incomplete = true;
+        Ok(())
+    };
+    for (project, target) in selection::projects(&launch.build.location, name)? {
+        let built = compile::build(&project, target.as_deref(), &launch.build);
+        for (target, binary) in built.or_else(|error| go_on(error).map(|()| Default::default()))? {
             let session = Session::of_binary(&project, &target, launch, binary)?;
             let mut tally = Tally::default();
             let ended = tally.run_all(&session);
             has_failed |= tally.failed > 0;
-            if interrupt::has_happened() {
-                return Ok(Outcome::Interrupted);
-            }
             match ended.with_context(|| format!("cannot test `{}`", project.label(&target))) {
                 Ok(()) => tally.print(&session),
-                Err(error) => {
-                    text::error(&error);
-                    is_incomplete = true;
-                }
+                Err(error) => go_on(error)?,
             }
         }
     }
-    Ok(match (has_failed, is_incomplete) {
-        (true, _) => Outcome::TargetFailed,
-        (false, true) => Outcome::CouldNotDoTheJob,
-        (false, false) => Outcome::Done,
-    })
+    Ok(Outcome::of_targets(has_failed, is_incomplete))
 }
 
 /// What has come of one target's files.
@@ -77,7 +75,7 @@ impl Tally {
     ) -> Result<Vec<PathBuf>> {
         let folders: Vec<PathBuf> = folders.iter().filter(|path| path.is_dir()).cloned().collect();
         let mut files = Vec::new();
-        if folders.is_empty() || interrupt::has_happened() {
+        if folders.is_empty() {
             return Ok(files);
         }
         let outcome =
@@ -146,6 +144,7 @@ impl Tally {
         json::result(
             "tested",
             json!({
+                "package": session.project.package,
                 "target": session.target,
                 "files": files,
                 "failed": failed,

@@ -3,27 +3,19 @@
 use crate::cli::Tmin;
 use crate::events::Minimized;
 use crate::session::{flag, Session};
-use crate::{json, minimize, report, selection, text, Outcome};
+use crate::{disk, json, minimize, report, selection, text, Outcome};
 use anyhow::{bail, Result};
 use serde_json::{json, Value};
+use std::path::{Path, PathBuf};
 
 pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let launch = &arguments.input.launch;
     let project = selection::project(&launch.build.location, &arguments.input.words)?;
     let (target, input) = selection::target_and_input(&project, &arguments.input.words)?;
-    if let Some(folder) = arguments.output.as_ref().filter(|output| output.is_dir()) {
-        bail!("--output names the folder {}\nName a file.", folder.display());
-    }
-    if arguments
-        .output
-        .as_ref()
-        .is_some_and(|output| output.canonicalize().ok() == input.canonicalize().ok())
-    {
-        bail!("--output names the input itself, which is never changed\nName another file.");
-    }
+    let output = arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
     let session = Session::build(&project, target, launch)?;
     let time = arguments.time.map(|time| flag("max_total_time", time.as_secs_f64().to_string()));
-    let output = arguments.output.as_ref().map(|output| flag("exact_artifact_path", output));
+    let output = output.map(|output| flag("exact_artifact_path", output));
     let flags: Vec<_> = time.into_iter().chain(output).collect();
     let (outcome, minimized) = minimize::run(&session, &flags, &input);
     if let Some(minimized) = minimized {
@@ -36,6 +28,17 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
         json::result("minimized", described(&session, &minimized));
     }
     outcome
+}
+
+/// The file that `--output` means. The binary would replace a link, a pipe or a device.
+fn destination(output: &Path, input: &Path) -> Result<PathBuf> {
+    if output.exists() && !output.is_file() {
+        bail!("--output names {}, which is not a plain file\nName a file.", text::path(output));
+    }
+    if disk::is_within(output, input) {
+        bail!("--output names the input itself, which is never changed\nName another file.");
+    }
+    Ok(output.canonicalize().unwrap_or_else(|_| output.to_owned()))
 }
 
 fn described(session: &Session, minimized: &Minimized) -> Value {

@@ -1,10 +1,9 @@
 //! Which source files are the user's own, and of which package.
 
-use crate::literals;
 use crate::session::Session;
+use crate::{disk, literals};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use toml_edit::DocumentMut;
 
 /// The package of each source that is on a local path, unless it is generated, excluded or ours.
 pub fn of_sources(session: &Session) -> BTreeMap<PathBuf, String> {
@@ -34,8 +33,7 @@ struct Package {
 
 impl Package {
     fn at(folder: &Path) -> Option<Self> {
-        let manifest: DocumentMut =
-            std::fs::read_to_string(folder.join("Cargo.toml")).ok()?.parse().ok()?;
+        let manifest = disk::read_toml(&folder.join("Cargo.toml")).ok()?;
         let name_in = |table| manifest.get(table)?.get("name")?.as_str();
         let name = name_in("package")?;
         Some(Self { name: name.into(), library: name_in("lib").unwrap_or(name).replace('-', "_") })

@@ -3,7 +3,7 @@
 mod discovery;
 
 use crate::cli::Location;
-use crate::{text, toolchain};
+use crate::{disk, text, toolchain};
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, Metadata, MetadataCommand, Package, Target};
 use std::collections::BTreeMap;
@@ -25,8 +25,10 @@ pub struct Project {
     programs: BTreeMap<String, Target>,
     /// What tells this project from the others: its package's name, or its folder if that is taken.
     qualifier: String,
-    /// The targets whose bare name would mean another project's too.
+    /// The targets whose name another project has too.
     shared: Vec<String>,
+    /// Whether a bare name means this project's target all the same.
+    is_nearest: bool,
 }
 
 impl Project {
@@ -58,7 +60,7 @@ impl Project {
             ),
             None => discovery::nearest(&std::env::current_dir()?),
         };
-        folder.map(Self::load).transpose()
+        Ok(folder.map(Self::load).transpose()?.map(|project| Self { is_nearest: true, ..project }))
     }
 
     /// The project that the user named, or else all of the workspace's, the nearest first. There is
@@ -68,7 +70,7 @@ impl Project {
         if location.fuzz_dir.is_some() {
             return Ok(all);
         }
-        let (here, nearest) = (std::env::current_dir()?, all.len());
+        let here = std::env::current_dir()?;
         for folder in discovery::in_workspace(&here) {
             if all.iter().all(|known| known.folder != folder) {
                 match Self::load(folder) {
@@ -80,7 +82,7 @@ impl Project {
         if all.is_empty() {
             bail!("there is no fuzz project in or above {}\nCreate one with `cargo fuzzpath init`, or name one with --fuzz-dir.", here.display());
         }
-        for index in nearest..all.len() {
+        for index in 0..all.len() {
             let (own, others) = (&all[index], [&all[..index], &all[index + 1..]]);
             let others = || others.into_iter().flatten();
             let is_shared = |name: &&String| others().any(|other| other.targets.contains(name));
@@ -117,6 +119,7 @@ impl Project {
             dependencies: package.dependencies.clone(),
             qualifier: package.name.to_string(),
             shared: Vec::new(),
+            is_nearest: false,
             workspace_root: metadata.workspace_root.into(),
             target_dir: metadata.target_directory.into(),
             targets: programs.keys().cloned().collect(),
@@ -154,10 +157,27 @@ impl Project {
         self.folder.join("artifacts").join(target)
     }
 
+    /// The folders that hold a target's inputs.
+    pub fn input_folders(&self, target: &str) -> [PathBuf; 4] {
+        [self.artifacts(target), self.corpus(target), self.seeds(target), self.regressions(target)]
+    }
+
+    /// Whether a path lies among any target's seeds or regressions, which only the user changes.
+    pub fn is_curated(&self, path: &Path) -> bool {
+        let mut folders =
+            self.targets.iter().flat_map(|name| [self.seeds(name), self.regressions(name)]);
+        folders.any(|folder| disk::is_within(path, &folder))
+    }
+
+    /// Whether another project has a target of this name.
+    pub fn is_shared(&self, target: &str) -> bool {
+        self.shared.iter().any(|shared| shared == target)
+    }
+
     /// How the user names a target from the working directory: `NAME`, or `PACKAGE::NAME` when
     /// another project has that name too.
     pub fn label(&self, target: &str) -> String {
-        match self.shared.iter().any(|shared| shared == target) {
+        match self.is_shared(target) && !self.is_nearest {
             true => format!("{}::{target}", self.qualifier),
             false => target.to_owned(),
         }

@@ -5,10 +5,10 @@
 //! wraps those few functions in ones that tell the sanitizer what they did.
 
 use crate::toolchain::Toolchain;
-use crate::{interrupt, text};
+use crate::{disk, interrupt, text};
 use anyhow::{ensure, Context, Result};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::io::Read;
 use std::path::Path;
 
@@ -48,9 +48,9 @@ pub fn flags(toolchain: &Toolchain, folder: &Path) -> Result<Vec<String>> {
             wrapped.push(name);
         }
     }
-    let mut hasher = DefaultHasher::new();
-    (&source, &toolchain.version).hash(&mut hasher);
-    let object = std::path::absolute(folder.join(format!("std-locks-{:016x}.o", hasher.finish())))?;
+
+    let key = disk::fingerprint((&source, &toolchain.version));
+    let object = std::path::absolute(folder.join(format!("std-locks-{key}.o")))?;
     if !object.exists() {
         compile(toolchain, &source, &object)
             .with_context(|| format!("cannot build {}", text::path(&object)))?;

@@ -150,11 +150,6 @@ fn conclude(entrants: &[Entrant]) -> Outcome {
     ];
     table::print(columns, &entrants.iter().map(Entrant::row).collect::<Vec<_>>());
     let mut summaries = entrants.iter().filter_map(|entrant| entrant.summary.as_ref());
-    if summaries.any(|summary| !summary.failures.is_empty()) {
-        Outcome::TargetFailed
-    } else if entrants.iter().any(|entrant| entrant.error.is_some()) {
-        Outcome::CouldNotDoTheJob
-    } else {
-        Outcome::Done
-    }
+    let has_failed = summaries.any(|summary| !summary.failures.is_empty());
+    Outcome::of_targets(has_failed, entrants.iter().any(|entrant| entrant.error.is_some()))
 }

@@ -4,7 +4,7 @@
 //! Each new state is a file with the next number, since replacing one takes a temporary name, which a
 //! kill could strand.
 
-use crate::{atomic, scaffold, text};
+use crate::{disk, text};
 use anyhow::{bail, Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -68,8 +68,8 @@ impl Ledger {
         let json =
             serde_json::to_string_pretty(&Stored { version: VERSION, artifacts: self.entries })?;
         let file = state(&self.folder, self.states.last().map_or(1, |last| last.wrapping_add(1)));
-        scaffold::create_folder(&self.folder)?;
-        atomic::write(&file, (json + "\n").as_bytes())
+        disk::create_folder(&self.folder)?;
+        disk::write_whole(&file, (json + "\n").as_bytes())
             .with_context(|| format!("cannot write {}", text::path(&file)))?;
         self.states.iter().for_each(|&old| _ = fs::remove_file(state(&self.folder, old)));
         Ok(())

@@ -29,7 +29,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     let summary = search::run(&session, arguments, paths, budget)?;
     summary.print(&session);
     json::result("summary", summary.json(&session));
-    Ok(summary.outcome())
+    Ok(if summary.failures.is_empty() { Outcome::Done } else { Outcome::TargetFailed })
 }
 
 /// Runs the files up to the first that fails, or under `--keep-going` all of them.

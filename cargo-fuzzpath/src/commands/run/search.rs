@@ -6,7 +6,7 @@ use crate::cli::Run;
 use crate::events::{Event, Status};
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{literals, scaffold, status, text, unsafe_code};
+use crate::{disk, literals, status, text, unsafe_code};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -100,19 +100,21 @@ pub fn flags(session: &Session, arguments: &Run, budget: Budget) -> Vec<OsString
 fn prepare_folders(session: &Session, folders: &mut Vec<PathBuf>) -> Vec<OsString> {
     let (project, target) = (session.project, session.target);
     let create = |folder: &PathBuf, consequence: &str| {
-        let created = scaffold::create_folder(folder);
+        let created = disk::create_folder(folder);
         created.inspect_err(|error| text::warning(&format!("{error:#}; {consequence}"))).is_ok()
     };
     let artifacts = project.artifacts(target);
     create(&artifacts, "a failing input will only be printed");
     let mut flags = vec![flag("artifact_prefix", artifacts.join(""))];
-    if folders.is_empty() {
+    if folders.first().is_none_or(|first| project.is_curated(first)) {
         match create(&project.corpus(target), "finds last only for this run") {
-            true => folders.push(project.corpus(target)),
+            true => folders.insert(0, project.corpus(target)),
             // Or they would go among the seeds.
             false => flags.push(flag("fuzzpath_saves_finds", "0")),
         }
     }
-    folders.extend(Some(project.seeds(target)).filter(|seeds| seeds.is_dir()));
+    let is_named = |seeds: &PathBuf| folders.iter().any(|folder| disk::is_within(seeds, folder));
+    let seeds = Some(project.seeds(target)).filter(|seeds| seeds.is_dir() && !is_named(seeds));
+    folders.extend(seeds);
     flags
 }

@@ -3,7 +3,7 @@
 use crate::events::{Finding, Status};
 use crate::session::Session;
 use crate::units::{counted, grouped, show_duration};
-use crate::{json, report, table, text, Outcome};
+use crate::{json, report, table, text};
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 
@@ -16,6 +16,7 @@ pub struct Met {
     pub total: u64,
 }
 
+/// The last status of a search, and its failures.
 pub struct Summary {
     pub seed: u64,
     pub status: Status,
@@ -25,14 +26,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn outcome(&self) -> Outcome {
-        if self.failures.is_empty() {
-            Outcome::Done
-        } else {
-            Outcome::TargetFailed
-        }
-    }
-
     /// Takes in a later search on the same target, after this one found nothing.
     pub fn extend(&mut self, mut later: Self) {
         later.status.seconds += self.status.seconds;

@@ -1,14 +1,61 @@
-//! Files that a kill can neither tear nor strand.
+//! Reads and writes files. No write can be torn by a kill.
 
+use crate::text;
+use anyhow::{Context, Result};
 use rustix::fs::{linkat, memfd_create, openat, AtFlags, MemfdFlags, Mode, OFlags, CWD};
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use toml_edit::DocumentMut;
+
+/// Reads a manifest or a lock file.
+pub fn read_toml(file: &Path) -> Result<DocumentMut> {
+    let parsed = || anyhow::Ok(fs::read_to_string(file)?.parse()?);
+    parsed().with_context(|| format!("cannot read {}", text::path(file)))
+}
+
+/// Whether both exist, and the first is the second or lies in it once links are followed.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    let real = path.canonicalize().ok().zip(folder.canonicalize().ok());
+    real.is_some_and(|(path, folder)| path.starts_with(folder))
+}
+
+/// A part for a cached file's name, which changes with what the file was made from.
+pub fn fingerprint(origin: impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(origin))
+}
+
+/// Creates a folder and those above it.
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| cannot_write(folder))
+}
+
+/// Writes a file atomically, through a link if it is one, and keeps its permissions.
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let write = || -> std::io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(contents.as_ref())?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    write().with_context(|| cannot_write(&path))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}\nCheck the permissions and the free space there.", text::path(path))
+}
 
 /// Writes a file that has no name until it is whole, so that a kill strands nothing.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let nameless = write_nameless(path.parent().unwrap_or(path), bytes);
     if nameless.as_ref().is_ok_and(|file| link(file, path).is_ok())
         || fs::read(path).is_ok_and(|old| old == bytes)
