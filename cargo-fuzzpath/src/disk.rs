@@ -1,6 +1,6 @@
 //! Reads and writes files. No write can be torn by a kill.
 
-use crate::text;
+use crate::output::text;
 use anyhow::{Context, Result};
 use rustix::fs::{linkat, memfd_create, openat, AtFlags, MemfdFlags, Mode, OFlags, CWD};
 use std::ffi::OsString;
@@ -96,6 +96,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// Holds these bytes.
     pub fn new(bytes: &[u8]) -> io::Result<Self> {
         let mut file = File::from(memfd_create("fuzzpath", MemfdFlags::empty())?);
         file.write_all(bytes)?;

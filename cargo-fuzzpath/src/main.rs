@@ -3,45 +3,26 @@
 #![forbid(unsafe_code)]
 
 mod api;
-mod cargo_test;
 mod cli;
 mod commands;
 mod compile;
 mod coverage;
-mod destination;
 mod disk;
-mod draft;
-mod events;
-mod exclusion;
 mod explain;
-mod export;
-mod folding;
-mod follow;
-mod harness;
-mod html;
 mod interrupt;
-mod json;
-mod linkage;
-mod literals;
-mod minimize;
+mod output;
 mod project;
 mod report;
-mod runtime;
 mod scaffold;
-mod selection;
 mod session;
 mod settings;
-mod status;
-mod std_locks;
-mod table;
-mod text;
-mod toolchain;
+mod sources;
+mod spelling;
 mod units;
-mod unsafe_code;
-mod values;
-mod vendored;
 
 use cli::Command;
+use compile::exclusion;
+use output::{json, text};
 use std::process::ExitCode;
 
 /// How a command ended, which is its exit status.
@@ -87,8 +68,8 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Init(arguments) => commands::create::init(&arguments),
         Command::Add(arguments) => commands::create::add(&arguments),
         Command::Refresh(location) => commands::refresh::refresh(&location),
-        Command::List(location) => commands::setup::list(&location),
-        Command::Build(arguments) => commands::setup::build(&arguments),
+        Command::List(location) => commands::list::list(&location),
+        Command::Build(arguments) => commands::build::build(&arguments),
         Command::Check(arguments) => commands::check::check(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Test(arguments) => commands::test::test(&arguments),

@@ -19,10 +19,10 @@ fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzin
     let ran =
         ran.says("left out 3 inputs that failed").prints("from 2 inputs").prints("  src/lib.rs");
     assert!(ran.after("  src/unused.rs").starts_with("0/3") && !ran.stdout.contains("libfuzzer"));
-    let lcov = String::from_utf8(project.read("out/lcov.info")).unwrap();
+    let lcov = project.text("out/lcov.info");
     let library = lcov.split("end_of_record").find(|file| file.contains("src/lib.rs")).unwrap();
     assert!(library.contains("DA:8,4\nDA:9,0\nDA:10,0\nDA:11,0\nDA:12,0\nDA:13,4\n"), "{library}");
-    let page = String::from_utf8(project.read("fuzz/coverage/run_opcodes/index.html")).unwrap();
+    let page = project.text("fuzz/coverage/run_opcodes/index.html");
     assert!(page.contains("opcodes::unused::describe") && page.contains("&lt;script&gt;"));
     assert!(!page.contains("<script"));
 

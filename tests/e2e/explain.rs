@@ -52,7 +52,7 @@ fn two_coin_flips_among_fifty_steps_read_a_quarter_a_half_and_all() {
         (&result["length"], &result["failure"]["steps"][37]),
         (&json!(52), &json!("flip(heads: true)"))
     );
-    let page = String::from_utf8(project.read("page.html")).unwrap();
+    let page = project.text("page.html");
     assert!(page.contains("<tr id=at37 class=decisive>") && page.contains("flip(heads: false)"));
 }
 
@@ -89,7 +89,7 @@ fn a_rare_failure_in_a_long_input_is_explained_one_byte_at_a_time_and_repeats_by
     let ran = explain(&project, "word", "--seed 5 --html out/page.html").exits(0);
     let ran = ran.says("with seed 5").prints("100% ┤").prints("3000 to 3002").prints("0x3c '<'");
     let ran = ran.prints("awkward.rs:12").prints("out/page.html");
-    let page = String::from_utf8(project.read("out/page.html")).unwrap();
+    let page = project.text("out/page.html");
     assert!(page.contains("<polygon class=\"band\"") && page.contains("id=at3003"));
     assert!(
         page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("http:")

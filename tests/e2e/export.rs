@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 
 fn project(settings: &str) -> Sandbox {
     let project = Sandbox::of("tests/fixtures/protocol");
-    let manifest = String::from_utf8(project.read("Cargo.toml")).unwrap();
+    let manifest = project.text("Cargo.toml");
     project.write("Cargo.toml", format!("{manifest}\n[package.metadata.fuzzpath]\n{settings}"));
     project
 }

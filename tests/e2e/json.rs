@@ -1,17 +1,7 @@
 //! `--json`.
 
 use crate::settings::checked;
-use crate::support::{Ran, Sandbox};
-use serde_json::Value;
-
-/// Standard output, which must hold only objects that have a `type`, one a line.
-#[track_caller]
-pub fn objects(ran: &Ran) -> Vec<Value> {
-    let object =
-        |line| serde_json::from_str::<Value>(line).ok().filter(|one| one["type"].is_string());
-    let objects: Option<Vec<Value>> = ran.stdout.lines().map(object).collect();
-    objects.unwrap_or_else(|| panic!("a line is not an object with a type\n{ran}"))
-}
+use crate::support::Sandbox;
 
 #[test]
 fn every_command_prints_only_objects() {
@@ -46,7 +36,7 @@ fn every_command_prints_only_objects() {
         (&project, "completions bash", 0, "\"script\":"),
     ] {
         let ran = sandbox.run(&format!("{arguments} --json")).exits(status).prints(field);
-        assert!(objects(&ran).iter().all(|object| object["type"] != "error"), "{ran}");
+        assert!(ran.objects("error").is_empty(), "{ran}");
         untried.retain(|command| arguments.split(' ').next() != Some(command));
     }
     assert!(untried.is_empty(), "add {untried:?} to this test");
@@ -57,7 +47,7 @@ fn what_a_target_prints_stays_out_of_the_objects() {
     let project = checked("");
     project.write("input", "share");
     let ran = project.run("run checked_bytes input --json").exits(0);
-    assert!(!objects(&ran).is_empty(), "{ran}");
+    assert_eq!(ran.object("passed")["target"], "checked_bytes");
 }
 
 #[test]
@@ -70,8 +60,8 @@ fn a_mistake_is_an_error_object() {
         ("test checked_byte --json", "no target named", "Did you mean `checked_bytes`?"),
     ] {
         let ran = project.run(arguments).exits(2);
-        let [error] = &objects(&ran)[..] else { panic!("{ran}") };
+        let error = ran.object("error");
         let has = |field, text| error[field].as_str().unwrap().contains(text);
-        assert!(error["type"] == "error" && has("message", message) && has("help", help), "{ran}");
+        assert!(has("message", message) && has("help", help), "{ran}");
     }
 }

@@ -44,7 +44,7 @@ fn an_option_of_cargo_fuzz_keeps_its_meaning_or_is_refused_with_the_next_step() 
 #[test]
 fn a_project_that_links_another_engine_is_told_what_to_depend_on() {
     let project = Sandbox::of("tests/fixtures/legacy");
-    let manifest = String::from_utf8(project.read("fuzz/Cargo.toml")).unwrap();
+    let manifest = project.text("fuzz/Cargo.toml");
     for dependency in [
         "{ package = \"libafl_libfuzzer\", version = \"0.15\" }",
         "{ version = \"0.4.13\", default-features = false }",

@@ -10,13 +10,9 @@ fn package(project: &Sandbox, folder: &str, name: &str, manifest: &str, source: 
     project.write(&format!("{folder}/src/lib.rs"), source);
 }
 
-fn text(project: &Sandbox, file: &str) -> String {
-    String::from_utf8(project.read(file)).unwrap()
-}
-
 fn edit(project: &Sandbox, file: &str, from: &str, to: &str) {
-    assert!(text(project, file).contains(from), "no {from:?} in {file}");
-    project.write(file, text(project, file).replace(from, to));
+    assert!(project.text(file).contains(from), "no {from:?} in {file}");
+    project.write(file, project.text(file).replace(from, to));
 }
 
 fn run_in(project: &Sandbox, folder: &str, arguments: &str) -> Ran {
@@ -29,7 +25,7 @@ fn a_member_is_built_as_its_workspace_builds_it_even_after_that_changes() {
     let fuzz = |arguments| run_in(&project, "crates/second", arguments);
     let is_locked = |version| {
         let entry = format!("name = \"cfg-if\"\nversion = \"{version}\"");
-        text(&project, "crates/second/fuzz/Cargo.lock").contains(&entry)
+        project.text("crates/second/fuzz/Cargo.lock").contains(&entry)
     };
     fuzz("init -t inherits").exits(0).prints("`renamed::check`");
     let ran = fuzz("run --seed 1 --runs 100000").exits(1);
@@ -42,7 +38,7 @@ fn a_member_is_built_as_its_workspace_builds_it_even_after_that_changes() {
     let ran = fuzz("run crash").exits(1);
     ran.prints("patch two, opt-level 3");
     assert!(is_locked("1.0.1"));
-    let manifest = text(&project, "crates/second/fuzz/Cargo.toml");
+    let manifest = project.text("crates/second/fuzz/Cargo.toml");
     assert!(manifest.contains("resolver = \"3\"") && manifest.contains("rust-version = \"1.85"));
     assert!(!manifest.contains("lto") && !manifest.contains("profile."), "{manifest}");
 
@@ -137,7 +133,8 @@ fn a_fuzz_package_joins_the_workspace_when_asked_or_when_a_glob_matches_it() {
     project.run("init -p joined -t globbed --fuzz-dir crates/fuzz").exits(0);
     package(&project, "crates/other", "asked", "", BOOM);
     project.run("init -p asked -t asked --fuzzing-workspace=false").exits(0);
-    assert!(text(&project, "Cargo.toml")
+    assert!(project
+        .text("Cargo.toml")
         .contains("# Mine.\nmembers = [\"crates/*\", \"crates/other/fuzz\"]"));
     assert_eq!(project.run("list").exits(0).stdout, "globbed\nasked\n");
     project.run("run globbed --seed 1 --runs 100000").exits(1).prints("crates/core/src/lib.rs");

@@ -7,7 +7,7 @@ use crate::support::{Ran, Sandbox};
 pub const EDITED: &str = "CHECKED_IS_EDITED";
 
 fn failed_files(ran: &Ran) -> Vec<String> {
-    let failures = crate::json::objects(ran).into_iter().filter(|one| one["type"] == "failure");
+    let failures = ran.objects("failure").into_iter();
     let name = |file: &str| file.rsplit('/').next().unwrap().to_owned();
     let mut names: Vec<_> = failures.map(|one| name(one["file"].as_str().unwrap())).collect();
     names.sort();

@@ -5,8 +5,7 @@ use crate::support::Sandbox;
 /// The project that has a fault for each of some words, with this added to its fuzz manifest.
 pub fn checked(settings: &str) -> Sandbox {
     let project = Sandbox::of("tests/fixtures/checked");
-    let manifest = [&project.read("fuzz/Cargo.toml"), b"\n".as_slice(), settings.as_bytes()];
-    project.write("fuzz/Cargo.toml", manifest.concat());
+    project.append("fuzz/Cargo.toml", settings);
     project
 }
 

@@ -176,11 +176,10 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     project.run("init -t unused_beside_queues").exits(0);
     project.run("refresh").exits(2).says("add --stateful");
     let added = project.run("add --stateful queues").exits(0).prints("fuzz/fuzzpath");
-    let text = |file: &str| String::from_utf8(project.read(file)).unwrap();
-    assert!(text("fuzz/Cargo.toml").contains("fuzzpath = { path = \"fuzzpath\" }"));
+    assert!(project.text("fuzz/Cargo.toml").contains("fuzzpath = { path = \"fuzzpath\" }"));
     let ran = project.paste(&format!("{} --seed 1 --runs 20000", added.after("    "))).exits(0);
     assert!(!ran.stderr.contains("unstable"), "{ran}");
-    assert!(!text("fuzz/Cargo.lock").contains("shuttle"));
+    assert!(!project.text("fuzz/Cargo.lock").contains("shuttle"));
     let corpus = project.files("fuzz/corpus/queues");
     assert!(corpus.len() > 20 && corpus.values().all(|input| input.starts_with(b"FPTL\x01")));
     let longest = corpus.iter().max_by_key(|(_, input)| input.len()).unwrap().0;
@@ -188,11 +187,12 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let before = program(project.run(&format!("fmt fuzz/corpus/queues/{longest}")));
     assert!(before.contains("push(queue1, item: "), "{before}");
 
-    let interface = text("fuzz/fuzzpath/src/interface.rs");
+    let interface = project.text("fuzz/fuzzpath/src/interface.rs");
     project.write("fuzz/fuzzpath/src/interface.rs", interface.replace("u32 = 1;", "u32 = 2;"));
     let target = "fuzz/fuzz_targets/queues.rs";
     let die = "t.step(\"die\").weight(9).run(|| if t.any::<i32>(\"code\") < -4 { std::process::abort() });";
-    project.write(target, text(target).replace("t.run(|| {", &format!("t.run(|| {{ {die}")));
+    project
+        .write(target, project.text(target).replace("t.run(|| {", &format!("t.run(|| {{ {die}")));
     project.run("run queues").exits(2).says("is newer than").says("cargo fuzzpath refresh");
     project.run("refresh").exits(0).prints("Refreshed fuzz/fuzzpath");
     project.run("refresh").exits(0).prints("up to date");
@@ -206,7 +206,9 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
         fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Err(std::fmt::Error) } }";
     project.write(
         target,
-        text(target).replace("if t.any::<i32>", "if { t.note(Fragile); true } && t.any::<i32>")
+        project
+            .text(target)
+            .replace("if t.any::<i32>", "if { t.note(Fragile); true } && t.any::<i32>")
             + fragile,
     );
     project.run("run queues --seed 1 --no-minimize").exits(1).prints("SIGABRT");

@@ -6,12 +6,12 @@ mod check;
 mod cmin;
 mod completions;
 mod coverage;
+mod create;
 mod explain;
 mod foreign;
 mod keep;
 mod launch;
 mod run;
-mod setup;
 mod test;
 mod tmin;
 
@@ -21,11 +21,11 @@ pub use check::Check;
 pub use cmin::Cmin;
 pub use completions::{Completions, Shell};
 pub use coverage::Coverage;
+pub use create::{Add, Init};
 pub use explain::Explain;
 pub use keep::Keep;
 pub use launch::{CaughtPanics, Launch, OneInput};
 pub use run::Run;
-pub use setup::{Add, Init};
 pub use test::Test;
 pub use tmin::Tmin;
 
@@ -66,11 +66,14 @@ pub fn parse() -> Cli {
 /// Under `--json`, a script learns of a mistake in the command line as of any other error.
 fn report_as_json(words: &[OsString], error: &clap::Error) {
     let mut own_words = words.iter().take_while(|&word| word != "--");
-    crate::json::set(error.use_stderr() && own_words.any(|word| word == "--json"));
+    crate::output::json::set(error.use_stderr() && own_words.any(|word| word == "--json"));
     let text = error.render().to_string();
     let (message, help) = text.split_once("\n\n").unwrap_or((&text, ""));
     let message = message.trim_start_matches("error: ").trim();
-    crate::json::result("error", serde_json::json!({"message": message, "help": help.trim()}));
+    crate::output::json::result(
+        "error",
+        serde_json::json!({"message": message, "help": help.trim()}),
+    );
 }
 
 /// A word such as `-runs=10` that comes before `--`.
@@ -85,7 +88,7 @@ fn misplaced_flag(words: &[OsString]) -> Option<String> {
         .filter_map(|word| word.to_str())
         .take_while(|&word| word != "--")
         .find(is_flag)
-        .map(crate::text::harmless)
+        .map(crate::output::text::harmless)
 }
 
 #[derive(Subcommand)]

@@ -1,7 +1,8 @@
 //! `check`: find the targets' compile errors without building them.
 
 use crate::cli::Check;
-use crate::{compile, selection, Outcome};
+use crate::project::selection;
+use crate::{compile, Outcome};
 use anyhow::Result;
 
 pub fn check(arguments: &Check) -> Result<Outcome> {

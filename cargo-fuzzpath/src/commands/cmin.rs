@@ -4,12 +4,13 @@
 //! and any part of those can go without the rest, so no moment is a bad one to be killed at.
 
 use crate::cli::Cmin;
-use crate::events::{Culled, Event, Finding};
-use crate::project::Project;
+use crate::output::status::Display;
+use crate::output::{json, text};
+use crate::project::{selection, Project};
+use crate::session::events::{Culled, Event, Finding};
 use crate::session::{flag, Session};
-use crate::status::Display;
 use crate::units::counted;
-use crate::{interrupt, json, report, selection, text, Outcome};
+use crate::{interrupt, report, Outcome};
 use anyhow::{bail, Context, Result};
 use rustix::fs::{flock, FlockOperation};
 use serde_json::json;

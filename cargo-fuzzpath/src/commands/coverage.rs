@@ -2,11 +2,12 @@
 
 use crate::cli::Coverage;
 use crate::coverage::{self, lcov, page, table};
-use crate::events::{Event, Finding};
-use crate::project::Project;
+use crate::output::{destination, json, text};
+use crate::project::{selection, Project};
+use crate::session::events::{Event, Finding};
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{destination, json, report, selection, text, Outcome};
+use crate::{report, Outcome};
 use anyhow::{bail, ensure, Context, Result};
 use serde_json::{json, Value};
 use std::ffi::OsString;

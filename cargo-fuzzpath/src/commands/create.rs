@@ -2,9 +2,11 @@
 
 use crate::api::Library;
 use crate::cli::{Add, Init};
-use crate::draft::{Dialect, Draft};
+use crate::output::{json, text};
 use crate::project::{self, Project};
-use crate::{harness, json, scaffold, text, Outcome};
+use crate::scaffold::draft::{Dialect, Draft};
+use crate::scaffold::{self, harness};
+use crate::Outcome;
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
 use serde_json::json;

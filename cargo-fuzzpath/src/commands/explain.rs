@@ -1,8 +1,10 @@
 //! `explain`: show which bytes or steps of an input make its failure inevitable.
 
 use crate::cli::Explain;
+use crate::output::{destination, text};
+use crate::project::selection;
 use crate::session::Session;
-use crate::{destination, explain, selection, text, Outcome};
+use crate::{explain, Outcome};
 use anyhow::Result;
 use std::hash::{BuildHasher, RandomState};
 

@@ -1,11 +1,14 @@
 //! `fmt` and `path`: look at one input.
 
 use crate::cli::OneInput;
-use crate::events::Event;
-use crate::folding::{self, Step};
+use crate::output::{json, text};
+use crate::project::selection;
+use crate::report;
+use crate::report::folding::{self, Step};
+use crate::session::events::Event;
 use crate::session::{flag, Session};
 use crate::units::counted;
-use crate::{json, report, selection, text, Outcome};
+use crate::Outcome;
 use anyhow::{bail, Result};
 use serde_json::json;
 

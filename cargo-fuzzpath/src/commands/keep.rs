@@ -1,10 +1,13 @@
 //! `keep`: make a failing input a regression, which `test` and plain `cargo test` run.
 
 use crate::cli::Keep;
-use crate::events::Event;
-use crate::session::{flag, Session};
-use crate::values::{self, Record};
-use crate::{cargo_test, disk, json, report, selection, text, Outcome};
+use crate::output::{json, text};
+use crate::project::selection;
+use crate::scaffold::cargo_test;
+use crate::session::events::Event;
+use crate::session::values::Record;
+use crate::session::{flag, values, Session};
+use crate::{disk, report, Outcome};
 use anyhow::{bail, Context, Result};
 use serde_json::json;
 use std::ffi::OsStr;

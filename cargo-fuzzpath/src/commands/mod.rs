@@ -1,5 +1,6 @@
 //! The commands. Each finds the project, does its job and says how that went.
 
+pub mod build;
 pub mod check;
 pub mod cmin;
 pub mod completions;
@@ -8,8 +9,8 @@ pub mod create;
 pub mod explain;
 pub mod inspect;
 pub mod keep;
+pub mod list;
 pub mod refresh;
 pub mod run;
-pub mod setup;
 pub mod test;
 pub mod tmin;

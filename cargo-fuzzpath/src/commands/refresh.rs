@@ -1,8 +1,10 @@
 //! `refresh`: bring the projects' copies of the harness up to date.
 
 use crate::cli::Location;
+use crate::output::{json, text};
 use crate::project::Project;
-use crate::{harness, json, text, Outcome};
+use crate::scaffold::harness;
+use crate::Outcome;
 use anyhow::{bail, Result};
 use serde_json::json;
 

@@ -1,12 +1,14 @@
 //! `test`: run every stored input, as a gate for CI.
 
 use crate::cli::Test;
-use crate::events::{Event, Finding, Input};
-use crate::session::{flag, Session};
-use crate::text::{self, harmless};
+use crate::output::text::harmless;
+use crate::output::{json, text};
+use crate::project::selection;
+use crate::session::events::{Event, Finding, Input};
+use crate::session::values::Record;
+use crate::session::{flag, values, Session};
 use crate::units::counted;
-use crate::values::{self, Record};
-use crate::{compile, interrupt, json, report, selection, Outcome};
+use crate::{compile, interrupt, report, Outcome};
 use anyhow::{Context, Result};
 use console::style;
 use serde_json::json;

@@ -1,9 +1,11 @@
 //! `tmin`: shrink a failing input.
 
 use crate::cli::Tmin;
-use crate::events::Minimized;
-use crate::session::{flag, Session};
-use crate::{disk, json, minimize, report, selection, text, Outcome};
+use crate::output::{json, text};
+use crate::project::selection;
+use crate::session::events::Minimized;
+use crate::session::{flag, minimize, Session};
+use crate::{disk, report, Outcome};
 use anyhow::{bail, Result};
 use serde_json::{json, Value};
 use std::path::{Path, PathBuf};

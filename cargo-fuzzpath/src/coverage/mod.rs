@@ -7,8 +7,8 @@ pub mod page;
 mod profile;
 pub mod table;
 
+use crate::output::text;
 use crate::session::Session;
-use crate::text;
 use anyhow::Result;
 use lines::Line;
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! Which source files are the user's own, and of which package.
 
 use crate::session::Session;
-use crate::{disk, literals};
+use crate::{disk, sources};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub fn of_sources(session: &Session) -> BTreeMap<PathBuf, String> {
         let is_excluded = session.settings.excluded_crates.contains(&package.library);
         (!is_excluded && package.name != "fuzzpath").then_some(package.name)
     };
-    literals::sources(&session.binary)
+    sources::of(&session.binary)
         .filter_map(|(file, _)| file.canonicalize().ok())
         .filter(|file| generated.as_ref().is_none_or(|folder| !file.starts_with(folder)))
         .filter_map(|file| owner(&file).map(|package| (file, package)))

@@ -1,8 +1,8 @@
 //! Coverage as a web page: the table, and every source with its counts.
 
 use super::{File, Function, Share};
-use crate::html::{self, escape};
-use crate::text;
+use crate::output::html::escape;
+use crate::output::{html, text};
 use crate::units::{counted, show_count};
 use std::slice;
 

@@ -1,7 +1,7 @@
 //! Coverage as a table for the terminal, and as JSON.
 
 use super::{File, Share};
-use crate::{json, table, text};
+use crate::output::{json, table, text};
 use console::style;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};

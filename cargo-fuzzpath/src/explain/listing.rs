@@ -1,7 +1,7 @@
 //! The input on the page, with its decisive bytes or steps marked.
 
 use super::Explanation;
-use crate::html::escape;
+use crate::output::html::escape;
 use crate::units::counted;
 use std::ops::Range;
 

@@ -23,9 +23,10 @@ mod trials;
 pub use page::page;
 pub use terminal::print;
 
-use crate::events::{Event, Finding};
-use crate::session::{flag, Session};
-use crate::{interrupt, report, text, values};
+use crate::output::text;
+use crate::session::events::{Event, Finding};
+use crate::session::{flag, values, Session};
+use crate::{interrupt, report};
 use anyhow::Result;
 use curve::Curve;
 use divergence::Divergence;

@@ -2,7 +2,7 @@
 
 use super::trials::Answer;
 use crate::interrupt;
-use crate::status::Display;
+use crate::output::status::Display;
 use crate::units::{counted, show_duration};
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;

@@ -3,7 +3,7 @@
 use super::curve::Point;
 use super::story::percent;
 use super::{listing, Explanation};
-use crate::html::{self, escape};
+use crate::output::html::{self, escape};
 use crate::report;
 use crate::session::Session;
 use crate::units::counted;

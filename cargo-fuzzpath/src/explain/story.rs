@@ -2,7 +2,7 @@
 
 use super::statistics::Rate;
 use super::Explanation;
-use crate::events::Frame;
+use crate::session::events::Frame;
 use crate::units::counted;
 
 /// A rate in whole percent. Only none is 0%, and only all is 100%.

@@ -2,10 +2,11 @@
 
 use super::statistics::Rate;
 use super::{chart, Explanation};
+use crate::output::json;
+use crate::output::text::{harmless, result};
+use crate::report;
 use crate::session::Session;
-use crate::text::{harmless, result};
 use crate::units::counted;
-use crate::{json, report};
 use console::{style, Term};
 use serde_json::{json, Value};
 

@@ -1,9 +1,14 @@
 //! Finds a fuzz project, and knows its targets and folders.
 
 mod discovery;
+pub mod follow;
+pub mod selection;
 
 use crate::cli::Location;
-use crate::{disk, text, toolchain};
+use crate::compile::toolchain;
+use crate::disk;
+use crate::output::text;
+use crate::spelling::did_you_mean;
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, Metadata, MetadataCommand, Package, Target};
 use std::collections::BTreeMap;
@@ -33,7 +38,7 @@ pub struct Project {
 
 impl Project {
     /// The project that the user named, the nearest at or above the working directory, or else the
-    /// workspace's only one. To find a target's project, use [`crate::selection::project`].
+    /// workspace's only one. To find a target's project, use [`crate::project::selection::project`].
     pub fn find(location: &Location) -> Result<Self> {
         if let Some(nearest) = Self::nearest(location)? {
             return Ok(nearest);
@@ -127,6 +132,7 @@ impl Project {
         })
     }
 
+    /// The package's `Cargo.toml`.
     pub fn manifest(&self) -> PathBuf {
         self.folder.join("Cargo.toml")
     }
@@ -239,17 +245,6 @@ fn choices(projects: &[Project]) -> String {
         }
         labels => format!("Name one of: {labels}"),
     }
-}
-
-/// "Did you mean …? ", or nothing if no known name is close.
-pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    likeliest(name, known).map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default()
-}
-
-/// The name that a misspelt one most likely means.
-pub fn likeliest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = known.into_iter().map(|known| (strsim::jaro(name, known), known));
-    scored.filter(|&(score, _)| score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
 /// What cargo knows of the workspace around a folder, without its dependencies.

@@ -1,7 +1,7 @@
 //! How a timeline and its shrinking are shown.
 
-use crate::events::{Shrinking, Tally, Timeline};
-use crate::text::{self, harmless};
+use crate::output::text::{self, harmless};
+use crate::session::events::{Shrinking, Tally, Timeline};
 use crate::units::counted;
 use serde_json::{json, Value};
 

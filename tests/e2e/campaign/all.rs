@@ -1,17 +1,13 @@
 //! `run --all` gives every target its turn, whatever happens to the others.
 
-use super::{artifacts, objects, project};
-use crate::support::Sandbox;
-
-fn add_to_manifest(project: &Sandbox, text: &str) {
-    project.write("Cargo.toml", [&project.read("Cargo.toml"), text.as_bytes()].concat());
-}
+use super::{artifacts, project};
 
 #[test]
 fn a_target_that_fails_or_does_not_build_stops_no_other() {
     let project = project();
     project.write("fuzz_targets/broken.rs", "not Rust");
-    add_to_manifest(&project, "\n[[bin]]\nname = \"broken\"\npath = \"fuzz_targets/broken.rs\"\n");
+    project
+        .append("Cargo.toml", "\n[[bin]]\nname = \"broken\"\npath = \"fuzz_targets/broken.rs\"\n");
     let ran = project.run("run --all --time 1s --seed 1").exits(1);
     let table: Vec<&str> =
         ran.stdout.lines().skip_while(|line| !line.starts_with("target ")).collect();
@@ -23,9 +19,10 @@ fn a_target_that_fails_or_does_not_build_stops_no_other() {
 #[test]
 fn the_runs_are_shared_and_each_target_has_its_own_settings() {
     let project = project();
-    add_to_manifest(&project, "\n[package.metadata.fuzzpath.targets.meadow]\nmax-len = 2\n");
+    project.append("Cargo.toml", "\n[package.metadata.fuzzpath.targets.meadow]\nmax-len = 2\n");
     let ran = project.run("run --all --runs 40000 -j 2 --keep-going --seed 1 --json").exits(1);
-    let rows: Vec<_> = objects(&ran, "summary")
+    let rows: Vec<_> = ran
+        .objects("summary")
         .iter()
         .map(|row| {
             format!(

@@ -1,6 +1,6 @@
 //! More jobs change nothing but speed.
 
-use super::{artifacts, edges, objects, project, run, summary};
+use super::{artifacts, edges, project, run};
 use crate::signals::interrupt;
 use crate::support::{Ran, Sandbox};
 use rustix::process::{kill_process, kill_process_group};
@@ -13,12 +13,15 @@ fn the_runs_are_a_total_and_the_corpus_has_every_edge_of_the_status() {
     let binary = project.build("meadow");
     for (jobs, runs) in [(3, 100_000), (2, 7_777)] {
         let ran = project.run(&format!("run meadow -j {jobs} --seed 1 --runs {runs} --json"));
-        let summary = summary(&ran.exits(0));
+        let summary = ran.exits(0).object("summary");
         assert_eq!(summary["runs"], runs);
         assert_eq!(summary["edges"], edges(&project, &binary, "corpus/meadow"));
     }
     let stored = project.files("corpus/meadow").len();
-    assert_eq!(summary(&project.run("run meadow --jobs 3 --runs 0 --json"))["runs"], stored);
+    assert_eq!(
+        project.run("run meadow --jobs 3 --runs 0 --json").object("summary")["runs"],
+        stored
+    );
 }
 
 #[test]
@@ -43,7 +46,7 @@ fn a_failure_or_a_hang_gives_the_same_artifact_and_status_as_with_one_job() {
         let [one, two] = [1, 2].map(|jobs| {
             let project = project();
             let arguments = format!("run minefield -j {jobs} --seed 1 --timeout 0.5 --json");
-            let failures = objects(&run(&project, habits, &arguments).exits(1), "failure");
+            let failures = run(&project, habits, &arguments).exits(1).objects("failure");
             assert_eq!(failures.iter().map(|it| &it["kind"]).collect::<Vec<_>>(), [kind]);
             assert_eq!(artifacts(&project, "minefield"), [input]);
             project.files("artifacts/minefield")

@@ -1,13 +1,13 @@
 //! `--keep-going` leaves one small input for each distinct failure, and counts the rest.
 
-use super::{artifacts, objects, project, run, summary};
+use super::{artifacts, project, run};
 use crate::support::{Ran, Sandbox};
 
 const SEARCH: &str = "run minefield --keep-going --seed 1 --runs 20000";
 
 /// For each failure, its count in this search and in all.
 fn counts(ran: &Ran) -> Vec<[u64; 2]> {
-    let summary = summary(ran);
+    let summary = ran.object("summary");
     let mut failures: Vec<_> = summary["failures"].as_array().unwrap().iter().collect();
     failures.sort_by_key(|failure| failure["file"].to_string());
     failures
@@ -26,7 +26,7 @@ fn every_kind_of_failure_gets_one_minimized_artifact_and_a_count() {
     let arguments = "run minefield --keep-going -j 2 --runs 8 --timeout 0.5 --json";
     let ran = run(&project, "every hang", arguments).exits(1);
     assert_eq!(artifacts(&project, "minefield"), ["A", "E", "HG", "K", "M", "P", "Q", "S"]);
-    assert_eq!((counts(&ran), objects(&ran, "failure").len()), (vec![[1, 1]; 8], 8), "{ran}");
+    assert_eq!((counts(&ran), ran.objects("failure").len()), (vec![[1, 1]; 8], 8), "{ran}");
 }
 
 #[test]
@@ -127,8 +127,8 @@ fn named_files_are_all_run() {
         project.write(name, name);
     }
     let ran = project.run("run minefield P fine Q --keep-going --json").exits(1);
-    assert_eq!((objects(&ran, "failure").len(), objects(&ran, "passed").len()), (2, 1));
+    assert_eq!((ran.objects("failure").len(), ran.objects("passed").len()), (2, 1));
     let ran = project.run("run minefield fine P Q --json").exits(1);
-    assert_eq!(objects(&ran, "failure")[0]["input"]["hex"], "50");
+    assert_eq!(ran.objects("failure")[0]["input"]["hex"], "50");
     assert_eq!(ran.stdout.lines().count(), 2);
 }

@@ -7,7 +7,7 @@ mod losses;
 mod stability;
 
 use crate::support::{Ran, Sandbox};
-use serde_json::Value;
+
 use std::path::Path;
 
 fn project() -> Sandbox {
@@ -17,16 +17,6 @@ fn project() -> Sandbox {
 /// Runs the tool with these words in `HABITS`, which the fixture's targets read.
 fn run(project: &Sandbox, habits: &str, arguments: &str) -> Ran {
     Ran::of(project.tool(arguments).env("HABITS", habits))
-}
-
-/// The objects of one type that `--json` printed. Every line must be an object.
-fn objects(ran: &Ran, kind: &str) -> Vec<Value> {
-    let lines = ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    lines.filter(|object| object["type"] == kind).collect()
-}
-
-fn summary(ran: &Ran) -> Value {
-    objects(ran, "summary").pop().unwrap_or_else(|| panic!("no summary\n{ran}"))
 }
 
 /// The contents of a target's artifacts, sorted.

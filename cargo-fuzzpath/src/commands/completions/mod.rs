@@ -1,7 +1,8 @@
 //! `completions`: a script that completes `cargo fuzzpath` in a shell.
 
 use crate::cli::{Cli, Completions, Shell};
-use crate::{json, text, Outcome};
+use crate::output::{json, text};
+use crate::Outcome;
 use anyhow::Result;
 use clap::CommandFactory;
 use serde_json::json;

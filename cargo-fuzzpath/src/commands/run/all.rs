@@ -3,10 +3,11 @@
 use super::search::{self, Budget};
 use super::summary::Summary;
 use crate::cli::Run;
+use crate::output::{json, table, text};
 use crate::project::Project;
 use crate::session::Session;
 use crate::units::{counted, grouped, show_duration};
-use crate::{interrupt, json, report, table, text, Outcome};
+use crate::{interrupt, report, Outcome};
 use anyhow::{bail, Result};
 use console::Alignment::{Left, Right};
 use serde_json::json;

@@ -4,7 +4,8 @@
 //! Each new state is a file with the next number, since replacing one takes a temporary name, which a
 //! kill could strand.
 
-use crate::{disk, text};
+use crate::disk;
+use crate::output::text;
 use anyhow::{bail, Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

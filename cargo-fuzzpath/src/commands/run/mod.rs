@@ -7,9 +7,11 @@ mod summary;
 mod triage;
 
 use crate::cli::Run;
-use crate::events::{Confirmation, Event, Finding};
-use crate::session::Session;
-use crate::{interrupt, json, minimize, report, selection, text, Outcome};
+use crate::output::{json, text};
+use crate::project::selection;
+use crate::session::events::{Confirmation, Event, Finding};
+use crate::session::{minimize, Session};
+use crate::{interrupt, report, Outcome};
 use anyhow::Result;
 use search::Budget;
 use serde_json::json;

@@ -3,10 +3,12 @@
 use super::summary::{Met, Summary};
 use super::triage::Triage;
 use crate::cli::Run;
-use crate::events::{Event, Status};
+use crate::disk;
+use crate::output::{status, text};
+use crate::session::events::{Event, Status};
 use crate::session::{flag, Session};
+use crate::sources::{literals, unsafe_code};
 use crate::units::counted;
-use crate::{disk, literals, status, text, unsafe_code};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;

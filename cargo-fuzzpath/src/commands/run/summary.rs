@@ -1,9 +1,10 @@
 //! What came of a search.
 
-use crate::events::{Finding, Status};
+use crate::output::{json, table, text};
+use crate::report;
+use crate::session::events::{Finding, Status};
 use crate::session::Session;
 use crate::units::{counted, grouped, show_duration};
-use crate::{json, report, table, text};
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 

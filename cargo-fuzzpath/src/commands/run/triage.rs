@@ -5,9 +5,10 @@
 
 use super::ledger::{Entry, Ledger};
 use super::summary::Met;
-use crate::events::{Confirmation, Event, Finding, Input};
-use crate::session::{flag, Session};
-use crate::{interrupt, json, minimize, report, text, values};
+use crate::output::{json, text};
+use crate::session::events::{Confirmation, Event, Finding, Input};
+use crate::session::{flag, minimize, values, Session};
+use crate::{interrupt, report};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -1,0 +1,54 @@
+//! Leaves crates out of coverage.
+//!
+//! Stable cargo gives the same flags to every crate. So it is told to start the compiler through
+//! this program, which takes the instrumentation out of an excluded crate's flags.
+
+use super::flags;
+use crate::output::text;
+use crate::spelling::did_you_mean;
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+/// Set while this program stands in for the compiler. It holds the user's own wrapper, or nothing.
+const WRAPPING: &str = "FUZZPATH_WRAPPING";
+
+/// The names travel among the flags, so that cargo builds again when they change.
+const MARK: &str = "--cfg=fuzzpath_excludes_";
+
+/// Has `cargo` leave these crates out, and returns the flags to give to every crate.
+pub fn arrange(cargo: &mut Command, crates: &[String]) -> Result<Vec<String>> {
+    if !crates.is_empty() {
+        let theirs = cargo_config2::Config::load()?.build.rustc_wrapper;
+        let ours = std::env::current_exe().context("cannot find this program's own path")?;
+        cargo.env("RUSTC_WRAPPER", ours).env(WRAPPING, theirs.unwrap_or_default());
+    }
+    let is_name = |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    Ok(crates.iter().filter(is_name).map(|name| format!("{MARK}{name}")).collect())
+}
+
+/// Warns of each excluded crate that is not among those that were `built`.
+pub fn check(crates: &[String], built: &[String]) {
+    for name in crates.iter().filter(|name| !built.contains(name)) {
+        let guess = did_you_mean(name, built.iter().map(String::as_str));
+        text::warning(&format!(
+            "`exclude-from-coverage` names `{name}`, but the build has no such crate. {guess}Write the name as in `use`."
+        ));
+    }
+}
+
+/// If cargo started this program in the compiler's place, becomes the compiler. Gives an error only
+/// if that fails.
+pub fn stand_in_for_compiler() -> Result<()> {
+    let Some(theirs) = std::env::var_os(WRAPPING) else { return Ok(()) };
+    let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let name = words.iter().skip_while(|&word| word != "--crate-name").nth(1);
+    if name.is_some_and(|name| words.contains(&OsString::from_iter([MARK.as_ref(), &**name]))) {
+        words.retain(|word| word != flags::INSTRUMENT);
+    }
+    let mut words = Some(theirs).filter(|theirs| !theirs.is_empty()).into_iter().chain(words);
+    let program = words.next().unwrap_or_default();
+    Err(Command::new(&program).args(words).exec())
+        .with_context(|| format!("cannot start {}", program.display()))
+}

@@ -1,0 +1,83 @@
+//! What cargo and the compiler are told, each with its reason.
+
+use crate::cli::BuildOptions;
+use std::process::Command;
+
+/// Without this flag a crate has no coverage, whatever the others say.
+pub const INSTRUMENT: &str = "-Cpasses=sancov-module";
+
+/// Makes the guard and compare callbacks fire only on demand, so most runs pay for counters alone.
+pub const GATE: &str = "-sanitizer-coverage-gated-trace-callbacks";
+
+const LLVM_FLAGS: &[&str] = &[
+    "-sanitizer-coverage-level=3",
+    "-sanitizer-coverage-inline-8bit-counters",
+    "-sanitizer-coverage-trace-pc-guard",
+    GATE,
+    // Short comparisons of strings would be inlined after instrumentation, where no hook sees them.
+    "-max-loads-per-memcmp=0",
+    "-max-loads-per-memcmp-opt-size=0",
+];
+
+/// These take the place of all the above for `coverage`.
+const LINE_COUNTERS: &[&str] = &[
+    "-Cinstrument-coverage",
+    // Lets the counters be mapped from their file, which all forks then share.
+    "-Cllvm-args=-runtime-counter-relocation",
+];
+
+/// The runtime defines a `__wrap_` function for each of these.
+const WRAPPED: &[&str] = &[
+    "bcmp",
+    "memcmp",
+    "malloc",
+    "calloc",
+    "realloc",
+    "posix_memalign",
+    "pthread_create",
+    "write",
+    "getrandom",
+    "_Unwind_GetIP",
+];
+
+/// LTO would drop the instrumentation, reports need lines and whole function names, and the runtime
+/// is built to unwind.
+const PROFILE: &[&str] =
+    &["lto=false", "strip=false", "debug=1", "split-debuginfo=\"off\"", "panic=\"unwind\""];
+
+/// Gives cargo the profile and the user's own options.
+pub fn add_options(cargo: &mut Command, options: &BuildOptions) {
+    let profile = if options.dev { "dev" } else { "release" };
+    cargo.args(["--profile", profile]);
+    for setting in PROFILE {
+        cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));
+    }
+    cargo.args(options.features.iter().flat_map(|list| ["--features", list]));
+    cargo.args(options.unstable.iter().flat_map(|flag| ["-Z", flag]));
+    cargo.args(options.all_features.then_some("--all-features"));
+    cargo.args(options.no_default_features.then_some("--no-default-features"));
+    cargo.args(options.verbose.then_some("--verbose"));
+}
+
+/// The flags for every crate of a target.
+pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>) -> Vec<String> {
+    let compares = (!options.no_trace_compares).then_some(&"-sanitizer-coverage-trace-compares");
+    let mut flags = vec![INSTRUMENT.to_owned()];
+    flags.extend(LLVM_FLAGS.iter().chain(compares).map(|flag| format!("-Cllvm-args={flag}")));
+    if options.counts_lines {
+        flags = LINE_COUNTERS.iter().map(ToString::to_string).collect();
+    }
+    flags.extend(WRAPPED.iter().map(|function| format!("-Clink-arg=-Wl,--wrap={function}")));
+    flags.push(format!("-Ccodegen-units={}", options.codegen_units.map_or(1, Into::into)));
+    flags.extend(
+        (!options.release || options.debug_assertions).then(|| "-Cdebug-assertions".to_owned()),
+    );
+    flags.extend((!options.no_cfg_fuzzing).then(|| "--cfg=fuzzing".to_owned()));
+    if let Some(name) = sanitizer {
+        // The stack of an allocation is found by its frame pointers.
+        flags.extend([format!("-Zsanitizer={name}"), "-Cforce-frame-pointers=yes".to_owned()]);
+        // The compiler would refuse a `std` that was built without this one.
+        flags.extend((name == "thread").then(|| "-Cunsafe-allow-abi-mismatch=sanitizer".into()));
+    }
+    flags
+}

@@ -1,0 +1,86 @@
+//! The output of `--json`: one object a line on standard output, in place of the text.
+//!
+//! Scripts read it, so a name that was released keeps its meaning.
+
+use crate::report;
+use crate::session::events::{Confirmation, Finding, Frame, Input};
+use crate::session::Session;
+use serde_json::{json, Value};
+use std::io::Write;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+/// Turns `--json` on or off for the whole command.
+pub fn set(is_on: bool) {
+    IS_ON.store(is_on, Relaxed);
+}
+
+pub fn is_on() -> bool {
+    IS_ON.load(Relaxed)
+}
+
+/// Under `--json`, prints the object `fields` with a `type` that says what it is.
+pub fn result(kind: &str, mut fields: Value) {
+    if is_on() {
+        fields["type"] = json!(kind);
+        let _ = writeln!(std::io::stdout(), "{}", escape_controls(&fields.to_string()));
+    }
+}
+
+/// A failure and its input, as every command describes one.
+pub fn finding(session: &Session, finding: &Finding) -> Value {
+    let confirmation = match finding.confirmation {
+        Confirmation::Reproduced => "reproduced",
+        Confirmation::Differed => "differed",
+        Confirmation::NotReproduced => "not_reproduced",
+        Confirmation::Growth => "growth",
+        Confirmation::Unchecked => "unchecked",
+    };
+    let input = (finding.confirmation != Confirmation::Growth).then(|| input(&finding.input));
+    json!({
+        "package": session.project.package,
+        "target": session.target,
+        "kind": finding.kind.replace(' ', "_"),
+        "message": finding.message,
+        "location": finding.location.as_ref().map(|at| frame(session, at)),
+        "backtrace": finding.frames.iter().map(|at| frame(session, at)).collect::<Value>(),
+        "output": finding.output,
+        "input": input,
+        "steps": finding.input.timeline.as_ref().map(|timeline| &timeline.steps),
+        "file": finding.file.as_deref().map(path),
+        "confirmation": confirmation,
+        "reproduce": finding.file.as_ref().map(|file| session.command("run", file)),
+    })
+}
+
+/// An input's bytes, and the value that they decode to.
+pub fn input(input: &Input) -> Value {
+    let hex: String = input.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    json!({"length": input.bytes.len(), "hex": hex, "value": input.debug})
+}
+
+/// A place in the source. A panic's location names no function.
+pub fn frame(session: &Session, frame: &Frame) -> Value {
+    json!({
+        "function": Some(&frame.function).filter(|name| !name.is_empty()),
+        "file": path(&report::source_file(session, &frame.file)),
+        "line": frame.line,
+        "column": frame.column,
+    })
+}
+
+/// A path that holds wherever the reader is.
+pub fn path(path: &Path) -> Value {
+    json!(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy())
+}
+
+/// JSON allows some characters unescaped that a terminal would obey.
+fn escape_controls(line: &str) -> String {
+    let escape = |c: char| match crate::output::text::is_harmful(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    line.chars().map(escape).collect()
+}

@@ -1,0 +1,183 @@
+//! Works out which project, target and which inputs the words on a command line mean.
+
+use super::Project;
+use crate::cli::Location;
+use crate::disk::is_within;
+use crate::output::text;
+use crate::project;
+use anyhow::{bail, Result};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The project that `[TARGET] [INPUT]...` is about. The nearest one wins where several would do.
+pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Project> {
+    let word = words.first().map(AsRef::as_ref);
+    let is_meant = |project: &Project| match word {
+        Some(word) => {
+            owner(project, word).is_some()
+                || !word.to_string_lossy().contains("::") && project.target_named(word).is_some()
+        }
+        None => project.targets.len() == 1,
+    };
+    let nearest = match Project::nearest(location)? {
+        // The other projects then cost no time, and may be broken.
+        Some(nearest) if is_meant(&nearest) => return Ok(nearest),
+        nearest => nearest,
+    };
+    let mut all = Project::all(location)?;
+    if all.len() == 1 {
+        return Ok(all.remove(0));
+    }
+    let Some(word) = word else { return Err(project::no_target_named(&all)) };
+    let named: Vec<(usize, &str)> = (all.iter().enumerate())
+        .filter_map(|(index, project)| Some((index, project.target_named(word)?)))
+        .collect();
+    let index = match named[..] {
+        [(index, _)] | [(index @ 0, _), ..] if named.len() == 1 || nearest.is_some() => index,
+        [] => match holder(&all, word, nearest.is_some()) {
+            Some(index) => index,
+            None if !word.exists() => return Err(project::no_such_target(&all, word)),
+            None if nearest.is_some() => 0,
+            None => return Err(project::no_target_named(&all)),
+        },
+        _ => {
+            let labels: Vec<String> = named.iter().map(|&(at, name)| all[at].label(name)).collect();
+            bail!(
+                "several fuzz projects have a target named `{}`\nName one of: {}",
+                word.display(),
+                labels.join(", ")
+            )
+        }
+    };
+    Ok(all.swap_remove(index))
+}
+
+/// Reads the `[TARGET]` of a command that otherwise acts on every target. Gives each project, with
+/// the target that was named in it.
+pub fn projects(location: &Location, name: Option<&str>) -> Result<Vec<(Project, Option<String>)>> {
+    let Some(name) = name else {
+        return Ok(Project::all(location)?.into_iter().map(|project| (project, None)).collect());
+    };
+    let project = project(location, &[name])?;
+    let target = project.require_target(name.as_ref())?.to_owned();
+    Ok(vec![(project, Some(target))])
+}
+
+/// The project whose folders hold an input, or the newest artifact that starts with the word.
+fn holder(projects: &[Project], word: &Path, is_first_preferred: bool) -> Option<usize> {
+    if word.exists() {
+        return projects.iter().position(|project| owner(project, word).is_some());
+    }
+    let newest = |(index, project)| Some((artifacts_like(project, None, word).pop()?, index));
+    let matches = projects.iter().enumerate().filter_map(newest);
+    matches.max_by_key(|((time, _), index)| (is_first_preferred && *index == 0, *time)).map(|m| m.1)
+}
+
+/// Reads `[TARGET] INPUT`.
+pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(&'a str, PathBuf)> {
+    let (target, word) = match words {
+        [word]
+            if !word.is_file()
+                && project.target_named(word).is_some()
+                && locate(project, None, word).is_err() =>
+        {
+            bail!("`{}` is a target, and no input was named\nAdd a file, or the start of an artifact's name such as `crash`.", word.display())
+        }
+        [word] => (None, word),
+        [target, word] => (Some(project.require_target(target)?), word),
+        _ => bail!("too many arguments\nName one input, after its target if need be."),
+    };
+    if word.is_dir() {
+        bail!("{} is a folder\nName one file in it.", text::path(word));
+    }
+    let input = locate(project, target, word)?;
+    Ok((
+        target.or_else(|| owner(project, &input)).map_or_else(|| project.only_target(), Ok)?,
+        input,
+    ))
+}
+
+/// Reads `[TARGET] [CORPUS or FILE]...`.
+pub fn target_and_paths<'a>(
+    project: &'a Project,
+    words: &[PathBuf],
+) -> Result<(&'a str, Vec<PathBuf>)> {
+    let named = words.first().and_then(|first| project.target_named(first));
+    let mut paths = Vec::new();
+    for word in &words[usize::from(named.is_some())..] {
+        let is_bare_first_word =
+            named.is_none() && paths.is_empty() && word.components().count() == 1;
+        match locate(project, named, word) {
+            Err(_) if is_bare_first_word => {
+                return project.require_target(word).map(|target| (target, paths))
+            }
+            path => paths.push(path?),
+        }
+    }
+    let target = named.or_else(|| owner(project, paths.first()?));
+    Ok((target.map_or_else(|| project.only_target(), Ok)?, paths))
+}
+
+/// The path itself, or else the newest artifact whose name starts with it.
+fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBuf> {
+    if word.exists() {
+        return Ok(word.to_owned());
+    }
+    let mut matches = artifacts_like(project, target, word);
+    let count = matches.len();
+    let Some((_, newest)) = matches.pop() else {
+        bail!(
+            "{} does not exist, and no artifact's name starts with it\nCheck the path; a corpus folder must be created first. `cargo fuzzpath run` saves failing inputs in {}.",
+            text::path(word),
+            text::path(&project.artifacts(target.unwrap_or("")))
+        );
+    };
+    if count > 1 {
+        text::note(format_args!(
+            "{count} artifacts match; using the newest, {}",
+            text::path(&newest)
+        ));
+    }
+    Ok(newest)
+}
+
+/// The artifacts whose name starts with the word, oldest first.
+fn artifacts_like(
+    project: &Project,
+    target: Option<&str>,
+    word: &Path,
+) -> Vec<(Option<SystemTime>, PathBuf)> {
+    let folders = match word.parent().filter(|parent| *parent != Path::new("")) {
+        Some(parent) => vec![parent.to_owned()]
+            .into_iter()
+            .filter(|folder| is_artifact_folder(project, folder))
+            .collect(),
+        None => project
+            .targets
+            .iter()
+            .filter(|name| target.is_none_or(|target| target == *name))
+            .map(|name| project.artifacts(name))
+            .collect::<Vec<_>>(),
+    };
+    let start = word.file_name().unwrap_or(word.as_os_str()).as_encoded_bytes();
+    let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let mut matches: Vec<_> = entries
+        .filter(|entry| {
+            entry.file_name().as_encoded_bytes().starts_with(start) && entry.path().is_file()
+        })
+        .map(|entry| (entry.metadata().and_then(|about| about.modified()).ok(), entry.path()))
+        .collect();
+    matches.sort();
+    matches
+}
+
+fn is_artifact_folder(project: &Project, folder: &Path) -> bool {
+    project.targets.iter().any(|target| is_within(folder, &project.artifacts(target)))
+}
+
+/// The target in whose folders a path lies.
+fn owner<'a>(project: &'a Project, path: &Path) -> Option<&'a str> {
+    let holds =
+        |target: &&str| project.input_folders(target).iter().any(|folder| is_within(path, folder));
+    project.targets.iter().map(String::as_str).find(holds)
+}

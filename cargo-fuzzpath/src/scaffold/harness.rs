@@ -1,0 +1,114 @@
+//! A project's copy of the `fuzzpath` crate. It is on no registry, and a fresh clone must build.
+
+use crate::disk;
+use crate::output::text;
+use anyhow::{bail, Context, Result};
+use include_dir::{include_dir, Dir};
+use std::fs;
+use std::path::{Path, PathBuf};
+use toml_edit::{table, value, Array, DocumentMut, InlineTable};
+
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded/harness");
+const MANIFEST: &str = include_str!("../../embedded/harness.toml");
+
+/// The crate's name, and its folder in a project.
+const NAME: &str = "fuzzpath";
+/// The first line of a copy's manifest. A folder without it is never written to.
+const MARK: &str =
+    "# A copy that `cargo fuzzpath refresh` replaces. Commit it, and do not edit it.";
+
+/// Where a project keeps its copy.
+pub fn folder(project: &Path) -> PathBuf {
+    project.join(NAME)
+}
+
+/// Whether a project has a copy that this tool made.
+pub fn is_in(project: &Path) -> bool {
+    fs::read_to_string(folder(project).join("Cargo.toml")).is_ok_and(|it| it.starts_with(MARK))
+}
+
+/// Makes a project depend on the crate, unless it does. Returns whether a copy was made.
+pub fn add_to(project: &Path) -> Result<bool> {
+    let mut manifest = read_manifest(project)?;
+    let dependency = manifest.get("dependencies").and_then(|all| all.get(NAME));
+    let is_copy =
+        dependency.is_none_or(|it| it.get("path").and_then(|it| it.as_str()) == Some(NAME));
+    let (is_listed, is_present) =
+        (dependency.is_some(), folder(project).symlink_metadata().is_ok());
+    if is_listed && (is_present || !is_copy) {
+        return Ok(false);
+    }
+    if is_present && !is_in(project) {
+        bail!(
+            "{} is in the way of the harness\nRename it, and run this command again.",
+            text::path(&folder(project))
+        );
+    }
+    if !is_listed {
+        manifest.entry("dependencies").or_insert(table())[NAME] =
+            value(InlineTable::from_iter([("path", NAME)]));
+    }
+    // As a member, it would bring shuttle and all that shuttle needs into the lock file.
+    if manifest.contains_key("workspace") && !is_excluded(&manifest) {
+        let excluded = manifest["workspace"]["exclude"].or_insert(value(Array::new()));
+        excluded.as_array_mut().context("the workspace's `exclude` is not a list")?.push(NAME);
+    }
+    write(project, &manifest)?;
+    disk::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
+}
+
+/// Brings a project's copy up to date, or restores it. Returns whether anything changed.
+pub fn refresh(project: &Path) -> Result<bool> {
+    if !is_in(project) && folder(project).symlink_metadata().is_ok() {
+        bail!(
+            "{} is not a copy that this tool made\nMove it away, and run this command again.",
+            text::path(&folder(project))
+        );
+    }
+    write(project, &read_manifest(project)?)
+}
+
+/// Whether a project has a copy, or has lost the one that it depends on.
+pub fn is_wanted_by(project: &Path) -> bool {
+    let path = |manifest: DocumentMut| {
+        Some(manifest.get("dependencies")?.get(NAME)?.get("path")?.as_str()? == NAME)
+    };
+    is_in(project) || read_manifest(project).ok().and_then(path) == Some(true)
+}
+
+fn read_manifest(project: &Path) -> Result<DocumentMut> {
+    disk::read_toml(&project.join("Cargo.toml"))
+}
+
+fn is_excluded(manifest: &DocumentMut) -> bool {
+    let excluded = manifest.get("workspace").and_then(|it| it.get("exclude")?.as_array());
+    excluded.is_some_and(|list| list.iter().any(|folder| folder.as_str() == Some(NAME)))
+}
+
+/// Writes the files that differ, so that cargo rebuilds nothing in vain.
+fn write(project: &Path, manifest: &DocumentMut) -> Result<bool> {
+    let (copy, own_manifest) = (folder(project), own_manifest(is_excluded(manifest))?);
+    let sources = copy.join("src");
+    disk::create_folder(&sources)?;
+    let mut files = vec![(copy.join("Cargo.toml"), own_manifest.as_bytes())];
+    files.extend(SOURCES.files().map(|file| (sources.join(file.path()), file.contents())));
+    files.retain(|(path, contents)| fs::read(path).ok().as_deref() != Some(contents));
+    for (path, contents) in &files {
+        disk::replace(path, contents)?;
+    }
+    Ok(!files.is_empty())
+}
+
+/// The crate's manifest, without what only its tests need.
+fn own_manifest(stands_alone: bool) -> Result<String> {
+    let mut manifest: DocumentMut = MANIFEST.parse()?;
+    manifest.remove("dev-dependencies");
+    manifest["package"].as_table_mut().context("the harness has no package")?.decor_mut().clear();
+    manifest["lib"] = table();
+    manifest["lib"]["test"] = value(false);
+    manifest["lib"]["doctest"] = value(false);
+    if stands_alone {
+        manifest["workspace"] = table();
+    }
+    Ok(format!("{MARK}\n{manifest}"))
+}

@@ -1,0 +1,112 @@
+//! Writes new projects and targets from the templates. Nothing is ever overwritten.
+
+pub mod cargo_test;
+pub mod draft;
+pub mod harness;
+
+use crate::disk::{create_folder, read_toml, replace};
+use crate::project::{self, follow};
+use anyhow::{bail, Context, Result};
+use cargo_metadata::{Edition, Metadata, Package};
+
+use std::path::{Path, PathBuf};
+use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
+
+const MANIFEST: &str = include_str!("../../embedded/templates/manifest.toml");
+const GITIGNORE: &str = include_str!("../../embedded/templates/gitignore");
+
+/// Refuses a name that cargo would, before anything is written.
+pub fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    if !is_plain {
+        bail!("`{name}` cannot name a target\nUse letters, digits, `_` and `-`, and do not start with `-`.");
+    }
+    if ["build", "deps", "examples", "incremental"].contains(&name) {
+        bail!("cargo keeps the name `{name}` for itself\nPick another, such as `fuzz_{name}`.");
+    }
+    Ok(())
+}
+
+/// Creates a project for a member of `workspace`, with one target. It is a workspace of its own
+/// unless it `joins`, or the workspace's list of members takes it in anyway.
+pub fn create_project(
+    folder: &Path,
+    workspace: &Metadata,
+    package: &Package,
+    joins: bool,
+    (target, source): (&str, &str),
+) -> Result<()> {
+    create_folder(folder)?;
+    let (folder, root) = (&folder.canonicalize()?, &workspace.workspace_root.canonicalize()?);
+    let way_to = |path: &Path| {
+        follow::relative(&path.canonicalize()?, folder).context("cannot reach the crate from there")
+    };
+    let home = package.manifest_path.parent().context("the package has no folder")?;
+    let mut manifest: DocumentMut = MANIFEST.parse()?;
+    manifest["package"]["name"] = value(format!("{}-fuzz", package.name));
+    manifest["package"]["edition"] = value(package.edition.max(Edition::E2018).as_str());
+    // It decides which versions the resolver picks. Cargo refuses one older than the edition.
+    if let Some(oldest) = package.rust_version.as_ref().filter(|_| package.edition > Edition::E2015)
+    {
+        manifest["package"]["rust-version"] = value(oldest.to_string());
+    }
+    manifest["dependencies"][package.name.as_str()] =
+        value(InlineTable::from_iter([("path", way_to(home.as_ref())?)]));
+    manifest["workspace"]["metadata"]["fuzzpath"]["follow"] = value(way_to(root)?);
+    create_unless_present(&folder.join(".gitignore"), GITIGNORE)?;
+    write_target(folder, &mut manifest, target, source)?;
+    // A glob among the members may match the new folder, and cargo refuses a workspace in another.
+    if project::metadata(root).is_err() || joins && join(root, folder)? {
+        manifest.remove("workspace");
+        replace(&folder.join("Cargo.toml"), manifest.to_string())?;
+    }
+    follow::refresh(folder, None)
+}
+
+/// Lists a folder among the members of the workspace at `root`, if that is one and lies above it.
+fn join(root: &Path, folder: &Path) -> Result<bool> {
+    let file = root.join("Cargo.toml");
+    let mut manifest = read_toml(&file)?;
+    let member = follow::relative(folder, root).filter(|_| folder.starts_with(root));
+    let (Some(member), true) = (member, manifest.contains_key("workspace")) else {
+        return Ok(false);
+    };
+    let members = manifest["workspace"]["members"].or_insert(value(Array::new()));
+    members.as_array_mut().context("the workspace's `members` is not a list")?.push(member);
+    replace(&file, manifest.to_string()).map(|()| true)
+}
+
+/// Adds a target to a project. A file that is there already is adopted.
+pub fn add_target(folder: &Path, name: &str, source: &str) -> Result<()> {
+    let mut manifest = read_toml(&folder.join("Cargo.toml"))?;
+    write_target(folder, &mut manifest, name, source)
+}
+
+/// Where a new target's source goes.
+pub fn target_file(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("fuzz_targets/{name}.rs"))
+}
+
+fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &str) -> Result<()> {
+    let file = target_file(Path::new(""), name);
+    let mut entry = Table::from_iter([("name", name), ("path", &file.to_string_lossy())]);
+    entry.extend(["test", "doc", "bench"].map(|key| (key, false)));
+    match manifest.entry("bin").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
+        Item::ArrayOfTables(entries) => entries.push(entry),
+        inline => inline
+            .as_array_mut()
+            .context("`bin` in the manifest is not a list")?
+            .push(entry.into_inline_table()),
+    }
+    create_folder(&folder.join("fuzz_targets"))?;
+    create_unless_present(&folder.join(&file), source)?;
+    replace(&folder.join("Cargo.toml"), manifest.to_string())
+}
+
+fn create_unless_present(path: &Path, contents: &str) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    replace(path, contents)
+}

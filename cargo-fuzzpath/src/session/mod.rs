@@ -1,0 +1,175 @@
+//! A built target: starts it, and hands on its events.
+
+pub mod events;
+pub mod minimize;
+pub mod values;
+
+use crate::cli::Launch;
+use crate::output::status::Display;
+use crate::output::text;
+use crate::project::Project;
+use crate::settings::{Flag, Settings};
+use crate::{compile, disk, interrupt, Outcome};
+use anyhow::{anyhow, bail, Context, Result};
+use events::Event;
+use std::ffi::{OsStr, OsString};
+use std::io::{BufRead, BufReader};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Flags that decide whether an input fails, and so belong in a command that repeats a failure.
+const LIMIT_FLAGS: [&str; 5] = [
+    "-timeout=",
+    "-rss_limit_mb=",
+    "-malloc_limit_mb=",
+    "-ignore_caught_panics=",
+    "-detect_leaks=",
+];
+
+/// One flag of the binary's.
+pub fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([format!("-{name}=").as_ref(), value.as_ref()])
+}
+
+fn spelt(flags: Vec<Flag>) -> Vec<OsString> {
+    flags.into_iter().map(|(name, value)| flag(name, value)).collect()
+}
+
+/// A target that is ready to start.
+pub struct Session<'a> {
+    pub project: &'a Project,
+    pub target: &'a str,
+    pub display: Display,
+    /// Those of the manifest, with what the command line overrides.
+    pub settings: Settings,
+    launch: &'a Launch,
+    pub binary: PathBuf,
+    /// Variables to set for the binary.
+    pub environment: Vec<(&'static str, OsString)>,
+}
+
+impl<'a> Session<'a> {
+    /// Builds the target.
+    pub fn build(project: &'a Project, target: &'a str, launch: &'a Launch) -> Result<Self> {
+        Self::of_binary(
+            project,
+            target,
+            launch,
+            compile::build_one(project, target, &launch.build)?,
+        )
+    }
+
+    /// A session for a target that has been built already.
+    pub fn of_binary(
+        project: &'a Project,
+        target: &'a str,
+        launch: &'a Launch,
+        binary: PathBuf,
+    ) -> Result<Self> {
+        let settings = Settings::of(project, target)?.with_launch(launch);
+        let (display, environment) = (Display::new(), Vec::new());
+        Ok(Self { project, target, display, settings, launch, binary, environment })
+    }
+
+    /// The settings' flags for a search. Any `dictionaries` take the place of the manifest's.
+    pub fn search_flags(&self, dictionaries: &[PathBuf]) -> Vec<OsString> {
+        spelt(self.settings.search_flags(dictionaries))
+    }
+
+    /// The flag that sends failing inputs to the target's artifacts, whose folder this creates.
+    pub fn artifact_prefix(&self) -> Result<OsString> {
+        let folder = self.project.artifacts(self.target);
+        disk::create_folder(&folder)?;
+        Ok(flag("artifact_prefix", folder.join("")))
+    }
+
+    /// Runs the binary to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
+    pub fn run(
+        &self,
+        flags: &[OsString],
+        paths: &[PathBuf],
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Outcome> {
+        let (events, pipe) = std::io::pipe()?;
+        rustix::io::fcntl_setfd(&pipe, rustix::io::FdFlags::empty())?;
+        let mut command = Command::new(&self.binary);
+        // The last of two flags wins, so the user's own come after ours.
+        command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
+        command.stdin(Stdio::null()).envs(sanitizer_options()).envs(self.environment.clone());
+        if crate::output::json::is_on() {
+            // What the target prints must not get among the results.
+            command.stdout(std::io::stderr());
+        }
+        for path in paths {
+            command.arg(std::path::absolute(path)?);
+        }
+        command.env("FUZZPATH_EVENTS_FD", pipe.as_raw_fd().to_string());
+
+        let (error, status) = interrupt::supervise(&mut command, |_| {
+            drop(pipe);
+            let mut error = None;
+            for line in read_ahead(events) {
+                match serde_json::from_str(&line).context("cannot understand the target's report") {
+                    Ok(Event::Error { message }) => error = Some(anyhow!(message)),
+                    Ok(Event::Warning { message }) => {
+                        self.display.interject(|| text::warning(&message))
+                    }
+                    Ok(event) => {
+                        values::note_saved(self, &event);
+                        on_event(event)
+                    }
+                    Err(unreadable) => error = Some(unreadable),
+                }
+            }
+            error
+        })?;
+        self.display.clear();
+        match (error, status.code()) {
+            (Some(error), _) => Err(error),
+            (None, Some(0)) => Ok(Outcome::Done),
+            (None, Some(70 | 71 | 77)) => Ok(Outcome::TargetFailed),
+            (None, Some(72)) => { interrupt::record(); Ok(Outcome::Interrupted) }
+            _ => bail!(
+                "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
+                self.target
+            ),
+        }
+    }
+
+    /// The command that does `verb` to an input with the same build and limits, ready to paste.
+    pub fn command(&self, verb: &str, input: &Path) -> String {
+        let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
+        words.extend(self.launch.words());
+        words.extend([self.project.label(self.target).into(), text::relative(input).into()]);
+        let is_limit = |flag: &&OsString| {
+            LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
+        };
+        let limits: Vec<&OsString> = self.launch.flags.iter().filter(is_limit).collect();
+        words.extend((!limits.is_empty()).then(|| "--".into()));
+        text::command(words.iter().chain(limits))
+    }
+}
+
+/// The lines from a binary, which must not have to wait while an event is being dealt with.
+fn read_ahead(events: std::io::PipeReader) -> impl Iterator<Item = String> {
+    let (sender, lines) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        BufReader::new(events).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    lines.into_iter().filter(|line| !line.is_empty())
+}
+
+/// Reports name their frames themselves, and a sanitizer would start a slow tool to do so for every
+/// failing run. Only its suppressions need that.
+fn sanitizer_options() -> Vec<(&'static str, String)> {
+    let theirs = ["ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS"]
+        .map(|name| (name, std::env::var(name).unwrap_or_default()));
+    if theirs
+        .iter()
+        .any(|(_, options)| options.contains("suppressions") || options.contains("symbolize="))
+    {
+        return Vec::new();
+    }
+    theirs.map(|(name, options)| (name, format!("symbolize=0:{options}"))).into()
+}
