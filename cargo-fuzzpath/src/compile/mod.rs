@@ -18,11 +18,10 @@ use anyhow::{bail, ensure, Context, Result};
 use cargo_metadata::{BuildScript, Message};
 use std::collections::BTreeMap;
 use std::fs;
-use toolchain::Toolchain;
-
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use toolchain::Toolchain;
 
 /// Builds one target, or all, each as its settings say, and returns the binaries by name.
 pub fn build(

@@ -11,7 +11,6 @@ use crate::{disk, interrupt};
 use anyhow::{bail, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
-
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use toml_edit::{value, Array, DocumentMut, InlineTable};

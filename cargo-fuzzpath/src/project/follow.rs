@@ -7,7 +7,6 @@
 use crate::disk;
 use anyhow::Result;
 use std::fs;
-
 use std::path::{Component, Path, PathBuf};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
 

@@ -6,7 +6,6 @@ use crate::scaffold;
 use crate::spelling::did_you_mean;
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
-
 use std::path::{Path, PathBuf};
 
 /// A whole target, whose body is a placeholder.

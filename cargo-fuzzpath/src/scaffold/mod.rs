@@ -8,7 +8,6 @@ use crate::disk::{create_folder, read_toml, replace};
 use crate::project::{self, follow};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::{Edition, Metadata, Package};
-
 use std::path::{Path, PathBuf};
 use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 

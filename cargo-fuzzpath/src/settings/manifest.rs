@@ -1,7 +1,6 @@
 //! Reads `[package.metadata.fuzzpath]`, and places each mistake at its line.
 
 use super::Settings;
-
 use crate::output::text;
 use crate::project::Project;
 use crate::spelling::{did_you_mean, likeliest};

@@ -6,7 +6,6 @@
 use crate::disk::Scratch;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
-
 use std::path::Path;
 
 /// Longer arrays are compared by `memcmp`, which has a hook.

@@ -9,7 +9,6 @@ use crate::output::text;
 use crate::{disk, interrupt};
 use anyhow::{ensure, Context, Result};
 use std::fs;
-
 use std::io::Read;
 use std::path::Path;
 
