@@ -50,6 +50,9 @@ const CONFIG: [&str; 5] = [
     "profile.release.panic='unwind'",
 ];
 
+const RENAMED: &str = "If the fuzz target was renamed, rename its folder in `regressions/`, \
+    and change its name at the end of tests/fuzz_regressions.rs.";
+
 struct Target {
     project: PathBuf,
     name: &'static str,
@@ -81,11 +84,13 @@ impl Target {
         }
         let folder = self.project.join("regressions").join(self.name);
         let files = files_in(&folder);
-        assert!(!files.is_empty(), "{:?} holds no files", folder);
+        assert!(!files.is_empty(), "{:?} is empty\n{}", folder, RENAMED);
         let binary = self.build();
         let run = |file: &PathBuf| self.failure(&binary, file);
         let failures: Vec<String> = files.iter().filter_map(run).collect();
-        assert!(failures.is_empty(), "{}", failures.join("\n"));
+        let (failures, name) = (failures.join("\n"), self.name);
+        let advice = format!("For a report: cargo fuzzpath run {} FILE", name);
+        assert!(failures.is_empty(), "{}\n{}", failures, advice);
     }
 
     fn build(&self) -> PathBuf {
@@ -102,7 +107,10 @@ impl Target {
             cargo.env("RUSTFLAGS", flags + " --cfg=fuzzing");
         }
         cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&work));
-        succeed(cargo.env("CUSTOM_LIBFUZZER_STD_CXX", "none"));
+        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", "none");
+        let output = cargo.output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{}\n{}", errors, RENAMED);
         work.join(host).join("release").join(self.name)
     }
 

@@ -30,6 +30,10 @@ fn a_mistake_on_the_command_line_is_named_with_the_next_step() {
         ("run looping -runs=10", "unexpected argument", "`-- -runs=10`"),
         ("run looping --max-len 1G", "invalid value '1G'", "to 64MiB"),
         ("tmin looping", "`looping` is a target", "such as `crash`"),
+        ("explain crash", "no failure is saved yet", "cargo fuzzpath run"),
+        ("run looping new/corpus", "new/corpus does not exist", "created first"),
+        ("fmt input looping", "comes after the input", "target first"),
+        ("rnu", "unrecognized subcommand", "'run'"),
         ("list --fuzz-dir missing", "no Cargo.toml in missing", "cargo fuzzpath init"),
     ] {
         project.run(arguments).exits(2).says(cause).says(next_step);

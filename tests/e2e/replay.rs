@@ -102,6 +102,7 @@ fn a_kept_input_fails_plain_cargo_test_until_it_is_fixed() {
     let ran = cargo_test(&project, false).exits(101).prints("0 passed; 3 failed");
     assert!(!ran.stdout.contains("/caught\""), "{ran}");
     ran.prints("it went boom")
+        .prints("cargo fuzzpath run checked_bytes FILE")
         .prints("/exit\" failed (exit status: 0)")
         .prints("/hang\" failed (still running after 2 s)")
         .prints("too heavy")
@@ -139,4 +140,44 @@ fn no_command_changes_seeds_or_regressions() {
         assert_eq!(project.files(folder), before);
     }
     assert!(!project.files("fuzz/corpus/checked_bytes").is_empty());
+}
+
+#[test]
+fn no_output_option_replaces_a_stored_input() {
+    let (project, kept) = (checked(""), "fuzz/regressions/checked_typed/kept");
+    for file in [kept, "fuzz/artifacts/checked_bytes/crash-1", "loose", "input"] {
+        project.write(file, "a boom");
+    }
+    for page in [kept, "crash", "loose"] {
+        for command in ["coverage", "explain"] {
+            let ran = project.run(&format!("{command} checked_bytes input --html {page}"));
+            ran.exits(2).says("names an input");
+        }
+    }
+    project.run(&format!("coverage checked_bytes input --lcov {kept}")).exits(2).says("an input");
+    let tmin = |output: &str| project.run(&format!("tmin checked_bytes input --output {output}"));
+    tmin(kept).exits(2).says("holds another input");
+    assert_eq!([kept, "loose"].map(|file| project.text(file)), ["a boom"; 2]);
+    for output in
+        ["loose", "fuzz/regressions/checked_typed/new", "fuzz/regressions/checked_typed/new"]
+    {
+        assert_eq!(tmin(output).exits(0).after("File:"), output);
+        assert_eq!(project.text(output), "boom");
+    }
+    for _ in 0..2 {
+        project
+            .run("explain --html checked_bytes input --seed 1")
+            .exits(0)
+            .prints("explanation.html");
+    }
+}
+
+#[test]
+fn a_regression_that_would_test_nothing_is_pointed_out() {
+    let project = checked("");
+    project.write("input", "fine");
+    project.run("keep checked_bytes input --name calm").exits(0).prints("does not fail now");
+    project.run("keep calm --timeout 7").exits(0).says("keeps the limits that it has");
+    project.write("fuzz/regressions/renamed/input", "boom");
+    project.run("test checked_bytes").exits(0).says("regressions/renamed belongs to no target");
 }

@@ -60,6 +60,7 @@ fn nothing_is_overwritten_and_comments_survive() {
     project.run("add 'a\"b/../c'").exits(2).says("cannot name a target");
     assert_eq!(project.read("fuzz/Cargo.toml"), manifest);
 
+    project.run("list --fuzz-dir .").exits(2).says("Did you mean `--fuzz-dir fuzz`?");
     project.run("add second").exits(0);
     assert!(project.read("fuzz/Cargo.toml").starts_with(&manifest));
     assert_eq!(project.read("fuzz/fuzz_targets/second.rs"), b"// Mine.");
@@ -80,7 +81,7 @@ fn in_a_virtual_workspace_a_member_is_picked_and_needs_a_library() {
         project.write(&format!("crates/{name}/Cargo.toml"), manifest);
         project.write(&format!("crates/{name}/src/{file}"), "");
     }
-    project.run("init").exits(2).says("-p: app, member");
+    project.run("init").exits(2).says("-p: member");
     project.run("init -p app").exits(2).says("no library").says("src/lib.rs");
     let ran = project.run("init -p member -t member").exits(0);
     project

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct Explain {
-    /// Also write the explanation as one self-contained page
+    /// Also write the explanation as one self-contained page [default: fuzz/coverage/TARGET/explanation.html]
     #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
+    pub html: Option<Option<PathBuf>>,
     /// Repeat an explanation; 0 picks a seed at random
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

@@ -30,7 +30,7 @@ pub use test::Test;
 pub use tmin::Tmin;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 
 /// Fuzz a crate on stable Rust, and shrink what fails.
@@ -58,9 +58,23 @@ pub fn parse() -> Cli {
         if let Some(tip) = misplaced_flag(&words).map(reorder).or_else(|| foreign::tip(&words)) {
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
+        suggest_full_name(&mut error);
         report_as_json(&words, &error);
         error.exit()
     })
+}
+
+/// For a misspelt command, clap would suggest an alias of one letter.
+fn suggest_full_name(error: &mut clap::Error) {
+    let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidSubcommand) else {
+        return;
+    };
+    let command = Cli::command();
+    let names = command.get_subcommands().map(clap::Command::get_name);
+    let closest = names.map(|name| (strsim::osa_distance(typed, name), name)).min();
+    if let Some((..=1, name)) = closest {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(name.to_owned()));
+    }
 }
 
 /// Under `--json`, a script learns of a mistake in the command line as of any other error.

@@ -151,7 +151,7 @@ fn summarize(folder: &Path, culled: &Culled, removed: u64, failing: usize, is_fi
     text::result(format_args!("Kept {kept} of {of} in {}{caveat}", text::path(folder)));
     if hand_named > 0 {
         text::result(format_args!(
-            "That includes {hand_named} that no fuzzer put there. Only files named by their SHA-1 are ever removed."
+            "That includes {hand_named} with other names or in subfolders. Only files named by a bare SHA-1 are ever removed."
         ));
     }
     json::result(

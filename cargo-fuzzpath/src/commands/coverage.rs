@@ -1,9 +1,10 @@
 //! `coverage`: show which lines of the user's crates a corpus runs.
 
+use super::destination;
 use crate::cli::Coverage;
 use crate::coverage::{self, lcov, page, table};
-use crate::output::{destination, json, text};
-use crate::project::{selection, Project};
+use crate::output::{json, text};
+use crate::project::selection;
 use crate::session::events::{Event, Finding};
 use crate::session::{flag, Session};
 use crate::units::counted;
@@ -22,12 +23,8 @@ const NO_ROOM: &str = "cannot write temporary files\nCheck the free space in TMP
 pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     let mut launch = arguments.launch.clone();
     launch.build.counts_lines = true;
-    let (mut words, mut html) = (arguments.words.clone(), arguments.html.clone());
-    // In `--html parse`, the word after the option is the target.
-    if let Some(Some(word)) = html.take_if(|word| names_target(arguments, word)) {
-        words.insert(0, word);
-        html = Some(None);
-    }
+    let (html, words) =
+        destination::apart_from_target(&arguments.html, &arguments.words, &launch.build.location);
     let project = selection::project(&launch.build.location, &words)?;
     let (target, mut inputs) = selection::target_and_paths(&project, &words)?;
     if inputs.is_empty() {
@@ -41,12 +38,9 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
         )
     };
     inputs.first().with_context(no_inputs)?;
-    let usual_page = || project.folder.join("coverage").join(target).join("index.html");
-    let html = html.map(|file| file.unwrap_or_else(usual_page));
-    // `--html FILE` is easily written for `--html` and an input.
-    let protected = [&inputs[..], &project.input_folders(target)].concat();
-    for (option, file) in [("--html", &html), ("--lcov", &arguments.lcov)] {
-        file.as_ref().map_or(Ok(()), |file| destination::prepare(option, file, &protected))?;
+    let html = destination::page(html, project.page(target, "index.html"), &project, &inputs)?;
+    if let Some(file) = &arguments.lcov {
+        destination::prepare("--lcov", file, &project, &inputs)?;
     }
 
     let mut session = Session::build(&project, target, &launch)?;
@@ -86,12 +80,6 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     (result["target"], result["inputs"]) = (json!(target), json!(count));
     json::result("coverage", result);
     Ok(Outcome::Done)
-}
-
-fn names_target(arguments: &Coverage, word: &Option<PathBuf>) -> bool {
-    let is_named =
-        |project: &Project| word.as_ref().and_then(|w| project.target_named(w)).is_some();
-    Project::all(&arguments.launch.build.location).is_ok_and(|all| all.iter().any(is_named))
 }
 
 /// Makes a folder that stands for these files, which may be too many for a command line.

@@ -1,7 +1,8 @@
 //! `explain`: show which bytes or steps of an input make its failure inevitable.
 
+use super::destination;
 use crate::cli::Explain;
-use crate::output::{destination, text};
+use crate::output::text;
 use crate::project::selection;
 use crate::session::Session;
 use crate::{explain, Outcome};
@@ -9,12 +10,16 @@ use anyhow::Result;
 use std::hash::{BuildHasher, RandomState};
 
 pub fn explain(arguments: &Explain) -> Result<Outcome> {
-    let (launch, words) = (&arguments.input.launch, &arguments.input.words);
-    let project = selection::project(&launch.build.location, words)?;
-    let (target, input) = selection::target_and_input(&project, words)?;
-    if let Some(page) = &arguments.html {
-        destination::prepare("--html", page, std::slice::from_ref(&input))?;
-    }
+    let launch = &arguments.input.launch;
+    let (html, words) = destination::apart_from_target(
+        &arguments.html,
+        &arguments.input.words,
+        &launch.build.location,
+    );
+    let project = selection::project(&launch.build.location, &words)?;
+    let (target, input) = selection::target_and_input(&project, &words)?;
+    let usual = project.page(target, "explanation.html");
+    let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
     let session = Session::build(&project, target, launch)?;
     let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
     let seed = arguments.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
@@ -22,7 +27,7 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
         return Ok(Outcome::Interrupted);
     };
     explain::print(&session, &explanation);
-    if let Some(page) = &arguments.html {
+    if let Some(page) = &html {
         destination::write(page, &explain::page(&session, &explanation))?;
         text::result(format_args!("{:<11}{}", "Page:", text::path(page)));
     }

@@ -39,7 +39,7 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
     }
     text::result(format_args!("Kept as {}", text::path(&copy)));
 
-    let test = cargo_test::add(&session, &launch.build)
+    let test = cargo_test::add(&session, launch)
         .context("the input is kept, but `cargo test` will not run it")?;
     match &test {
         Some(test) => text::result(format_args!(
@@ -49,11 +49,12 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
         None => text::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
     }
     let failure = failure(&session, &copy)?;
-    if let Some(headline) = &failure {
-        text::result(format_args!(
-            "It still fails ({headline}), as the test will until that is fixed."
-        ));
-    }
+    text::result(match (&failure, session.settings.sanitizer_name()) {
+(Some(headline), None) => format!("It still fails ({headline}), as the test will until that is fixed."),
+(Some(headline), Some(name)) => format!("It still fails ({headline}) under the {name} sanitizer. `cargo test` has none, and may pass."),
+(None, None) => "It does not fail now. If it was found with a sanitizer or a lower limit, give that option here too.".to_owned(),
+(None, Some(_)) => "It does not fail now.".to_owned(),
+});
     json::result(
         "kept",
         json!({

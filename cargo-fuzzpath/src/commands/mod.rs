@@ -6,6 +6,7 @@ pub mod cmin;
 pub mod completions;
 pub mod coverage;
 pub mod create;
+mod destination;
 pub mod explain;
 pub mod inspect;
 pub mod keep;

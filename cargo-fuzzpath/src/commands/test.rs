@@ -3,7 +3,7 @@
 use crate::cli::Test;
 use crate::output::text::harmless;
 use crate::output::{json, text};
-use crate::project::selection;
+use crate::project::{selection, Project};
 use crate::session::events::{Event, Finding, Input};
 use crate::session::values::Record;
 use crate::session::{flag, values, Session};
@@ -30,6 +30,7 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
         Ok(())
     };
     for (project, target) in selection::projects(&launch.build.location, name)? {
+        warn_of_strays(&project);
         let built = compile::build(&project, target.as_deref(), &launch.build);
         for (target, binary) in built.or_else(|error| go_on(error).map(|()| Default::default()))? {
             let session = Session::of_binary(&project, &target, launch, binary)?;
@@ -43,6 +44,16 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
         }
     }
     Ok(Outcome::of_targets(has_failed, is_incomplete))
+}
+
+/// The regressions of a target that was renamed would otherwise drop out unseen.
+fn warn_of_strays(project: &Project) {
+    for entry in std::fs::read_dir(project.regressions("")).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.path().is_dir() && !name.starts_with('.') && !project.targets.contains(&name) {
+            text::warning(&format!("{} belongs to no target, and is not run; if the target was renamed, rename this folder too", text::path(&entry.path())));
+        }
+    }
 }
 
 /// What has come of one target's files.

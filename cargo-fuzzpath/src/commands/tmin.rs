@@ -6,7 +6,7 @@ use crate::project::selection;
 use crate::session::events::Minimized;
 use crate::session::{flag, minimize, Session};
 use crate::{disk, report, Outcome};
-use anyhow::{bail, Result};
+use anyhow::{anyhow, bail, Result};
 use serde_json::{json, Value};
 use std::path::{Path, PathBuf};
 
@@ -14,13 +14,23 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let launch = &arguments.input.launch;
     let project = selection::project(&launch.build.location, &arguments.input.words)?;
     let (target, input) = selection::target_and_input(&project, &arguments.input.words)?;
-    let output = arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
+    let mut output =
+        arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
     let session = Session::build(&project, target, launch)?;
     let time = arguments.time.map(|time| flag("max_total_time", time.as_secs_f64().to_string()));
+    // A stored input is never replaced, so the result is only compared with it.
+    let stored = output.take_if(|output| project.is_stored(output));
     let output = output.map(|output| flag("exact_artifact_path", output));
     let flags: Vec<_> = time.into_iter().chain(output).collect();
-    let (outcome, minimized) = minimize::run(&session, &flags, &input);
-    if let Some(minimized) = minimized {
+    let (mut outcome, minimized) = minimize::run(&session, &flags, &input);
+    if let Some(mut minimized) = minimized {
+        match stored {
+            Some(file) if std::fs::read(&file)? != minimized.finding.input.bytes => {
+                outcome = Err(anyhow!("{} holds another input, and is left as it is\nThe result is among the target's artifacts. Give --output a new name.", text::path(&file)));
+            }
+            Some(file) => minimized.finding.file = Some(file),
+            None => {}
+        }
         if minimized.is_finished
             && std::fs::read(&input).is_ok_and(|old| old == minimized.finding.input.bytes)
         {

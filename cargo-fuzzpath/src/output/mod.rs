@@ -1,6 +1,5 @@
 //! The ways out: text, JSON, progress and pages. Whatever came from a user stays text in each.
 
-pub mod destination;
 pub mod html;
 pub mod json;
 pub mod status;

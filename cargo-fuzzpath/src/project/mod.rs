@@ -109,6 +109,15 @@ impl Project {
             )
         })?;
         if package.metadata["cargo-fuzz"] != true {
+            if let Some(inner) = discovery::nearest(&folder)
+                .filter(|inner| *inner != folder && inner.starts_with(&folder))
+            {
+                bail!(
+                    "{} is not a fuzz project\nDid you mean `--fuzz-dir {}`?",
+                    text::path(&folder),
+                    text::path(&inner)
+                );
+            }
             bail!(
                 "{} is not a fuzz project\nIf it is meant to be, add `cargo-fuzz = true` under `[package.metadata]` in its Cargo.toml.",
                 text::path(&folder)
@@ -166,6 +175,17 @@ impl Project {
     /// The folders that hold a target's inputs.
     pub fn input_folders(&self, target: &str) -> [PathBuf; 4] {
         [self.artifacts(target), self.corpus(target), self.seeds(target), self.regressions(target)]
+    }
+
+    /// Whether a path lies among the inputs of any target, or of one that is gone.
+    pub fn is_stored(&self, path: &Path) -> bool {
+        let own = self.targets.iter().flat_map(|name| self.input_folders(name));
+        own.chain(self.input_folders("")).any(|folder| disk::is_within(path, &folder))
+    }
+
+    /// The file for one of a target's reports, unless the user names another.
+    pub fn page(&self, target: &str, name: &str) -> PathBuf {
+        self.folder.join("coverage").join(target).join(name)
     }
 
     /// Whether a path lies among any target's seeds or regressions, which only the user changes.

@@ -68,7 +68,7 @@ fn holder(projects: &[Project], word: &Path, is_first_preferred: bool) -> Option
     if word.exists() {
         return projects.iter().position(|project| owner(project, word).is_some());
     }
-    let newest = |(index, project)| Some((artifacts_like(project, None, word).pop()?, index));
+    let newest = |(index, project)| Some((saved_like(project, None, word).pop()?, index));
     let matches = projects.iter().enumerate().filter_map(newest);
     matches.max_by_key(|((time, _), index)| (is_first_preferred && *index == 0, *time)).map(|m| m.1)
 }
@@ -84,6 +84,14 @@ pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(
             bail!("`{}` is a target, and no input was named\nAdd a file, or the start of an artifact's name such as `crash`.", word.display())
         }
         [word] => (None, word),
+        [first, second]
+            if project.target_named(first).is_none() && project.target_named(second).is_some() =>
+        {
+            bail!(
+                "`{}` is a target, and comes after the input\nName the target first.",
+                second.display()
+            )
+        }
         [target, word] => (Some(project.require_target(target)?), word),
         _ => bail!("too many arguments\nName one input, after its target if need be."),
     };
@@ -111,6 +119,15 @@ pub fn target_and_paths<'a>(
             Err(_) if is_bare_first_word => {
                 return project.require_target(word).map(|target| (target, paths))
             }
+            Err(_)
+                if word.components().count() > 1
+                    && !word.parent().is_some_and(|it| is_artifact_folder(project, it)) =>
+            {
+                bail!(
+                    "{} does not exist\nCheck the path; a corpus folder must be created first.",
+                    text::path(word)
+                )
+            }
             path => paths.push(path?),
         }
     }
@@ -118,19 +135,25 @@ pub fn target_and_paths<'a>(
     Ok((target.map_or_else(|| project.only_target(), Ok)?, paths))
 }
 
-/// The path itself, or else the newest artifact whose name starts with it.
+/// Whether a word that is no file's name would be taken for a saved input.
+pub fn names_saved_input(project: &Project, word: &Path) -> bool {
+    !saved_like(project, None, word).is_empty()
+}
+
+/// The path itself, or else the newest saved input that it names.
 fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBuf> {
     if word.exists() {
         return Ok(word.to_owned());
     }
-    let mut matches = artifacts_like(project, target, word);
+    let mut matches = saved_like(project, target, word);
     let count = matches.len();
     let Some((_, newest)) = matches.pop() else {
-        bail!(
-            "{} does not exist, and no artifact's name starts with it\nCheck the path; a corpus folder must be created first. `cargo fuzzpath run` saves failing inputs in {}.",
-            text::path(word),
-            text::path(&project.artifacts(target.unwrap_or("")))
-        );
+        let (word, folder) =
+            (text::path(word), text::path(&project.artifacts(target.unwrap_or(""))));
+        if artifacts_like(project, target, "".as_ref()).is_empty() {
+            bail!("{word} does not exist, and no failure is saved yet\nCheck the path, or look for one with `cargo fuzzpath run`, which saves them in {folder}.");
+        }
+        bail!("{word} does not exist, and no artifact's name starts with it\nCheck the path, or pick one of the failures in {folder}.");
     };
     if count > 1 {
         text::note(format_args!(
@@ -139,6 +162,21 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
         ));
     }
     Ok(newest)
+}
+
+/// The artifacts whose name starts with the word, or else the regressions of just that name.
+fn saved_like(
+    project: &Project,
+    target: Option<&str>,
+    word: &Path,
+) -> Vec<(Option<SystemTime>, PathBuf)> {
+    let artifacts = artifacts_like(project, target, word);
+    if !artifacts.is_empty() {
+        return artifacts;
+    }
+    let targets = project.targets.iter().filter(|name| target.is_none_or(|target| target == *name));
+    let files = targets.map(|name| project.regressions(name).join(word));
+    files.filter(|file| file.is_file()).map(|file| (None, file)).collect()
 }
 
 /// The artifacts whose name starts with the word, oldest first.

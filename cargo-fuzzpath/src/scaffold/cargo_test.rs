@@ -2,7 +2,7 @@
 //!
 //! It goes in the fuzzed crate, because a test in the fuzz package would have cargo build libFuzzer.
 
-use crate::cli::{BuildOptions, CaughtPanics};
+use crate::cli::{BuildOptions, CaughtPanics, Launch};
 use crate::disk;
 use crate::output::text;
 use crate::project::Project;
@@ -20,7 +20,7 @@ const MARK: &str = "fuzzpath regressions 1";
 
 /// Adds a test for the session's target, unless there is one, and returns its file. Gives nothing
 /// if there is no crate to put it in.
-pub fn add(session: &Session, options: &BuildOptions) -> Result<Option<PathBuf>> {
+pub fn add(session: &Session, launch: &Launch) -> Result<Option<PathBuf>> {
     let Some(package) = fuzzed_crate(session.project) else { return Ok(None) };
     let file = package.join(FILE);
     let mut source = match fs::read_to_string(&file) {
@@ -38,9 +38,17 @@ pub fn add(session: &Session, options: &BuildOptions) -> Result<Option<PathBuf>>
     // The user's formatter may have broken the line.
     let bare = |text: &str| text.split_whitespace().collect::<String>();
     if !bare(&source).contains(&bare(&format!("Target::new({names}"))) {
-        source += &test_function(&source, &names, session, options);
+        source += &test_function(&source, &names, session, &launch.build);
         disk::create_folder(&package.join("tests"))?;
         disk::replace(&file, source)?;
+    } else if launch.timeout.is_some()
+        || launch.memory_limit.is_some()
+        || launch.caught_panics.is_some()
+    {
+        text::warning(&format!(
+            "the target's test keeps the limits that it has; change them in {}",
+            text::path(&file)
+        ));
     }
     warn_of_limits(session, &package);
     Ok(Some(file))

@@ -36,8 +36,10 @@ pub fn run(
 
     let mut triage = Triage::new(session, !arguments.no_minimize);
     let (mut used_seed, mut last_status, mut fatal) = (0, Status::default(), None);
+    let mut has_started = false;
     let outcome = session.run(&flags, &folders, |event| match event {
         Event::Started { seed, files } => {
+            has_started = true;
             used_seed = seed;
             let jobs = arguments.jobs;
             text::note(format_args!(
@@ -69,7 +71,7 @@ pub fn run(
         let (finding, _) = super::present(session, finding, !arguments.no_minimize);
         failures.push(Met { finding, count: 1, total: 1 });
     }
-    Ok(Summary { seed: used_seed, status: last_status, failures, went_on })
+    Ok(Summary { seed: used_seed, status: last_status, failures, went_on, has_started })
 }
 
 /// The binary's flags for the settings and the options.

@@ -24,6 +24,8 @@ pub struct Summary {
     pub failures: Vec<Met>,
     /// Whether the search went on after a failure.
     pub went_on: bool,
+    /// False if a flag such as `-merge=1` gave the binary another job.
+    pub has_started: bool,
 }
 
 impl Summary {
@@ -39,7 +41,7 @@ impl Summary {
     pub fn print(&self, session: &Session) {
         let Status { runs, rejected, seconds, .. } = self.status;
         let effort = format!("{} ({})", counted(runs, "run"), show_duration(seconds));
-        if self.failures.is_empty() {
+        if self.failures.is_empty() && self.has_started {
             if runs > 0 && rejected == runs {
                 text::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
             }
