@@ -43,6 +43,9 @@ pub struct Gauges {
     pub edge_finds: Gauge,
     /// A rough estimate, or zero if there is none.
     pub runs_to_next_edge: Gauge,
+    /// Of the timelines that were pinned, those in which no step was ever enabled, and the others.
+    pub idle_timelines: Gauge,
+    pub busy_timelines: Gauge,
 }
 
 /// The search at one moment.
@@ -64,6 +67,8 @@ pub struct Status {
     pub stalled: Duration,
     pub edge_finds: u64,
     pub runs_to_next_edge: u64,
+    pub idle_timelines: u64,
+    pub busy_timelines: u64,
     pub peak_bytes: u64,
     /// The longest that any input was seen to run.
     pub slowest: Duration,

@@ -145,6 +145,78 @@ fn a_deep_fault_is_found_and_shrunk_to_its_fewest_steps() {
 }
 
 #[test]
+fn a_step_goes_together_with_its_turn_of_a_later_loop() {
+    let project = examples();
+    let faults = [&[0], &[0], &[1]].map(|happens| (1, "disk_fault", &happens[..]));
+    project
+        .write("input", timeline(&[("put", &[]), ("put", &[]), ("put", &[]), ("commit", &faults)]));
+    let result = minimized(&project, "transactions input");
+    assert_eq!(
+        result["steps"],
+        json!(["put(ttl: 1)", "put(ttl: 1)", "commit(disk_fault#2: true)"])
+    );
+    assert_eq!(removed(&result), [0, 1, 0]);
+}
+
+#[test]
+fn amounts_that_must_add_up_change_places() {
+    let project = examples();
+    let (long, ttl, short) =
+        ([(1, "ms", &[100][..])], [(1, "ttl", &[50][..])], [(1, "ms", &[50][..])]);
+    project.write(
+        "input",
+        timeline(&[("tick", &long), ("put", &ttl), ("commit", &[]), ("tick", &short)]),
+    );
+    let expected = ["tick(ms: 50)", "put(ttl: 100)", "commit()", "tick(ms: 100)"];
+    assert_eq!(minimized(&project, "transactions input")["steps"], json!(expected));
+}
+
+#[test]
+fn keeping_going_names_no_file_that_it_then_removes() {
+    let project = examples();
+    let ran = project.run("run transactions --keep-going --seed 1 --runs 300").exits(1);
+    let ran = ran.prints("2 distinct failures");
+    let words = ran.stdout.split_whitespace();
+    let mut files = words.filter(|word| word.starts_with("artifacts/")).peekable();
+    assert!(files.peek().is_some() && files.all(|file| project.path(file).is_file()), "{ran}");
+}
+
+#[test]
+fn steps_of_a_kind_that_is_gone_are_counted_in_a_warning() {
+    let project = examples();
+    let renamed = timeline(&[("write", &[]), ("write", &[]), ("commit", &[])]);
+    project.write("regressions/transactions/old", renamed);
+    project.write("artifacts/transactions/crash-old", timeline(&[("wait", &[])]));
+    project.write("input", timeline(&[("put", &[]), ("commit", &[])]));
+    let (two, one) = ("/old: skipped 2 steps of a kind", "/crash-old: skipped 1 step of a kind");
+    project.run("test transactions").exits(0).says(two).says(one);
+    project.run("run transactions regressions/transactions/old").exits(0).says(two);
+    project.run("fmt transactions crash-old").exits(0).says(one).prints("(no steps)");
+    let ran = project.run("run transactions input").exits(0);
+    assert!(!ran.stderr.contains("skipped"), "{ran}");
+}
+
+#[test]
+fn a_mistake_in_the_target_is_explained_and_its_artifact_fails() {
+    let run = |project: &Sandbox, mistake: &str, arguments: &str| {
+        Ran::of(project.tool(arguments).env("MISTAKE", mistake))
+    };
+    let search = "run mistakes --seed 1 --runs 500";
+    let project = examples();
+    run(&project, "draw", search).exits(1).prints("`size` is used between").prints(", 2 steps, ");
+    run(&project, "draw", "test mistakes").exits(1).prints("`size` is used between");
+
+    let (project, cause) = (examples(), "has a side effect outside its steps");
+    run(&project, "side_effect", &format!("{search} --no-minimize")).exits(1).says(cause);
+    run(&project, "side_effect", "tmin mistakes crash").exits(0).says(cause);
+    run(&project, "side_effect", "test mistakes").exits(1).prints("did some work");
+
+    run(&examples(), "idle", search).exits(0).says("no step was ever enabled");
+    let ran = run(&examples(), "none", search).exits(0);
+    assert!(!ran.stderr.contains("warning: no step"), "{ran}");
+}
+
+#[test]
 fn a_timeline_of_a_later_version_is_refused_by_name() {
     let project = examples();
     project.write("corpus/handshake/later", b"FPTL\x02whatever it holds");
@@ -185,10 +257,13 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let longest = corpus.iter().max_by_key(|(_, input)| input.len()).unwrap().0;
     let program = |ran: Ran| ran.exits(0).stdout;
     let before = program(project.run(&format!("fmt fuzz/corpus/queues/{longest}")));
-    assert!(before.contains("push(queue1, item: "), "{before}");
+    assert!(before.contains("push(queue"), "{before}");
 
     let interface = project.text("fuzz/fuzzpath/src/interface.rs");
-    project.write("fuzz/fuzzpath/src/interface.rs", interface.replace("u32 = 1;", "u32 = 2;"));
+    project.write(
+        "fuzz/fuzzpath/src/interface.rs",
+        interface.replace("VERSION: u32 = ", "VERSION: u32 = 1 + "),
+    );
     let target = "fuzz/fuzz_targets/queues.rs";
     let die = "t.step(\"die\").weight(9).run(|| if t.any::<i32>(\"code\") < -4 { std::process::abort() });";
     project

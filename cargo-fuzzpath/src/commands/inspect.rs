@@ -15,6 +15,7 @@ use serde_json::json;
 pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
     let mut is_undecodable = false;
     let outcome = ask(arguments, "fuzzpath_decode", |session, event| match event {
+        Event::Skipped { file, steps } => report::timeline::warn_of_skipped(&file, steps),
         Event::Decoded { input } if input.is_undecodable => is_undecodable = true,
         Event::Decoded { input } => {
             let steps = input.timeline.as_ref().map(|timeline| &timeline.steps);

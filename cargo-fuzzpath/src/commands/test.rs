@@ -99,6 +99,9 @@ impl Tally {
                     counted(self.files + status.runs, "file")
                 )),
                 Event::Passed { file, .. } => files.push(file),
+                Event::Skipped { file, steps } => {
+                    session.display.interject(|| report::timeline::warn_of_skipped(&file, steps))
+                }
                 Event::Found { finding } => {
                     session.display.interject(|| self.fail(session, &finding));
                     files.extend(finding.file);

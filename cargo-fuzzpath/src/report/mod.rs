@@ -95,7 +95,10 @@ fn caveat(confirmation: Confirmation) -> Option<&'static str> {
 
 /// An input as its target sees it. Raw bytes are cut after `most_bytes`.
 pub fn value(input: &Input, most_bytes: usize) -> String {
-    let program = input.timeline.as_ref().map(|it| timeline::listing(&it.steps).join("\n"));
+    let program = input.timeline.as_ref().map(|it| match it.steps.is_empty() {
+        true => "(no steps)".to_owned(),
+        false => timeline::listing(&it.steps).join("\n"),
+    });
     program.or_else(|| input.debug.clone()).unwrap_or_else(|| bytes(&input.bytes, most_bytes))
 }
 

@@ -4,6 +4,7 @@ use crate::output::text::{self, harmless};
 use crate::session::events::{Shrinking, Tally, Timeline};
 use crate::units::counted;
 use serde_json::{json, Value};
+use std::path::Path;
 
 /// A report shows this many steps from each end of a long timeline.
 const SHOWN_AT_EACH_END: usize = 30;
@@ -33,6 +34,16 @@ pub fn heading(timeline: &Timeline) -> String {
         (len, true) => format!("Timeline, {}, failing in the last:", counted(len, "step")),
         (len, false) => format!("Timeline, {}, failing after the last:", counted(len, "step")),
     }
+}
+
+/// Warns that a stored timeline has lost some of its steps to an edit of the target.
+pub fn warn_of_skipped(file: &Path, steps: u64) {
+    text::warning(&format!(
+        "{}: skipped {} of a kind that the target no longer has, so it may no longer test its failure\n  \
+         If a step was renamed, give it its old name back, or fuzz for a new input.",
+        text::path(file),
+        counted(steps, "step")
+    ));
 }
 
 /// Each method with what it did, and the steps that it dropped for never having run.

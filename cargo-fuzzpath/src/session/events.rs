@@ -30,6 +30,12 @@ pub enum Event {
         file: PathBuf,
         is_rejected: bool,
     },
+    /// A timeline holds this many steps of kinds that the target does not list.
+    Skipped {
+        #[serde(deserialize_with = "exact_path")]
+        file: PathBuf,
+        steps: u64,
+    },
     Found {
         finding: Finding,
     },

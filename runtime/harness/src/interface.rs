@@ -4,7 +4,7 @@
 //! any other fuzzer too.
 
 /// Goes up with every change to this file. A project's copy of the harness may be of any age.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// `__sanitizer_fuzzpath_listen`, whose name and signature never change. It takes the caller's
 /// [`VERSION`] and returns its own. If they agree, later timelines report to the listener, if any.
@@ -44,4 +44,8 @@ pub enum Event {
     Writes,
     /// The last step is over.
     Ended,
+    /// A kind of step, enabled or not, is listed for the first time. The kind.
+    Listed,
+    /// No kind is enabled after the last step.
+    Stuck,
 }

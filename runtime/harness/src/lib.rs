@@ -76,10 +76,10 @@ pub use pool::Pool;
 
 use arbitrary::{Arbitrary, Unstructured};
 use interface::Event;
-use shared::Shared;
+use shared::{Choices, Shared};
 use std::fmt::{self, Debug, Display};
 use std::hash::Hash;
-use std::ops::RangeBounds;
+use std::ops::{Bound, RangeBounds};
 use std::sync::{Arc, Once};
 
 /// The source of all of a run's choices. Make it the only argument of `fuzz_target!`.
@@ -101,31 +101,39 @@ impl Timeline {
     /// Runs the steps, at most 4,096, and returns after the last.
     ///
     /// `steps` lists the kinds of [`step`](Self::step) and the [`invariant`](Self::invariant)s. It
-    /// is called several times for each step, so it must do nothing else.
+    /// is called several times for each step and once after the last, so it must do nothing else.
+    /// A draw in it panics, unless it is inside a step or an invariant.
     #[inline(always)]
+    #[track_caller]
     pub fn run(&self, mut steps: impl FnMut()) {
         while self.0.next_pass() {
             steps();
         }
     }
 
-    /// A kind of step. Stored timelines know it by its name alone.
+    /// A kind of step. Stored timelines know it by its name alone, so two that are enabled at once
+    /// must not share one. Steps do not nest.
     #[inline(always)]
     pub fn step<'a>(&'a self, name: &'a str) -> Step<'a> {
         Step { timeline: self, name, weight: 1, is_enabled: true }
     }
 
-    /// Calls `check` after every step.
+    /// Calls `check` after every step. A draw in it becomes an argument of that step.
     #[inline(always)]
     #[track_caller]
     pub fn invariant(&self, check: impl FnOnce()) {
         if self.0.offer_invariant() {
             check();
+            self.0.leave();
         }
     }
 
     /// An empty pool, whose values print as `name1`, `name2` and so on.
+    ///
+    /// Panics if two pools of one name are made outside the steps.
+    #[track_caller]
     pub fn pool<T>(&self, name: &'static str) -> Pool<T> {
+        self.0.add_pool(name);
         Pool::new(self.clone(), name)
     }
 
@@ -135,8 +143,9 @@ impl Timeline {
     #[inline(always)]
     #[track_caller]
     pub fn range<T: Integer>(&self, name: &str, range: impl RangeBounds<T>) -> T {
-        let [low, high] = integer::ends(&range);
-        let value = T::narrow(self.0.number(name, T::TAG, size_of::<T>(), low, high));
+        let is_inclusive = !matches!(range.end_bound(), Bound::Excluded(_));
+        let (ends, choices) = (integer::ends(&range), Choices::Range { is_inclusive });
+        let value = T::narrow(self.0.number(name, T::TAG, size_of::<T>(), ends, choices));
         self.0.show(name, &value);
         value
     }
@@ -146,7 +155,8 @@ impl Timeline {
     #[track_caller]
     pub fn pick<'a, T: Debug>(&self, name: &str, options: &'a [T]) -> &'a T {
         let last = options.len() as i128 - 1;
-        let value = &options[self.0.number(name, format::Tag::Unsigned, 4, 0, last) as usize];
+        let index = self.0.number(name, format::Tag::Unsigned, 4, [0, last], Choices::List);
+        let value = &options[index as usize];
         self.0.show(name, value);
         value
     }
@@ -269,6 +279,7 @@ impl Step<'_> {
     pub fn run(self, body: impl FnOnce()) {
         if self.timeline.0.offer(self.name, self.weight.wrapping_mul(self.is_enabled.into())) {
             body();
+            self.timeline.0.leave();
         }
     }
 }

@@ -20,6 +20,9 @@ pub enum Phase {
     Taken,
     /// To check the invariants, since one stands above the step.
     Checking,
+    /// After the last step. A failure between steps belongs to no step, so a pinned timeline ends
+    /// just before it, and would pass but for this call.
+    Closing,
 }
 
 /// Where a draw gets its value.
@@ -54,10 +57,16 @@ pub struct Player {
     taken: usize,
     /// The enabled kinds, each with the total of the weights so far.
     offers: Vec<(u32, u64)>,
+    /// The kinds that the listener has heard of.
+    listed: Vec<u32>,
     has_missed_invariant: bool,
     has_passed_lone_step: bool,
     /// The values now in pools.
     pub live: Vec<u64>,
+    /// The names of the pools that were made outside `run`.
+    pub pools: Vec<&'static str>,
+    /// For each value that the step has taken, the hash of its pool's name.
+    pub takes: Vec<u32>,
     made_outside: u32,
     /// The lone steps' kinds and labels, ascending, with their indices.
     lone_steps: Vec<((u32, u32), usize)>,
@@ -97,9 +106,12 @@ impl Player {
             first_unused: 0,
             taken: 0,
             offers: Vec::new(),
+            listed: Vec::new(),
             has_missed_invariant: false,
             has_passed_lone_step: false,
             live: Vec::new(),
+            pools: Vec::new(),
+            takes: Vec::new(),
             made_outside: 0,
             lone_steps,
             lone_counts: Vec::new(),
@@ -132,6 +144,12 @@ impl Player {
         let next = match self.phase {
             Phase::Surveying => self.draw_kind().map(Phase::Seeking),
             Phase::Taken if self.has_missed_invariant => Some(Phase::Checking),
+            Phase::Closing => {
+                if self.offers.is_empty() {
+                    self.report(Event::Stuck, [0; 2], &[]);
+                }
+                Some(Phase::Outside)
+            }
             _ => None,
         };
         self.has_missed_invariant = false;
@@ -181,7 +199,9 @@ impl Player {
             }
         }
         self.report(Event::Ended, [0; 2], &[]);
-        Phase::Outside
+        self.offers.clear();
+        self.takes.clear();
+        Phase::Closing
     }
 
     #[inline(always)]
@@ -195,6 +215,7 @@ impl Player {
         self.current =
             Current { label: step.label, arguments: step.arguments.clone(), entropy, made: 0 };
         self.used_steps[index] = true;
+        self.takes.clear();
     }
 
     #[inline(always)]
@@ -212,12 +233,24 @@ impl Player {
 
     /// Whether to run this kind of step now. A weight of 0 disables it.
     #[inline(always)]
+    #[track_caller]
     pub fn offer(&mut self, name: &str, weight: u32) -> bool {
+        if self.listener.is_some() {
+            self.list(format::hash(name));
+        }
         match self.phase {
             _ if weight == 0 => {}
-            Phase::Surveying => {
+            Phase::Surveying | Phase::Closing => {
+                let kind = format::hash(name);
+                for offer in &self.offers {
+                    assert!(
+                        offer.0 != kind,
+                        "two enabled steps are named `{name}`, and the second would never run\n\
+                         Give each its own name, or make them one step that draws what to do."
+                    );
+                }
                 let total = self.offers.last().map_or(0, |offer| offer.1) + u64::from(weight);
-                self.offers.push((format::hash(name), total));
+                self.offers.push((kind, total));
             }
             Phase::Seeking(kind) if kind == format::hash(name) => {
                 self.phase = Phase::Taken;
@@ -227,6 +260,17 @@ impl Player {
             _ => {}
         }
         false
+    }
+
+    #[inline(always)]
+    fn list(&mut self, kind: u32) {
+        for &known in &self.listed {
+            if known == kind {
+                return;
+            }
+        }
+        self.listed.push(kind);
+        self.report(Event::Listed, [kind.into(), 0], &[]);
     }
 
     #[inline(always)]

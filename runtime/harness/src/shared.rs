@@ -9,6 +9,7 @@ use crate::interface::{self, Describe, Event, Listen, Listener};
 use crate::player::{Draw, Phase, Player, Source};
 use std::fmt::{self, Debug};
 use std::hash::{DefaultHasher, Hasher};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The most bytes, beyond its least, that are first drawn for a type with no greatest size.
@@ -35,10 +36,35 @@ pub fn fit(bytes: &mut Vec<u8>, (least, most): SizeHint) {
     bytes.resize(bytes.len().min(most.unwrap_or(MAX_VALUE)).max(least).min(MAX_VALUE), 0);
 }
 
+/// How the target wrote what a number is drawn from.
+#[derive(Clone, Copy)]
+pub enum Choices {
+    List,
+    Range { is_inclusive: bool },
+}
+
+impl Choices {
+    #[cold]
+    #[track_caller]
+    fn refuse(self, name: &str, [low, high]: [i128; 2]) -> ! {
+        let what = match self {
+            Self::List => "list".to_owned(),
+            Self::Range { is_inclusive: true } => format!("range {low}..={high}"),
+            Self::Range { is_inclusive: false } => format!("range {low}..{}", high + 1),
+        };
+        panic!(
+            "`{name}` is drawn from the empty {what}\n\
+             Give the step a precondition, `.when(...)`, that rules this out."
+        )
+    }
+}
+
 /// A player that a timeline's clones and pools share.
 pub struct Shared {
     player: Mutex<Player>,
     wants_text: bool,
+    /// Whether a step's or an invariant's own closure is running.
+    is_in_body: AtomicBool,
 }
 
 impl Shared {
@@ -49,7 +75,7 @@ impl Shared {
         let player = Player::new(bytes, listener);
         player.report(Event::Opened, [bytes.len() as u64, 0], &[]);
         let wants_text = listener.is_some_and(|listener| listener.wants_text);
-        Self { player: Mutex::new(player), wants_text }
+        Self { player: Mutex::new(player), wants_text, is_in_body: AtomicBool::new(false) }
     }
 
     #[inline(always)]
@@ -61,15 +87,30 @@ impl Shared {
     #[track_caller]
     fn lock_to_draw(&self, name: &str) -> MutexGuard<'_, Player> {
         let player = self.lock();
-        if player.phase != Phase::Outside && !player.is_in_step() {
-            panic!("`{name}` is used between steps: move it into a step, or out of `run`");
-        }
+        assert!(
+            player.phase == Phase::Outside || self.is_in_body.load(Relaxed),
+            "`{name}` is used between steps, in the closure of `Timeline::run`\n\
+             Move it into a step's `.run(|| ...)`, or above `Timeline::run` to do it once.\n\
+             To make a step rarer than others, use `.weight(...)`, not a draw in `.when(...)`."
+        );
         player
+    }
+
+    /// Ends the body that [`Self::offer`] or [`Self::offer_invariant`] let run.
+    #[inline(always)]
+    pub fn leave(&self) {
+        self.is_in_body.store(false, Relaxed);
     }
 
     #[export_name = "__sanitizer_fuzzpath_next_pass"]
     #[inline(never)]
+    #[track_caller]
     pub fn next_pass(&self) -> bool {
+        assert!(
+            !self.is_in_body.load(Relaxed),
+            "`Timeline::run` is called inside a step or an invariant\n\
+             List all steps in one `run`, and order them with `.when(...)`."
+        );
         self.lock().next_pass()
     }
 
@@ -79,7 +120,14 @@ impl Shared {
     pub fn offer(&self, name: &str, weight: u32) -> bool {
         let mut player = self.lock();
         assert!(player.phase != Phase::Outside, "the step `{name}` belongs inside `Timeline::run`");
-        player.offer(name, weight)
+        assert!(
+            !self.is_in_body.load(Relaxed),
+            "the step `{name}` is inside another step or an invariant, where it would never run\n\
+             List it beside the others, and order them with `.when(...)`."
+        );
+        let runs = player.offer(name, weight);
+        self.is_in_body.store(runs, Relaxed);
+        runs
     }
 
     #[export_name = "__sanitizer_fuzzpath_offer_invariant"]
@@ -88,15 +136,49 @@ impl Shared {
     pub fn offer_invariant(&self) -> bool {
         let mut player = self.lock();
         assert!(player.phase != Phase::Outside, "an invariant belongs inside `Timeline::run`");
-        player.offer_invariant()
+        assert!(
+            !self.is_in_body.load(Relaxed),
+            "an invariant is inside a step or another invariant\n\
+             List it beside the steps, or write a plain `assert!` here."
+        );
+        let runs = player.offer_invariant();
+        self.is_in_body.store(runs, Relaxed);
+        runs
+    }
+
+    /// A pool that is made in a step may replace one of its name.
+    #[export_name = "__sanitizer_fuzzpath_add_pool"]
+    #[inline(never)]
+    #[track_caller]
+    pub fn add_pool(&self, name: &'static str) {
+        let mut player = self.lock_to_draw(name);
+        if player.phase == Phase::Outside {
+            for &other in &player.pools {
+                assert!(
+                    format::hash(other) != format::hash(name),
+                    "two pools are named `{name}`, so their values could not be told apart\n\
+                     Give each its own name."
+                );
+            }
+            player.pools.push(name);
+        }
     }
 
     /// A number from `low` to `high`, stored in `width` bytes.
     #[export_name = "__sanitizer_fuzzpath_number"]
     #[inline(never)]
     #[track_caller]
-    pub fn number(&self, name: &str, tag: Tag, width: usize, low: i128, high: i128) -> i128 {
-        assert!(low <= high, "there is nothing to draw `{name}` from");
+    pub fn number(
+        &self,
+        name: &str,
+        tag: Tag,
+        width: usize,
+        [low, high]: [i128; 2],
+        choices: Choices,
+    ) -> i128 {
+        if low > high {
+            choices.refuse(name, [low, high]);
+        }
         let (mut player, draw) = (self.lock_to_draw(name), Draw::new(name, tag));
         let (simplest, count) = (0.clamp(low, high), high - low + 1);
         let value = match player.source(draw.key, tag) {
@@ -208,8 +290,17 @@ impl Shared {
     #[inline(never)]
     #[track_caller]
     pub fn refer(&self, pool: &str, ids: &[(u64, u32)], access: Event, is_taken: bool) -> usize {
-        assert!(!ids.is_empty(), "the pool `{pool}` is empty: add `.needs(&pool)` to this step");
         let (mut player, draw) = (self.lock_to_draw(pool), Draw::new(pool, Tag::Reference));
+        if ids.is_empty() {
+            match player.takes.iter().filter(|&&key| key == draw.key).count() {
+                0 => panic!("the pool `{pool}` is empty\nAdd `.needs(&pool)` to this step."),
+                taken => panic!(
+                    "the pool `{pool}` is empty, since this step has taken {taken} from it\n\
+                     `.needs` asks for only one value. Add `.when(pool.len() >= {})`.",
+                    taken + 1
+                ),
+            }
+        }
         let index = match player.source(draw.key, draw.tag) {
             Source::Stored(tag, bytes) => {
                 let wanted = format::number(tag, bytes) as u64;
@@ -221,6 +312,9 @@ impl Shared {
         let (id, number) = ids[index];
         player.settle(draw, 0, &id.to_le_bytes(), true);
         if is_taken {
+            if player.is_in_step() {
+                player.takes.push(draw.key);
+            }
             if let Some(at) = player.live.iter().position(|&live| live == id) {
                 player.live.swap_remove(at);
             }

@@ -65,18 +65,3 @@ fn a_timeline_ends_at_its_limit() {
 fn another_version_is_refused() {
     assert!(Timeline::arbitrary(&mut Unstructured::new(b"FPTL\x02")).is_err());
 }
-
-#[test]
-#[should_panic(expected = "`size` is used between steps")]
-fn a_draw_between_steps_is_explained() {
-    let t = Timeline::random(1, 1);
-    t.run(|| _ = t.range("size", 0..9));
-}
-
-#[test]
-#[should_panic(expected = "add `.needs(&pool)`")]
-fn a_draw_from_an_empty_pool_is_explained() {
-    let t = Timeline::random(1, 1);
-    let files = t.pool::<u8>("file");
-    t.run(|| t.step("read").run(|| _ = files.read()));
-}

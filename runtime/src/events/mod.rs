@@ -94,6 +94,11 @@ pub enum Event<'a> {
         file: &'a Path,
         is_rejected: bool,
     },
+    /// A timeline holds this many steps of kinds that the target does not list.
+    Skipped {
+        file: &'a Path,
+        steps: usize,
+    },
     Found(&'a Finding<'a>),
     /// The first failure of its identity, in a search that goes on.
     Survived(&'a Finding<'a>),

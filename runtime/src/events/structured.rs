@@ -22,6 +22,9 @@ pub fn line(event: &Event) -> String {
         Event::Passed { file, is_rejected } => {
             named("passed").with("file", exact(file)).with("is_rejected", is_rejected)
         }
+        Event::Skipped { file, steps } => {
+            named("skipped").with("file", exact(file)).with("steps", steps)
+        }
         Event::Found(finding) => named("found").with("finding", finding),
         Event::Survived(finding) => named("survived").with("finding", finding),
         Event::Note(message) => named("note").with("message", message),

@@ -31,6 +31,9 @@ fn raw_lines(event: &Event) -> String {
         }
         Event::Running(file) => format!("Running: {}\n", file.display()),
         Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
+        Event::Skipped { file, steps } => {
+            format!("WARNING: steps of unknown kinds skipped in {}: {steps}\n", file.display())
+        }
         // ClusterFuzz takes the first report for the run's result, so one of a mere timeout would
         // hide a later crash. Without a file, though, the report is the input's only copy.
         Event::Survived(Finding { failure, file: Some(file), .. })

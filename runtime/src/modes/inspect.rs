@@ -11,8 +11,12 @@ use crate::{decode, exit, Result};
 
 /// Reports what the input decodes to.
 pub fn value(options: &Options) -> Result<i32> {
-    let (_, input) = options.only_input()?;
-    Event::Decoded { input: &input, value: &decode::decode(&input, options.limits())? }.send();
+    let (file, input) = options.only_input()?;
+    let value = &decode::decode(&input, options.limits())?;
+    if let decode::Value::Timeline(program) = value {
+        super::report_skipped(file, &input, program);
+    }
+    Event::Decoded { input: &input, value }.send();
     Ok(exit::OK)
 }
 

@@ -12,10 +12,12 @@ pub mod words;
 
 use crate::cage::{Ending, Limits};
 use crate::decode::{self, Value};
+use crate::events::Event;
 use crate::failure::{Failure, Kind};
 use crate::options::Options;
 use crate::replay::Replayer;
 use crate::sys::process;
+use crate::timeline::Program;
 use crate::Result;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -60,6 +62,13 @@ fn check_artifact_folder(options: &Options) -> Result<()> {
 fn value_for_report(options: &Options, input: &[u8]) -> Option<Value> {
     let is_wanted = crate::events::is_connected() && !process::interrupted();
     is_wanted.then(|| decode::decode(input, options.limits()).ok()).flatten()
+}
+
+/// Renaming a step disarms the stored failures that hold it, which must not go unsaid.
+fn report_skipped(file: &Path, input: &[u8], program: &Program) {
+    if let steps @ 1.. = program.unknown_steps(input) {
+        Event::Skipped { file, steps }.send();
+    }
 }
 
 /// Runs an input in fresh processes until it fails, and also gives how long that run took. `None`

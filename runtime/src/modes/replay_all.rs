@@ -7,9 +7,10 @@ use crate::inputs::{self, Listing};
 use crate::options::Options;
 use crate::stats::Status;
 use crate::sys::target::Target;
+use crate::timeline::Recorder;
 use crate::{exit, Result};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -36,6 +37,8 @@ struct Replay<'a> {
     grouping: Grouping,
     files: &'a [(u64, PathBuf)],
     cage: Cage,
+    /// Hears the timelines that run alone.
+    recorder: Option<Recorder>,
     /// What is left to do, last first.
     batches: Vec<Batch>,
     /// Counts each file once, when its result is known.
@@ -52,6 +55,7 @@ pub fn run(options: &Options, grouping: Grouping) -> Result<i32> {
         grouping,
         files: &listing.files,
         cage: Cage::new(options.limits(), Output::Capture)?,
+        recorder: if grouping == Grouping::Alone { Recorder::new()? } else { None },
         batches: Vec::new(),
         status: Status::default(),
         last_report: Instant::now(),
@@ -77,7 +81,9 @@ impl Replay<'_> {
     fn run(&mut self, Batch { files, suspicion }: Batch) -> Result<()> {
         let most = if self.grouping == Grouping::Alone { 1 } else { files.len() };
         let given = &self.files[files.start..][..most];
+        self.recorder.iter().for_each(|recorder| recorder.listen(false));
         let ending = self.run_worker(given)?;
+        self.report_skipped(&given[0].1);
         let slot = self.cage.slot();
         let (runs, rejected) = (slot.runs.load(Relaxed), slot.rejected.load(Relaxed));
         // A target that corrupts memory can write to the count.
@@ -135,6 +141,12 @@ impl Replay<'_> {
         };
         tell(0);
         self.cage.run(work, |header, _| tell(header.runs.load(Relaxed)))
+    }
+
+    fn report_skipped(&self, file: &Path) -> Option<()> {
+        let (recorder, input) = (self.recorder.as_ref()?, inputs::read(file).ok()?);
+        super::report_skipped(file, &input, &recorder.take(&input)?);
+        Some(())
     }
 
     fn pass(&mut self, files: Range<usize>, rejected: u64) {

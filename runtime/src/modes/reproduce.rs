@@ -4,6 +4,7 @@ use crate::cage::{Cage, Ending, Output};
 use crate::events::{self, Event, Finding};
 use crate::options::Options;
 use crate::stats::Status;
+use crate::timeline::Recorder;
 use crate::{exit, inputs, Result};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -14,11 +15,16 @@ pub fn run(options: &Options) -> Result<i32> {
     let (started, repeats) = (Instant::now(), options.runs.unwrap_or(1).max(1));
     let mut status = Status::default();
     let mut code = exit::OK;
+    let recorder = Recorder::new()?;
     for file in &options.paths {
         let input = &inputs::read(file)?;
         Event::Running(file).send();
+        recorder.iter().for_each(|recorder| recorder.listen(false));
         let ending =
             cage.run(|target| (0..repeats).for_each(|_| _ = target.run(input)), |_, _| {})?;
+        if let Some(program) = recorder.as_ref().and_then(|recorder| recorder.take(input)) {
+            super::report_skipped(file, input, &program);
+        }
         status.runs += cage.slot().runs.load(Relaxed);
         status.peak_bytes = status.peak_bytes.max(cage.peak_bytes);
         code = match ending {

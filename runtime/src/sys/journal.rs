@@ -92,7 +92,8 @@ impl Journal {
         let (mut reports, mut rest) = (Vec::new(), &written[..]);
         while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
             let number = |index: usize| u64::from_le_bytes(head[1..].as_chunks().0[index]);
-            let events = [Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended];
+            let events =
+                [Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended, Listed, Stuck];
             let event = *events.get(usize::from(head[0]))?;
             let (bytes, tail) = tail.split_at_checked(number(2) as usize)?;
             reports.push(Report { event, numbers: [number(0), number(1)], bytes: bytes.into() });

@@ -1,6 +1,6 @@
 //! What a timeline did when it ran, from the harness's reports.
 
-use super::format::Tag;
+use super::format::{Tag, OPEN};
 use super::interface::Event;
 use super::{Argument, Step};
 use crate::cage::{Cage, Limits, Output};
@@ -18,6 +18,10 @@ pub struct Program {
     pub ends_in_step: bool,
     /// The keys that the code after the last step reads or writes.
     pub final_touches: Vec<u64>,
+    /// The kinds that the target listed, enabled or not.
+    listed: Vec<u32>,
+    has_ended: bool,
+    is_stuck: bool,
 }
 
 /// What is known of a step beyond what is stored.
@@ -57,6 +61,23 @@ impl Program {
         self.steps.iter().zip(&self.lines).map(|(step, line)| line.text(step)).collect()
     }
 
+    /// Whether the target asked for steps, took none, and had none enabled.
+    pub fn is_idle(&self) -> bool {
+        self.is_stuck && self.steps.iter().all(Step::is_lone)
+    }
+
+    /// How many steps this run of `input` skipped because the target never listed their kind.
+    pub fn unknown_steps(&self, input: &[u8]) -> usize {
+        let mut stored = super::decode(input);
+        stored.retain(|step| !step.is_lone());
+        // A run that died may not have come to list the kinds of its later steps.
+        if !self.has_ended {
+            let last = self.steps.iter().rfind(|step| !step.is_lone()).map(|step| step.label);
+            stored.truncate(stored.iter().position(|step| Some(step.label) == last).unwrap_or(0));
+        }
+        stored.iter().filter(|step| step.kind != OPEN && !self.listed.contains(&step.kind)).count()
+    }
+
     fn add(&mut self, report: &Report) -> Option<()> {
         let Report { event, numbers: [first, second], ref bytes } = *report;
         let text = || String::from_utf8_lossy(bytes).replace('\n', " ");
@@ -82,15 +103,29 @@ impl Program {
             Event::Reads | Event::Writes if second == 1 => self.final_touches.push(first),
             Event::Reads => line?.reads.push(first),
             Event::Writes => line?.writes.push(first),
-            Event::Ended => self.ends_in_step = false,
+            Event::Ended => (self.ends_in_step, self.has_ended) = (false, true),
+            Event::Listed => self.listed.push(first as u32),
+            Event::Stuck => self.is_stuck = true,
         }
         Some(())
     }
 }
 
 impl Line {
+    /// A chance prints only if it happens, so one of several with its name says which it is.
+    fn argument(&self, step: &Step, at: usize) -> String {
+        let text = &self.arguments[at].text;
+        let Some(name) = text.strip_suffix(": true") else { return text.clone() };
+        let is_namesake = |&other: &usize| step.arguments[other].name == step.arguments[at].name;
+        let namesakes = || (0..self.arguments.len()).filter(is_namesake);
+        if namesakes().all(|other| !self.arguments[other].text.is_empty()) {
+            return text.clone();
+        }
+        format!("{name}#{}: true", namesakes().filter(|&other| other <= at).count())
+    }
+
     fn text(&self, step: &Step) -> String {
-        let shown = self.arguments.iter().map(|drawn| &drawn.text[..]);
+        let shown = (0..self.arguments.len()).map(|at| self.argument(step, at));
         let mut text = shown.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
         let mut notes = self.notes.clone();
         if !step.is_lone() {

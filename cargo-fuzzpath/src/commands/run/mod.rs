@@ -50,7 +50,8 @@ fn run_files(session: &Session, arguments: &Run, files: &[PathBuf]) -> Result<Ou
                 let fields = json!({"target": target, "file": file, "is_rejected": is_rejected});
                 json::result("passed", fields);
             }
-            Event::Found { finding } => _ = present(session, finding, false),
+            Event::Skipped { file, steps } => report::timeline::warn_of_skipped(&file, steps),
+            Event::Found { finding } => _ = present(session, finding, false, Others::Mention),
             _ => {}
         })?;
         if ended != Outcome::Done {
@@ -63,16 +64,33 @@ fn run_files(session: &Session, arguments: &Run, files: &[PathBuf]) -> Result<Ou
     Ok(outcome)
 }
 
+/// What becomes of the other failures that minimizing meets.
+enum Others {
+    /// The report names their files.
+    Mention,
+    /// The caller gets them, and may yet remove their files as duplicates.
+    Return,
+}
+
 /// Reports a finding, minimized if that is wanted and can be done. Gives what it reported, and the
-/// other failures that were met on the way.
-fn present(session: &Session, finding: Finding, minimizes: bool) -> (Finding, Vec<Finding>) {
+/// other failures that it left unmentioned.
+fn present(
+    session: &Session,
+    finding: Finding,
+    minimizes: bool,
+    others: Others,
+) -> (Finding, Vec<Finding>) {
     match minimizes.then(|| minimize::finding(session, &finding)).flatten() {
-        Some((minimized, original)) => {
+        Some((mut minimized, original)) => {
+            let others = match others {
+                Others::Mention => Vec::new(),
+                Others::Return => std::mem::take(&mut minimized.others),
+            };
             let mut fields = json::finding(session, &minimized.finding);
             fields["original"] = json::path(&original);
             json::result("failure", fields);
             minimize::report(session, &minimized, Some(&original));
-            (minimized.finding, minimized.others)
+            (minimized.finding, others)
         }
         None => {
             describe(session, &finding);

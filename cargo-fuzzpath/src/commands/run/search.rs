@@ -2,6 +2,7 @@
 
 use super::summary::{Met, Summary};
 use super::triage::Triage;
+use super::Others;
 use crate::cli::Run;
 use crate::disk;
 use crate::output::{status, text};
@@ -68,7 +69,8 @@ pub fn run(
     outcome?;
     let went_on = !failures.is_empty();
     if let Some(finding) = fatal {
-        let (finding, _) = super::present(session, finding, !arguments.no_minimize);
+        let (finding, _) =
+            super::present(session, finding, !arguments.no_minimize, Others::Mention);
         failures.push(Met { finding, count: 1, total: 1 });
     }
     Ok(Summary { seed: used_seed, status: last_status, failures, went_on, has_started })

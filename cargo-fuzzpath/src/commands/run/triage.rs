@@ -5,6 +5,7 @@
 
 use super::ledger::{Entry, Ledger};
 use super::summary::Met;
+use super::Others;
 use crate::output::{json, text};
 use crate::session::events::{Confirmation, Event, Finding, Input};
 use crate::session::{flag, minimize, values, Session};
@@ -111,7 +112,7 @@ impl<'a> Triage<'a> {
         let session = self.session;
         // A file that the user named with a flag is none of our business.
         if finding.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
-            return super::present(session, finding, self.minimizes);
+            return super::present(session, finding, self.minimizes, Others::Return);
         }
         let twin = self.twin(&finding, entries);
         let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&finding.identity);
@@ -132,7 +133,7 @@ impl<'a> Triage<'a> {
             chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
         let (chosen, others) = match is_listed {
             true => (self.mention(chosen), Vec::new()),
-            false => super::present(session, chosen, self.minimizes),
+            false => super::present(session, chosen, self.minimizes, Others::Return),
         };
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());

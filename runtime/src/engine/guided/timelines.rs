@@ -51,7 +51,15 @@ impl Search<'_, '_> {
         let outcome = self.runner.run(input);
         recorder.stop();
         outcome.ok()?;
-        self.runner.observe(&|| Some(timeline::encode(&recorder.take(input)?.steps)))
+        let gauges = self.runner.gauges();
+        self.runner.observe(&|| {
+            let program = recorder.take(input)?;
+            match program.is_idle() {
+                true => gauges.idle_timelines.add_one(),
+                false => gauges.busy_timelines.add_one(),
+            }
+            Some(timeline::encode(&program.steps))
+        })
     }
 
     /// Pins a find, so that it keeps its meaning when the target is edited.

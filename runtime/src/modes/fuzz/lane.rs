@@ -112,6 +112,7 @@ impl Lane {
         let worker = cage.spawn(Settings { skips_set_up: is_cold, ..cage.settings() }, search)?;
         self.worker = Some((worker, Watch::new(cage.limits())));
         self.starts += 1;
+        self.last_run = (0, Instant::now());
         Ok(())
     }
 
@@ -159,7 +160,9 @@ impl Lane {
     }
 
     /// Lets the keeper go on after the death of a leg.
-    pub fn resume(&self) {
+    pub fn resume(&mut self) {
+        // Legs can die faster than the ticks come, and then no tick sees the count of runs move.
+        self.last_run.1 = Instant::now();
         self.link.iter().for_each(Link::resume);
     }
 
@@ -201,6 +204,8 @@ impl Lane {
         status.rejected += work.rejected;
         status.finds += work.finds;
         status.runs_to_next_edge += gauges.runs_to_next_edge.get();
+        status.idle_timelines += gauges.idle_timelines.get();
+        status.busy_timelines += gauges.busy_timelines.get();
         for (most, gauge) in [
             (&mut status.features, &gauges.features),
             (&mut status.paths, &gauges.paths),

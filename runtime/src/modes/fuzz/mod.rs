@@ -47,6 +47,14 @@ pub fn run(options: &Options) -> Result<i32> {
     if events::is_connected() || fatal.is_none() {
         Event::Done(&status).send();
     }
+    let has_failed = fatal.is_some() || !status.failures.is_empty();
+    if !has_failed && status.idle_timelines > 0 && status.busy_timelines == 0 {
+        Event::Warning(
+            "no step was ever enabled, so none was tested; \
+             check that the `.when`, `.needs` and `.weight` of some step let it come first",
+        )
+        .send();
+    }
     let code = match fatal {
         Some(case) => saving::fatal(options, case)?,
         None if process::interrupted() => exit::INTERRUPTED,

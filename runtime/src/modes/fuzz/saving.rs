@@ -88,9 +88,15 @@ fn pin(options: &Options, case: &Case, value: &Value, tend: &mut dyn FnMut()) ->
     let (Value::Timeline(program), None) = (value, case.failure.breach) else { return None };
     let mut pinned =
         Case { failure: case.failure.clone(), input: timeline::encode(&program.steps) };
-    let holds = pinned.input == case.input
-        || confirm(options, &mut pinned, tend) == Ok(Confirmation::Reproduced);
-    holds.then_some(pinned.input)
+    if pinned.input == case.input {
+        return Some(pinned.input);
+    }
+    match confirm(options, &mut pinned, tend) {
+        Ok(Confirmation::Reproduced) => return Some(pinned.input),
+        Ok(Confirmation::Unchecked) | Err(_) => {}
+        Ok(_) => Event::Warning(timeline::UNPINNABLE).send(),
+    }
+    None
 }
 
 /// The folder may have been removed since the start, or be on a disk that refused it then.

@@ -124,14 +124,41 @@ impl Judge {
     }
 
     fn keep_other(&mut self, failure: Failure, input: &[u8]) {
-        let pinned = self.last_program(input).map(|program| timeline::encode(&program.steps));
-        let (identity, input) = (failure.identity(), pinned.as_deref().unwrap_or(input));
+        let (identity, pinned) = (failure.identity(), self.last_pinned(input));
+        let at = self.others.iter().position(|(known, _)| *known == identity);
+        let to_beat = match at {
+            Some(at) => self.others[at].1.input.len(),
+            None if self.others.len() < MOST_OTHERS => usize::MAX,
+            None => return,
+        };
+        let pinned =
+            pinned.filter(|it| it.len() < to_beat && (it == input || self.gives(it, &identity)));
+        let input = pinned.as_deref().unwrap_or(input);
         let case = || Case { failure, input: input.to_vec() };
-        match self.others.iter().position(|(known, _)| *known == identity) {
-            Some(at) if input.len() < self.others[at].1.input.len() => self.others[at].1 = case(),
-            None if self.others.len() < MOST_OTHERS => self.others.push((identity, case())),
-            _ => {}
+        match at {
+            Some(at) if input.len() < to_beat => self.others[at].1 = case(),
+            Some(_) => {}
+            None => self.others.push((identity, case())),
         }
+    }
+
+    fn last_pinned(&self, input: &[u8]) -> Option<Vec<u8>> {
+        self.last_program(input).map(|program| timeline::encode(&program.steps))
+    }
+
+    /// Runs `input` once, and keeps nothing of it.
+    fn gives(&mut self, input: &[u8], identity: &Identity) -> bool {
+        self.progress.runs += 1;
+        matches!(self.replayer.run(input), Ok(Ending::Failed(it)) if it.identity() == *identity)
+    }
+
+    /// Whether `input` is a timeline that gives the failure, though its pinned form does not.
+    pub fn is_unpinnable(&mut self, input: &[u8]) -> bool {
+        let identity = self.identity.clone();
+        self.recorder.is_some()
+            && self.latest.breach.is_none()
+            && self.gives(input, &identity)
+            && self.last_pinned(input).is_some_and(|it| it != input && !self.gives(&it, &identity))
     }
 
     /// Runs `input` a few times if that is quick, and many times if it does not always fail.

@@ -141,6 +141,9 @@ fn minimize(
         }
     }
     Event::Warning("no smaller input gave the failure reliably, so it was left as it is").send();
+    if judge.is_unpinnable(&original.input) {
+        Event::Warning(timeline::UNPINNABLE).send();
+    }
     Ok(Outcome { is_finished: true, ..outcome })
 }
 

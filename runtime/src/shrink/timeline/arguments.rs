@@ -19,7 +19,41 @@ pub(super) fn simplify(shrinker: &mut Shrinker) -> Outcome {
             done += usize::from(unusual(&shrinker.best).len() >= count);
         }
     }
-    Ok(())
+    exchange(shrinker)
+}
+
+/// Has two numbers change places throughout, so that the smaller comes first. Amounts that must
+/// add up cannot be lowered one at a time.
+fn exchange(shrinker: &mut Shrinker) -> Outcome {
+    const MOST_NUMBERS: usize = 12;
+    let (steps, mut places) = (shrinker.best.steps.clone(), unusual(&shrinker.best));
+    places
+        .retain(|&(step, at)| matches!(steps[step].arguments[at].tag, Tag::Unsigned | Tag::Signed));
+    let number = |(step, at): Place| {
+        let argument = &steps[step].arguments[at];
+        format::number(argument.tag, &argument.value)
+    };
+    let mut numbers = Vec::new();
+    for &place in &places {
+        if numbers.len() < MOST_NUMBERS && !numbers.contains(&number(place)) {
+            numbers.push(number(place));
+        }
+    }
+    let exchanged = |(first, second): (i128, i128)| {
+        let mut steps = steps.clone();
+        for &place in places.iter().filter(|&&place| [first, second].contains(&number(place))) {
+            let value = &mut steps[place.0].arguments[place.1].value;
+            let other = first + second - number(place);
+            *value = other.to_le_bytes().into_iter().take(value.len()).collect();
+        }
+        steps
+    };
+    let mut pairs = Vec::new();
+    for (at, &first) in numbers.iter().enumerate() {
+        let smaller = numbers[at..].iter().filter(|second| second.abs() < first.abs());
+        pairs.extend(smaller.map(|&second| (first, second)));
+    }
+    shrinker.attempt(&mut pairs.into_iter().map(exchanged)).map(drop)
 }
 
 /// Whether an argument, at this distance from the simplest number, can be no simpler.

@@ -2,7 +2,7 @@
 
 use super::{arguments, only, Outcome, Shrinker};
 use crate::timeline::format::{self, Tag};
-use crate::timeline::Step;
+use crate::timeline::{Argument, Step};
 
 /// About how many pairs of steps are tried. In a longer timeline, only those near each other are.
 const MOST_PAIRS: usize = 1024;
@@ -15,7 +15,11 @@ pub(super) fn shrink(shrinker: &mut Shrinker) -> Outcome {
 /// All that makes a timeline shorter.
 pub(super) fn delete(shrinker: &mut Shrinker) -> Outcome {
     delete_runs(shrinker)?;
-    while merge_values(shrinker)? || delete_pair(shrinker)? || merge_amounts(shrinker)? {
+    while merge_values(shrinker)?
+        || delete_pair(shrinker)?
+        || merge_amounts(shrinker)?
+        || delete_with_draw(shrinker)?
+    {
         delete_runs(shrinker)?;
     }
     Ok(())
@@ -48,6 +52,31 @@ fn delete_pair(shrinker: &mut Shrinker) -> Outcome<bool> {
     let steps = shrinker.best.steps.clone();
     let mut cuts = pairs(steps.len()).map(|(a, b)| only(&steps, &|index| index != a && index != b));
     Ok(shrinker.attempt(&mut cuts)?.is_some())
+}
+
+/// Deletes a step, and one turn of a later step's loop: a write, and its commit's chance of a fault.
+fn delete_with_draw(shrinker: &mut Shrinker) -> Outcome<bool> {
+    let steps = &shrinker.best.steps.clone();
+    let mut turns = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let arguments = &step.arguments;
+        let shifting =
+            (0..arguments.len()).filter(|&at| shifts(&arguments[at], &arguments[at + 1..]));
+        turns.extend(shifting.map(|at| (index, at)));
+    }
+    let candidates = (1..steps.len()).flat_map(|gap| {
+        turns.iter().filter(move |turn| turn.0 >= gap).map(move |&(later, at)| {
+            let mut steps = only(steps, &|index| index != later - gap);
+            steps[later - 1].arguments.remove(at);
+            steps
+        })
+    });
+    Ok(shrinker.attempt(&mut candidates.take(MOST_PAIRS))?.is_some())
+}
+
+/// Whether the next draw of an argument's name differs. Of equal ones, any may go for the last.
+fn shifts(argument: &Argument, later: &[Argument]) -> bool {
+    later.iter().find(|it| it.name == argument.name).is_some_and(|next| next != argument)
 }
 
 /// Deletes a step that makes a value, and has its users use an earlier step's.
