@@ -109,6 +109,12 @@ fn several_fuzz_packages_are_listed_and_run_from_anywhere() {
     project.write("crates/right/src/lib.rs", "not Rust");
     let tested = project.run("test --json").exits(1).says("cannot build");
     assert_eq!(tested.object("tested")["package"], "left-fuzz");
+    assert_eq!(run_in(&project, "crates/left/fuzz", "build").exits(0).stdout.lines().count(), 1);
+
+    std::fs::remove_dir_all(project.path("crates/left/fuzz/artifacts")).unwrap();
+    project.append("crates/right/tests/fuzz/Cargo.toml", "[lib]\npath = 1\n");
+    project.run("test").exits(2).says("is left out").prints("passed");
+    project.run("test twin").exits(0);
 }
 
 #[test]

@@ -20,7 +20,9 @@ const SHOWN_LINES: usize = 12;
 
 pub fn test(arguments: &Test) -> Result<Outcome> {
     let (name, launch) = (arguments.target.as_deref(), &arguments.launch);
-    let (mut has_failed, mut is_incomplete) = (false, false);
+    let projects = selection::projects(&launch.build.location, name)?;
+    let mut has_failed = false;
+    let mut is_incomplete = name.is_none() && projects[0].0.is_beside_unreadable;
     let mut go_on = |error: anyhow::Error| {
         if interrupt::has_happened() {
             return Err(error);
@@ -29,7 +31,7 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
         is_incomplete = true;
         Ok(())
     };
-    for (project, target) in selection::projects(&launch.build.location, name)? {
+    for (project, target) in projects {
         warn_of_strays(&project);
         let built = compile::build(&project, target.as_deref(), &launch.build);
         for (target, binary) in built.or_else(|error| go_on(error).map(|()| Default::default()))? {

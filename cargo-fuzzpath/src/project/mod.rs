@@ -34,6 +34,8 @@ pub struct Project {
     shared: Vec<String>,
     /// Whether a bare name means this project's target all the same.
     is_nearest: bool,
+    /// Whether the workspace has a fuzz package that was meant too, but that cargo cannot read.
+    pub is_beside_unreadable: bool,
 }
 
 impl Project {
@@ -75,12 +77,15 @@ impl Project {
         if location.fuzz_dir.is_some() {
             return Ok(all);
         }
-        let here = std::env::current_dir()?;
+        let (here, mut has_unreadable) = (std::env::current_dir()?, false);
         for folder in discovery::in_workspace(&here) {
             if all.iter().all(|known| known.folder != folder) {
                 match Self::load(folder) {
                     Ok(project) => all.push(project),
-                    Err(error) => text::warning(&format!("a fuzz project is left out: {error}")),
+                    Err(error) => {
+                        text::warning(&format!("a fuzz project is left out: {error}"));
+                        has_unreadable = true;
+                    }
                 }
             }
         }
@@ -96,6 +101,18 @@ impl Project {
                 all[index].qualifier = text::path(&own.folder);
             }
             all[index].shared = shared;
+            all[index].is_beside_unreadable = has_unreadable;
+        }
+        Ok(all)
+    }
+
+    /// The projects of a command on "every target". As with cargo, that is the package whose folder
+    /// it is typed in, or else all of them.
+    pub fn in_scope(location: &Location) -> Result<Vec<Self>> {
+        let mut all = Self::all(location)?;
+        if std::env::current_dir()?.starts_with(&all[0].folder) {
+            all.truncate(1);
+            all[0].is_beside_unreadable = false;
         }
         Ok(all)
     }
@@ -134,6 +151,7 @@ impl Project {
             qualifier: package.name.to_string(),
             shared: Vec::new(),
             is_nearest: false,
+            is_beside_unreadable: false,
             workspace_root: metadata.workspace_root.into(),
             target_dir: metadata.target_directory.into(),
             targets: programs.keys().cloned().collect(),

@@ -56,7 +56,10 @@ pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Projec
 /// the target that was named in it.
 pub fn projects(location: &Location, name: Option<&str>) -> Result<Vec<(Project, Option<String>)>> {
     let Some(name) = name else {
-        return Ok(Project::all(location)?.into_iter().map(|project| (project, None)).collect());
+        return Ok(Project::in_scope(location)?
+            .into_iter()
+            .map(|project| (project, None))
+            .collect());
     };
     let project = project(location, &[name])?;
     let target = project.require_target(name.as_ref())?.to_owned();

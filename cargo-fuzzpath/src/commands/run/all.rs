@@ -32,7 +32,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     if arguments.time.is_none() && arguments.runs.is_none() && arguments.until_plateau.is_none() {
         bail!("--all needs a budget, or the first target would never end\nAdd one, such as `--time 10min`.");
     }
-    let projects = Project::all(&arguments.launch.build.location)?;
+    let projects = Project::in_scope(&arguments.launch.build.location)?;
     let mut entrants = Vec::new();
     for project in &projects {
         for target in project.targets.iter().take_while(|_| !interrupt::has_happened()) {
@@ -152,5 +152,7 @@ fn conclude(entrants: &[Entrant]) -> Outcome {
     table::print(columns, &entrants.iter().map(Entrant::row).collect::<Vec<_>>());
     let mut summaries = entrants.iter().filter_map(|entrant| entrant.summary.as_ref());
     let has_failed = summaries.any(|summary| !summary.failures.is_empty());
-    Outcome::of_targets(has_failed, entrants.iter().any(|entrant| entrant.error.is_some()))
+    let is_lacking =
+        |entrant: &Entrant| entrant.error.is_some() || entrant.project.is_beside_unreadable;
+    Outcome::of_targets(has_failed, entrants.iter().any(is_lacking))
 }
