@@ -79,10 +79,13 @@ fn choose_package<'a>(
             format!("this workspace has no member `{name}`")
         });
         let libraries = metadata.packages.iter().filter(|one| Library::target(one).is_some());
-let members: Vec<&str> = libraries.map(|package| package.name.as_str()).collect();
-if members.is_empty() {
-return format!("{problem}\nNo member has a library to call. Move the code to test into one's src/lib.rs.");
-}
+        let members: Vec<&str> = libraries.map(|package| package.name.as_str()).collect();
+        if members.is_empty() {
+            return format!(
+                "{problem}\nNo member has a library to call. \
+                 Move the code to test into one's src/lib.rs."
+            );
+        }
         format!("{problem}\nPick one with -p: {}", members.join(", "))
     })
 }

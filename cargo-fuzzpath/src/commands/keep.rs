@@ -50,11 +50,18 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
     }
     let failure = failure(&session, &copy)?;
     text::result(match (&failure, session.settings.sanitizer_name()) {
-(Some(headline), None) => format!("It still fails ({headline}), as the test will until that is fixed."),
-(Some(headline), Some(name)) => format!("It still fails ({headline}) under the {name} sanitizer. `cargo test` has none, and may pass."),
-(None, None) => "It does not fail now. If it was found with a sanitizer or a lower limit, give that option here too.".to_owned(),
-(None, Some(_)) => "It does not fail now.".to_owned(),
-});
+        (Some(headline), None) => {
+            format!("It still fails ({headline}), as the test will until that is fixed.")
+        }
+        (Some(headline), Some(name)) => format!(
+            "It still fails ({headline}) under the {name} sanitizer. \
+             `cargo test` has none, and may pass."
+        ),
+        (None, None) => "It does not fail now. \
+            If it was found with a sanitizer or a lower limit, give that option here too."
+            .to_owned(),
+        (None, Some(_)) => "It does not fail now.".to_owned(),
+    });
     json::result(
         "kept",
         json!({

@@ -18,8 +18,8 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
         arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
     let session = Session::build(&project, target, launch)?;
     let time = arguments.time.map(|time| flag("max_total_time", time.as_secs_f64().to_string()));
-    // A stored input is never replaced, so the result is only compared with it.
-    let stored = output.take_if(|output| project.is_stored(output));
+    // A seed or a regression is never replaced, so the result is only compared with it.
+    let stored = output.take_if(|output| project.is_curated(output));
     let output = output.map(|output| flag("exact_artifact_path", output));
     let flags: Vec<_> = time.into_iter().chain(output).collect();
     let (mut outcome, minimized) = minimize::run(&session, &flags, &input);
