@@ -121,7 +121,7 @@ fn remove(display: &Display, folder: &Path, culled: &Culled) -> Result<u64> {
 fn report_failures(session: &Session, failing: &[(PathBuf, Finding)]) {
     for (index, (file, finding)) in failing.iter().enumerate() {
         let mut fields = json::finding(session, finding);
-        fields["source"] = json!(json::path(file));
+        fields["source"] = json::path(file);
         json::result("failure", fields);
         if index < FAILURES_SHOWN {
             let fate = match finding.file.as_ref().filter(|artifact| *artifact != file) {

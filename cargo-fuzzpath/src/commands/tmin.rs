@@ -5,6 +5,7 @@ use crate::output::{json, text};
 use crate::project::selection;
 use crate::session::events::Minimized;
 use crate::session::{flag, minimize, Session};
+use crate::units::seconds;
 use crate::{disk, report, Outcome};
 use anyhow::{anyhow, bail, Result};
 use serde_json::{json, Value};
@@ -17,7 +18,7 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let mut output =
         arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
     let session = Session::build(&project, target, launch)?;
-    let time = arguments.time.map(|time| flag("max_total_time", time.as_secs_f64().to_string()));
+    let time = arguments.time.map(|time| flag("max_total_time", seconds(time)));
     // A seed or a regression is never replaced, so the result is only compared with it.
     let stored = output.take_if(|output| project.is_curated(output));
     let output = output.map(|output| flag("exact_artifact_path", output));

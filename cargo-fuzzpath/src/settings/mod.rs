@@ -4,6 +4,7 @@ mod manifest;
 
 use crate::cli::{BuildOptions, CaughtPanics, Launch, Sanitizer};
 use crate::project::Project;
+use crate::units::seconds;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -61,7 +62,7 @@ impl Settings {
     pub fn run_flags(&self) -> Vec<Flag> {
         let ignores = |panics| u8::from(panics == CaughtPanics::Ignore).to_string();
         let values = [
-            ("timeout", self.timeout.map(|time| time.as_secs_f64().to_string())),
+            ("timeout", self.timeout.map(seconds)),
             ("rss_limit_mb", self.memory_limit.map(|bytes| (bytes >> 20).to_string())),
             ("ignore_caught_panics", self.caught_panics.map(ignores)),
         ];

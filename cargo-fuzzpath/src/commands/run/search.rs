@@ -9,7 +9,7 @@ use crate::output::{status, text};
 use crate::session::events::{Event, Status};
 use crate::session::{flag, Session};
 use crate::sources::{literals, unsafe_code};
-use crate::units::counted;
+use crate::units::{counted, seconds};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -78,7 +78,6 @@ pub fn run(
 
 /// The binary's flags for the settings and the options.
 pub fn flags(session: &Session, arguments: &Run, budget: Budget) -> Vec<OsString> {
-    let seconds = |time: Duration| time.as_secs_f64().to_string();
     let values = [
         ("max_total_time", budget.time.map(seconds)),
         ("until_plateau", arguments.until_plateau.map(seconds)),
