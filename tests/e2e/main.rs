@@ -18,6 +18,7 @@ mod manual;
 mod migrating;
 mod minimize;
 mod projects;
+mod promises;
 mod protocol;
 mod readme;
 mod replay;

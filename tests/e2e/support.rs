@@ -27,7 +27,19 @@ impl Sandbox {
     /// A copy of a folder of this repository, such as `tests/suites/deaths`.
     pub fn of(folder: &str) -> Self {
         let sandbox = Self::empty();
-        copy(&repository().join(folder), &sandbox.path(""));
+        copy(&repository().join(folder), &sandbox.path(""), &["target", "corpus", "artifacts"]);
+        sandbox
+    }
+
+    /// A copy of a folder with its corpora and artifacts, at a path that is the same for the same
+    /// `name`. The caller sees to it that no two are in use at once.
+    pub fn whole(folder: &Path, name: &str) -> Self {
+        let (shared, name) = (env!("CARGO_TARGET_TMPDIR"), format!("fuzzpath (test) {name}"));
+        // A test that was killed leaves its copy behind.
+        let _ = fs::remove_dir_all(Path::new(shared).join(&name));
+        let copied = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir_in(shared);
+        let sandbox = Self(copied.unwrap());
+        copy(folder, &sandbox.path(""), &["target"]);
         sandbox
     }
 
@@ -112,7 +124,7 @@ impl Sandbox {
 }
 
 /// Copies with the files' times, so that cargo takes an earlier test's build as fresh.
-fn copy(from: &Path, to: &Path) {
+fn copy(from: &Path, to: &Path, left_out: &[&str]) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let (name, about) = (entry.file_name(), entry.metadata().unwrap());
@@ -122,8 +134,8 @@ fn copy(from: &Path, to: &Path) {
                 .unwrap()
                 .set_modified(about.modified().unwrap())
                 .unwrap();
-        } else if !["target", "corpus", "artifacts"].iter().any(|output| name == *output) {
-            copy(&entry.path(), &to.join(name));
+        } else if !left_out.iter().any(|output| name == *output) {
+            copy(&entry.path(), &to.join(name), left_out);
         }
     }
 }

@@ -1,0 +1,59 @@
+//! The randomness of an open step.
+
+/// The first bytes of a seed as they are, and then a generator that all of it starts.
+///
+/// A fuzzer that knows nothing of steps can thus still write a compared number into an argument.
+#[derive(Clone, Copy)]
+pub struct Entropy {
+    literal: u128,
+    literal_len: usize,
+    state: u64,
+}
+
+impl Entropy {
+    #[inline(always)]
+    pub fn new(seed: &[u8]) -> Self {
+        let first = &seed[..seed.len().min(size_of::<u128>())];
+        let mix = |state: u64, &byte: &u8| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        Self {
+            literal: first.iter().rev().fold(0, |sum, &byte| sum << 8 | u128::from(byte)),
+            literal_len: first.len(),
+            state: seed.iter().fold(0xcbf2_9ce4_8422_2325, mix),
+        }
+    }
+
+    /// A number of one to eight bytes.
+    #[inline(always)]
+    pub fn take(&mut self, len: usize) -> u64 {
+        let bits = if self.literal_len >= len {
+            let bits = self.literal as u64;
+            self.literal >>= 8 * len;
+            self.literal_len -= len;
+            bits
+        } else {
+            self.generate()
+        };
+        bits & u64::MAX >> (64 - 8 * len)
+    }
+
+    /// Uniform in `0..bound`, for a bound of at most 2^64.
+    #[inline(always)]
+    pub fn below(&mut self, bound: u128) -> u64 {
+        ((u128::from(self.take(8)) * bound) >> 64) as u64
+    }
+
+    /// True with this probability, and false for a seed of zeros.
+    #[inline(always)]
+    pub fn chance(&mut self, probability: f64) -> bool {
+        (!self.take(8) >> 11) as f64 / ((1_u64 << 53) as f64) < probability
+    }
+
+    /// SplitMix64.
+    #[inline(always)]
+    pub fn generate(&mut self) -> u64 {
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let bits = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        bits ^ bits >> 31
+    }
+}
