@@ -1,6 +1,8 @@
 //! The current tool keeps the promises of every release in `tests/releases`.
 
 mod harness;
+mod interface;
+mod json;
 mod settings;
 mod stored;
 
@@ -37,6 +39,27 @@ struct Recorded {
 impl Release {
     fn recorded(&self) -> Recorded {
         serde_json::from_slice(&fs::read(self.0.join("recorded.json")).unwrap()).unwrap()
+    }
+
+    /// The lines of a file in `interface/`, without comments and gaps.
+    fn lines(&self, file: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.0.join("interface").join(file)).unwrap();
+        let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let lines: Vec<_> = lines.map(String::from).collect();
+        assert!(!lines.is_empty(), "{file} is empty");
+        lines
+    }
+
+    /// Each line that starts with `$`, and the lines under it.
+    fn sections(&self, file: &str) -> Vec<(String, Vec<String>)> {
+        let mut sections = Vec::new();
+        for line in self.lines(file) {
+            match line.strip_prefix("$ ") {
+                Some(heading) => sections.push((heading.to_owned(), Vec::new())),
+                None => sections.last_mut().unwrap().1.push(line),
+            }
+        }
+        sections
     }
 
     /// Waits until no other test has a project, and makes a fresh copy of this release's.
