@@ -3,13 +3,12 @@
 #![forbid(unsafe_code)]
 
 mod api;
+mod base;
 mod cli;
 mod commands;
 mod compile;
 mod coverage;
-mod disk;
 mod explain;
-mod interrupt;
 mod output;
 mod project;
 mod report;
@@ -17,37 +16,16 @@ mod scaffold;
 mod session;
 mod settings;
 mod sources;
-mod spelling;
-mod units;
 
+use base::{interrupt, Outcome};
 use cli::Command;
 use compile::exclusion;
-use output::{json, text};
+use output::{json, stdout};
 use std::process::ExitCode;
-
-/// How a command ended, which is its exit status.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Outcome {
-    Done = 0,
-    TargetFailed = 1,
-    CouldNotDoTheJob = 2,
-    Interrupted = 130,
-}
-
-impl Outcome {
-    /// The outcome for several targets. A failure counts for more than one that could not be run.
-    fn of_targets(has_failed: bool, is_incomplete: bool) -> Self {
-        match (has_failed, is_incomplete) {
-            (true, _) => Self::TargetFailed,
-            (false, true) => Self::CouldNotDoTheJob,
-            (false, false) => Self::Done,
-        }
-    }
-}
 
 fn main() -> ExitCode {
     if let Err(error) = exclusion::stand_in_for_compiler() {
-        text::error(&error);
+        stdout::error(&error);
         return ExitCode::from(Outcome::CouldNotDoTheJob as u8);
     }
     let cli = cli::parse();
@@ -56,7 +34,7 @@ fn main() -> ExitCode {
         _ if interrupt::has_happened() => Outcome::Interrupted,
         Ok(outcome) => outcome,
         Err(error) => {
-            text::error(&error);
+            stdout::error(&error);
             Outcome::CouldNotDoTheJob
         }
     };

@@ -102,7 +102,7 @@ fn our_own_parsers_survive_fuzzing() {
         "runtime/src/engine/dictionary_file.rs",
         "runtime/src/sanitizer_report.rs",
         "runtime/harness/src/format.rs",
-        "cargo-fuzzpath/src/units.rs",
+        "cargo-fuzzpath/src/base/units.rs",
     ] {
         let name = source.rsplit('/').next().unwrap();
         project.write(

@@ -1,7 +1,7 @@
 //! The arguments of every command that starts a target.
 
 use super::BuildOptions;
-use crate::units;
+use crate::base::units;
 use clap::{Args, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -29,6 +29,7 @@ pub use run::Run;
 pub use test::Test;
 pub use tmin::Tmin;
 
+use crate::base::escape::harmless;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -102,7 +103,7 @@ fn misplaced_flag(words: &[OsString]) -> Option<String> {
         .filter_map(|word| word.to_str())
         .take_while(|&word| word != "--")
         .find(is_flag)
-        .map(crate::output::text::harmless)
+        .map(harmless)
 }
 
 #[derive(Subcommand)]

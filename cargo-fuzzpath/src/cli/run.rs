@@ -1,7 +1,7 @@
 //! The arguments of `run`.
 
 use super::Launch;
-use crate::units;
+use crate::base::units;
 use clap::Args;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! The arguments of `tmin`.
 
 use super::OneInput;
-use crate::units;
+use crate::base::units;
 use clap::Args;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,8 +1,9 @@
 //! `check`: find the targets' compile errors without building them.
 
+use crate::base::Outcome;
 use crate::cli::Check;
+use crate::compile;
 use crate::project::selection;
-use crate::{compile, Outcome};
 use anyhow::Result;
 
 pub fn check(arguments: &Check) -> Result<Outcome> {

@@ -3,16 +3,15 @@
 //! The folder is never replaced or rewritten. Files are only unlinked, once all have been judged,
 //! and any part of those can go without the rest, so no moment is a bad one to be killed at.
 
+use crate::base::events::{Culled, Event, Finding};
+use crate::base::units::counted;
+use crate::base::{interrupt, log, sys, text, Outcome, StatusLine};
 use crate::cli::Cmin;
-use crate::output::status::Display;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::{selection, Project};
-use crate::session::events::{Culled, Event, Finding};
+use crate::report;
 use crate::session::{flag, Session};
-use crate::units::counted;
-use crate::{interrupt, report, Outcome};
 use anyhow::{bail, Context, Result};
-use rustix::fs::{flock, FlockOperation};
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -77,16 +76,15 @@ fn lock(folder: &Path) -> Result<File> {
     let file = File::open(folder)
         .with_context(|| format!("cannot open {}\nCheck its permissions.", text::path(folder)))?;
     // Some network file systems cannot lock a folder. `remove` checks the files as well.
-    if flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK)
-    {
-        text::note(format_args!("Waiting for another `cmin` on {}", text::path(folder)));
-        flock(&file, FlockOperation::LockExclusive)?;
+    if sys::try_lock(&file).is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+        log::note(format_args!("Waiting for another `cmin` on {}", text::path(folder)));
+        sys::lock(&file)?;
     }
     Ok(file)
 }
 
 /// Removes the needless files, and returns how many are gone.
-fn remove(display: &Display, folder: &Path, culled: &Culled) -> Result<u64> {
+fn remove(display: &StatusLine, folder: &Path, culled: &Culled) -> Result<u64> {
     if let Some(gone) = culled.needed.iter().find(|name| !folder.join(name).exists()) {
         bail!(
             "something else removed {}, which was to stay\nNothing was removed. Run this command again.",
@@ -113,7 +111,7 @@ fn remove(display: &Display, folder: &Path, culled: &Culled) -> Result<u64> {
         if removed == 0 {
             bail!("{cause}\nNothing was removed. Check the folder's permissions.");
         }
-        text::warning(&cause);
+        log::warning(&cause);
     }
     Ok(removed)
 }
@@ -130,11 +128,11 @@ fn report_failures(session: &Session, failing: &[(PathBuf, Finding)]) {
                 None => "left where it is".to_owned(),
             };
             let headline = report::headline(session, finding);
-            text::result(format_args!("{} fails: {headline}\n    {fate}", text::path(file)));
+            stdout::result(format_args!("{} fails: {headline}\n    {fate}", text::path(file)));
         }
     }
     if failing.len() > FAILURES_SHOWN {
-        text::result(format_args!("and {} more fail.", failing.len() - FAILURES_SHOWN));
+        stdout::result(format_args!("and {} more fail.", failing.len() - FAILURES_SHOWN));
     }
     if let Some((_, first)) = failing.first() {
         report::next_steps(session, first, &[("Reproduce", "run")]);
@@ -148,9 +146,9 @@ fn summarize(folder: &Path, culled: &Culled, removed: u64, failing: usize, is_fi
         true => format!(", with all {}.", counted(edges, "edge")),
         false => ". Stopped early: no edge is lost, and more files may be needless.".to_owned(),
     };
-    text::result(format_args!("Kept {kept} of {of} in {}{caveat}", text::path(folder)));
+    stdout::result(format_args!("Kept {kept} of {of} in {}{caveat}", text::path(folder)));
     if hand_named > 0 {
-        text::result(format_args!(
+        stdout::result(format_args!(
             "That includes {hand_named} with other names or in subfolders. Only files named by a bare SHA-1 are ever removed."
         ));
     }

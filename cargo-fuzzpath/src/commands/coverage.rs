@@ -1,18 +1,18 @@
 //! `coverage`: show which lines of the user's crates a corpus runs.
 
 use super::destination;
+use crate::base::events::{Event, Finding};
+use crate::base::units::counted;
+use crate::base::{log, sys, text, Outcome};
 use crate::cli::Coverage;
 use crate::coverage::{self, lcov, page, table};
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::session::events::{Event, Finding};
+use crate::report;
 use crate::session::{flag, Session};
-use crate::units::counted;
-use crate::{report, Outcome};
 use anyhow::{bail, ensure, Context, Result};
 use serde_json::{json, Value};
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 /// How many failing inputs are named.
@@ -61,7 +61,7 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     all.warn(&session);
 
     let files = coverage::read(&session, &profile)?;
-    text::result(format_args!(
+    stdout::result(format_args!(
         "Coverage of {}, from {}:\n",
         project.label(target),
         counted(count, "input")
@@ -69,7 +69,7 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     table::print(&files);
     if let Some(file) = &html {
         destination::write(file, &page::page(target, count, &files))?;
-        text::result(format_args!("\nPage: {}", text::path(file)));
+        stdout::result(format_args!("\nPage: {}", text::path(file)));
     }
     if let Some(file) = &arguments.lcov {
         destination::write(file, &lcov::tracefile(&files))?;
@@ -85,7 +85,7 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
 /// Makes a folder that stands for these files, which may be too many for a command line.
 fn link(files: &[PathBuf], folder: &Path) -> std::io::Result<()> {
     std::fs::create_dir(folder)?;
-    let link = |(index, file): (usize, _)| symlink(file, folder.join(index.to_string()));
+    let link = |(index, file): (usize, _)| sys::symlink(file, folder.join(index.to_string()));
     files.iter().enumerate().try_for_each(link)
 }
 
@@ -119,15 +119,15 @@ impl Replay {
         let inputs = counted(self.failures.len() as u64, "input");
         match (self.passed.len(), self.failures.len()) {
             (_, 0) => return,
-            (0, _) => text::warning("every input failed, so counts near a failure may be wrong"),
-            _ => text::warning(&format!("left out {inputs} that failed")),
+            (0, _) => log::warning("every input failed, so counts near a failure may be wrong"),
+            _ => log::warning(&format!("left out {inputs} that failed")),
         }
         for finding in self.failures.iter().take(SHOWN_FAILURES) {
             let file = finding.file.as_deref().map(text::path).unwrap_or_default();
-            text::note(format_args!("  {file}: {}", report::headline(session, finding)));
+            log::note(format_args!("  {file}: {}", report::headline(session, finding)));
         }
         if self.failures.len() > SHOWN_FAILURES {
-            text::note("  … `cargo fuzzpath test` reports them all");
+            log::note("  … `cargo fuzzpath test` reports them all");
         }
     }
 }

@@ -1,12 +1,12 @@
 //! `init` and `add`: the commands that write projects and targets.
 
 use crate::api::Library;
+use crate::base::{text, Outcome};
 use crate::cli::{Add, Init};
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::{self, Project};
 use crate::scaffold::draft::{Dialect, Draft};
 use crate::scaffold::{self, harness};
-use crate::Outcome;
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
 use serde_json::json;
@@ -102,7 +102,7 @@ pub fn add(arguments: &Add) -> Result<Outcome> {
     let draft = if arguments.stateful {
         if harness::add_to(&project.folder)? {
             let copy = text::path(&harness::folder(&project.folder));
-            text::result(format!(
+            stdout::result(format!(
                 "Copied the `fuzzpath` crate to {copy}. Commit it with the target."
             ));
         }
@@ -140,15 +140,15 @@ fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {
         text::command(start.chain(location).chain(rest.iter().map(OsStr::new)))
     };
     let (file, run) = (text::path(&draft.file), command("run", &[target]));
-    text::result(match &draft.chosen {
+    stdout::result(match &draft.chosen {
         Some(chosen) => format!("Added the target `{target}` in {file}. It calls `{}`. Run it:", chosen.path),
         None if draft.is_adopted => format!("Added the target `{target}`, keeping the {file} that was there. Run it:"),
         None if draft.is_stateful => format!("Added the target `{target}` in {file}. It is an example that passes. Run it:"),
         None => format!("Added the target `{target}`. No public function is fit to take bytes or text as it is.\nCall your code from {file}, then run:"),
     });
-    text::result(format_args!("    {run}"));
+    stdout::result(format_args!("    {run}"));
     if !draft.others.is_empty() {
-        text::result(format_args!(
+        stdout::result(format_args!(
             "\nOther functions, for `{}`:",
             command("add", &["NAME", "--function", "PATH"])
         ));
@@ -156,10 +156,10 @@ fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {
     for other in draft.others.iter().take(SHOWN) {
         let caution =
             if other.has_effects { "  (may use files, processes or the network)" } else { "" };
-        text::result(format_args!("    {}{caution}", other.path));
+        stdout::result(format_args!("    {}{caution}", other.path));
     }
     if let more @ 1.. = draft.others.len().saturating_sub(SHOWN) {
-        text::result(format_args!("    … and {more} more"));
+        stdout::result(format_args!("    … and {more} more"));
     }
     json::result(
         "added",

@@ -1,8 +1,7 @@
 //! The files that reports are written to. None may take an input's place.
 
+use crate::base::{atomic, disk, text};
 use crate::cli::Location;
-use crate::disk;
-use crate::output::text;
 use crate::project::{selection, Project};
 use anyhow::{bail, Context, Result};
 use std::fs::{self, File};
@@ -74,5 +73,5 @@ pub fn write(file: &Path, contents: &str) -> Result<()> {
         return fs::write(file, contents)
             .with_context(|| format!("cannot write {}\nName another file.", text::path(file)));
     }
-    disk::replace(&std::path::absolute(file)?, contents)
+    atomic::replace(&std::path::absolute(file)?, contents)
 }

@@ -1,11 +1,12 @@
 //! `explain`: show which bytes or steps of an input make its failure inevitable.
 
 use super::destination;
+use crate::base::{text, Outcome};
 use crate::cli::Explain;
-use crate::output::text;
+use crate::explain;
+use crate::output::stdout;
 use crate::project::selection;
 use crate::session::Session;
-use crate::{explain, Outcome};
 use anyhow::Result;
 use std::hash::{BuildHasher, RandomState};
 
@@ -29,7 +30,7 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
     explain::print(&session, &explanation);
     if let Some(page) = &html {
         destination::write(page, &explain::page(&session, &explanation))?;
-        text::result(format_args!("{:<11}{}", "Page:", text::path(page)));
+        stdout::result(format_args!("{:<11}{}", "Page:", text::path(page)));
     }
     Ok(Outcome::Done)
 }

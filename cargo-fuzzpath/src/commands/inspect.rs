@@ -1,14 +1,15 @@
 //! `fmt` and `path`: look at one input.
 
+use crate::base::escape::harmless;
+use crate::base::events::Event;
+use crate::base::units::counted;
+use crate::base::{log, Outcome};
 use crate::cli::OneInput;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::report;
 use crate::report::folding::{self, Step};
-use crate::session::events::Event;
+use crate::report::{self};
 use crate::session::{flag, Session};
-use crate::units::counted;
-use crate::Outcome;
 use anyhow::{bail, Result};
 use serde_json::json;
 
@@ -23,7 +24,7 @@ pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
                 "decoded",
                 json!({"target": session.target, "input": json::input(&input), "steps": steps}),
             );
-            text::result(text::harmless(&report::value(&input, usize::MAX)))
+            stdout::result(harmless(&report::value(&input, usize::MAX)))
         }
         _ => {}
     })?;
@@ -44,16 +45,16 @@ pub fn path(arguments: &OneInput) -> Result<Outcome> {
             let names: Vec<String> = sites.iter().map(|site| report::site(session, site)).collect();
             print_steps(&folding::fold(branches), &names, 0);
             if is_cut {
-                text::warning("the path is longer than can be recorded; this is its start");
+                log::warning("the path is longer than can be recorded; this is its start");
             }
         }
         Event::Found { finding } => {
             json::result("failure", json::finding(session, &finding));
             let summary = finding.message.lines().next().unwrap_or_default();
-            text::note(format_args!(
+            log::note(format_args!(
                 "The run ends in a failure: {}: {}",
                 report::headline(session, &finding),
-                text::harmless(summary)
+                harmless(summary)
             ));
         }
         _ => {}
@@ -75,9 +76,9 @@ fn print_steps(steps: &[Step], names: &[String], depth: usize) {
     let indent = "  ".repeat(depth);
     for step in steps {
         match step {
-            Step::Branch(site) => text::result(format_args!("{indent}{}", names[*site])),
+            Step::Branch(site) => stdout::result(format_args!("{indent}{}", names[*site])),
             Step::Loop { times, body } => {
-                text::result(format_args!("{indent}{}:", counted(*times, "time")));
+                stdout::result(format_args!("{indent}{}:", counted(*times, "time")));
                 print_steps(body, names, depth + 1);
             }
         }

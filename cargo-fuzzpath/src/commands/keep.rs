@@ -1,13 +1,14 @@
 //! `keep`: make a failing input a regression, which `test` and plain `cargo test` run.
 
+use crate::base::events::Event;
+use crate::base::{atomic, disk, log, text, Outcome};
 use crate::cli::Keep;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::selection;
+use crate::report;
 use crate::scaffold::cargo_test;
-use crate::session::events::Event;
-use crate::session::values::Record;
-use crate::session::{flag, values, Session};
-use crate::{disk, report, Outcome};
+use crate::session::values::{self, Record};
+use crate::session::{flag, Session};
 use anyhow::{bail, Context, Result};
 use serde_json::json;
 use std::ffi::OsStr;
@@ -27,29 +28,29 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
     }
 
     disk::create_folder(&folder)?;
-    disk::replace(&copy, &decoded.bytes)?;
+    atomic::replace(&copy, &decoded.bytes)?;
     let recorded = [&folder, &project.artifacts(target)]
         .into_iter()
         .find_map(|folder| Record::find(folder, &decoded.bytes));
     if recorded.as_ref().is_some_and(|record| !record.holds_for(&decoded)) {
-        text::warning("the input now decodes to another value than when it was saved; `cargo fuzzpath test` shows both");
+        log::warning("the input now decodes to another value than when it was saved; `cargo fuzzpath test` shows both");
     }
     if let Some(value) = recorded.map(|record| record.value).or(decoded.debug) {
         values::write(&folder, &decoded.bytes, &value)?;
     }
-    text::result(format_args!("Kept as {}", text::path(&copy)));
+    stdout::result(format_args!("Kept as {}", text::path(&copy)));
 
     let test = cargo_test::add(&session, launch)
         .context("the input is kept, but `cargo test` will not run it")?;
     match &test {
-        Some(test) => text::result(format_args!(
+        Some(test) => stdout::result(format_args!(
             "`cargo test` runs it through {}. Commit both.",
             text::path(test)
         )),
-        None => text::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
+        None => log::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
     }
     let failure = failure(&session, &copy)?;
-    text::result(match (&failure, session.settings.sanitizer_name()) {
+    stdout::result(match (&failure, session.settings.sanitizer_name()) {
         (Some(headline), None) => {
             format!("It still fails ({headline}), as the test will until that is fixed.")
         }

@@ -1,9 +1,10 @@
 //! `list`: name the targets.
 
+use crate::base::escape::harmless;
+use crate::base::Outcome;
 use crate::cli::Location;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::Project;
-use crate::Outcome;
 use anyhow::Result;
 use serde_json::json;
 
@@ -15,7 +16,7 @@ pub fn list(location: &Location) -> Result<Outcome> {
             let fields =
                 json!({"package": package, "target": target, "label": label, "fuzz_dir": folder});
             json::result("target", fields);
-            text::result(text::harmless(&label));
+            stdout::result(harmless(&label));
         }
     }
     Ok(Outcome::Done)

@@ -1,10 +1,10 @@
 //! `refresh`: bring the projects' copies of the harness up to date.
 
+use crate::base::{text, Outcome};
 use crate::cli::Location;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::Project;
 use crate::scaffold::harness;
-use crate::Outcome;
 use anyhow::{bail, Result};
 use serde_json::json;
 
@@ -17,7 +17,7 @@ pub fn refresh(location: &Location) -> Result<Outcome> {
     for project in projects {
         let (is_changed, copy) =
             (harness::refresh(&project.folder)?, harness::folder(&project.folder));
-        text::result(match is_changed {
+        stdout::result(match is_changed {
             true => format!("Refreshed {}.", text::path(&copy)),
             false => format!("{} is up to date.", text::path(&copy)),
         });

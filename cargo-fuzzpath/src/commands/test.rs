@@ -1,14 +1,15 @@
 //! `test`: run every stored input, as a gate for CI.
 
+use crate::base::escape::harmless;
+use crate::base::events::{Event, Finding, Input};
+use crate::base::units::counted;
+use crate::base::{interrupt, log, text, Outcome};
 use crate::cli::Test;
-use crate::output::text::harmless;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::{selection, Project};
-use crate::session::events::{Event, Finding, Input};
-use crate::session::values::Record;
-use crate::session::{flag, values, Session};
-use crate::units::counted;
-use crate::{compile, interrupt, report, Outcome};
+use crate::session::values::{self, Record};
+use crate::session::{flag, Session};
+use crate::{compile, report};
 use anyhow::{Context, Result};
 use console::style;
 use serde_json::json;
@@ -27,7 +28,7 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
         if interrupt::has_happened() {
             return Err(error);
         }
-        text::error(&error);
+        stdout::error(&error);
         is_incomplete = true;
         Ok(())
     };
@@ -53,7 +54,7 @@ fn warn_of_strays(project: &Project) {
     for entry in std::fs::read_dir(project.regressions("")).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
         if entry.path().is_dir() && !name.starts_with('.') && !project.targets.contains(&name) {
-            text::warning(&format!("{} belongs to no target, and is not run; if the target was renamed, rename this folder too", text::path(&entry.path())));
+            log::warning(&format!("{} belongs to no target, and is not run; if the target was renamed, rename this folder too", text::path(&entry.path())));
         }
     }
 }
@@ -129,10 +130,10 @@ impl Tally {
             let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
             let steps = [("Reproduce", "run"), ("Minimize", "tmin"), ("Keep", "keep")];
             report::next_steps(session, finding, &steps[..if is_kept { 2 } else { 3 }]);
-            return text::result("");
+            return stdout::result("");
         }
         let file = finding.file.as_deref().map(text::path).unwrap_or_default();
-        text::result(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
+        stdout::result(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
     }
 
     /// Warns if a saved input no longer decodes to the value that was recorded for it.
@@ -178,7 +179,7 @@ impl Tally {
         let asides = [(rejected, "rejected by the target"), (changed, "with a changed value")];
         let asides = asides.iter().filter(|(count, _)| *count > 0);
         let asides: String = asides.map(|(count, what)| format!(", {count} {what}")).collect();
-        text::result(format_args!("{}: {verdict}{asides}", harmless(&target)));
+        stdout::result(format_args!("{}: {verdict}{asides}", harmless(&target)));
     }
 }
 
@@ -195,7 +196,7 @@ fn warn_of_change(file: &Path, record: &Record, now: &Input) {
         None if now.is_undecodable => " nothing: the bytes do not decode".to_owned(),
         None => excerpt(&report::value(now, 200)),
     };
-    text::warning(&format!(
+    log::warning(&format!(
         "{} now decodes to another value, so it may no longer test its failure\n  \
          Saved as:{}\n  Now:{new}\n  \
          The target's type has changed. Fuzz for a new input, or accept this value by deleting {}.",

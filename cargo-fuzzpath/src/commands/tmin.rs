@@ -1,12 +1,13 @@
 //! `tmin`: shrink a failing input.
 
+use crate::base::events::Minimized;
+use crate::base::units::seconds;
+use crate::base::{disk, text, Outcome};
 use crate::cli::Tmin;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::session::events::Minimized;
+use crate::report;
 use crate::session::{flag, minimize, Session};
-use crate::units::seconds;
-use crate::{disk, report, Outcome};
 use anyhow::{anyhow, bail, Result};
 use serde_json::{json, Value};
 use std::path::{Path, PathBuf};
@@ -35,7 +36,7 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
         if minimized.is_finished
             && std::fs::read(&input).is_ok_and(|old| old == minimized.finding.input.bytes)
         {
-            text::result("No simpler input gives the same failure.");
+            stdout::result("No simpler input gives the same failure.");
         }
         minimize::report(&session, &minimized, None);
         json::result("minimized", described(&session, &minimized));

@@ -4,11 +4,10 @@
 //! this program, which takes the instrumentation out of an excluded crate's flags.
 
 use super::flags;
-use crate::output::text;
-use crate::spelling::did_you_mean;
+use crate::base::spelling::did_you_mean;
+use crate::base::{log, sys};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// Set while this program stands in for the compiler. It holds the user's own wrapper, or nothing.
@@ -32,7 +31,7 @@ pub fn arrange(cargo: &mut Command, crates: &[String]) -> Result<Vec<String>> {
 pub fn check(crates: &[String], built: &[String]) {
     for name in crates.iter().filter(|name| !built.contains(name)) {
         let guess = did_you_mean(name, built.iter().map(String::as_str));
-        text::warning(&format!(
+        log::warning(&format!(
             "`exclude-from-coverage` names `{name}`, but the build has no such crate. {guess}Write the name as in `use`."
         ));
     }
@@ -49,6 +48,6 @@ pub fn stand_in_for_compiler() -> Result<()> {
     }
     let mut words = Some(theirs).filter(|theirs| !theirs.is_empty()).into_iter().chain(words);
     let program = words.next().unwrap_or_default();
-    Err(Command::new(&program).args(words).exec())
+    Err(sys::exec(Command::new(&program).args(words)))
         .with_context(|| format!("cannot start {}", program.display()))
 }

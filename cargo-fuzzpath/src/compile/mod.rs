@@ -8,12 +8,11 @@ mod std_locks;
 pub mod toolchain;
 mod vendored;
 
+use crate::base::{disk, interrupt, log};
 use crate::cli::{BuildOptions, Sanitizer};
-use crate::output::text;
 use crate::project::{follow, Project};
 use crate::settings::Settings;
 use crate::sources::placeholder;
-use crate::{disk, interrupt};
 use anyhow::{bail, ensure, Context, Result};
 use cargo_metadata::{BuildScript, Message};
 use std::collections::BTreeMap;
@@ -33,7 +32,7 @@ pub fn build(
     linkage::check_dependencies(project)?;
     let notes = options.target_dir.clone().unwrap_or_else(|| project.target_dir.join("fuzzpath"));
     if let Err(error) = follow::refresh(&project.folder, Some(&notes)) {
-        text::warning(&format!("the build may differ from the crate's own: {error:#}"));
+        log::warning(&format!("the build may differ from the crate's own: {error:#}"));
     }
     let mut groups: Vec<(Settings, Vec<&str>)> = Vec::new();
     for name in names {

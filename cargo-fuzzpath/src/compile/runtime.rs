@@ -2,8 +2,7 @@
 
 use super::flags;
 use super::toolchain::Toolchain;
-use crate::interrupt;
-use crate::output::text;
+use crate::base::{interrupt, log, sys, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir, DirEntry};
 use std::fs;
@@ -67,12 +66,12 @@ fn hash_sources(folder: &Dir, hasher: &mut DefaultHasher) {
 fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     let lock = fs::File::create(folder.join("lock"))?;
-    rustix::fs::flock(&lock, rustix::fs::FlockOperation::LockExclusive)?;
+    sys::lock(&lock)?;
     if folder.join(LIBRARY).exists() {
         return Ok(());
     }
     check_gate(toolchain)?;
-    text::note(format_args!(
+    log::note(format_args!(
         "{:>12} the fuzzpath runtime (once for each compiler)",
         console::style("Compiling").green().bold().for_stderr()
     ));

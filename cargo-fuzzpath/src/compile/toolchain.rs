@@ -1,11 +1,9 @@
 //! The user's cargo and rustc, and the configuration that they would apply.
 
+use crate::base::sys::SUPPORTED_TRIPLE;
 use anyhow::{bail, Context, Result};
 use std::path::PathBuf;
 use std::process::Command;
-
-/// The one platform that the runtime is written for.
-const SUPPORTED: &str = "x86_64-unknown-linux-gnu";
 
 /// The starts of flags that would take away coverage, a report's lines, or unwinding.
 const CONFLICTS: &[&str] = &[
@@ -52,8 +50,8 @@ impl Toolchain {
             );
         };
         let triple = triple.unwrap_or(host).to_owned();
-        if triple != SUPPORTED {
-            bail!("cannot fuzz on {triple}\nOnly {SUPPORTED} is supported; use a machine or container of that kind.");
+        if triple != SUPPORTED_TRIPLE {
+            bail!("cannot fuzz on {triple}\nOnly {SUPPORTED_TRIPLE} is supported; use a machine or container of that kind.");
         }
         check_age(&version)?;
         let flags = config.rustflags(&triple)?.map(|flags| flags.flags).unwrap_or_default();

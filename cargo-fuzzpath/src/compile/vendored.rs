@@ -5,9 +5,8 @@
 //! sources are used as they are, and are never changed.
 
 use super::toolchain;
-use crate::output::text;
+use crate::base::{disk, interrupt, log, sys, text};
 use crate::project::Project;
-use crate::{disk, interrupt};
 use anyhow::{bail, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
@@ -49,7 +48,7 @@ pub fn complete(project: &Project, target_dir: &Path) -> Result<Option<String>> 
     let folder = std::path::absolute(target_dir.join(format!("vendor-{key}")))?;
     disk::create_folder(&folder)?;
     let lock = fs::File::create(folder.join("lock"))?;
-    rustix::fs::flock(&lock, rustix::fs::FlockOperation::LockExclusive)?;
+    sys::lock(&lock)?;
     if !folder.join("fetched").exists() {
         fetch(project, &manifest, &folder, &vendor)?;
     }
@@ -87,7 +86,7 @@ fn fetch(project: &Project, manifest: &DocumentMut, folder: &Path, vendor: &Path
             .into_iter()
             .chain([text::relative(&project.manifest()), text::relative(vendor)]),
     );
-    text::note(format_args!("The fuzzer's crates are not vendored, so they go in the build folder. To vendor them: {sync}"));
+    log::note(format_args!("The fuzzer's crates are not vendored, so they go in the build folder. To vendor them: {sync}"));
     let work = tempfile::tempdir_in(folder)?;
     fs::write(work.path().join("Cargo.toml"), manifest.to_string())?;
     // With the project's lock file, cargo fetches the versions that the build will ask for.
@@ -115,5 +114,5 @@ fn link(crates: &BTreeMap<(String, String), PathBuf>, folder: &Path) -> std::io:
             fs::remove_file(link)?;
         }
     }
-    wanted.into_iter().try_for_each(|(link, path)| std::os::unix::fs::symlink(path, link))
+    wanted.into_iter().try_for_each(|(link, path)| sys::symlink(path, link))
 }

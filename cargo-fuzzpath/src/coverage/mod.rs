@@ -7,7 +7,7 @@ pub mod page;
 mod profile;
 pub mod table;
 
-use crate::output::text;
+use crate::base::log;
 use crate::session::Session;
 use anyhow::Result;
 use lines::Line;
@@ -79,7 +79,7 @@ pub fn read(session: &Session, profile: &Path) -> Result<Vec<File>> {
         });
     }
     if files.is_empty() {
-        text::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
+        log::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
     }
     files.sort_by(|a, b| (&a.package, &a.path).cmp(&(&b.package, &b.path)));
     Ok(files)

@@ -1,7 +1,8 @@
 //! Which source files are the user's own, and of which package.
 
+use crate::base::disk;
 use crate::session::Session;
-use crate::{disk, sources};
+use crate::sources;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

@@ -1,9 +1,9 @@
 //! Coverage as a web page: the table, and every source with its counts.
 
 use super::{File, Function, Share};
-use crate::output::html::escape;
-use crate::output::{html, text};
-use crate::units::{counted, show_count};
+use crate::base::text;
+use crate::base::units::{counted, show_count};
+use crate::output::html::{self, escape};
 use std::slice;
 
 /// With more lines than this, the sources start folded, or the page would be slow to open.

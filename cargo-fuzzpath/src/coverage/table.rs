@@ -1,7 +1,9 @@
 //! Coverage as a table for the terminal, and as JSON.
 
 use super::{File, Share};
-use crate::output::{json, table, text};
+use crate::base::escape::harmless;
+use crate::base::text;
+use crate::output::{json, stdout, table};
 use console::style;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
@@ -15,7 +17,7 @@ pub fn print(files: &[File]) {
     };
     let mut rows = vec![(true, ["", "lines", "", "functions", ""].map(String::from))];
     for package in files.chunk_by(|a, b| a.package == b.package) {
-        rows.push((true, row(text::harmless(&package[0].package), package)));
+        rows.push((true, row(harmless(&package[0].package), package)));
         for file in package {
             let name = format!("  {}", text::path(&file.path));
             rows.push((false, row(name, slice::from_ref(file))));
@@ -27,7 +29,7 @@ pub fn print(files: &[File]) {
     for (line, is_bold) in
         table::lines([Left, Right, Right, Right, Right], &rows).iter().zip(are_bold)
     {
-        text::result(if is_bold { style(line).bold() } else { style(line) });
+        stdout::result(if is_bold { style(line).bold() } else { style(line) });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where the path of the failing run leaves that of a passing one.
 
-use crate::session::events::{Event, Frame};
+use crate::base::events::{Event, Frame};
 use crate::session::{flag, Session};
 use anyhow::Result;
 use std::path;

@@ -1,7 +1,7 @@
 //! An input as a sequence of decisions in time, and its variants with some of them drawn anew.
 
 use super::format::{self, Layout, StepSpan, Tag};
-use crate::session::events::Input;
+use crate::base::events::Input;
 use std::ops::Range;
 
 /// A failing input, and the random futures that a seed gives it.

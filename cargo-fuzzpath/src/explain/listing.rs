@@ -1,8 +1,8 @@
 //! The input on the page, with its decisive bytes or steps marked.
 
 use super::Explanation;
+use crate::base::units::counted;
 use crate::output::html::escape;
-use crate::units::counted;
 use std::ops::Range;
 
 /// The page's section for the input.

@@ -23,10 +23,10 @@ mod trials;
 pub use page::page;
 pub use terminal::print;
 
-use crate::output::text;
-use crate::session::events::{Event, Finding};
+use crate::base::events::{Event, Finding};
+use crate::base::{interrupt, log, sys};
+use crate::report;
 use crate::session::{flag, values, Session};
-use crate::{interrupt, report};
 use anyhow::Result;
 use curve::Curve;
 use divergence::Divergence;
@@ -35,8 +35,6 @@ use nearest::Nearest;
 use oracle::Oracle;
 use sampling::Extent;
 use std::fs;
-use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 use trials::Trials;
@@ -62,9 +60,8 @@ pub fn run(
     seed: u64,
     time: Duration,
 ) -> Result<Option<Explanation>> {
-    let (ours, theirs) = UnixStream::pair()?;
-    rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?;
-    let flags = [flag("fuzzpath_oracle", theirs.as_raw_fd().to_string())];
+    let (ours, theirs) = sys::Socket::pair()?;
+    let flags = [flag("fuzzpath_oracle", sys::share_with_children(&theirs)?)];
     let (mut ends, mut explanation) = (Some((ours, theirs)), None);
     session.display.show("running the input until it fails".to_owned());
     session.run(&flags, &[input.to_owned()], |event| {
@@ -74,13 +71,13 @@ pub fn run(
         drop(theirs);
         session.display.clear();
         let headline = report::headline(session, &finding);
-        text::note(format_args!("Explaining the {headline}, with seed {seed}"));
+        log::note(format_args!("Explaining the {headline}, with seed {seed}"));
         explanation = Some(measure(finding, seed, Oracle::new(ours, &session.display, time)));
     })?;
     let Some(mut explanation) = explanation else { return Ok(None) };
     if !interrupt::has_happened() {
         if let Err(error) = compare(session, &mut explanation) {
-            text::warning(&format!("cannot compare with a passing input: {error:#}"));
+            log::warning(&format!("cannot compare with a passing input: {error:#}"));
         }
     }
     Ok(Some(explanation))

@@ -3,7 +3,7 @@
 use super::curve::Curve;
 use super::history::describe_byte;
 use super::trials::{Answer, Ask, Trials};
-use crate::session::events::Input;
+use crate::base::events::Input;
 use std::cmp::Reverse;
 use std::ops::Range;
 

@@ -1,11 +1,9 @@
 //! Has the running target judge inputs. The other side is the runtime's `modes/oracle.rs`.
 
 use super::trials::Answer;
-use crate::interrupt;
-use crate::output::status::Display;
-use crate::units::{counted, show_duration};
+use crate::base::units::{counted, show_duration};
+use crate::base::{interrupt, sys, StatusLine};
 use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 /// A connection to the target, which shows progress and keeps to a time limit.
@@ -16,14 +14,14 @@ pub struct Oracle<'a> {
     /// Runs that failed in another way.
     pub other_failures: u64,
     failures: u64,
-    channel: UnixStream,
-    display: &'a Display,
+    channel: sys::Socket,
+    display: &'a StatusLine,
     started: Instant,
     next_status: Duration,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(channel: UnixStream, display: &'a Display, allowed: Duration) -> Self {
+    pub fn new(channel: sys::Socket, display: &'a StatusLine, allowed: Duration) -> Self {
         Self {
             allowed,
             runs: 0,

@@ -3,10 +3,10 @@
 use super::curve::Point;
 use super::story::percent;
 use super::{listing, Explanation};
+use crate::base::units::counted;
 use crate::output::html::{self, escape};
 use crate::report;
 use crate::session::Session;
-use crate::units::counted;
 
 /// The whole page.
 pub fn page(session: &Session, explanation: &Explanation) -> String {

@@ -2,8 +2,8 @@
 
 use super::statistics::Rate;
 use super::Explanation;
-use crate::session::events::Frame;
-use crate::units::counted;
+use crate::base::events::Frame;
+use crate::base::units::counted;
 
 /// A rate in whole percent. Only none is 0%, and only all is 100%.
 pub fn percent(rate: Rate) -> String {

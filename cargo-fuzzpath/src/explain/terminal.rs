@@ -2,11 +2,12 @@
 
 use super::statistics::Rate;
 use super::{chart, Explanation};
+use crate::base::escape::harmless;
+use crate::base::units::counted;
 use crate::output::json;
-use crate::output::text::{harmless, result};
+use crate::output::stdout::result;
 use crate::report;
 use crate::session::Session;
-use crate::units::counted;
 use console::{style, Term};
 use serde_json::{json, Value};
 

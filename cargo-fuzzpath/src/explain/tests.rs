@@ -4,7 +4,7 @@ use super::curve::Curve;
 use super::history::History;
 use super::trials::{Answer, Trials};
 use super::{nearest, sampling};
-use crate::session::events::Input;
+use crate::base::events::Input;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A target that is told its input, and a random number for being flaky.

@@ -2,8 +2,9 @@
 //!
 //! Scripts read it, so a name that was released keeps its meaning.
 
+use crate::base::escape;
+use crate::base::events::{Confirmation, Finding, Frame, Input};
 use crate::report;
-use crate::session::events::{Confirmation, Finding, Frame, Input};
 use crate::session::Session;
 use serde_json::{json, Value};
 use std::io::Write;
@@ -25,7 +26,7 @@ pub fn is_on() -> bool {
 pub fn result(kind: &str, mut fields: Value) {
     if is_on() {
         fields["type"] = json!(kind);
-        let _ = writeln!(std::io::stdout(), "{}", escape_controls(&fields.to_string()));
+        let _ = writeln!(std::io::stdout(), "{}", escape::harmless_json(&fields.to_string()));
     }
 }
 
@@ -74,13 +75,4 @@ pub fn frame(session: &Session, frame: &Frame) -> Value {
 /// A path that holds wherever the reader is.
 pub fn path(path: &Path) -> Value {
     json!(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy())
-}
-
-/// JSON allows some characters unescaped that a terminal would obey.
-fn escape_controls(line: &str) -> String {
-    let escape = |c: char| match crate::output::text::is_harmful(c) {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.to_string(),
-    };
-    line.chars().map(escape).collect()
 }

@@ -3,5 +3,5 @@
 pub mod html;
 pub mod json;
 pub mod status;
+pub mod stdout;
 pub mod table;
-pub mod text;

@@ -1,6 +1,6 @@
 //! Rows of text whose columns line up.
 
-use super::text;
+use super::stdout;
 use console::{measure_text_width, pad_str, style, Alignment};
 
 /// A line for each row, with each column's cells moved to its side.
@@ -18,6 +18,6 @@ pub fn lines<const N: usize>(sides: [Alignment; N], rows: &[[String; N]]) -> Vec
 pub fn print<const N: usize>(columns: [(&str, Alignment); N], rows: &[[String; N]]) {
     let rows = [&[columns.map(|(heading, _)| heading.to_owned())], rows].concat();
     let lines = lines(columns.map(|(_, side)| side), &rows);
-    text::result(style(&lines[0]).bold());
-    lines[1..].iter().for_each(text::result);
+    stdout::result(style(&lines[0]).bold());
+    lines[1..].iter().for_each(stdout::result);
 }

@@ -4,7 +4,7 @@
 //! fuzz package is a workspace of its own. They are copied into its files rather than passed to
 //! cargo, so that cargo-fuzz and editors see the same build.
 
-use crate::disk;
+use crate::base::{atomic, disk};
 use anyhow::Result;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -35,7 +35,7 @@ pub fn refresh(folder: &Path, notes: Option<&Path>) -> Result<()> {
     remove_stale(manifest.as_table_mut(), &mut Vec::new(), &wanted);
     wanted.into_iter().for_each(|setting| _ = set(manifest.as_table_mut(), setting));
     if manifest.to_string() != before {
-        disk::replace(&file, manifest.to_string())?;
+        atomic::replace(&file, manifest.to_string())?;
     }
     take_versions(&root.join("Cargo.lock"), &folder.join("Cargo.lock"), notes)
 }
@@ -157,10 +157,10 @@ fn take_versions(theirs: &Path, ours: &Path, notes: Option<&Path>) -> Result<()>
         return Ok(());
     }
     let old = if ours.exists() { disk::read_toml(ours)? } else { DocumentMut::new() };
-    disk::replace(ours, merged(disk::read_toml(theirs)?, &old).to_string())?;
+    atomic::replace(ours, merged(disk::read_toml(theirs)?, &old).to_string())?;
     if let (Some(folder), Some(note)) = (notes, note) {
         disk::create_folder(folder)?;
-        disk::replace(&note, taken)?;
+        atomic::replace(&note, taken)?;
     }
     Ok(())
 }

@@ -4,11 +4,10 @@ mod discovery;
 pub mod follow;
 pub mod selection;
 
+use crate::base::spelling::did_you_mean;
+use crate::base::{disk, log, text};
 use crate::cli::Location;
 use crate::compile::toolchain;
-use crate::disk;
-use crate::output::text;
-use crate::spelling::did_you_mean;
 use anyhow::{anyhow, bail, Context, Result};
 use cargo_metadata::{Dependency, Metadata, MetadataCommand, Package, Target};
 use std::collections::BTreeMap;
@@ -83,7 +82,7 @@ impl Project {
                 match Self::load(folder) {
                     Ok(project) => all.push(project),
                     Err(error) => {
-                        text::warning(&format!("a fuzz project is left out: {error}"));
+                        log::warning(&format!("a fuzz project is left out: {error}"));
                         has_unreadable = true;
                     }
                 }

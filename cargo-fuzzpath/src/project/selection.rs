@@ -1,9 +1,9 @@
 //! Works out which project, target and which inputs the words on a command line mean.
 
 use super::Project;
+use crate::base::disk::is_within;
+use crate::base::{log, text};
 use crate::cli::Location;
-use crate::disk::is_within;
-use crate::output::text;
 use crate::project;
 use anyhow::{bail, Result};
 use std::path::{Path, PathBuf};
@@ -159,7 +159,7 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
         bail!("{word} does not exist, and no artifact's name starts with it\nCheck the path, or pick one of the failures in {folder}.");
     };
     if count > 1 {
-        text::note(format_args!(
+        log::note(format_args!(
             "{count} artifacts match; using the newest, {}",
             text::path(&newest)
         ));

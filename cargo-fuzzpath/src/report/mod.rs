@@ -3,10 +3,12 @@
 pub mod folding;
 pub mod timeline;
 
-use crate::output::text::{self, harmless, result};
-use crate::session::events::{Confirmation, Finding, Frame, Input};
+use crate::base::escape::harmless;
+use crate::base::events::{Confirmation, Finding, Frame, Input};
+use crate::base::text;
+use crate::base::units::counted;
+use crate::output::stdout::result;
 use crate::session::Session;
-use crate::units::counted;
 use console::style;
 use std::path::{Path, PathBuf};
 

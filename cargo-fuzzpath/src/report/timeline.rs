@@ -1,8 +1,10 @@
 //! How a timeline and its shrinking are shown.
 
-use crate::output::text::{self, harmless};
-use crate::session::events::{Shrinking, Tally, Timeline};
-use crate::units::counted;
+use crate::base::escape::harmless;
+use crate::base::events::{Shrinking, Tally, Timeline};
+use crate::base::units::counted;
+use crate::base::{log, text};
+use crate::output::stdout;
 use serde_json::{json, Value};
 use std::path::Path;
 
@@ -23,7 +25,7 @@ pub fn print(timeline: &Timeline) {
         lines.splice(SHOWN_AT_EACH_END..SHOWN_AT_EACH_END + hidden, [gap]);
     }
     for line in lines {
-        text::result(format_args!("    {}", console::truncate_str(&harmless(&line), 400, " …")));
+        stdout::result(format_args!("    {}", console::truncate_str(&harmless(&line), 400, " …")));
     }
 }
 
@@ -38,7 +40,7 @@ pub fn heading(timeline: &Timeline) -> String {
 
 /// Warns that a stored timeline has lost some of its steps to an edit of the target.
 pub fn warn_of_skipped(file: &Path, steps: u64) {
-    text::warning(&format!(
+    log::warning(&format!(
         "{}: skipped {} of a kind that the target no longer has, so it may no longer test its failure\n  \
          If a step was renamed, give it its old name back, or fuzz for a new input.",
         text::path(file),
@@ -70,7 +72,7 @@ pub fn print_methods(shrinking: &Shrinking) {
         }];
         parts.extend((tally.added > 0).then(|| format!("drew {} anew", tally.added)));
         parts.extend((tally.simplified > 0).then(|| format!("simplified {}", tally.simplified)));
-        text::result(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
+        stdout::result(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
     }
 }
 

@@ -2,9 +2,8 @@
 //!
 //! It goes in the fuzzed crate, because a test in the fuzz package would have cargo build libFuzzer.
 
+use crate::base::{atomic, disk, log, text};
 use crate::cli::{BuildOptions, CaughtPanics, Launch};
-use crate::disk;
-use crate::output::text;
 use crate::project::Project;
 use crate::session::Session;
 use anyhow::{bail, Context, Result};
@@ -40,12 +39,12 @@ pub fn add(session: &Session, launch: &Launch) -> Result<Option<PathBuf>> {
     if !bare(&source).contains(&bare(&format!("Target::new({names}"))) {
         source += &test_function(&source, &names, session, &launch.build);
         disk::create_folder(&package.join("tests"))?;
-        disk::replace(&file, source)?;
+        atomic::replace(&file, source)?;
     } else if launch.timeout.is_some()
         || launch.memory_limit.is_some()
         || launch.caught_panics.is_some()
     {
-        text::warning(&format!(
+        log::warning(&format!(
             "the target's test keeps the limits that it has; change them in {}",
             text::path(&file)
         ));
@@ -99,7 +98,7 @@ fn test_function(source: &str, names: &str, session: &Session, options: &BuildOp
 
 fn warn_of_limits(session: &Session, package: &Path) {
     if let Some(name) = session.settings.sanitizer_name() {
-        text::warning(&format!("`cargo test` builds without the {name} sanitizer; to see such a fault again, also run `cargo fuzzpath test -s {name}`"));
+        log::warning(&format!("`cargo test` builds without the {name} sanitizer; to see such a fault again, also run `cargo fuzzpath test -s {name}`"));
     }
     let source = fs::read_to_string(package.join("Cargo.toml")).unwrap_or_default();
     let finds_tests = source
@@ -107,6 +106,6 @@ fn warn_of_limits(session: &Session, package: &Path) {
         .ok()
         .and_then(|manifest| manifest.get("package")?.get("autotests")?.as_bool());
     if finds_tests == Some(false) && !source.contains("fuzz_regressions") {
-        text::warning("the crate sets `autotests = false`; add a `[[test]]` with `name = \"fuzz_regressions\"` to its manifest");
+        log::warning("the crate sets `autotests = false`; add a `[[test]]` with `name = \"fuzz_regressions\"` to its manifest");
     }
 }

@@ -1,9 +1,9 @@
 //! The source of a new target: which function it calls, and the text around the call.
 
 use crate::api::{self, Candidate, Input, Library};
-use crate::output::text;
+use crate::base::spelling::did_you_mean;
+use crate::base::{log, text};
 use crate::scaffold;
-use crate::spelling::did_you_mean;
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
 use std::path::{Path, PathBuf};
@@ -68,7 +68,7 @@ impl Draft {
         };
         let chosen = index.map(|index| others.remove(index));
         if let Some(chosen) = chosen.as_ref().filter(|chosen| chosen.has_effects) {
-            text::warning(&format!("`{}` may use files, processes or the network, and will be called with made-up input; check that this is safe before you run it", chosen.path));
+            log::warning(&format!("`{}` may use files, processes or the network, and will be called with made-up input; check that this is safe before you run it", chosen.path));
         }
         let crates = libraries.iter().map(|library| library.name.clone()).collect();
         Ok(Self { file, is_adopted, is_stateful: false, chosen, others, crates })
@@ -118,8 +118,8 @@ fn likeliest(candidates: &[Candidate], name: &str, existing: &[String]) -> Optio
         };
         (!is_namesake, existing.iter().any(calls_it))
     };
-    let harmless = candidates.iter().enumerate().filter(|(_, candidate)| !candidate.has_effects);
-    harmless.min_by_key(rank).map(|(index, _)| index)
+    let safe = candidates.iter().enumerate().filter(|(_, candidate)| !candidate.has_effects);
+    safe.min_by_key(rank).map(|(index, _)| index)
 }
 
 /// The function that a path, or the end of one, means.

@@ -1,7 +1,6 @@
 //! A project's copy of the `fuzzpath` crate. It is on no registry, and a fresh clone must build.
 
-use crate::disk;
-use crate::output::text;
+use crate::base::{atomic, disk, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir};
 use std::fs;
@@ -54,7 +53,7 @@ pub fn add_to(project: &Path) -> Result<bool> {
         excluded.as_array_mut().context("the workspace's `exclude` is not a list")?.push(NAME);
     }
     write(project, &manifest)?;
-    disk::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
+    atomic::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
 }
 
 /// Brings a project's copy up to date, or restores it. Returns whether anything changed.
@@ -94,7 +93,7 @@ fn write(project: &Path, manifest: &DocumentMut) -> Result<bool> {
     files.extend(SOURCES.files().map(|file| (sources.join(file.path()), file.contents())));
     files.retain(|(path, contents)| fs::read(path).ok().as_deref() != Some(contents));
     for (path, contents) in &files {
-        disk::replace(path, contents)?;
+        atomic::replace(path, contents)?;
     }
     Ok(!files.is_empty())
 }

@@ -4,7 +4,8 @@ pub mod cargo_test;
 pub mod draft;
 pub mod harness;
 
-use crate::disk::{create_folder, read_toml, replace};
+use crate::base::atomic;
+use crate::base::disk::{create_folder, read_toml};
 use crate::project::{self, follow};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::{Edition, Metadata, Package};
@@ -58,7 +59,7 @@ pub fn create_project(
     // A glob among the members may match the new folder, and cargo refuses a workspace in another.
     if project::metadata(root).is_err() || joins && join(root, folder)? {
         manifest.remove("workspace");
-        replace(&folder.join("Cargo.toml"), manifest.to_string())?;
+        atomic::replace(&folder.join("Cargo.toml"), manifest.to_string())?;
     }
     follow::refresh(folder, None)
 }
@@ -73,7 +74,7 @@ fn join(root: &Path, folder: &Path) -> Result<bool> {
     };
     let members = manifest["workspace"]["members"].or_insert(value(Array::new()));
     members.as_array_mut().context("the workspace's `members` is not a list")?.push(member);
-    replace(&file, manifest.to_string()).map(|()| true)
+    atomic::replace(&file, manifest.to_string()).map(|()| true)
 }
 
 /// Adds a target to a project. A file that is there already is adopted.
@@ -100,12 +101,12 @@ fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &
     }
     create_folder(&folder.join("fuzz_targets"))?;
     create_unless_present(&folder.join(&file), source)?;
-    replace(&folder.join("Cargo.toml"), manifest.to_string())
+    atomic::replace(&folder.join("Cargo.toml"), manifest.to_string())
 }
 
 fn create_unless_present(path: &Path, contents: &str) -> Result<()> {
     if path.symlink_metadata().is_ok() {
         return Ok(());
     }
-    replace(path, contents)
+    atomic::replace(path, contents)
 }

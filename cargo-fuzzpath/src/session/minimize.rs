@@ -1,10 +1,11 @@
 //! Has a target minimize an input, for `tmin` and for what `run` finds.
 
-use super::events::{Confirmation, Event, Finding, Minimized};
 use super::{flag, Session};
-use crate::output::text;
-use crate::units::{counted, show_duration};
-use crate::{disk, interrupt, report, Outcome};
+use crate::base::events::{Confirmation, Event, Finding, Minimized};
+use crate::base::units::{counted, show_duration};
+use crate::base::{atomic, disk, interrupt, log, text, Outcome};
+use crate::output::stdout;
+use crate::report;
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::fs;
@@ -29,7 +30,7 @@ pub fn run(
                 counted(length, "byte"),
                 counted(runs, "run")
             )),
-            Event::Note { message } => session.display.interject(|| text::note(message)),
+            Event::Note { message } => session.display.interject(|| log::note(message)),
             Event::Minimized(minimized) => result = Some(minimized),
             _ => {}
         })
@@ -49,13 +50,13 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
         return None;
     }
     let original = keep_original(session, file, &found.input.bytes)
-        .inspect_err(|error| text::warning(&format!("{error:#}")))
+        .inspect_err(|error| log::warning(&format!("{error:#}")))
         .ok()?;
     let mut flags = vec![flag("fuzzpath_shrink_time", SECONDS_FOR_A_FINDING)];
     flags.extend((found.kind == "timeout").then(|| flag("fuzzpath_hangs", "1")));
     let (outcome, minimized) = run(session, &flags, &original);
     if let (Err(error), Confirmation::Reproduced) = (outcome, found.confirmation) {
-        text::warning(&format!("cannot minimize the input: {error:#}"));
+        log::warning(&format!("cannot minimize the input: {error:#}"));
     }
     let is_same = |small: &Finding| {
         small.kind == found.kind
@@ -63,7 +64,7 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
     };
     let Some(mut minimized) = minimized.filter(|minimized| is_same(&minimized.finding)) else {
         let _ =
-            disk::write_whole(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
+            atomic::write_whole(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
     if found.kind == "timeout" {
@@ -82,7 +83,7 @@ fn keep_original(session: &Session, file: &Path, bytes: &[u8]) -> Result<PathBuf
     let folder = session.project.artifacts(session.target).join("original");
     disk::create_folder(&folder)?;
     let copy = folder.join(file.file_name().unwrap_or_default());
-    disk::write_whole(&copy, bytes)
+    atomic::write_whole(&copy, bytes)
         .with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
     Ok(copy)
 }
@@ -103,17 +104,17 @@ pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>)
     let runs = counted(*runs, "run");
     let caveat =
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
-    text::result(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
+    stdout::result(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
     minimized.shrinking.iter().for_each(report::timeline::print_methods);
     report::describe(session, finding);
     if let Some([failures, runs]) = minimized.flaky {
         let share = 100 * failures / runs.max(1);
-        text::result(format_args!(
+        stdout::result(format_args!(
             "This failure is flaky: it came back in {failures} of {runs} runs ({share}%).\n"
         ));
     }
     for other in &minimized.others {
-        text::result(format_args!(
+        stdout::result(format_args!(
             "Another failure was met on the way: {}\n    saved as {}\n",
             report::headline(session, other),
             other.file.as_deref().map(text::path).unwrap_or_default()
@@ -126,6 +127,6 @@ pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>)
         &steps[..if minimized.is_finished && original.is_none() { 1 } else { 2 }],
     );
     if let Some(original) = original {
-        text::result(format_args!("{:<11}{}", "Original:", text::path(original)));
+        stdout::result(format_args!("{:<11}{}", "Original:", text::path(original)));
     }
 }

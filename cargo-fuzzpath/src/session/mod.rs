@@ -1,20 +1,17 @@
 //! A built target: starts it, and hands on its events.
 
-pub mod events;
 pub mod minimize;
 pub mod values;
 
+use crate::base::events::Event;
+use crate::base::{disk, interrupt, log, sys, text, Outcome, StatusLine};
 use crate::cli::Launch;
-use crate::output::status::Display;
-use crate::output::text;
+use crate::compile;
 use crate::project::Project;
 use crate::settings::{Flag, Settings};
-use crate::{compile, disk, interrupt, Outcome};
 use anyhow::{anyhow, bail, Context, Result};
-use events::Event;
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -40,7 +37,7 @@ fn spelt(flags: Vec<Flag>) -> Vec<OsString> {
 pub struct Session<'a> {
     pub project: &'a Project,
     pub target: &'a str,
-    pub display: Display,
+    pub display: StatusLine,
     /// Those of the manifest, with what the command line overrides.
     pub settings: Settings,
     launch: &'a Launch,
@@ -68,7 +65,7 @@ impl<'a> Session<'a> {
         binary: PathBuf,
     ) -> Result<Self> {
         let settings = Settings::of(project, target)?.with_launch(launch);
-        let (display, environment) = (Display::new(), Vec::new());
+        let (display, environment) = (StatusLine::new(), Vec::new());
         Ok(Self { project, target, display, settings, launch, binary, environment })
     }
 
@@ -92,7 +89,7 @@ impl<'a> Session<'a> {
         mut on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
         let (events, pipe) = std::io::pipe()?;
-        rustix::io::fcntl_setfd(&pipe, rustix::io::FdFlags::empty())?;
+        let descriptor = sys::share_with_children(&pipe)?;
         let mut command = Command::new(&self.binary);
         // The last of two flags wins, so the user's own come after ours.
         command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
@@ -104,7 +101,7 @@ impl<'a> Session<'a> {
         for path in paths {
             command.arg(std::path::absolute(path)?);
         }
-        command.env("FUZZPATH_EVENTS_FD", pipe.as_raw_fd().to_string());
+        command.env("FUZZPATH_EVENTS_FD", descriptor);
 
         let (error, status) = interrupt::supervise(&mut command, |_| {
             drop(pipe);
@@ -113,7 +110,7 @@ impl<'a> Session<'a> {
                 match serde_json::from_str(&line).context("cannot understand the target's report") {
                     Ok(Event::Error { message }) => error = Some(anyhow!(message)),
                     Ok(Event::Warning { message }) => {
-                        self.display.interject(|| text::warning(&message))
+                        self.display.interject(|| log::warning(&message))
                     }
                     Ok(event) => {
                         values::note_saved(self, &event);

@@ -4,10 +4,9 @@
 //! A record is `.values/SHA1` in the target's artifacts or regressions. Nothing takes a folder whose
 //! name starts with a dot for inputs, neither here nor in cargo-fuzz.
 
-use super::events::{Event, Input, Minimized};
 use super::{flag, Session};
-use crate::disk;
-use crate::output::text;
+use crate::base::events::{Event, Input, Minimized};
+use crate::base::{atomic, disk, log, text};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,7 +50,7 @@ fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
 pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
     disk::create_folder(&folder.join(FOLDER))?;
     let file = path(folder, bytes);
-    disk::write_whole(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
+    atomic::write_whole(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
         .with_context(|| format!("cannot write {}", text::path(&file)))
 }
 
@@ -73,7 +72,7 @@ pub fn note_saved(session: &Session, event: &Event) {
     let is_there = finding.is_new && finding.file.as_ref().is_some_and(|f| f.starts_with(&folder));
     let Some(value) = finding.input.debug.as_ref().filter(|_| is_there) else { return };
     if let Err(error) = write(&folder, &finding.input.bytes, value) {
-        session.display.interject(|| text::warning(&format!("{error:#}")));
+        session.display.interject(|| log::warning(&format!("{error:#}")));
     }
 }
 

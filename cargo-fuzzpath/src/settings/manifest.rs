@@ -1,10 +1,9 @@
 //! Reads `[package.metadata.fuzzpath]`, and places each mistake at its line.
 
 use super::Settings;
-use crate::output::text;
+use crate::base::spelling::{did_you_mean, likeliest};
+use crate::base::{text, units};
 use crate::project::Project;
-use crate::spelling::{did_you_mean, likeliest};
-use crate::units;
 use anyhow::{anyhow, Context, Result};
 use clap::ValueEnum;
 use std::path::Path;

@@ -2,9 +2,9 @@
 
 mod manifest;
 
+use crate::base::units::seconds;
 use crate::cli::{BuildOptions, CaughtPanics, Launch, Sanitizer};
 use crate::project::Project;
-use crate::units::seconds;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 //! rustc turns `data == b"GIF89a"` into one comparison of 48-bit integers, and LLVM has hooks only
 //! for 8, 16, 32 and 64 bits. The running target thus never shows such a word, but its source does.
 
-use crate::disk::Scratch;
+use crate::base::sys::MemoryFile;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ const LONGEST: usize = 16;
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 /// A dictionary for a built binary, unless its sources have no such words.
-pub fn dictionary(binary: &Path) -> Option<Scratch> {
+pub fn dictionary(binary: &Path) -> Option<MemoryFile> {
     let (mut words, mut budget) = (BTreeSet::new(), MAX_SOURCE_BYTES);
     for (_, source) in super::of(binary).filter(|(_, source)| source.contains("b\"")) {
         let Some(left) = budget.checked_sub(source.len()) else { continue };
@@ -25,7 +25,7 @@ pub fn dictionary(binary: &Path) -> Option<Scratch> {
     let escaped =
         |word: &Vec<u8>| word.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
     let lines: String = words.iter().map(|word| format!("\"{}\"\n", escaped(word))).collect();
-    Scratch::new(lines.as_bytes()).ok()
+    MemoryFile::new(lines.as_bytes()).ok()
 }
 
 fn collect(tokens: TokenStream, words: &mut BTreeSet<Vec<u8>>) {

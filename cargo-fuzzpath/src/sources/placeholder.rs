@@ -1,6 +1,6 @@
 //! Notices a target whose body has not been written yet.
 
-use crate::output::text;
+use crate::base::{log, text};
 use crate::project::Project;
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -8,7 +8,7 @@ use proc_macro2::{TokenStream, TokenTree};
 pub fn warn(project: &Project, target: &str) {
     let file = project.source(target);
     if std::fs::read_to_string(file).is_ok_and(|source| is_placeholder(&source)) {
-        text::warning(&format!("the body of `{target}` is a placeholder, so it reaches none of the crate's code; call that from {}", text::path(file)));
+        log::warning(&format!("the body of `{target}` is a placeholder, so it reaches none of the crate's code; call that from {}", text::path(file)));
     }
 }
 

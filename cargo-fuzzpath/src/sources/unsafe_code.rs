@@ -1,7 +1,6 @@
 //! Suggests a sanitizer for code that can corrupt memory.
 
-use crate::disk;
-use crate::output::text;
+use crate::base::{disk, log, text};
 use crate::session::Session;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::fs;
@@ -20,7 +19,7 @@ pub fn suggest_sanitizer(session: &Session) {
     let Some((file, _)) = super::of(&session.binary).find(|(_, text)| is_unsafe(text)) else {
         return;
     };
-    text::note(format_args!(
+    log::note(format_args!(
         "{}: {} has `unsafe` code, and without a sanitizer most memory errors go unseen.\n  \
          Add `-s address`, or `sanitizer = \"address\"` under [package.metadata.fuzzpath].",
         console::style("note").cyan().bold().for_stderr(),

@@ -1,14 +1,14 @@
 //! `build --out`: a target's files, laid out as ClusterFuzz and OSS-Fuzz expect them.
 
-use crate::output::text;
+use crate::base::sys::Access;
+use crate::base::{atomic, log, text};
 use crate::project::Project;
 use crate::session::flag;
 use crate::settings::Settings;
 use crate::sources::literals;
 use anyhow::{bail, Context, Result};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use walkdir::WalkDir;
@@ -44,14 +44,14 @@ pub fn target(project: &Project, target: &str, built: &Path, out: &Path) -> Resu
     })?;
     let mut options = options(&settings);
     if let Some(path) = &exported.dictionary {
-        write(path, 0o644, |file| Ok(file.write_all(&words)?))?;
+        write(path, Access::Readable, |file| Ok(file.write_all(&words)?))?;
         options += &format!("dict = {name}.dict\n");
     }
     if let Some(path) = &exported.seed_archive {
-        write(path, 0o644, |file| archive(&seeds, file))?;
+        write(path, Access::Readable, |file| archive(&seeds, file))?;
     }
-    write(&exported.options, 0o644, |file| Ok(file.write_all(options.as_bytes())?))?;
-    write(&exported.binary, 0o755, |file| {
+    write(&exported.options, Access::Readable, |file| Ok(file.write_all(options.as_bytes())?))?;
+    write(&exported.binary, Access::Executable, |file| {
         Ok(std::io::copy(&mut File::open(built)?, file).map(drop)?)
     })?;
     Ok(exported)
@@ -80,7 +80,7 @@ fn options(settings: &Settings) -> String {
 /// so a bad line is found now and not on the cluster.
 fn dictionary(binary: &Path, settings: &Settings) -> Result<Vec<u8>> {
     let own_words = literals::dictionary(binary);
-    let files = settings.dictionaries.iter().map(PathBuf::as_path);
+    let files = settings.dictionaries.iter().cloned();
     let files = files.chain(own_words.as_ref().map(|file| file.path()));
     let flags: Vec<_> = files.map(|file| flag("dict", file)).collect();
     if flags.is_empty() {
@@ -112,7 +112,7 @@ fn seeds(folders: &[PathBuf]) -> Vec<PathBuf> {
         }
     }
     if let Some(first) = skipped.first() {
-        text::warning(&format!(
+        log::warning(&format!(
             "left {} out of the seed archive (unreadable, over {} MiB, or not a file), such as {}",
             skipped.len(),
             MAX_SEED_BYTES >> 20,
@@ -142,18 +142,8 @@ fn archive(seeds: &[PathBuf], file: &mut File) -> Result<()> {
     Ok(archive.finish()?.flush()?)
 }
 
-/// A rename can replace a binary that is running, which a write cannot.
-fn write(path: &Path, mode: u32, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        // With an extension, ClusterFuzz cannot take it for a target if a kill strands it.
-        let mut file =
-            tempfile::Builder::new().suffix(".partial").tempfile_in(path.with_file_name(""))?;
-        fill(file.as_file_mut())?;
-        file.as_file().set_permissions(Permissions::from_mode(mode))?;
-        file.persist(path).map_err(|refusal| refusal.error)?;
-        Ok(())
-    };
-    attempt().with_context(|| {
+fn write(path: &Path, access: Access, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    atomic::install(path, access, fill).with_context(|| {
         format!(
             "cannot write {}\nGive --out a folder with room, and no folder of that name in it.",
             text::path(path)

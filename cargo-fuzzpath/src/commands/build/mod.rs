@@ -2,10 +2,11 @@
 
 mod export;
 
+use crate::base::Outcome;
 use crate::cli::Build;
-use crate::output::{json, text};
+use crate::compile;
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::{compile, Outcome};
 use anyhow::Result;
 use serde_json::json;
 
@@ -26,7 +27,7 @@ pub fn build(arguments: &Build) -> Result<Outcome> {
             };
             fields["binary"] = json::path(&binary);
             json::result("built", fields);
-            text::result(binary.display());
+            stdout::result(binary.display());
         }
     }
     Ok(Outcome::Done)

@@ -1,8 +1,8 @@
 //! `completions`: a script that completes `cargo fuzzpath` in a shell.
 
+use crate::base::Outcome;
 use crate::cli::{Cli, Completions, Shell};
-use crate::output::{json, text};
-use crate::Outcome;
+use crate::output::{json, stdout};
 use anyhow::Result;
 use clap::CommandFactory;
 use serde_json::json;
@@ -28,6 +28,6 @@ pub fn completions(arguments: &Completions) -> Result<Outcome> {
     clap_complete::generate(generator, &mut command, PROGRAM, &mut generated);
     let script = format!("{}\n{own_part}", String::from_utf8(generated)?);
     json::result("completions", json!({"shell": generator.to_string(), "script": script}));
-    text::result(script.trim_end());
+    stdout::result(script.trim_end());
     Ok(Outcome::Done)
 }

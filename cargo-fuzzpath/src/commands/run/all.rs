@@ -2,12 +2,14 @@
 
 use super::search::{self, Budget};
 use super::summary::Summary;
+use crate::base::escape::harmless;
+use crate::base::units::{counted, grouped, show_duration};
+use crate::base::{interrupt, Outcome};
 use crate::cli::Run;
-use crate::output::{json, table, text};
+use crate::output::{json, stdout, table};
 use crate::project::Project;
+use crate::report;
 use crate::session::Session;
-use crate::units::{counted, grouped, show_duration};
-use crate::{interrupt, report, Outcome};
 use anyhow::{bail, Result};
 use console::Alignment::{Left, Right};
 use serde_json::json;
@@ -101,8 +103,8 @@ impl<'a> Entrant<'a> {
 
     fn give_up(&mut self, error: &anyhow::Error) {
         if !interrupt::has_happened() {
-            text::error(error);
-            self.error = error.to_string().lines().next().map(text::harmless);
+            stdout::error(error);
+            self.error = error.to_string().lines().next().map(harmless);
         }
         self.wants_time = false;
     }
@@ -140,7 +142,7 @@ fn conclude(entrants: &[Entrant]) -> Outcome {
         fields["error"] = json!(entrant.error);
         json::result("summary", fields);
     }
-    text::result("");
+    stdout::result("");
     let columns = [
         ("target", Left),
         ("time", Right),

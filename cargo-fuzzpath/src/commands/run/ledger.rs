@@ -4,8 +4,7 @@
 //! Each new state is a file with the next number, since replacing one takes a temporary name, which a
 //! kill could strand.
 
-use crate::disk;
-use crate::output::text;
+use crate::base::{atomic, disk, sys, text};
 use anyhow::{bail, Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -48,7 +47,7 @@ impl Ledger {
         let lock =
             File::open(folder).with_context(|| format!("cannot open {}", text::path(folder)))?;
         // Some network file systems have no locks. One command at a time needs none.
-        let _ = rustix::fs::flock(&lock, rustix::fs::FlockOperation::LockExclusive);
+        let _ = sys::lock(&lock);
         let own = folder.join(FOLDER);
         let names =
             fs::read_dir(&own).into_iter().flatten().flatten().map(|entry| entry.file_name());
@@ -70,7 +69,7 @@ impl Ledger {
             serde_json::to_string_pretty(&Stored { version: VERSION, artifacts: self.entries })?;
         let file = state(&self.folder, self.states.last().map_or(1, |last| last.wrapping_add(1)));
         disk::create_folder(&self.folder)?;
-        disk::write_whole(&file, (json + "\n").as_bytes())
+        atomic::write_whole(&file, (json + "\n").as_bytes())
             .with_context(|| format!("cannot write {}", text::path(&file)))?;
         self.states.iter().for_each(|&old| _ = fs::remove_file(state(&self.folder, old)));
         Ok(())

@@ -6,12 +6,13 @@ mod search;
 mod summary;
 mod triage;
 
+use crate::base::events::{Confirmation, Event, Finding};
+use crate::base::{interrupt, text, Outcome};
 use crate::cli::Run;
-use crate::output::{json, text};
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::session::events::{Confirmation, Event, Finding};
+use crate::report;
 use crate::session::{minimize, Session};
-use crate::{interrupt, report, Outcome};
 use anyhow::Result;
 use search::Budget;
 use serde_json::json;
@@ -45,7 +46,7 @@ fn run_files(session: &Session, arguments: &Run, files: &[PathBuf]) -> Result<Ou
         let ended = session.run(&flags, files, |event| match event {
             Event::Passed { file, is_rejected } => {
                 let verdict = if is_rejected { "rejected by the target" } else { "passed" };
-                text::result(format_args!("{}: {verdict}", text::path(&file)));
+                stdout::result(format_args!("{}: {verdict}", text::path(&file)));
                 let (target, file) = (session.target, json::path(&file));
                 let fields = json!({"target": target, "file": file, "is_rejected": is_rejected});
                 json::result("passed", fields);

@@ -3,13 +3,13 @@
 use super::summary::{Met, Summary};
 use super::triage::Triage;
 use super::Others;
+use crate::base::events::{Event, Status};
+use crate::base::units::{counted, seconds};
+use crate::base::{disk, log};
 use crate::cli::Run;
-use crate::disk;
-use crate::output::{status, text};
-use crate::session::events::{Event, Status};
+use crate::output::status;
 use crate::session::{flag, Session};
 use crate::sources::{literals, unsafe_code};
-use crate::units::{counted, seconds};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -43,7 +43,7 @@ pub fn run(
             has_started = true;
             used_seed = seed;
             let jobs = arguments.jobs;
-            text::note(format_args!(
+            log::note(format_args!(
                 "Fuzzing {} with seed {seed}{}, from {}",
                 session.project.label(session.target),
                 if jobs > 1 { format!(" and {jobs} jobs") } else { String::new() },
@@ -57,10 +57,10 @@ pub fn run(
         Event::Done { status } => {
             triage.count(&status.failures);
             session.display.clear();
-            text::note(status::line(&status));
+            log::note(status::line(&status));
             last_status = status;
         }
-        Event::Note { message } => session.display.interject(|| text::note(message)),
+        Event::Note { message } => session.display.interject(|| log::note(message)),
         Event::Survived { finding } => triage.meet(finding),
         Event::Found { finding } => fatal = Some(finding),
         _ => {}
@@ -106,7 +106,7 @@ fn prepare_folders(session: &Session, folders: &mut Vec<PathBuf>) -> Vec<OsStrin
     let (project, target) = (session.project, session.target);
     let create = |folder: &PathBuf, consequence: &str| {
         let created = disk::create_folder(folder);
-        created.inspect_err(|error| text::warning(&format!("{error:#}; {consequence}"))).is_ok()
+        created.inspect_err(|error| log::warning(&format!("{error:#}; {consequence}"))).is_ok()
     };
     let artifacts = project.artifacts(target);
     create(&artifacts, "a failing input will only be printed");

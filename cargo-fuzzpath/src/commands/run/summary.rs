@@ -1,10 +1,11 @@
 //! What came of a search.
 
-use crate::output::{json, table, text};
+use crate::base::events::{Finding, Status};
+use crate::base::units::{counted, grouped, show_duration};
+use crate::base::{log, text};
+use crate::output::{json, stdout, table};
 use crate::report;
-use crate::session::events::{Finding, Status};
 use crate::session::Session;
-use crate::units::{counted, grouped, show_duration};
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 
@@ -43,12 +44,12 @@ impl Summary {
         let effort = format!("{} ({})", counted(runs, "run"), show_duration(seconds));
         if self.failures.is_empty() && self.has_started {
             if runs > 0 && rejected == runs {
-                text::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
+                log::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
             }
-            text::result(format_args!("No failure in {effort}."));
+            stdout::result(format_args!("No failure in {effort}."));
         } else if self.went_on {
             let distinct = counted(self.failures.len() as u64, "distinct failure");
-            text::result(format_args!("\n{distinct} in {effort}:\n"));
+            stdout::result(format_args!("\n{distinct} in {effort}:\n"));
             let row = |met: &Met| {
                 let file = met.finding.file.as_deref().map(text::path);
                 let headline = report::headline(session, &met.finding);

@@ -6,10 +6,11 @@
 use super::ledger::{Entry, Ledger};
 use super::summary::Met;
 use super::Others;
-use crate::output::{json, text};
-use crate::session::events::{Confirmation, Event, Finding, Input};
+use crate::base::events::{Confirmation, Event, Finding, Input};
+use crate::base::{interrupt, log, text};
+use crate::output::{json, stdout};
+use crate::report;
 use crate::session::{flag, minimize, values, Session};
-use crate::{interrupt, report};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -169,10 +170,7 @@ impl<'a> Triage<'a> {
             let passes = self.replayed.get(name).is_some_and(Option::is_none);
             let is_fixed = passes && entry.unreproduced.is_none();
             if is_fixed {
-                text::note(format_args!(
-                    "{} no longer fails.",
-                    text::path(&self.folder.join(name))
-                ));
+                log::note(format_args!("{} no longer fails.", text::path(&self.folder.join(name))));
             }
             !is_fixed
         });
@@ -215,7 +213,7 @@ impl<'a> Triage<'a> {
     /// Reports, in brief, a failure that an earlier search reported in full.
     fn mention(&self, finding: Finding) -> Finding {
         json::result("failure", json::finding(self.session, &finding));
-        text::result(format_args!("\nStill fails: {}", report::headline(self.session, &finding)));
+        stdout::result(format_args!("\nStill fails: {}", report::headline(self.session, &finding)));
         report::next_steps(self.session, &finding, &[("Reproduce", "run")]);
         finding
     }
@@ -268,7 +266,7 @@ impl<'a> Triage<'a> {
     fn warn<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Some(error) = result.as_ref().err().filter(|_| !self.has_warned) {
             self.has_warned = true;
-            self.session.display.interject(|| text::warning(&format!("{error:#}")));
+            self.session.display.interject(|| log::warning(&format!("{error:#}")));
         }
         result.ok()
     }

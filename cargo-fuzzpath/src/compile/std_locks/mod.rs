@@ -4,9 +4,8 @@
 //! of its locks would go unseen, and any contended `Mutex` would be reported as a race. So the linker
 //! wraps those few functions in ones that tell the sanitizer what they did.
 
-use crate::compile::toolchain::Toolchain;
-use crate::output::text;
-use crate::{disk, interrupt};
+use super::toolchain::Toolchain;
+use crate::base::{disk, interrupt, text};
 use anyhow::{ensure, Context, Result};
 use std::fs;
 use std::io::Read;

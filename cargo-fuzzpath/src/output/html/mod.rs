@@ -1,6 +1,6 @@
 //! Self-contained pages: no script, and nothing that is loaded from elsewhere.
 
-use crate::output::text;
+use crate::base::escape::harmless;
 
 const STYLE: &str = include_str!("page.css");
 
@@ -9,7 +9,7 @@ pub fn escape(text: &str) -> String {
     let replacements =
         [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
     let replace = |text: String, (special, entity)| text.replace(special, entity);
-    replacements.into_iter().fold(text::harmless(text), replace)
+    replacements.into_iter().fold(harmless(text), replace)
 }
 
 /// A whole page. `title` is plain text; `style` adds to what all pages share.

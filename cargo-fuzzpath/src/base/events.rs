@@ -1,11 +1,11 @@
 //! What a running target tells us. The other side is the runtime's `events/structured.rs`.
 
+use super::sys;
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+/// One message from the binary.
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
@@ -164,6 +164,7 @@ pub enum Confirmation {
     Unchecked,
 }
 
+/// Some bytes, and what the target makes of them.
 #[derive(Clone, Default, Deserialize)]
 pub struct Input {
     #[serde(deserialize_with = "bytes_from_characters")]
@@ -190,7 +191,7 @@ fn bytes_from_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<V
 }
 
 fn exact_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-    Ok(OsString::from_vec(bytes_from_characters(deserializer)?).into())
+    Ok(sys::path_from_bytes(bytes_from_characters(deserializer)?))
 }
 
 fn exact_path_or_none<'de, D: Deserializer<'de>>(

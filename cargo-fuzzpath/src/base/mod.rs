@@ -1,0 +1,20 @@
+//! What every layer uses. It knows nothing of projects or targets.
+//!
+//! Any layer may tell of its progress on standard error, through `log` and `StatusLine`. Results
+//! are printed only by `report`.
+
+pub mod atomic;
+pub mod disk;
+pub mod escape;
+pub mod events;
+pub mod interrupt;
+pub mod log;
+mod outcome;
+pub mod spelling;
+mod status_line;
+pub mod sys;
+pub mod text;
+pub mod units;
+
+pub use outcome::Outcome;
+pub use status_line::StatusLine;

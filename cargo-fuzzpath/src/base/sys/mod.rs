@@ -1,0 +1,12 @@
+//! All that depends on the system or the architecture. A port changes only this folder.
+
+mod files;
+mod process;
+mod signals;
+
+pub use files::{lock, path_from_bytes, symlink, try_lock, Access, MemoryFile, NamelessFile};
+pub use process::{exec, share_with_children, Socket};
+pub use signals::{interrupt, on_interrupt};
+
+/// The one platform that the runtime is written for.
+pub const SUPPORTED_TRIPLE: &str = "x86_64-unknown-linux-gnu";

@@ -1,0 +1,21 @@
+//! What passes from this process to another.
+
+use rustix::io::{fcntl_setfd, FdFlags};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+pub use std::os::unix::net::UnixStream as Socket;
+
+/// Leaves one end of a pipe or a socket open in the processes that we start, and gives the name by
+/// which they know it.
+pub fn share_with_children(end: &impl AsFd) -> io::Result<String> {
+    fcntl_setfd(end, FdFlags::empty())?;
+    Ok(end.as_fd().as_raw_fd().to_string())
+}
+
+/// Puts a command in this process's place. Returns only if that fails.
+pub fn exec(command: &mut Command) -> io::Error {
+    command.exec()
+}
