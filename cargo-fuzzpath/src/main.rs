@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-mod api;
 mod base;
 mod cli;
 mod commands;

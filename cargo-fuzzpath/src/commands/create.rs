@@ -1,9 +1,9 @@
 //! `init` and `add`: the commands that write projects and targets.
 
-use crate::api::Library;
 use crate::base::{text, Outcome};
 use crate::cli::{Add, Init};
 use crate::output::{json, stdout};
+use crate::project::api::Library;
 use crate::project::{self, Project};
 use crate::scaffold::draft::{Dialect, Draft};
 use crate::scaffold::{self, harness};

@@ -1,5 +1,6 @@
 //! Finds a fuzz project, and knows its targets and folders.
 
+pub mod api;
 mod discovery;
 pub mod follow;
 pub mod selection;

@@ -1,8 +1,8 @@
 //! The source of a new target: which function it calls, and the text around the call.
 
-use crate::api::{self, Candidate, Input, Library};
 use crate::base::spelling::did_you_mean;
 use crate::base::{log, text};
+use crate::project::api::{self, Candidate, InputType, Library};
 use crate::scaffold;
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
@@ -86,12 +86,12 @@ impl Draft {
         let mut source = if self.is_stateful { STATEFUL_TEMPLATE } else { TEMPLATE }.to_owned();
         if let Some(chosen) = &self.chosen {
             let (argument, first) = match chosen.input {
-                Input::Bytes => ("data: &[u8]", None),
-                Input::Text if dialect.lacks_text => (
+                InputType::Bytes => ("data: &[u8]", None),
+                InputType::Text if dialect.lacks_text => (
                     "data: &[u8]",
                     Some("let Ok(text) = std::str::from_utf8(data) else { return };"),
                 ),
-                Input::Text => ("text: &str", None),
+                InputType::Text => ("text: &str", None),
             };
             let lines = first.into_iter().chain(chosen.body.iter().map(String::as_str));
             let body: String = lines.map(|line| format!("    {line}\n")).collect();

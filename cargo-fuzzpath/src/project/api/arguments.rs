@@ -2,8 +2,8 @@
 
 use super::feed::{self, Feed};
 use super::items::{Definition, Id};
+use super::resolved::Api;
 use super::shape::{Header, Receiver, Shape};
-use super::Api;
 
 /// How many constructors may be nested in one argument.
 const DEPTH: usize = 2;

@@ -1,7 +1,7 @@
 //! Reads a library's source files into flat lists of modules, types and functions.
 
 use super::attributes::Attributes;
-use super::Library;
+use super::library::Library;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use std::path::{Path, PathBuf};

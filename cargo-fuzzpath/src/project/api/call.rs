@@ -2,11 +2,12 @@
 
 use super::arguments::{has_parameters, Writer};
 use super::consume::Consumer;
-use super::feed::Feed;
+use super::feed::{Feed, InputType};
 use super::items::{Definition, Id};
 use super::reach::Graph;
+use super::resolved::Api;
 use super::shape::{Header, Receiver, Shape};
-use super::{rank, Api, Input};
+use super::words;
 
 /// What a parameter that takes a document tends to be called.
 const INPUT_NAMES: &[&str] =
@@ -20,7 +21,7 @@ pub struct Call {
     pub paths: Vec<String>,
     /// The name of the parameter that takes the input.
     pub parameter: String,
-    pub input: Input,
+    pub input: InputType,
     pub body: Vec<String>,
     pub guesses: i32,
     /// The functions that the body then calls on the result.
@@ -98,7 +99,7 @@ fn callee(writer: &mut Writer, function: Id, header: &Header, path: &str) -> Opt
         }
         let value = writer.instance(id)?;
         let receiver = writer.bind(
-            &rank::noun(&api.items.types[id].name),
+            &words::noun(&api.items.types[id].name),
             &value,
             header.receiver == Receiver::Mutable,
         );

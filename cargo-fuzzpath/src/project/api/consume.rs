@@ -1,11 +1,11 @@
 //! Uses what a call returns. A lazy parser has done nothing until it is drained.
 
 use super::arguments::Writer;
-use super::feed::{self, Feed};
+use super::feed::{self, Feed, InputType};
 use super::items::Id;
 use super::reach::Graph;
 use super::shape::{Bounds, Header, Receiver, Shape};
-use super::{rank, Input};
+use super::words;
 
 /// Methods that give one piece at a time, and those that do the whole job, by their first word.
 const STEPS: &[&str] = &["next", "read"];
@@ -45,8 +45,8 @@ impl<'a> Consumer<'a> {
     /// Some parsers repeat their last event for ever, so every loop has a bound.
     fn bound(&self) -> &'static str {
         match self.feed.input {
-            Input::Bytes => "4 * data.len() + 16",
-            Input::Text => "4 * text.len() + 16",
+            InputType::Bytes => "4 * data.len() + 16",
+            InputType::Text => "4 * text.len() + 16",
         }
     }
 
@@ -54,7 +54,7 @@ impl<'a> Consumer<'a> {
     fn bind(&mut self, call: &str, output: &Shape, is_mutable: bool) -> String {
         let (variant, value) = unwrapped(output);
         let name = match value {
-            Shape::Local(id, _) => rank::noun(&self.writer.api.items.types[*id].name),
+            Shape::Local(id, _) => words::noun(&self.writer.api.items.types[*id].name),
             _ => "output".to_owned(),
         };
         let Some(variant) = variant else { return self.writer.bind(&name, call, is_mutable) };
@@ -163,7 +163,7 @@ impl<'a> Consumer<'a> {
 
     /// Returns how likely this method is to be the one that users call.
     fn call_method(&mut self, call: &str, output: &Shape, method: &Header) -> Option<i32> {
-        let (result, words) = (method.output.as_ref()?, rank::words(&method.name));
+        let (result, words) = (method.output.as_ref()?, words::of(&method.name));
         let verb = words.first()?.as_str();
         let name = self.bind(call, output, method.receiver == Receiver::Mutable);
         let call = format!("{name}.{}{}", method.name, self.writer.arguments(method, None)?);

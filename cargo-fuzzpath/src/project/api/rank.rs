@@ -1,8 +1,9 @@
 //! Judges which function is most worth fuzzing, by its names, its signature and the code behind it.
 
 use super::call::Call;
+use super::feed::InputType;
 use super::reach::Graph;
-use super::Input;
+use super::words;
 
 /// Words in a function's name, and what the first that it has is worth.
 const VERBS: &[(&[&str], i32)] = &[
@@ -44,13 +45,13 @@ const DEEDS: &[&str] = &[
 
 /// How worth fuzzing a call is. Twice the code behind it is worth four points.
 pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> f64 {
-    let name = words(&call.header.name);
+    let name = words::of(&call.header.name);
     let segments: Vec<&str> = call.paths[0].split("::").collect();
-    let owner = segments[1..].iter().rev().nth(1).map(|owner| words(owner)).unwrap_or_default();
+    let owner = segments[1..].iter().rev().nth(1).map(|owner| words::of(owner)).unwrap_or_default();
     let verb = VERBS.iter().find(|(verbs, _)| has_any(&name, verbs)).map_or(0, |&(_, worth)| worth);
     let can_fail =
         call.header.output.as_ref().is_some_and(|one| one.is("Result") || one.is("Option"));
-    let is_namesake = owner.len() == 1 && words(crate_name).contains(&owner[0]);
+    let is_namesake = owner.len() == 1 && words::of(crate_name).contains(&owner[0]);
     let functions = [&[call.function], &call.followed_by[..]].concat();
     let points = verb
         + 8 * i32::from(can_fail || !call.followed_by.is_empty())
@@ -65,31 +66,15 @@ pub fn score(call: &Call, graph: &Graph, crate_name: &str) -> f64 {
 
 /// Whether the input might be taken for a file's name, a command or an address.
 pub fn has_effects(call: &Call, graph: &Graph) -> bool {
-    let (name, parameter) = (words(&call.header.name), words(&call.parameter));
+    let (name, parameter) = (words::of(&call.header.name), words::of(&call.parameter));
     let noun = &parameter[parameter.len().saturating_sub(1)..];
     let says_where =
         has_any(noun, PLACES) || has_any(noun, ADDRESSES) && !has_any(&name, &["parse", "str"]);
-    says_where && call.input == Input::Text
+    says_where && call.input == InputType::Text
         || has_any(&name, DEEDS)
         || call.followed_by.iter().chain([&call.function]).any(|&id| graph.has_effects(id))
 }
 
 fn has_any(words: &[String], wanted: &[&str]) -> bool {
     words.iter().any(|word| wanted.contains(&word.as_str()))
-}
-
-/// The words of a `snake_case` or `CamelCase` name, in lower case.
-pub fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut was_lower) = (String::new(), false);
-    for c in name.chars() {
-        spaced.extend((was_lower && c.is_uppercase()).then_some('_'));
-        spaced.extend(c.to_lowercase());
-        was_lower = c.is_lowercase() || c.is_numeric();
-    }
-    spaced.split(['_', '-']).filter(|word| !word.is_empty()).map(Into::into).collect()
-}
-
-/// What to call a value of a type: `reader` for a `WavReader`.
-pub fn noun(type_name: &str) -> String {
-    words(type_name).pop().unwrap_or_default()
 }

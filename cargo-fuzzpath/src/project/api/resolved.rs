@@ -1,118 +1,58 @@
-//! Types with their imports and aliases resolved, in a form that is easy to match.
+//! A library's items, with the names in their signatures resolved.
 
-use super::items::{Definition, Id};
-use super::Api;
+use super::items::{Definition, Id, Items};
+use super::library::Library;
+use super::names::Names;
+use super::shape::{Block, Bounds, Header, Receiver, Shape};
 use std::collections::BTreeMap;
-use std::fmt;
 use syn::{FnArg, GenericArgument, GenericParam, Generics, Pat, PathArguments, ReceiverKind};
 use syn::{ReturnType, Type, TypeParamBound, WherePredicate};
 
 /// Aliases of aliases are followed this far.
 const ALIAS_DEPTH: usize = 8;
 
-/// A type or a trait. Lifetimes are left out, but for `'static`.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Shape {
-    Shared(Box<Shape>),
-    Mutable(Box<Shape>),
-    Slice(Box<Shape>),
-    /// From the standard library, by its last name, or from another crate, by its path.
-    Named(String, Vec<Shape>),
-    Local(Id, Vec<Shape>),
-    Parameter(String),
-    Impl(Vec<Shape>),
-    Dyn(Vec<Shape>),
-    Other,
-}
-
-impl Shape {
-    /// The first argument, if this is the standard type or trait of that name.
-    pub fn inside(&self, name: &str) -> Option<&Shape> {
-        match self {
-            Shape::Named(own, arguments) if own == name => arguments.first(),
-            _ => None,
-        }
-    }
-
-    pub fn is(&self, name: &str) -> bool {
-        matches!(self, Shape::Named(own, _) if own == name)
-    }
-
-    /// Whether it holds a type that the compiler could not infer from an empty value.
-    pub fn is_generic(&self) -> bool {
-        match self {
-            Shape::Parameter(_) | Shape::Impl(_) | Shape::Other => true,
-            Shape::Shared(inner) | Shape::Mutable(inner) | Shape::Slice(inner) => {
-                inner.is_generic()
-            }
-            Shape::Named(_, inner) | Shape::Local(_, inner) | Shape::Dyn(inner) => {
-                inner.iter().any(Shape::is_generic)
-            }
-        }
-    }
-}
-
-/// As Rust would write it, for the standard types.
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let list = |all: &[Shape]| all.iter().map(Shape::to_string).collect::<Vec<_>>().join(", ");
-        match self {
-            Shape::Shared(inner) => write!(f, "&{inner}"),
-            Shape::Mutable(inner) => write!(f, "&mut {inner}"),
-            Shape::Slice(inner) => write!(f, "[{inner}]"),
-            Shape::Named(name, arguments) if arguments.is_empty() => f.write_str(name),
-            Shape::Named(name, arguments) => write!(f, "{name}<{}>", list(arguments)),
-            _ => f.write_str("?"),
-        }
-    }
-}
-
-/// How a method takes `self`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Receiver {
-    None,
-    /// By value or by shared reference.
-    Plain,
-    Mutable,
-}
-
-/// A function's signature, resolved.
-pub struct Header {
-    pub name: String,
-    pub receiver: Receiver,
-    /// Whether it borrows `self` for a lifetime of the type's own, as `&'a mut self` does.
-    pub keeps_receiver: bool,
-    pub parameters: Vec<(String, Shape)>,
-    pub output: Option<Shape>,
-    /// The function's own type parameters, in order.
-    pub own_generics: Vec<String>,
-    /// The bounds of those, and of its `impl`'s.
-    pub bounds: Bounds,
-}
-
-/// Each type parameter's traits.
-pub type Bounds = BTreeMap<String, Vec<Shape>>;
-
-/// An `impl` block's first line, resolved.
-pub struct Block {
-    pub self_type: Shape,
-    pub of_trait: Option<Shape>,
-    pub item: Option<Shape>,
-    /// None if they are beyond what [`Bounds`] can say.
-    pub bounds: Option<Bounds>,
-}
-
-/// What names mean at one place in the source.
-#[derive(Clone)]
-pub struct Place<'a> {
-    api: &'a Api,
-    module: Id,
-    /// `Self` and the type parameters.
-    known: BTreeMap<String, Shape>,
-    depth: usize,
+/// A library's items, with their names resolved.
+pub struct Api {
+    pub items: Items,
+    pub names: Names,
+    /// One for each of the items' `impl`s.
+    pub blocks: Vec<Block>,
 }
 
 impl Api {
+    /// Reads a library's source.
+    pub fn read(library: &Library) -> Self {
+        let items = Items::read(library);
+        let mut api = Self { names: Names::resolve(&items, &library.name), items, blocks: vec![] };
+        api.blocks = (0..api.items.impls.len()).map(|id| api.block(id)).collect();
+        api
+    }
+
+    /// The shortest public path of a type.
+    pub fn path_of(&self, id: Id) -> Option<&String> {
+        self.names.paths(&Definition::Type(id)).first()
+    }
+
+    /// The `impl`s of a type, each with its index.
+    pub fn blocks_of(&self, id: Id) -> impl Iterator<Item = (Id, &Block)> {
+        let blocks = self.blocks.iter().enumerate();
+        blocks
+            .filter(move |(_, block)| matches!(block.self_type, Shape::Local(own, _) if own == id))
+    }
+
+    /// The functions of an `impl`.
+    pub fn functions_in(&self, block: Id) -> impl Iterator<Item = Id> + '_ {
+        let functions = &self.items.functions;
+        (0..functions.len()).filter(move |&id| functions[id].owner == Some(block))
+    }
+
+    /// The functions of a type that belong to no trait.
+    pub fn methods_of(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
+        let own = self.blocks_of(id).filter(|(_, block)| block.of_trait.is_none());
+        own.flat_map(|(block, _)| self.functions_in(block))
+    }
+
+    /// What names mean in a module.
     pub fn place(&self, module: Id) -> Place<'_> {
         Place { api: self, module, known: BTreeMap::new(), depth: 0 }
     }
@@ -124,7 +64,7 @@ impl Api {
         place
     }
 
-    pub fn block(&self, id: Id) -> Block {
+    fn block(&self, id: Id) -> Block {
         let (block, place) = (&self.items.impls[id], self.place_in_impl(id));
         Block {
             self_type: place.known["Self"].clone(),
@@ -178,6 +118,16 @@ impl Api {
         let (name, own_generics) = (signature.ident.to_string(), own_generics.collect());
         Some(Header { name, receiver, keeps_receiver, parameters, output, own_generics, bounds })
     }
+}
+
+/// What names mean at one place in the source.
+#[derive(Clone)]
+pub struct Place<'a> {
+    api: &'a Api,
+    module: Id,
+    /// `Self` and the type parameters.
+    known: BTreeMap<String, Shape>,
+    depth: usize,
 }
 
 impl Place<'_> {

@@ -2,8 +2,8 @@
 //! world outside the process.
 
 use super::items::{Definition, Id};
+use super::resolved::Api;
 use super::shape::Shape;
-use super::Api;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,12 +1,12 @@
 //! Turns the fuzzer's input into an argument of the type that a parameter asks for.
 
 use super::shape::{Bounds, Shape};
-use super::Input::{self, Bytes, Text};
+use InputType::{Bytes, Text};
 
 const CURSOR: &str = "std::io::Cursor::new(data)";
 
 /// A type, and the expression that makes one from the input.
-const TYPES: &[(&str, Input, &str)] = &[
+const TYPES: &[(&str, InputType, &str)] = &[
     ("&[u8]", Bytes, "data"),
     ("Vec<u8>", Bytes, "data.to_vec()"),
     ("Box<[u8]>", Bytes, "Box::<[u8]>::from(data)"),
@@ -20,7 +20,7 @@ const TYPES: &[(&str, Input, &str)] = &[
 ];
 
 /// Traits that one value has all of; that value; and one that borrows nothing, if there is one.
-const TRAITS: &[(&[&str], Input, &str, Option<&str>)] = &[
+const TRAITS: &[(&[&str], InputType, &str, Option<&str>)] = &[
     (&["Read", "BufRead", "Seek"], Bytes, CURSOR, Some("std::io::Cursor::new(data.to_vec())")),
     (
         &["AsRef<[u8]>", "Borrow<[u8]>", "Into<Vec<u8>>", "Into<Cow<[u8]>>"],
@@ -42,9 +42,18 @@ const TRAITS: &[(&[&str], Input, &str, Option<&str>)] = &[
 const COMMON: &[&str] =
     &["Sized", "?Sized", "Send", "Sync", "Clone", "Unpin", "Debug", "fmt::Debug", "'static"];
 
+/// What a target takes from the fuzzer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InputType {
+    /// `data: &[u8]`
+    Bytes,
+    /// `text: &str`
+    Text,
+}
+
 /// An argument that carries the input.
 pub struct Feed {
-    pub input: Input,
+    pub input: InputType,
     pub value: &'static str,
     /// `&` or `&mut `, if a reference to the value is passed.
     pub borrow: &'static str,
