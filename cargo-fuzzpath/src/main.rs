@@ -11,19 +11,15 @@ mod explain;
 mod output;
 mod project;
 mod report;
-mod scaffold;
 mod session;
-mod settings;
-mod sources;
 
 use base::{interrupt, Outcome};
 use cli::Command;
-use compile::exclusion;
 use output::{json, stdout};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    if let Err(error) = exclusion::stand_in_for_compiler() {
+    if let Err(error) = compile::stand_in_for_compiler() {
         stdout::error(&error);
         return ExitCode::from(Outcome::CouldNotDoTheJob as u8);
     }

@@ -1,6 +1,7 @@
 //! Ctrl-C. It is passed on to the children at work, which then end in their own way.
 
-use super::{sys, Outcome};
+use super::outcome::Outcome;
+use super::sys;
 use anyhow::{ensure, Context, Result};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};

@@ -1,6 +1,6 @@
 //! The arguments of `build`.
 
-use super::BuildOptions;
+use crate::compile::BuildOptions;
 use clap::Args;
 use std::path::PathBuf;
 

@@ -1,6 +1,6 @@
 //! The arguments of `check`.
 
-use super::BuildOptions;
+use crate::compile::BuildOptions;
 use clap::Args;
 
 #[derive(Args)]

@@ -1,6 +1,6 @@
 //! The arguments of `init` and `add`.
 
-use super::Location;
+use crate::project::Location;
 use clap::{ArgAction, Args};
 
 #[derive(Args)]

@@ -1,14 +1,12 @@
 //! The command line.
 
 mod build;
-mod build_options;
 mod check;
 mod cmin;
 mod completions;
 mod coverage;
 mod create;
 mod explain;
-mod foreign;
 mod keep;
 mod launch;
 mod run;
@@ -16,7 +14,6 @@ mod test;
 mod tmin;
 
 pub use build::Build;
-pub use build_options::{BuildOptions, Location, Sanitizer};
 pub use check::Check;
 pub use cmin::Cmin;
 pub use completions::{Completions, Shell};
@@ -24,12 +21,13 @@ pub use coverage::Coverage;
 pub use create::{Add, Init};
 pub use explain::Explain;
 pub use keep::Keep;
-pub use launch::{CaughtPanics, Launch, OneInput};
+pub use launch::{Launch, OneInput};
 pub use run::Run;
 pub use test::Test;
 pub use tmin::Tmin;
 
 use crate::base::escape::harmless;
+use crate::project::Location;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
@@ -56,7 +54,7 @@ pub fn parse() -> Cli {
     let words: Vec<OsString> = arguments.map(|(_, word)| word).collect();
     Cli::try_parse_from(&words).unwrap_or_else(|mut error| {
         let reorder = |flag| format!("flags in libFuzzer's form go last, after `--`: `-- {flag}`");
-        if let Some(tip) = misplaced_flag(&words).map(reorder).or_else(|| foreign::tip(&words)) {
+        if let Some(tip) = misplaced_flag(&words).map(reorder).or_else(|| foreign_tip(&words)) {
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
         suggest_full_name(&mut error);
@@ -152,4 +150,23 @@ pub enum Command {
     Path(OneInput),
     /// Print a script that completes these commands in a shell
     Completions(Completions),
+}
+
+/// What to do instead, if the words hold an option that only cargo-fuzz's command of that name has.
+fn foreign_tip(words: &[OsString]) -> Option<String> {
+    const TIPS: &[(&str, &[&str], &str)] = &[
+        (
+            "tmin",
+            &["-r", "--runs"],
+            "`tmin` stops when nothing simpler fails; bound it with --time",
+        ),
+        ("coverage", &["--llvm-path"], "`coverage` needs no LLVM tools; leave --llvm-path out"),
+        ("coverage", &["-j", "--jobs"], "`coverage` runs one job; leave that option out"),
+    ];
+    let names = Vec::from_iter(words.iter().filter_map(|word| word.to_str()?.split('=').next()));
+    let applies = |(command, options, _): &&(&str, &[&str], &str)| {
+        names.iter().any(|&name| name == *command || name == "cov" && *command == "coverage")
+            && options.iter().any(|option| names.contains(option))
+    };
+    TIPS.iter().find(applies).map(|(.., tip)| tip.to_string())
 }

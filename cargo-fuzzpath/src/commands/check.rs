@@ -2,16 +2,15 @@
 
 use crate::base::Outcome;
 use crate::cli::Check;
-use crate::compile;
+use crate::compile::{self, Purpose};
 use crate::project::selection;
 use anyhow::Result;
 
 pub fn check(arguments: &Check) -> Result<Outcome> {
-    let mut options = arguments.build.clone();
-    options.only_checks = true;
+    let options = &arguments.build;
     let name = arguments.target.as_deref();
-    for (project, target) in selection::projects(&options.location, name)? {
-        compile::build(&project, target.as_deref(), &options)?;
+    for selected in selection::one_or_all(&options.location, name)? {
+        compile::build(&selected.project, &selected.targets(), options, Purpose::Check)?;
     }
     Ok(Outcome::Done)
 }

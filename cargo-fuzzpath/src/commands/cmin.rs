@@ -8,7 +8,7 @@ use crate::base::units::counted;
 use crate::base::{interrupt, log, sys, text, Outcome, StatusLine};
 use crate::cli::Cmin;
 use crate::output::{json, stdout};
-use crate::project::{selection, Project};
+use crate::project::{selection, Target};
 use crate::report;
 use crate::session::{flag, Session};
 use anyhow::{bail, Context, Result};
@@ -26,8 +26,8 @@ const GRACE: Duration = Duration::from_millis(400);
 pub fn cmin(arguments: &Cmin) -> Result<Outcome> {
     let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, paths) = selection::target_and_paths(&project, &arguments.words)?;
-    let folder = corpus(&project, target, paths)?;
-    let session = Session::build(&project, target, &arguments.launch)?;
+    let folder = corpus(target, paths)?;
+    let session = Session::build(target, &arguments.launch)?;
     let _lock = lock(&folder)?;
 
     let (mut culled, mut failing) = (None, Vec::new());
@@ -48,8 +48,8 @@ pub fn cmin(arguments: &Cmin) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn corpus(project: &Project, target: &str, mut paths: Vec<PathBuf>) -> Result<PathBuf> {
-    let folder = paths.pop().unwrap_or_else(|| project.corpus(target));
+fn corpus(target: Target, mut paths: Vec<PathBuf>) -> Result<PathBuf> {
+    let folder = paths.pop().unwrap_or_else(|| target.corpus());
     if !paths.is_empty() {
         bail!("too many arguments\nName one corpus folder, after its target if need be.");
     }
@@ -60,9 +60,9 @@ fn corpus(project: &Project, target: &str, mut paths: Vec<PathBuf>) -> Result<Pa
         );
     }
     if !folder.exists() {
-        bail!("there is no corpus at {}\nGrow one with `cargo fuzzpath run {}`, or name another folder.", text::path(&folder), project.label(target));
+        bail!("there is no corpus at {}\nGrow one with `cargo fuzzpath run {}`, or name another folder.", text::path(&folder), target.label());
     }
-    if project.is_curated(&folder) {
+    if target.project.is_curated(&folder) {
         bail!(
             "{} holds seeds or regressions, which are never changed\nName a corpus folder.",
             text::path(&folder)

@@ -5,6 +5,7 @@ use crate::base::events::{Event, Finding};
 use crate::base::units::counted;
 use crate::base::{log, sys, text, Outcome};
 use crate::cli::Coverage;
+use crate::compile::Purpose;
 use crate::coverage::{self, lcov, page, table};
 use crate::output::{json, stdout};
 use crate::project::selection;
@@ -21,29 +22,28 @@ const SHOWN_FAILURES: usize = 5;
 const NO_ROOM: &str = "cannot write temporary files\nCheck the free space in TMPDIR.";
 
 pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
-    let mut launch = arguments.launch.clone();
-    launch.build.counts_lines = true;
+    let launch = &arguments.launch;
     let (html, words) =
         destination::apart_from_target(&arguments.html, &arguments.words, &launch.build.location);
     let project = selection::project(&launch.build.location, &words)?;
     let (target, mut inputs) = selection::target_and_paths(&project, &words)?;
     if inputs.is_empty() {
-        inputs = vec![project.seeds(target), project.corpus(target)];
+        inputs = vec![target.seeds(), target.corpus()];
         inputs.retain(|folder| folder.is_dir());
     }
     let no_inputs = || {
-        let run = text::command(["cargo", "fuzzpath", "run", &project.label(target)]);
+        let run = text::command(["cargo", "fuzzpath", "run", &target.label()]);
         format!(
             "there are no inputs to run\nGrow a corpus with `{run}`, or name a folder of inputs."
         )
     };
     inputs.first().with_context(no_inputs)?;
-    let html = destination::page(html, project.page(target, "index.html"), &project, &inputs)?;
+    let html = destination::page(html, target.page("index.html"), &project, &inputs)?;
     if let Some(file) = &arguments.lcov {
         destination::prepare("--lcov", file, &project, &inputs)?;
     }
 
-    let mut session = Session::build(&project, target, &launch)?;
+    let mut session = Session::build_for(Purpose::CountLines, target, launch)?;
     let folder = tempfile::tempdir().context(NO_ROOM)?;
     let mut profile = folder.path().join("all");
     let all = Replay::of(&mut session, &inputs, &profile)?;
@@ -63,12 +63,12 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     let files = coverage::read(&session, &profile)?;
     stdout::result(format_args!(
         "Coverage of {}, from {}:\n",
-        project.label(target),
+        target.label(),
         counted(count, "input")
     ));
     table::print(&files);
     if let Some(file) = &html {
-        destination::write(file, &page::page(target, count, &files))?;
+        destination::write(file, &page::page(target.name, count, &files))?;
         stdout::result(format_args!("\nPage: {}", text::path(file)));
     }
     if let Some(file) = &arguments.lcov {
@@ -77,7 +77,7 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
     let mut result = table::as_json(&files);
     let failing = all.failures.iter().filter_map(|finding| finding.file.as_deref().map(json::path));
     result["failing_inputs"] = failing.collect::<Value>();
-    (result["target"], result["inputs"]) = (json!(target), json!(count));
+    (result["target"], result["inputs"]) = (json!(target.name), json!(count));
     json::result("coverage", result);
     Ok(Outcome::Done)
 }

@@ -3,12 +3,10 @@
 use crate::base::{text, Outcome};
 use crate::cli::{Add, Init};
 use crate::output::{json, stdout};
-use crate::project::api::Library;
-use crate::project::{self, Project};
-use crate::scaffold::draft::{Dialect, Draft};
-use crate::scaffold::{self, harness};
-use anyhow::{anyhow, bail, Context, Result};
-use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
+use crate::project::cargo;
+use crate::project::scaffold::draft::{Dialect, Draft};
+use crate::project::scaffold::{self, crates, harness};
+use anyhow::{bail, Context, Result};
 use serde_json::json;
 use std::ffi::OsStr;
 use std::fs;
@@ -20,21 +18,9 @@ const SHOWN: usize = 8;
 pub fn init(arguments: &Init) -> Result<Outcome> {
     scaffold::check_name(&arguments.target)?;
     let here = std::env::current_dir()?;
-    if !here.ancestors().any(|folder| folder.join("Cargo.toml").is_file()) {
-        bail!(
-            "there is no crate in or above {}\nRun this in the folder of the crate to fuzz.",
-            here.display()
-        );
-    }
-    let metadata = project::metadata(&here)?;
-    let package = choose_package(&metadata, arguments.package.as_deref(), &here)?;
-    if package.metadata["cargo-fuzz"] == true {
-        bail!(
-            "`{}` is a fuzz project already\nAdd a target to it with `cargo fuzzpath add NAME`.",
-            package.name
-        );
-    }
-    let library = Library::of(&metadata, package, None).ok_or_else(|| no_library(package))?;
+    let metadata = crates::workspace(&here)?;
+    let package = crates::member(&metadata, arguments.package.as_deref(), &here)?;
+    let library = crates::library(&metadata, package)?;
     let beside_package = package.manifest_path.with_file_name("fuzz").into_std_path_buf();
     let folder = arguments.location.fuzz_dir.as_ref().unwrap_or(&beside_package);
     if folder.join("Cargo.toml").exists() {
@@ -53,49 +39,11 @@ pub fn init(arguments: &Init) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn no_library(package: &Package) -> anyhow::Error {
-    let has = |is_kind: fn(&Target) -> bool| package.targets.iter().any(is_kind);
-    let fix = if has(Target::is_proc_macro) {
-        "A procedural macro runs only in the compiler. Move its logic to a library that uses proc-macro2, and fuzz that."
-    } else if has(Target::is_cdylib) || has(Target::is_staticlib) || has(Target::is_dylib) {
-        "Add \"rlib\" to `crate-type` under `[lib]` in its Cargo.toml."
-    } else {
-        "Move the code to test into src/lib.rs, and call it from the binary."
-    };
-    anyhow!("`{}` has no library that a fuzz target could call\n{fix}", package.name)
-}
-
-fn choose_package<'a>(
-    metadata: &'a Metadata,
-    name: Option<&str>,
-    here: &Path,
-) -> Result<&'a Package> {
-    let package = match name {
-        Some(name) => metadata.packages.iter().find(|package| package.name.as_str() == name),
-        None => here.ancestors().find_map(|folder| project::package_in(metadata, folder)),
-    };
-    package.with_context(|| {
-        let problem = name.map_or("this workspace has no package at its root".to_owned(), |name| {
-            format!("this workspace has no member `{name}`")
-        });
-        let libraries = metadata.packages.iter().filter(|one| Library::target(one).is_some());
-        let members: Vec<&str> = libraries.map(|package| package.name.as_str()).collect();
-        if members.is_empty() {
-            return format!(
-                "{problem}\nNo member has a library to call. \
-                 Move the code to test into one's src/lib.rs."
-            );
-        }
-        format!("{problem}\nPick one with -p: {}", members.join(", "))
-    })
-}
-
 pub fn add(arguments: &Add) -> Result<Outcome> {
-    let (project, name) = (Project::find(&arguments.location)?, &arguments.name);
+    let (project, name) = (arguments.location.one()?, &arguments.name);
     scaffold::check_name(name)?;
-    let workspace = project::metadata(&project.folder)?;
-    let package =
-        project::package_in(&workspace, &project.folder).context("the project is gone")?;
+    let workspace = cargo::metadata(&project.folder)?;
+    let package = cargo::package_in(&workspace, &project.folder).context("the project is gone")?;
     if package.targets.iter().any(|target| target.is_bin() && target.name == *name) {
         bail!("there is a target named `{name}` already\nPick another name.");
     }
@@ -111,24 +59,12 @@ pub fn add(arguments: &Add) -> Result<Outcome> {
         let sources =
             package.targets.iter().flat_map(|target| fs::read_to_string(&target.src_path));
         let (libraries, others) =
-            (fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
+            (crates::fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
         Draft::new(&project.folder, name, &libraries, arguments.function.as_deref(), &others)?
     };
     scaffold::add_target(&project.folder, name, &draft.source(Dialect::of(package)))?;
     announce(&draft, name, arguments.location.fuzz_dir.as_deref());
     Ok(Outcome::Done)
-}
-
-/// The libraries that a fuzz package depends on by path, but for its own helpers.
-fn fuzzed_libraries(package: &Package, folder: &Path) -> Vec<Library> {
-    let library = |dependency: &Dependency| {
-        let home = dependency.path.as_ref()?.canonicalize().ok()?;
-        let is_linked = dependency.kind == DependencyKind::Normal && !dependency.optional;
-        let workspace =
-            project::metadata(&home).ok().filter(|_| is_linked && !home.starts_with(folder))?;
-        Library::of(&workspace, project::package_in(&workspace, &home)?, Some(dependency))
-    };
-    package.dependencies.iter().filter_map(library).collect()
 }
 
 fn announce(draft: &Draft, target: &str, fuzz_dir: Option<&Path>) {

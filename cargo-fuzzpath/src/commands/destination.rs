@@ -1,8 +1,7 @@
 //! The files that reports are written to. None may take an input's place.
 
 use crate::base::{atomic, disk, text};
-use crate::cli::Location;
-use crate::project::{selection, Project};
+use crate::project::{selection, Location, Project};
 use anyhow::{bail, Context, Result};
 use std::fs::{self, File};
 use std::io::Read;
@@ -19,7 +18,7 @@ pub fn apart_from_target(
 ) -> (Html, Vec<PathBuf>) {
     let is_target = |word: &Path| {
         let has_it = |project: &Project| project.target_named(word).is_some();
-        Project::all(location).is_ok_and(|all| all.iter().any(has_it))
+        location.all().is_ok_and(|all| all.iter().any(has_it))
     };
     match html {
         Some(Some(word)) if is_target(word) => {

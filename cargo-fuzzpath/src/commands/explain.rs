@@ -19,9 +19,9 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
     );
     let project = selection::project(&launch.build.location, &words)?;
     let (target, input) = selection::target_and_input(&project, &words)?;
-    let usual = project.page(target, "explanation.html");
+    let usual = target.page("explanation.html");
     let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
-    let session = Session::build(&project, target, launch)?;
+    let session = Session::build(target, launch)?;
     let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
     let seed = arguments.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
     let Some(explanation) = explain::run(&session, &input, seed, arguments.time)? else {

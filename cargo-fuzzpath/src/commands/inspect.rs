@@ -22,7 +22,7 @@ pub fn fmt(arguments: &OneInput) -> Result<Outcome> {
             let steps = input.timeline.as_ref().map(|timeline| &timeline.steps);
             json::result(
                 "decoded",
-                json!({"target": session.target, "input": json::input(&input), "steps": steps}),
+                json!({"target": session.target.name, "input": json::input(&input), "steps": steps}),
             );
             stdout::result(harmless(&report::value(&input, usize::MAX)))
         }
@@ -40,7 +40,7 @@ pub fn path(arguments: &OneInput) -> Result<Outcome> {
             let frames: Vec<_> = sites.iter().map(|site| json::frame(session, site)).collect();
             json::result(
                 "path",
-                json!({"target": session.target, "sites": frames, "branches": branches, "is_cut": is_cut}),
+                json!({"target": session.target.name, "sites": frames, "branches": branches, "is_cut": is_cut}),
             );
             let names: Vec<String> = sites.iter().map(|site| report::site(session, site)).collect();
             print_steps(&folding::fold(branches), &names, 0);
@@ -68,7 +68,7 @@ fn ask(
 ) -> Result<Outcome> {
     let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, input) = selection::target_and_input(&project, &arguments.words)?;
-    let session = Session::build(&project, target, &arguments.launch)?;
+    let session = Session::build(target, &arguments.launch)?;
     session.run(&[flag(question, "1")], &[input], |event| on_event(&session, event))
 }
 

@@ -1,15 +1,14 @@
 //! `refresh`: bring the projects' copies of the harness up to date.
 
 use crate::base::{text, Outcome};
-use crate::cli::Location;
 use crate::output::{json, stdout};
-use crate::project::Project;
-use crate::scaffold::harness;
+use crate::project::scaffold::harness;
+use crate::project::Location;
 use anyhow::{bail, Result};
 use serde_json::json;
 
 pub fn refresh(location: &Location) -> Result<Outcome> {
-    let mut projects = Project::all(location)?;
+    let mut projects = location.all()?;
     projects.retain(|project| harness::is_wanted_by(&project.folder));
     if projects.is_empty() {
         bail!("there is no copy of the `fuzzpath` crate to refresh\n`cargo fuzzpath add --stateful NAME` makes one.");

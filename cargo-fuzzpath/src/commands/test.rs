@@ -5,11 +5,13 @@ use crate::base::events::{Event, Finding, Input};
 use crate::base::units::counted;
 use crate::base::{interrupt, log, text, Outcome};
 use crate::cli::Test;
+use crate::compile::{self, Purpose};
 use crate::output::{json, stdout};
-use crate::project::{selection, Project};
-use crate::session::values::{self, Record};
-use crate::session::{flag, Session};
-use crate::{compile, report};
+use crate::project::selection;
+use crate::project::store::regressions;
+use crate::project::store::values::Record;
+use crate::report;
+use crate::session::{flag, saved, Session};
 use anyhow::{Context, Result};
 use console::style;
 use serde_json::json;
@@ -21,9 +23,9 @@ const SHOWN_LINES: usize = 12;
 
 pub fn test(arguments: &Test) -> Result<Outcome> {
     let (name, launch) = (arguments.target.as_deref(), &arguments.launch);
-    let projects = selection::projects(&launch.build.location, name)?;
+    let projects = selection::one_or_all(&launch.build.location, name)?;
     let mut has_failed = false;
-    let mut is_incomplete = name.is_none() && projects[0].0.is_beside_unreadable;
+    let mut is_incomplete = name.is_none() && projects[0].project.is_beside_unreadable;
     let mut go_on = |error: anyhow::Error| {
         if interrupt::has_happened() {
             return Err(error);
@@ -32,31 +34,22 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
         is_incomplete = true;
         Ok(())
     };
-    for (project, target) in projects {
-        warn_of_strays(&project);
-        let built = compile::build(&project, target.as_deref(), &launch.build);
-        for (target, binary) in built.or_else(|error| go_on(error).map(|()| Default::default()))? {
-            let session = Session::of_binary(&project, &target, launch, binary)?;
+    for selected in projects {
+        regressions::warn_of_strays(&selected.project);
+        let built =
+            compile::build(&selected.project, &selected.targets(), &launch.build, Purpose::Fuzz);
+        for built in built.or_else(|error| go_on(error).map(|()| Default::default()))? {
+            let session = Session::of(built, launch);
             let mut tally = Tally::default();
             let ended = tally.run_all(&session);
             has_failed |= tally.failed > 0;
-            match ended.with_context(|| format!("cannot test `{}`", project.label(&target))) {
+            match ended.with_context(|| format!("cannot test `{}`", session.target.label())) {
                 Ok(()) => tally.print(&session),
                 Err(error) => go_on(error)?,
             }
         }
     }
     Ok(Outcome::of_targets(has_failed, is_incomplete))
-}
-
-/// The regressions of a target that was renamed would otherwise drop out unseen.
-fn warn_of_strays(project: &Project) {
-    for entry in std::fs::read_dir(project.regressions("")).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.path().is_dir() && !name.starts_with('.') && !project.targets.contains(&name) {
-            log::warning(&format!("{} belongs to no target, and is not run; if the target was renamed, rename this folder too", text::path(&entry.path())));
-        }
-    }
 }
 
 /// What has come of one target's files.
@@ -72,14 +65,14 @@ struct Tally {
 
 impl Tally {
     fn run_all(&mut self, session: &Session) -> Result<()> {
-        let (project, target) = (session.project, session.target);
+        let target = session.target;
         // A saved failure gets a fresh process, as when it was confirmed.
-        for folder in [project.regressions(target), project.artifacts(target)] {
+        for folder in [target.regressions(), target.artifacts()] {
             for file in self.replay(session, "alone", std::slice::from_ref(&folder))? {
                 self.check_value(session, &folder, &file)?;
             }
         }
-        self.replay(session, "together", &[project.seeds(target), project.corpus(target)]).map(drop)
+        self.replay(session, "together", &[target.seeds(), target.corpus()]).map(drop)
     }
 
     /// Runs the files in these folders, and returns those that had an event of their own.
@@ -98,7 +91,7 @@ impl Tally {
             session.run(&[flag("fuzzpath_replay", how)], &folders, |event| match event {
                 Event::Progress { status } => session.display.show(format!(
                     "{}: {} so far",
-                    session.target,
+                    session.target.name,
                     counted(self.files + status.runs, "file")
                 )),
                 Event::Passed { file, .. } => files.push(file),
@@ -126,7 +119,7 @@ impl Tally {
         let headline = report::headline(session, finding);
         if self.described.insert(headline.clone()) {
             report::describe(session, finding);
-            let regressions = session.project.regressions(session.target);
+            let regressions = session.target.regressions();
             let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
             let steps = [("Reproduce", "run"), ("Minimize", "tmin"), ("Keep", "keep")];
             report::next_steps(session, finding, &steps[..if is_kept { 2 } else { 3 }]);
@@ -140,7 +133,7 @@ impl Tally {
     fn check_value(&mut self, session: &Session, folder: &Path, file: &Path) -> Result<()> {
         let record = std::fs::read(file).ok().and_then(|bytes| Record::find(folder, &bytes));
         let Some(record) = record.filter(|_| !interrupt::has_happened()) else { return Ok(()) };
-        let Some(now) = values::decode(session, file)?.filter(|now| !record.holds_for(now)) else {
+        let Some(now) = saved::decode(session, file)?.filter(|now| !record.holds_for(now)) else {
             return Ok(());
         };
         self.changed += 1;
@@ -148,7 +141,7 @@ impl Tally {
         json::result(
             "changed_value",
             json!({
-                "target": session.target,
+                "target": session.target.name,
                 "file": json::path(file),
                 "old": record.value,
                 "new": now.debug,
@@ -159,12 +152,12 @@ impl Tally {
 
     fn print(&self, session: &Session) {
         let Self { files, failed, rejected, changed, .. } = *self;
-        let target = session.project.label(session.target);
+        let target = session.target.label();
         json::result(
             "tested",
             json!({
-                "package": session.project.package,
-                "target": session.target,
+                "package": session.target.project.package,
+                "target": session.target.name,
                 "files": files,
                 "failed": failed,
                 "rejected": rejected,

@@ -18,7 +18,7 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let (target, input) = selection::target_and_input(&project, &arguments.input.words)?;
     let mut output =
         arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
-    let session = Session::build(&project, target, launch)?;
+    let session = Session::build(target, launch)?;
     let time = arguments.time.map(|time| flag("max_total_time", seconds(time)));
     // A seed or a regression is never replaced, so the result is only compared with it.
     let stored = output.take_if(|output| project.is_curated(output));

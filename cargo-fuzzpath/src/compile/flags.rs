@@ -1,6 +1,6 @@
 //! What cargo and the compiler are told, each with its reason.
 
-use crate::cli::BuildOptions;
+use super::options::{BuildOptions, Purpose};
 use std::process::Command;
 
 /// Without this flag a crate has no coverage, whatever the others say.
@@ -52,19 +52,19 @@ pub fn add_options(cargo: &mut Command, options: &BuildOptions) {
     for setting in PROFILE {
         cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));
     }
-    cargo.args(options.features.iter().flat_map(|list| ["--features", list]));
+    cargo.args(options.features.lists.iter().flat_map(|list| ["--features", list]));
     cargo.args(options.unstable.iter().flat_map(|flag| ["-Z", flag]));
-    cargo.args(options.all_features.then_some("--all-features"));
-    cargo.args(options.no_default_features.then_some("--no-default-features"));
+    cargo.args(options.features.all_features.then_some("--all-features"));
+    cargo.args(options.features.no_default_features.then_some("--no-default-features"));
     cargo.args(options.verbose.then_some("--verbose"));
 }
 
 /// The flags for every crate of a target.
-pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>) -> Vec<String> {
+pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpose) -> Vec<String> {
     let compares = (!options.no_trace_compares).then_some(&"-sanitizer-coverage-trace-compares");
     let mut flags = vec![INSTRUMENT.to_owned()];
     flags.extend(LLVM_FLAGS.iter().chain(compares).map(|flag| format!("-Cllvm-args={flag}")));
-    if options.counts_lines {
+    if purpose == Purpose::CountLines {
         flags = LINE_COUNTERS.iter().map(ToString::to_string).collect();
     }
     flags.extend(WRAPPED.iter().map(|function| format!("-Clink-arg=-Wl,--wrap={function}")));

@@ -15,13 +15,6 @@ const CONFLICTS: &[&str] = &[
     "-Cpanic=",
 ];
 
-/// The cargo that started us, or else the one on the path.
-pub fn cargo() -> Result<PathBuf> {
-    let found =
-        std::env::var_os("CARGO").map_or_else(|| which::which("cargo"), |cargo| Ok(cargo.into()));
-    found.context("cannot find cargo\nInstall Rust, and put its `bin` folder on PATH.")
-}
-
 /// The compiler that cargo will use.
 pub struct Toolchain {
     rustc: PathBuf,
@@ -58,6 +51,7 @@ impl Toolchain {
         Ok(Self { rustc, version, triple, flags: without_conflicts(flags) })
     }
 
+    /// A command that starts it.
     pub fn rustc(&self) -> Command {
         Command::new(&self.rustc)
     }

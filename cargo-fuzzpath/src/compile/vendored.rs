@@ -4,9 +4,8 @@
 //! build folder, beside links to the vendored ones, and cargo is pointed there. The user's vendored
 //! sources are used as they are, and are never changed.
 
-use super::toolchain;
 use crate::base::{disk, interrupt, log, sys, text};
-use crate::project::Project;
+use crate::project::{cargo, Project};
 use anyhow::{bail, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
@@ -91,7 +90,7 @@ fn fetch(project: &Project, manifest: &DocumentMut, folder: &Path, vendor: &Path
     fs::write(work.path().join("Cargo.toml"), manifest.to_string())?;
     // With the project's lock file, cargo fetches the versions that the build will ask for.
     let _ = fs::copy(project.folder.join("Cargo.lock"), work.path().join("Cargo.lock"));
-    let mut cargo = Command::new(toolchain::cargo()?);
+    let mut cargo = Command::new(cargo::program()?);
     cargo.args(["vendor", "--quiet", "--manifest-path"]).arg(work.path().join("Cargo.toml"));
     cargo.arg(work.path().join("crates")).stdout(Stdio::null());
     if !interrupt::supervise(&mut cargo, |_| ())?.1.success() {

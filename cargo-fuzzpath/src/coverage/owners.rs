@@ -2,14 +2,13 @@
 
 use crate::base::disk;
 use crate::session::Session;
-use crate::sources;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// The package of each source that is on a local path, unless it is generated, excluded or ours.
 pub fn of_sources(session: &Session) -> BTreeMap<PathBuf, String> {
     // The binary is in TARGET_DIR/TRIPLE/PROFILE, and so is the output of build scripts.
-    let generated = session.binary.parent().and_then(|folder| folder.canonicalize().ok());
+    let generated = session.binary.path().parent().and_then(|folder| folder.canonicalize().ok());
     let mut packages = BTreeMap::new();
     let mut owner = |file: &Path| {
         let package = file.ancestors().skip(1).find_map(|folder| {
@@ -18,7 +17,9 @@ pub fn of_sources(session: &Session) -> BTreeMap<PathBuf, String> {
         let is_excluded = session.settings.excluded_crates.contains(&package.library);
         (!is_excluded && package.name != "fuzzpath").then_some(package.name)
     };
-    sources::of(&session.binary)
+    session
+        .binary
+        .sources()
         .filter_map(|(file, _)| file.canonicalize().ok())
         .filter(|file| generated.as_ref().is_none_or(|folder| !file.starts_with(folder)))
         .filter_map(|file| owner(&file).map(|package| (file, package)))

@@ -29,9 +29,10 @@ pub fn read(
 ) -> Result<BTreeMap<PathBuf, Counts>> {
     let profile = llvm_profparser::parse(profile).context(UNREADABLE)?;
     let version = profile.version().context(UNREADABLE)?;
-    let map = read_object_file(&session.binary, version).context(UNREADABLE)?;
+    let map = read_object_file(session.binary.path(), version).context(UNREADABLE)?;
     // The binary names the folder in which it was built, but the project may have moved since.
-    let resolve = |file: &PathBuf| session.project.workspace_root.join(file).canonicalize().ok();
+    let resolve =
+        |file: &PathBuf| session.target.project.workspace_root.join(file).canonicalize().ok();
     let wanted = |file| resolve(file).filter(|file| is_wanted(file));
     let paths: HashMap<u64, Vec<Option<PathBuf>>> =
         map.cov_map.iter().map(|(&id, files)| (id, files.iter().map(wanted).collect())).collect();

@@ -26,7 +26,7 @@ pub use terminal::print;
 use crate::base::events::{Event, Finding};
 use crate::base::{interrupt, log, sys};
 use crate::report;
-use crate::session::{flag, values, Session};
+use crate::session::{flag, saved, Session};
 use anyhow::Result;
 use curve::Curve;
 use divergence::Divergence;
@@ -104,7 +104,7 @@ fn compare(session: &Session, explanation: &mut Explanation) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [failing, passing] = ["failing", "passing"].map(|name| folder.path().join(name));
     fs::write(&passing, &nearest.input)?;
-    let Some(decoded) = values::decode(session, &passing)? else { return Ok(()) };
+    let Some(decoded) = saved::decode(session, &passing)? else { return Ok(()) };
     nearest.describe(decoded, &failure.input);
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;

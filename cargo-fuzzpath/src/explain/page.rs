@@ -15,7 +15,7 @@ pub fn page(session: &Session, explanation: &Explanation) -> String {
     let mut body = format!(
         "<h1>{}</h1>\n<p class=faint>Target <code>{}</code>, {}. Measured in {}, with seed {seed}.</p>\n<pre>{}</pre>\n",
         escape(&headline),
-        escape(session.target),
+        escape(session.target.name),
         counted(history.len() as u64, history.noun()),
         counted(explanation.runs, "run"),
         escape(&failure.message),
@@ -31,7 +31,7 @@ pub fn page(session: &Session, explanation: &Explanation) -> String {
     body += &branch(session, explanation);
     body += &listing::of(explanation);
     body += &points(explanation);
-    html::page(&format!("{}: {headline}", session.target), include_str!("page.css"), &body)
+    html::page(&format!("{}: {headline}", session.target.name), include_str!("page.css"), &body)
 }
 
 /// The drawing stretches to any width. Its text lies over it, so that it keeps its size.

@@ -4,7 +4,6 @@
 
 use crate::base::escape;
 use crate::base::events::{Confirmation, Finding, Frame, Input};
-use crate::report;
 use crate::session::Session;
 use serde_json::{json, Value};
 use std::io::Write;
@@ -41,8 +40,8 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
     };
     let input = (finding.confirmation != Confirmation::Growth).then(|| input(&finding.input));
     json!({
-        "package": session.project.package,
-        "target": session.target,
+        "package": session.target.project.package,
+        "target": session.target.name,
         "kind": finding.kind.replace(' ', "_"),
         "message": finding.message,
         "location": finding.location.as_ref().map(|at| frame(session, at)),
@@ -66,7 +65,7 @@ pub fn input(input: &Input) -> Value {
 pub fn frame(session: &Session, frame: &Frame) -> Value {
     json!({
         "function": Some(&frame.function).filter(|name| !name.is_empty()),
-        "file": path(&report::source_file(session, &frame.file)),
+        "file": path(&session.target.project.source_file(&frame.file)),
         "line": frame.line,
         "column": frame.column,
     })

@@ -2,7 +2,7 @@
 //!
 //! A fuzz package is usually a workspace of its own, so cargo cannot list them.
 
-use super::metadata;
+use super::cargo;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ pub fn in_workspace(here: &Path) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
     let Some(start) = here.ancestors().find(is_start) else { return found };
     let mut roots = BTreeSet::from([start.to_owned()]);
-    if let Ok(workspace) = metadata(start) {
+    if let Ok(workspace) = cargo::metadata(start) {
         let members = workspace.packages.iter().filter_map(|member| member.manifest_path.parent());
         roots.extend(members.chain([&*workspace.workspace_root]).map(PathBuf::from));
     }

@@ -1,11 +1,10 @@
 //! Works out which project, target and which inputs the words on a command line mean.
 
-use super::Project;
-use crate::base::disk::is_within;
-use crate::base::{log, text};
-use crate::cli::Location;
-use crate::project;
-use anyhow::{bail, Result};
+use super::location::Location;
+use super::package::{Project, Target};
+use crate::base::spelling::did_you_mean;
+use crate::base::{disk, log, text};
+use anyhow::{anyhow, bail, Result};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -17,31 +16,31 @@ pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Projec
             owner(project, word).is_some()
                 || !word.to_string_lossy().contains("::") && project.target_named(word).is_some()
         }
-        None => project.targets.len() == 1,
+        None => project.targets().count() == 1,
     };
-    let nearest = match Project::nearest(location)? {
+    let nearest = match location.nearest()? {
         // The other projects then cost no time, and may be broken.
         Some(nearest) if is_meant(&nearest) => return Ok(nearest),
         nearest => nearest,
     };
-    let mut all = Project::all(location)?;
+    let mut all = location.all()?;
     if all.len() == 1 {
         return Ok(all.remove(0));
     }
-    let Some(word) = word else { return Err(project::no_target_named(&all)) };
-    let named: Vec<(usize, &str)> = (all.iter().enumerate())
+    let Some(word) = word else { return Err(no_target_named(&all)) };
+    let named: Vec<(usize, Target)> = (all.iter().enumerate())
         .filter_map(|(index, project)| Some((index, project.target_named(word)?)))
         .collect();
     let index = match named[..] {
         [(index, _)] | [(index @ 0, _), ..] if named.len() == 1 || nearest.is_some() => index,
         [] => match holder(&all, word, nearest.is_some()) {
             Some(index) => index,
-            None if !word.exists() => return Err(project::no_such_target(&all, word)),
+            None if !word.exists() => return Err(no_such_target(&all, word)),
             None if nearest.is_some() => 0,
-            None => return Err(project::no_target_named(&all)),
+            None => return Err(no_target_named(&all)),
         },
         _ => {
-            let labels: Vec<String> = named.iter().map(|&(at, name)| all[at].label(name)).collect();
+            let labels: Vec<String> = named.iter().map(|(_, target)| target.label()).collect();
             bail!(
                 "several fuzz projects have a target named `{}`\nName one of: {}",
                 word.display(),
@@ -52,18 +51,29 @@ pub fn project(location: &Location, words: &[impl AsRef<Path>]) -> Result<Projec
     Ok(all.swap_remove(index))
 }
 
-/// Reads the `[TARGET]` of a command that otherwise acts on every target. Gives each project, with
-/// the target that was named in it.
-pub fn projects(location: &Location, name: Option<&str>) -> Result<Vec<(Project, Option<String>)>> {
+/// The targets of one project that a command acts on.
+pub struct Selection {
+    pub project: Project,
+    named: Option<String>,
+}
+
+impl Selection {
+    /// The one that was named, or else all.
+    pub fn targets(&self) -> Vec<Target<'_>> {
+        let is_meant = |target: &Target| self.named.as_ref().is_none_or(|name| name == target.name);
+        self.project.targets().filter(is_meant).collect()
+    }
+}
+
+/// Reads the `[TARGET]` of a command that otherwise acts on every target.
+pub fn one_or_all(location: &Location, name: Option<&str>) -> Result<Vec<Selection>> {
     let Some(name) = name else {
-        return Ok(Project::in_scope(location)?
-            .into_iter()
-            .map(|project| (project, None))
-            .collect());
+        let whole = |project| Selection { project, named: None };
+        return Ok(location.in_scope()?.into_iter().map(whole).collect());
     };
     let project = project(location, &[name])?;
-    let target = project.require_target(name.as_ref())?.to_owned();
-    Ok(vec![(project, Some(target))])
+    let named = Some(require_target(&project, name.as_ref())?.name.to_owned());
+    Ok(vec![Selection { project, named }])
 }
 
 /// The project whose folders hold an input, or the newest artifact that starts with the word.
@@ -77,7 +87,10 @@ fn holder(projects: &[Project], word: &Path, is_first_preferred: bool) -> Option
 }
 
 /// Reads `[TARGET] INPUT`.
-pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(&'a str, PathBuf)> {
+pub fn target_and_input<'a>(
+    project: &'a Project,
+    words: &[PathBuf],
+) -> Result<(Target<'a>, PathBuf)> {
     let (target, word) = match words {
         [word]
             if !word.is_file()
@@ -95,24 +108,21 @@ pub fn target_and_input<'a>(project: &'a Project, words: &[PathBuf]) -> Result<(
                 second.display()
             )
         }
-        [target, word] => (Some(project.require_target(target)?), word),
+        [target, word] => (Some(require_target(project, target)?), word),
         _ => bail!("too many arguments\nName one input, after its target if need be."),
     };
     if word.is_dir() {
         bail!("{} is a folder\nName one file in it.", text::path(word));
     }
     let input = locate(project, target, word)?;
-    Ok((
-        target.or_else(|| owner(project, &input)).map_or_else(|| project.only_target(), Ok)?,
-        input,
-    ))
+    Ok((target.or_else(|| owner(project, &input)).map_or_else(|| only_target(project), Ok)?, input))
 }
 
 /// Reads `[TARGET] [CORPUS or FILE]...`.
 pub fn target_and_paths<'a>(
     project: &'a Project,
     words: &[PathBuf],
-) -> Result<(&'a str, Vec<PathBuf>)> {
+) -> Result<(Target<'a>, Vec<PathBuf>)> {
     let named = words.first().and_then(|first| project.target_named(first));
     let mut paths = Vec::new();
     for word in &words[usize::from(named.is_some())..] {
@@ -120,7 +130,7 @@ pub fn target_and_paths<'a>(
             named.is_none() && paths.is_empty() && word.components().count() == 1;
         match locate(project, named, word) {
             Err(_) if is_bare_first_word => {
-                return project.require_target(word).map(|target| (target, paths))
+                return require_target(project, word).map(|target| (target, paths))
             }
             Err(_)
                 if word.components().count() > 1
@@ -135,7 +145,7 @@ pub fn target_and_paths<'a>(
         }
     }
     let target = named.or_else(|| owner(project, paths.first()?));
-    Ok((target.map_or_else(|| project.only_target(), Ok)?, paths))
+    Ok((target.map_or_else(|| only_target(project), Ok)?, paths))
 }
 
 /// Whether a word that is no file's name would be taken for a saved input.
@@ -144,15 +154,15 @@ pub fn names_saved_input(project: &Project, word: &Path) -> bool {
 }
 
 /// The path itself, or else the newest saved input that it names.
-fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBuf> {
+fn locate(project: &Project, target: Option<Target>, word: &Path) -> Result<PathBuf> {
     if word.exists() {
         return Ok(word.to_owned());
     }
     let mut matches = saved_like(project, target, word);
     let count = matches.len();
     let Some((_, newest)) = matches.pop() else {
-        let (word, folder) =
-            (text::path(word), text::path(&project.artifacts(target.unwrap_or(""))));
+        let folder = target.map_or_else(|| project.artifacts(), Target::artifacts);
+        let (word, folder) = (text::path(word), text::path(&folder));
         if artifacts_like(project, target, "".as_ref()).is_empty() {
             bail!("{word} does not exist, and no failure is saved yet\nCheck the path, or look for one with `cargo fuzzpath run`, which saves them in {folder}.");
         }
@@ -170,35 +180,27 @@ fn locate(project: &Project, target: Option<&str>, word: &Path) -> Result<PathBu
 /// The artifacts whose name starts with the word, or else the regressions of just that name.
 fn saved_like(
     project: &Project,
-    target: Option<&str>,
+    target: Option<Target>,
     word: &Path,
 ) -> Vec<(Option<SystemTime>, PathBuf)> {
     let artifacts = artifacts_like(project, target, word);
     if !artifacts.is_empty() {
         return artifacts;
     }
-    let targets = project.targets.iter().filter(|name| target.is_none_or(|target| target == *name));
-    let files = targets.map(|name| project.regressions(name).join(word));
+    let files = only_or_all(project, target).map(|target| target.regressions().join(word));
     files.filter(|file| file.is_file()).map(|file| (None, file)).collect()
 }
 
 /// The artifacts whose name starts with the word, oldest first.
 fn artifacts_like(
     project: &Project,
-    target: Option<&str>,
+    target: Option<Target>,
     word: &Path,
 ) -> Vec<(Option<SystemTime>, PathBuf)> {
-    let folders = match word.parent().filter(|parent| *parent != Path::new("")) {
-        Some(parent) => vec![parent.to_owned()]
-            .into_iter()
-            .filter(|folder| is_artifact_folder(project, folder))
-            .collect(),
-        None => project
-            .targets
-            .iter()
-            .filter(|name| target.is_none_or(|target| target == *name))
-            .map(|name| project.artifacts(name))
-            .collect::<Vec<_>>(),
+    let folders: Vec<PathBuf> = match word.parent().filter(|parent| *parent != Path::new("")) {
+        Some(parent) if is_artifact_folder(project, parent) => vec![parent.to_owned()],
+        Some(_) => Vec::new(),
+        None => only_or_all(project, target).map(Target::artifacts).collect(),
     };
     let start = word.file_name().unwrap_or(word.as_os_str()).as_encoded_bytes();
     let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
@@ -212,13 +214,57 @@ fn artifacts_like(
     matches
 }
 
+fn only_or_all<'a>(
+    project: &'a Project,
+    only: Option<Target<'a>>,
+) -> impl Iterator<Item = Target<'a>> {
+    project.targets().filter(move |target| only.is_none_or(|only| only.name == target.name))
+}
+
 fn is_artifact_folder(project: &Project, folder: &Path) -> bool {
-    project.targets.iter().any(|target| is_within(folder, &project.artifacts(target)))
+    project.targets().any(|target| disk::is_within(folder, &target.artifacts()))
 }
 
 /// The target in whose folders a path lies.
-fn owner<'a>(project: &'a Project, path: &Path) -> Option<&'a str> {
-    let holds =
-        |target: &&str| project.input_folders(target).iter().any(|folder| is_within(path, folder));
-    project.targets.iter().map(String::as_str).find(holds)
+fn owner<'a>(project: &'a Project, path: &Path) -> Option<Target<'a>> {
+    project.targets().find(|target| target.holds(path))
+}
+
+/// The target of this name, or an error that suggests one.
+fn require_target<'a>(project: &'a Project, name: &Path) -> Result<Target<'a>> {
+    project.target_named(name).ok_or_else(|| no_such_target(std::slice::from_ref(project), name))
+}
+
+/// The target to use when none is named.
+fn only_target(project: &Project) -> Result<Target<'_>> {
+    match Vec::from_iter(project.targets())[..] {
+        [only] => Ok(only),
+        _ => Err(no_target_named(std::slice::from_ref(project))),
+    }
+}
+
+/// The label of every target of these projects.
+fn labels(projects: &[Project]) -> Vec<String> {
+    projects.iter().flat_map(Project::targets).map(Target::label).collect()
+}
+
+/// The error for a name that none of these projects has.
+fn no_such_target(projects: &[Project], name: &Path) -> anyhow::Error {
+    let (name, labels) = (name.to_string_lossy(), labels(projects));
+    let guess = did_you_mean(&name, labels.iter().map(String::as_str));
+    anyhow!("there is no target named `{name}`\n{guess}{}", choices(projects))
+}
+
+/// The error for a command that needs a target's name.
+fn no_target_named(projects: &[Project]) -> anyhow::Error {
+    anyhow!("no target was named\n{}", choices(projects))
+}
+
+fn choices(projects: &[Project]) -> String {
+    match labels(projects).join(", ") {
+        none if none.is_empty() => {
+            "The project has none yet; add one with `cargo fuzzpath add NAME`.".to_owned()
+        }
+        labels => format!("Name one of: {labels}"),
+    }
 }

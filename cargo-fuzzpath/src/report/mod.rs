@@ -10,7 +10,6 @@ use crate::base::units::counted;
 use crate::output::stdout::result;
 use crate::session::Session;
 use console::style;
-use std::path::{Path, PathBuf};
 
 const SHOWN_BYTES: usize = 512;
 const SHOWN_LINES: usize = 60;
@@ -134,17 +133,16 @@ pub fn site(session: &Session, frame: &Frame) -> String {
 /// A file, line and column, as short as they can be from the current folder.
 fn place(session: &Session, frame: &Frame) -> String {
     let column = if frame.column > 0 { format!(":{}", frame.column) } else { String::new() };
-    format!("{}:{}{column}", text::path(&source_file(session, &frame.file)), frame.line)
-}
-
-/// The compiler gives the paths of a workspace's own files from its root.
-pub fn source_file(session: &Session, file: &Path) -> PathBuf {
-    session.project.workspace_root.join(file).canonicalize().unwrap_or_else(|_| file.to_owned())
+    format!(
+        "{}:{}{column}",
+        text::path(&session.target.project.source_file(&frame.file)),
+        frame.line
+    )
 }
 
 /// A frame's line of source, and its number.
 pub fn source_line(session: &Session, at: &Frame) -> Option<(u32, String)> {
-    let source = std::fs::read_to_string(source_file(session, &at.file)).ok()?;
+    let source = std::fs::read_to_string(session.target.project.source_file(&at.file)).ok()?;
     Some((
         at.line,
         source.lines().nth(at.line.checked_sub(1)? as usize)?.chars().take(200).collect(),

@@ -3,10 +3,11 @@
 use super::{flag, Session};
 use crate::base::events::{Confirmation, Event, Finding, Minimized};
 use crate::base::units::{counted, show_duration};
-use crate::base::{atomic, disk, interrupt, log, text, Outcome};
+use crate::base::{atomic, interrupt, log, text, Outcome};
 use crate::output::stdout;
+use crate::project::store::originals;
 use crate::report;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,7 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
     {
         return None;
     }
-    let original = keep_original(session, file, &found.input.bytes)
+    let original = originals::keep(session.target, file, &found.input.bytes)
         .inspect_err(|error| log::warning(&format!("{error:#}")))
         .ok()?;
     let mut flags = vec![flag("fuzzpath_shrink_time", SECONDS_FOR_A_FINDING)];
@@ -76,22 +77,6 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
         let _ = fs::remove_file(file);
     }
     Some((minimized, original))
-}
-
-/// Copies a finding to the `original` folder of the target's artifacts.
-fn keep_original(session: &Session, file: &Path, bytes: &[u8]) -> Result<PathBuf> {
-    let folder = session.project.artifacts(session.target).join("original");
-    disk::create_folder(&folder)?;
-    let copy = folder.join(file.file_name().unwrap_or_default());
-    atomic::write_whole(&copy, bytes)
-        .with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
-    Ok(copy)
-}
-
-/// Moves an artifact that a better one has replaced to the `original` folder.
-pub fn set_aside(session: &Session, file: &Path) -> Result<()> {
-    keep_original(session, file, &fs::read(file)?)?;
-    Ok(fs::remove_file(file)?)
 }
 
 /// Prints the result, what else was met, and the next steps.

@@ -1,14 +1,15 @@
 //! A built target: starts it, and hands on its events.
 
 pub mod minimize;
-pub mod values;
+pub mod saved;
 
 use crate::base::events::Event;
+use crate::base::units::seconds;
 use crate::base::{disk, interrupt, log, sys, text, Outcome, StatusLine};
 use crate::cli::Launch;
-use crate::compile;
-use crate::project::Project;
-use crate::settings::{Flag, Settings};
+use crate::compile::{self, Binary, Built, Purpose};
+use crate::project::settings::{CaughtPanics, Settings};
+use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader};
@@ -35,48 +36,45 @@ fn spelt(flags: Vec<Flag>) -> Vec<OsString> {
 
 /// A target that is ready to start.
 pub struct Session<'a> {
-    pub project: &'a Project,
-    pub target: &'a str,
+    pub target: Target<'a>,
     pub display: StatusLine,
     /// Those of the manifest, with what the command line overrides.
     pub settings: Settings,
     launch: &'a Launch,
-    pub binary: PathBuf,
+    pub binary: Binary,
     /// Variables to set for the binary.
     pub environment: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Session<'a> {
     /// Builds the target.
-    pub fn build(project: &'a Project, target: &'a str, launch: &'a Launch) -> Result<Self> {
-        Self::of_binary(
-            project,
-            target,
+    pub fn build(target: Target<'a>, launch: &'a Launch) -> Result<Self> {
+        Self::build_for(Purpose::Fuzz, target, launch)
+    }
+
+    pub fn build_for(purpose: Purpose, target: Target<'a>, launch: &'a Launch) -> Result<Self> {
+        let built = compile::build(target.project, &[target], &launch.build, purpose)?.pop();
+        Ok(Self::of(
+            built.context("cargo built no binary\nRun with -v to see what it did.")?,
             launch,
-            compile::build_one(project, target, &launch.build)?,
-        )
+        ))
     }
 
     /// A session for a target that has been built already.
-    pub fn of_binary(
-        project: &'a Project,
-        target: &'a str,
-        launch: &'a Launch,
-        binary: PathBuf,
-    ) -> Result<Self> {
-        let settings = Settings::of(project, target)?.with_launch(launch);
+    pub fn of(Built { target, settings, binary }: Built<'a>, launch: &'a Launch) -> Self {
+        let settings = settings.with_limits(launch.limits);
         let (display, environment) = (StatusLine::new(), Vec::new());
-        Ok(Self { project, target, display, settings, launch, binary, environment })
+        Self { target, display, settings, launch, binary, environment }
     }
 
     /// The settings' flags for a search. Any `dictionaries` take the place of the manifest's.
     pub fn search_flags(&self, dictionaries: &[PathBuf]) -> Vec<OsString> {
-        spelt(self.settings.search_flags(dictionaries))
+        spelt(search_flags(&self.settings, dictionaries))
     }
 
     /// The flag that sends failing inputs to the target's artifacts, whose folder this creates.
     pub fn artifact_prefix(&self) -> Result<OsString> {
-        let folder = self.project.artifacts(self.target);
+        let folder = self.target.artifacts();
         disk::create_folder(&folder)?;
         Ok(flag("artifact_prefix", folder.join("")))
     }
@@ -90,9 +88,9 @@ impl<'a> Session<'a> {
     ) -> Result<Outcome> {
         let (events, pipe) = std::io::pipe()?;
         let descriptor = sys::share_with_children(&pipe)?;
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(self.binary.path());
         // The last of two flags wins, so the user's own come after ours.
-        command.args(flags).args(spelt(self.settings.run_flags())).args(&self.launch.flags);
+        command.args(flags).args(spelt(run_flags(&self.settings))).args(&self.launch.flags);
         command.stdin(Stdio::null()).envs(sanitizer_options()).envs(self.environment.clone());
         if crate::output::json::is_on() {
             // What the target prints must not get among the results.
@@ -113,7 +111,7 @@ impl<'a> Session<'a> {
                         self.display.interject(|| log::warning(&message))
                     }
                     Ok(event) => {
-                        values::note_saved(self, &event);
+                        saved::note_saved(self, &event);
                         on_event(event)
                     }
                     Err(unreadable) => error = Some(unreadable),
@@ -129,7 +127,7 @@ impl<'a> Session<'a> {
             (None, Some(72)) => { interrupt::record(); Ok(Outcome::Interrupted) }
             _ => bail!(
                 "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
-                self.target
+                self.target.name
             ),
         }
     }
@@ -138,7 +136,7 @@ impl<'a> Session<'a> {
     pub fn command(&self, verb: &str, input: &Path) -> String {
         let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
         words.extend(self.launch.words());
-        words.extend([self.project.label(self.target).into(), text::relative(input).into()]);
+        words.extend([self.target.label().into(), text::relative(input).into()]);
         let is_limit = |flag: &&OsString| {
             LIMIT_FLAGS.iter().any(|name| flag.as_encoded_bytes().starts_with(name.as_bytes()))
         };
@@ -169,4 +167,24 @@ fn sanitizer_options() -> Vec<(&'static str, String)> {
         return Vec::new();
     }
     theirs.map(|(name, options)| (name, format!("symbolize=0:{options}"))).into()
+}
+
+pub type Flag = (&'static str, OsString);
+
+/// The flags that decide whether an input fails.
+pub fn run_flags(settings: &Settings) -> Vec<Flag> {
+    let ignores = |panics| u8::from(panics == CaughtPanics::Ignore).to_string();
+    let values = [
+        ("timeout", settings.timeout.map(seconds)),
+        ("rss_limit_mb", settings.memory_limit.map(|bytes| (bytes >> 20).to_string())),
+        ("ignore_caught_panics", settings.caught_panics.map(ignores)),
+    ];
+    values.into_iter().filter_map(|(name, value)| Some((name, value?.into()))).collect()
+}
+
+/// The flags that only a search needs. Any `dictionaries` take the place of the manifest's.
+pub fn search_flags(settings: &Settings, dictionaries: &[PathBuf]) -> Vec<Flag> {
+    let files = if dictionaries.is_empty() { &settings.dictionaries } else { dictionaries };
+    let max_len = settings.max_len.map(|len| ("max_len", len.to_string().into()));
+    max_len.into_iter().chain(files.iter().map(|file| ("dict", file.into()))).collect()
 }

@@ -1,11 +1,11 @@
 //! `build --out`: a target's files, laid out as ClusterFuzz and OSS-Fuzz expect them.
 
-use crate::base::sys::Access;
+use crate::base::sys::{self, Access};
 use crate::base::{atomic, log, text};
-use crate::project::Project;
+use crate::compile::{Binary, Built};
+use crate::project::settings::Settings;
+use crate::project::sources::literals;
 use crate::session::flag;
-use crate::settings::Settings;
-use crate::sources::literals;
 use anyhow::{bail, Context, Result};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -26,13 +26,11 @@ pub struct Exported {
 }
 
 /// Writes a built target's files to `out`. Each appears whole, and the binary last.
-pub fn target(project: &Project, target: &str, built: &Path, out: &Path) -> Result<Exported> {
-    let settings = Settings::of(project, target)?;
-    let name = file_name(&project.label(target));
+pub fn target(Built { target, settings, binary: built }: &Built, out: &Path) -> Result<Exported> {
+    let name = file_name(&target.label());
     let path = |suffix: &str| out.join(format!("{name}{suffix}"));
-    let words = dictionary(built, &settings)?;
-    let seeds =
-        seeds(&[project.seeds(target), project.regressions(target), project.corpus(target)]);
+    let words = dictionary(built, settings)?;
+    let seeds = seeds(&[target.seeds(), target.regressions(), target.corpus()]);
     let exported = Exported {
         binary: path(""),
         options: path(".options"),
@@ -42,7 +40,7 @@ pub fn target(project: &Project, target: &str, built: &Path, out: &Path) -> Resu
     fs::create_dir_all(out).with_context(|| {
         format!("cannot create {}\nGive --out a folder that can be written to.", text::path(out))
     })?;
-    let mut options = options(&settings);
+    let mut options = options(settings);
     if let Some(path) = &exported.dictionary {
         write(path, Access::Readable, |file| Ok(file.write_all(&words)?))?;
         options += &format!("dict = {name}.dict\n");
@@ -52,7 +50,7 @@ pub fn target(project: &Project, target: &str, built: &Path, out: &Path) -> Resu
     }
     write(&exported.options, Access::Readable, |file| Ok(file.write_all(options.as_bytes())?))?;
     write(&exported.binary, Access::Executable, |file| {
-        Ok(std::io::copy(&mut File::open(built)?, file).map(drop)?)
+        Ok(std::io::copy(&mut File::open(built.path())?, file).map(drop)?)
     })?;
     Ok(exported)
 }
@@ -71,15 +69,19 @@ fn options(settings: &Settings) -> String {
     let timeout =
         settings.timeout.map(|time| std::time::Duration::from_secs_f64(time.as_secs_f64().ceil()));
     let settings = Settings { timeout, dictionaries: Vec::new(), ..settings.clone() };
-    let flags = settings.search_flags(&[]).into_iter().chain(settings.run_flags());
+    let flags = crate::session::search_flags(&settings, &[])
+        .into_iter()
+        .chain(crate::session::run_flags(&settings));
     let lines = flags.map(|(name, value)| format!("{name} = {}\n", value.display()));
     std::iter::once("[libfuzzer]\n".to_owned()).chain(lines).collect()
 }
 
 /// The words that `run` would use, as one dictionary in the plainest syntax. The binary reads them,
 /// so a bad line is found now and not on the cluster.
-fn dictionary(binary: &Path, settings: &Settings) -> Result<Vec<u8>> {
-    let own_words = literals::dictionary(binary);
+fn dictionary(binary: &Binary, settings: &Settings) -> Result<Vec<u8>> {
+    let own_words = literals::dictionary(binary.sources().map(|(_, text)| text))
+        .and_then(|words| sys::MemoryFile::new(words.as_bytes()).ok());
+    let binary = binary.path();
     let files = settings.dictionaries.iter().cloned();
     let files = files.chain(own_words.as_ref().map(|file| file.path()));
     let flags: Vec<_> = files.map(|file| flag("dict", file)).collect();

@@ -7,7 +7,7 @@ use crate::base::units::{counted, grouped, show_duration};
 use crate::base::{interrupt, Outcome};
 use crate::cli::Run;
 use crate::output::{json, stdout, table};
-use crate::project::Project;
+use crate::project::Target;
 use crate::report;
 use crate::session::Session;
 use anyhow::{bail, Result};
@@ -20,8 +20,7 @@ const SHORTEST_TURN: Duration = Duration::from_secs(1);
 
 /// A target, and how it has fared.
 struct Entrant<'a> {
-    project: &'a Project,
-    target: &'a str,
+    target: Target<'a>,
     /// There is none if it did not build.
     session: Option<Session<'a>>,
     summary: Option<Summary>,
@@ -34,11 +33,11 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     if arguments.time.is_none() && arguments.runs.is_none() && arguments.until_plateau.is_none() {
         bail!("--all needs a budget, or the first target would never end\nAdd one, such as `--time 10min`.");
     }
-    let projects = Project::in_scope(&arguments.launch.build.location)?;
+    let projects = arguments.launch.build.location.in_scope()?;
     let mut entrants = Vec::new();
     for project in &projects {
-        for target in project.targets.iter().take_while(|_| !interrupt::has_happened()) {
-            entrants.push(Entrant::build(project, target, arguments));
+        for target in project.targets().take_while(|_| !interrupt::has_happened()) {
+            entrants.push(Entrant::build(target, arguments));
         }
     }
     if interrupt::has_happened() {
@@ -76,10 +75,10 @@ fn round(entrants: &mut [Entrant], arguments: &Run, budget: Budget) {
 }
 
 impl<'a> Entrant<'a> {
-    fn build(project: &'a Project, target: &'a str, arguments: &'a Run) -> Self {
+    fn build(target: Target<'a>, arguments: &'a Run) -> Self {
         let mut entrant =
-            Self { project, target, session: None, summary: None, error: None, wants_time: true };
-        match Session::build(project, target, &arguments.launch) {
+            Self { target, session: None, summary: None, error: None, wants_time: true };
+        match Session::build(target, &arguments.launch) {
             Ok(session) => entrant.session = Some(session),
             Err(error) => entrant.give_up(&error),
         }
@@ -127,7 +126,7 @@ impl<'a> Entrant<'a> {
             [show_duration(status.seconds), grouped(status.runs), edges, grouped(status.corpus)]
         });
         let [time, runs, edges, corpus] = figures.unwrap_or_default();
-        [self.project.label(self.target), time, runs, edges, corpus, verdict]
+        [self.target.label(), time, runs, edges, corpus, verdict]
     }
 }
 
@@ -136,7 +135,7 @@ fn conclude(entrants: &[Entrant]) -> Outcome {
         let mut fields = match entrant.session.as_ref().zip(entrant.summary.as_ref()) {
             Some((session, summary)) => summary.json(session),
             None => {
-                json!({"package": entrant.project.package, "target": entrant.target, "failures": []})
+                json!({"package": entrant.target.project.package, "target": entrant.target.name, "failures": []})
             }
         };
         fields["error"] = json!(entrant.error);
@@ -155,6 +154,6 @@ fn conclude(entrants: &[Entrant]) -> Outcome {
     let mut summaries = entrants.iter().filter_map(|entrant| entrant.summary.as_ref());
     let has_failed = summaries.any(|summary| !summary.failures.is_empty());
     let is_lacking =
-        |entrant: &Entrant| entrant.error.is_some() || entrant.project.is_beside_unreadable;
+        |entrant: &Entrant| entrant.error.is_some() || entrant.target.project.is_beside_unreadable;
     Outcome::of_targets(has_failed, entrants.iter().any(is_lacking))
 }

@@ -1,7 +1,6 @@
 //! `run`: fuzz a target or all of them, or run one on some files.
 
 mod all;
-mod ledger;
 mod search;
 mod summary;
 mod triage;
@@ -24,7 +23,7 @@ pub fn run(arguments: &Run) -> Result<Outcome> {
     }
     let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, paths) = selection::target_and_paths(&project, &arguments.words)?;
-    let session = Session::build(&project, target, &arguments.launch)?;
+    let session = Session::build(target, &arguments.launch)?;
     if !paths.iter().all(|path| path.is_dir()) {
         return run_files(&session, arguments, &paths);
     }
@@ -47,7 +46,7 @@ fn run_files(session: &Session, arguments: &Run, files: &[PathBuf]) -> Result<Ou
             Event::Passed { file, is_rejected } => {
                 let verdict = if is_rejected { "rejected by the target" } else { "passed" };
                 stdout::result(format_args!("{}: {verdict}", text::path(&file)));
-                let (target, file) = (session.target, json::path(&file));
+                let (target, file) = (session.target.name, json::path(&file));
                 let fields = json!({"target": target, "file": file, "is_rejected": is_rejected});
                 json::result("passed", fields);
             }

@@ -5,11 +5,11 @@ use super::triage::Triage;
 use super::Others;
 use crate::base::events::{Event, Status};
 use crate::base::units::{counted, seconds};
-use crate::base::{disk, log};
+use crate::base::{disk, log, sys, text};
 use crate::cli::Run;
 use crate::output::status;
+use crate::project::sources::{literals, unsafe_code};
 use crate::session::{flag, Session};
-use crate::sources::{literals, unsafe_code};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -29,9 +29,10 @@ pub fn run(
     mut folders: Vec<PathBuf>,
     budget: Budget,
 ) -> Result<Summary> {
-    unsafe_code::suggest_sanitizer(session);
+    suggest_sanitizer(session);
     let mut flags = flags(session, arguments, budget);
-    let own_words = literals::dictionary(&session.binary);
+    let own_words = literals::dictionary(session.binary.sources().map(|(_, text)| text))
+        .and_then(|words| sys::MemoryFile::new(words.as_bytes()).ok());
     flags.extend(own_words.as_ref().map(|file| flag("dict", file.path())));
     flags.extend(prepare_folders(session, &mut folders));
 
@@ -45,7 +46,7 @@ pub fn run(
             let jobs = arguments.jobs;
             log::note(format_args!(
                 "Fuzzing {} with seed {seed}{}, from {}",
-                session.project.label(session.target),
+                session.target.label(),
                 if jobs > 1 { format!(" and {jobs} jobs") } else { String::new() },
                 counted(files, "stored input")
             ));
@@ -103,23 +104,46 @@ pub fn flags(session: &Session, arguments: &Run, budget: Budget) -> Vec<OsString
 /// Adds the target's own folders, and gives the flags that say where to save. A disk that refuses
 /// is no reason not to search: a finding is then printed in full.
 fn prepare_folders(session: &Session, folders: &mut Vec<PathBuf>) -> Vec<OsString> {
-    let (project, target) = (session.project, session.target);
+    let (project, target) = (session.target.project, session.target);
     let create = |folder: &PathBuf, consequence: &str| {
         let created = disk::create_folder(folder);
         created.inspect_err(|error| log::warning(&format!("{error:#}; {consequence}"))).is_ok()
     };
-    let artifacts = project.artifacts(target);
+    let artifacts = target.artifacts();
     create(&artifacts, "a failing input will only be printed");
     let mut flags = vec![flag("artifact_prefix", artifacts.join(""))];
     if folders.first().is_none_or(|first| project.is_curated(first)) {
-        match create(&project.corpus(target), "finds last only for this run") {
-            true => folders.insert(0, project.corpus(target)),
+        match create(&target.corpus(), "finds last only for this run") {
+            true => folders.insert(0, target.corpus()),
             // Or they would go among the seeds.
             false => flags.push(flag("fuzzpath_saves_finds", "0")),
         }
     }
     let is_named = |seeds: &PathBuf| folders.iter().any(|folder| disk::is_within(seeds, folder));
-    let seeds = Some(project.seeds(target)).filter(|seeds| seeds.is_dir() && !is_named(seeds));
+    let seeds = Some(target.seeds()).filter(|seeds| seeds.is_dir() && !is_named(seeds));
     folders.extend(seeds);
     flags
+}
+
+/// Says how to add a sanitizer, if the user's own sources have `unsafe` code and no setting speaks
+/// of one. It does so once for each project, until its build folder is cleaned.
+fn suggest_sanitizer(session: &Session) {
+    let said = session
+        .binary
+        .path()
+        .with_file_name(format!(".unsafe-{}", disk::fingerprint(&session.target.project.folder)));
+    if session.settings.sanitizer.is_some() || said.exists() {
+        return;
+    }
+    let Some((file, _)) = session.binary.sources().find(|(_, text)| unsafe_code::is_in(text))
+    else {
+        return;
+    };
+    log::note(format_args!(
+        "{}: {} has `unsafe` code, and without a sanitizer most memory errors go unseen.\n  \
+         Add `-s address`, or `sanitizer = \"address\"` under [package.metadata.fuzzpath].",
+        console::style("note").cyan().bold().for_stderr(),
+        text::path(&file.canonicalize().unwrap_or(file))
+    ));
+    let _ = std::fs::write(said, "");
 }

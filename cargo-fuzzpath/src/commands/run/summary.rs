@@ -73,8 +73,8 @@ impl Summary {
         };
         let status = &self.status;
         json!({
-            "package": session.project.package,
-            "target": session.target,
+            "package": session.target.project.package,
+            "target": session.target.name,
             "seed": self.seed,
             "seconds": status.seconds,
             "runs": status.runs,

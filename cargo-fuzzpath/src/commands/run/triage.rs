@@ -3,14 +3,15 @@
 //! The binary saves and reports the first input of each identity. Whether an older artifact has the
 //! same one is decided by running it, so the answer holds however the code has changed since.
 
-use super::ledger::{Entry, Ledger};
 use super::summary::Met;
 use super::Others;
 use crate::base::events::{Confirmation, Event, Finding, Input};
 use crate::base::{interrupt, log, text};
 use crate::output::{json, stdout};
+use crate::project::store::counts::{Counts, Entry};
+use crate::project::store::{originals, values};
 use crate::report;
-use crate::session::{flag, minimize, values, Session};
+use crate::session::{flag, Session};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -24,7 +25,7 @@ struct Row {
     met: Met,
     /// As the search knows it. A minimized input may give another, if the first was flaky.
     identity: String,
-    /// How much of its count the ledger holds.
+    /// How much of its count is on disk.
     stored: u64,
 }
 
@@ -60,7 +61,7 @@ fn is_reproduced(finding: &Finding) -> bool {
 
 impl<'a> Triage<'a> {
     pub fn new(session: &'a Session, minimizes: bool) -> Self {
-        let folder = session.project.artifacts(session.target);
+        let folder = session.target.artifacts();
         Self {
             session,
             minimizes,
@@ -76,9 +77,9 @@ impl<'a> Triage<'a> {
     /// Deals with a finding, and with those that minimizing it turns up.
     pub fn meet(&mut self, finding: Finding) {
         self.session.display.clear();
-        let mut ledger = self.open_ledger();
+        let mut counts = self.open_counts();
         let mut no_entries = BTreeMap::new();
-        let entries = ledger.as_mut().map_or(&mut no_entries, |ledger| &mut ledger.entries);
+        let entries = counts.as_mut().map_or(&mut no_entries, |counts| &mut counts.entries);
         let mut waiting = vec![finding];
         while let Some(finding) = waiting.pop() {
             let identity = finding.identity.clone();
@@ -101,7 +102,7 @@ impl<'a> Triage<'a> {
                 }
             }
         }
-        self.store(ledger);
+        self.store(counts);
     }
 
     /// Picks the artifact that stands for a finding's identity, reports it, and gives it an entry.
@@ -139,7 +140,7 @@ impl<'a> Triage<'a> {
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
         let earlier = outdone.and_then(|file| {
-            minimize::set_aside(session, &file).ok()?;
+            originals::set_aside(session.target, &file).ok()?;
             entries.remove(&name_of(&file))
         });
         if let Some(file) = &chosen.file {
@@ -219,9 +220,9 @@ impl<'a> Triage<'a> {
     }
 
     /// Takes in the search's counts by identity.
-    pub fn count(&mut self, counts: &BTreeMap<String, u64>) {
+    pub fn count(&mut self, by_identity: &BTreeMap<String, u64>) {
         for row in &mut self.rows {
-            row.met.count = counts.get(&row.identity).copied().unwrap_or(0).max(row.met.count);
+            row.met.count = by_identity.get(&row.identity).copied().unwrap_or(0).max(row.met.count);
         }
         if self.last_stored.elapsed() >= STORE_EVERY {
             self.store_news();
@@ -236,29 +237,29 @@ impl<'a> Triage<'a> {
 
     fn store_news(&mut self) {
         if self.rows.iter().any(|row| row.stored < row.met.count) {
-            let ledger = self.open_ledger();
-            self.store(ledger);
+            let counts = self.open_counts();
+            self.store(counts);
         }
     }
 
-    fn open_ledger(&mut self) -> Option<Ledger> {
-        let ledger = Ledger::open(&self.folder);
-        self.warn(ledger)
+    fn open_counts(&mut self) -> Option<Counts> {
+        let counts = Counts::open(&self.folder);
+        self.warn(counts)
     }
 
-    fn store(&mut self, ledger: Option<Ledger>) {
+    fn store(&mut self, counts: Option<Counts>) {
         self.last_stored = Instant::now();
-        let Some(mut ledger) = ledger else { return };
+        let Some(mut counts) = counts else { return };
         for Row { met, stored, .. } in &mut self.rows {
             let name = met.finding.file.as_deref().map(name_of);
-            if let Some(entry) = name.and_then(|name| ledger.entries.get_mut(&name)) {
+            if let Some(entry) = name.and_then(|name| counts.entries.get_mut(&name)) {
                 entry.count = entry.count.saturating_add(met.count - *stored);
                 met.total = entry.count;
             }
             *stored = met.count;
         }
-        if !ledger.entries.is_empty() {
-            self.warn(ledger.save());
+        if !counts.entries.is_empty() {
+            self.warn(counts.save());
         }
     }
 

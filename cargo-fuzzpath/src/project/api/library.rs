@@ -1,6 +1,8 @@
 //! A library as a dependent package sees it: its name there, and the features that are on.
 
-use cargo_metadata::{Dependency, DependencyKind, Edition, Metadata, Package, Target};
+use cargo_metadata::{
+    Dependency, DependencyKind, Edition, Metadata, Package, Target as CargoTarget,
+};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -29,7 +31,7 @@ impl Library {
     }
 
     /// The package's library, if it can be linked into a target.
-    pub fn target(package: &Package) -> Option<&Target> {
+    pub fn target(package: &Package) -> Option<&CargoTarget> {
         package.targets.iter().find(|target| target.is_lib() || target.is_rlib())
     }
 

@@ -3,20 +3,18 @@
 //! rustc turns `data == b"GIF89a"` into one comparison of 48-bit integers, and LLVM has hooks only
 //! for 8, 16, 32 and 64 bits. The running target thus never shows such a word, but its source does.
 
-use crate::base::sys::MemoryFile;
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
-use std::path::Path;
 
 /// Longer arrays are compared by `memcmp`, which has a hook.
 const LONGEST: usize = 16;
 /// This keeps a huge workspace from delaying the start.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 
-/// A dictionary for a built binary, unless its sources have no such words.
-pub fn dictionary(binary: &Path) -> Option<MemoryFile> {
+/// The text of a dictionary, unless these sources have no such words.
+pub fn dictionary(sources: impl Iterator<Item = String>) -> Option<String> {
     let (mut words, mut budget) = (BTreeSet::new(), MAX_SOURCE_BYTES);
-    for (_, source) in super::of(binary).filter(|(_, source)| source.contains("b\"")) {
+    for source in sources.filter(|source| source.contains("b\"")) {
         let Some(left) = budget.checked_sub(source.len()) else { continue };
         budget = left;
         collect(source.parse().unwrap_or_default(), &mut words);
@@ -24,8 +22,7 @@ pub fn dictionary(binary: &Path) -> Option<MemoryFile> {
     words.first()?;
     let escaped =
         |word: &Vec<u8>| word.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
-    let lines: String = words.iter().map(|word| format!("\"{}\"\n", escaped(word))).collect();
-    MemoryFile::new(lines.as_bytes()).ok()
+    Some(words.iter().map(|word| format!("\"{}\"\n", escaped(word))).collect())
 }
 
 fn collect(tokens: TokenStream, words: &mut BTreeSet<Vec<u8>>) {

@@ -1,14 +1,14 @@
 //! Notices a target whose body has not been written yet.
 
 use crate::base::{log, text};
-use crate::project::Project;
+use crate::project::package::Target;
 use proc_macro2::{TokenStream, TokenTree};
 
 /// Says so if a target has not been written yet.
-pub fn warn(project: &Project, target: &str) {
-    let file = project.source(target);
+pub fn warn(target: Target) {
+    let file = target.source();
     if std::fs::read_to_string(file).is_ok_and(|source| is_placeholder(&source)) {
-        log::warning(&format!("the body of `{target}` is a placeholder, so it reaches none of the crate's code; call that from {}", text::path(file)));
+        log::warning(&format!("the body of `{}` is a placeholder, so it reaches none of the crate's code; call that from {}", target.name, text::path(file)));
     }
 }
 

@@ -1,17 +1,17 @@
 //! The source of a new target: which function it calls, and the text around the call.
 
+use super::skeleton;
 use crate::base::spelling::did_you_mean;
 use crate::base::{log, text};
 use crate::project::api::{self, Candidate, InputType, Library};
-use crate::scaffold;
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
 use std::path::{Path, PathBuf};
 
 /// A whole target, whose body is a placeholder.
-const TEMPLATE: &str = include_str!("../../embedded/templates/target.rs");
+const TEMPLATE: &str = include_str!("../../../embedded/templates/target.rs");
 
-const STATEFUL_TEMPLATE: &str = include_str!("../../embedded/templates/stateful.rs");
+const STATEFUL_TEMPLATE: &str = include_str!("../../../embedded/templates/stateful.rs");
 /// How many choices an error lists.
 const SHOWN: usize = 8;
 
@@ -36,6 +36,7 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// That of a fuzz package.
     pub fn of(package: &Package) -> Self {
         let engine = package.dependencies.iter().find(|one| one.name == "libfuzzer-sys");
         let wanted = engine.and_then(|engine| engine.req.comparators.first());
@@ -56,7 +57,7 @@ impl Draft {
         function: Option<&str>,
         existing: &[String],
     ) -> Result<Self> {
-        let file = scaffold::target_file(folder, name);
+        let file = skeleton::target_file(folder, name);
         let is_adopted = file.symlink_metadata().is_ok();
         if is_adopted && function.is_some() {
             bail!("{} exists, and is never overwritten\nPick another name for the target, or leave out --function.", text::path(&file));
@@ -76,7 +77,7 @@ impl Draft {
 
     /// An example that runs a sequence of steps against a model.
     pub fn stateful(folder: &Path, name: &str) -> Self {
-        let (file, crates) = (scaffold::target_file(folder, name), vec!["fuzzpath".to_owned()]);
+        let (file, crates) = (skeleton::target_file(folder, name), vec!["fuzzpath".to_owned()]);
         let is_adopted = file.symlink_metadata().is_ok();
         Self { file, is_adopted, is_stateful: true, chosen: None, others: Vec::new(), crates }
     }

@@ -4,9 +4,8 @@
 //! A record is `.values/SHA1` in the target's artifacts or regressions. Nothing takes a folder whose
 //! name starts with a dot for inputs, neither here nor in cargo-fuzz.
 
-use super::{flag, Session};
-use crate::base::events::{Event, Input, Minimized};
-use crate::base::{atomic, disk, log, text};
+use crate::base::events::Input;
+use crate::base::{atomic, disk, text};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -57,32 +56,4 @@ pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
 /// Removes the record of an input that is no longer kept.
 pub fn forget(folder: &Path, bytes: &[u8]) {
     let _ = fs::remove_file(path(folder, bytes));
-}
-
-/// Records the value of a typed input that has just been saved. The finding matters more, so an
-/// error here is only a warning.
-pub fn note_saved(session: &Session, event: &Event) {
-    let (Event::Found { finding }
-    | Event::Survived { finding }
-    | Event::Minimized(Minimized { finding, .. })) = event
-    else {
-        return;
-    };
-    let folder = session.project.artifacts(session.target);
-    let is_there = finding.is_new && finding.file.as_ref().is_some_and(|f| f.starts_with(&folder));
-    let Some(value) = finding.input.debug.as_ref().filter(|_| is_there) else { return };
-    if let Err(error) = write(&folder, &finding.input.bytes, value) {
-        session.display.interject(|| log::warning(&format!("{error:#}")));
-    }
-}
-
-/// What a file decodes to now.
-pub fn decode(session: &Session, file: &Path) -> Result<Option<Input>> {
-    let mut decoded = None;
-    session.run(&[flag("fuzzpath_decode", "1")], &[file.to_owned()], |event| {
-        if let Event::Decoded { input } = event {
-            decoded = Some(input);
-        }
-    })?;
-    Ok(decoded)
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::{table, value, Array, DocumentMut, InlineTable};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded/harness");
-const MANIFEST: &str = include_str!("../../embedded/harness.toml");
+const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
 
 /// The crate's name, and its folder in a project.
 const NAME: &str = "fuzzpath";
@@ -22,7 +22,7 @@ pub fn folder(project: &Path) -> PathBuf {
 }
 
 /// Whether a project has a copy that this tool made.
-pub fn is_in(project: &Path) -> bool {
+fn is_in(project: &Path) -> bool {
     fs::read_to_string(folder(project).join("Cargo.toml")).is_ok_and(|it| it.starts_with(MARK))
 }
 

@@ -1,18 +1,13 @@
 //! The arguments that say which project to build, and how.
 
 use super::foreign::Foreign;
-use clap::{Args, ValueEnum};
+use crate::project::settings::{Features, Sanitizer};
+use crate::project::Location;
+use clap::Args;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-#[derive(Args, Clone)]
-pub struct Location {
-    /// The fuzz project's folder [default: the nearest fuzz/]
-    #[arg(long, value_name = "DIR")]
-    pub fuzz_dir: Option<PathBuf>,
-}
-
-/// These keep cargo-fuzz's spelling and meaning.
+/// How to build. The options keep cargo-fuzz's spelling and meaning.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Build options")]
 pub struct BuildOptions {
@@ -30,15 +25,8 @@ pub struct BuildOptions {
     /// Build with a sanitizer [default: none]
     #[arg(short, long, value_enum)]
     pub sanitizer: Option<Sanitizer>,
-    /// Features of the fuzz package to turn on
-    #[arg(long)]
-    pub features: Vec<String>,
-    /// Turn on all of its features
-    #[arg(long)]
-    pub all_features: bool,
-    /// Turn off its default features
-    #[arg(long)]
-    pub no_default_features: bool,
+    #[command(flatten)]
+    pub features: Features,
     /// The platform to build for [default: the toolchain's host]
     #[arg(long = "target", value_name = "TRIPLE")]
     pub triple: Option<String>,
@@ -62,36 +50,6 @@ pub struct BuildOptions {
     pub verbose: bool,
     #[command(flatten)]
     pub foreign: Foreign,
-    /// Whether to stop at checking types, and make no binary.
-    #[arg(skip)]
-    pub only_checks: bool,
-    /// Whether the build is for `coverage`, which counts lines and does not fuzz.
-    #[arg(skip)]
-    pub counts_lines: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Sanitizer {
-    None,
-    Address,
-    Leak,
-    Thread,
-    // Known only so that it can be refused with a reason.
-    #[value(hide = true)]
-    Memory,
-}
-
-impl Sanitizer {
-    /// Its name for `-s`, and for the compiler.
-    pub fn name(self) -> &'static str {
-        match self {
-            Sanitizer::None => "none",
-            Sanitizer::Address => "address",
-            Sanitizer::Leak => "leak",
-            Sanitizer::Thread => "thread",
-            Sanitizer::Memory => "memory",
-        }
-    }
 }
 
 impl BuildOptions {
@@ -101,8 +59,8 @@ impl BuildOptions {
             ("-D", self.dev),
             ("-O", self.release),
             ("-a", self.debug_assertions),
-            ("--all-features", self.all_features),
-            ("--no-default-features", self.no_default_features),
+            ("--all-features", self.features.all_features),
+            ("--no-default-features", self.features.no_default_features),
             ("--no-cfg-fuzzing", self.no_cfg_fuzzing),
             ("--no-trace-compares", self.no_trace_compares),
         ];
@@ -113,7 +71,7 @@ impl BuildOptions {
             ("-s", self.sanitizer.map(|sanitizer| sanitizer.name().into())),
             ("--codegen-units", self.codegen_units.map(|units| units.to_string().into())),
         ];
-        let features = self.features.iter().map(|list| ("--features", Some(list.into())));
+        let features = self.features.lists.iter().map(|list| ("--features", Some(list.into())));
         let unstable = self.unstable.iter().map(|flag| ("-Z", Some(flag.into())));
         let pairs = values
             .into_iter()
@@ -128,4 +86,15 @@ impl BuildOptions {
             .chain(self.foreign.words())
             .collect()
     }
+}
+
+/// What a build is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Running the target, with coverage of its edges.
+    Fuzz,
+    /// Counting the lines that inputs run.
+    CountLines,
+    /// Finding compile errors. It makes no binary.
+    Check,
 }

@@ -1,19 +1,15 @@
-//! Writes new projects and targets from the templates. Nothing is ever overwritten.
-
-pub mod cargo_test;
-pub mod draft;
-pub mod harness;
+//! Writes a project's manifest, and its targets' files. Nothing is ever overwritten.
 
 use crate::base::atomic;
 use crate::base::disk::{create_folder, read_toml};
-use crate::project::{self, follow};
+use crate::project::{cargo, follow};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::{Edition, Metadata, Package};
 use std::path::{Path, PathBuf};
 use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 
-const MANIFEST: &str = include_str!("../../embedded/templates/manifest.toml");
-const GITIGNORE: &str = include_str!("../../embedded/templates/gitignore");
+const MANIFEST: &str = include_str!("../../../embedded/templates/manifest.toml");
+const GITIGNORE: &str = include_str!("../../../embedded/templates/gitignore");
 
 /// Refuses a name that cargo would, before anything is written.
 pub fn check_name(name: &str) -> Result<()> {
@@ -57,7 +53,7 @@ pub fn create_project(
     create_unless_present(&folder.join(".gitignore"), GITIGNORE)?;
     write_target(folder, &mut manifest, target, source)?;
     // A glob among the members may match the new folder, and cargo refuses a workspace in another.
-    if project::metadata(root).is_err() || joins && join(root, folder)? {
+    if cargo::metadata(root).is_err() || joins && join(root, folder)? {
         manifest.remove("workspace");
         atomic::replace(&folder.join("Cargo.toml"), manifest.to_string())?;
     }

@@ -32,7 +32,7 @@ struct Stored {
 }
 
 /// The counts, locked against other commands for as long as this value lives.
-pub struct Ledger {
+pub struct Counts {
     /// By the artifacts' names.
     pub entries: BTreeMap<String, Entry>,
     folder: PathBuf,
@@ -41,7 +41,7 @@ pub struct Ledger {
     _lock: File,
 }
 
-impl Ledger {
+impl Counts {
     /// Waits for the lock. Entries whose artifacts were deleted are left out.
     pub fn open(folder: &Path) -> Result<Self> {
         let lock =
@@ -64,6 +64,7 @@ impl Ledger {
         Ok(Self { entries, folder: own, states, _lock: lock })
     }
 
+    /// Stores the entries, and lets go of the lock.
     pub fn save(self) -> Result<()> {
         let json =
             serde_json::to_string_pretty(&Stored { version: VERSION, artifacts: self.entries })?;

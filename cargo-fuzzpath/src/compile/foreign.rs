@@ -4,6 +4,7 @@ use anyhow::{bail, Result};
 use clap::Args;
 use std::ffi::OsString;
 
+/// Those options.
 #[derive(Args, Clone)]
 pub struct Foreign {
     /// With `false`, link code that nothing calls [default: true]
@@ -53,23 +54,4 @@ impl Foreign {
         .filter(|&(_, value)| value == Some(false))
         .map(|(name, _)| format!("--{name}=false").into())
     }
-}
-
-/// What to do instead, if the words hold an option that only cargo-fuzz's command of that name has.
-pub fn tip(words: &[OsString]) -> Option<String> {
-    const TIPS: &[(&str, &[&str], &str)] = &[
-        (
-            "tmin",
-            &["-r", "--runs"],
-            "`tmin` stops when nothing simpler fails; bound it with --time",
-        ),
-        ("coverage", &["--llvm-path"], "`coverage` needs no LLVM tools; leave --llvm-path out"),
-        ("coverage", &["-j", "--jobs"], "`coverage` runs one job; leave that option out"),
-    ];
-    let names = Vec::from_iter(words.iter().filter_map(|word| word.to_str()?.split('=').next()));
-    let applies = |(command, options, _): &&(&str, &[&str], &str)| {
-        names.iter().any(|&name| name == *command || name == "cov" && *command == "coverage")
-            && options.iter().any(|option| names.contains(option))
-    };
-    TIPS.iter().find(applies).map(|(.., tip)| tip.to_string())
 }

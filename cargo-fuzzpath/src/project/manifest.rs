@@ -1,9 +1,9 @@
 //! Reads `[package.metadata.fuzzpath]`, and places each mistake at its line.
 
-use super::Settings;
+use super::package::Target;
+use super::settings::Settings;
 use crate::base::spelling::{did_you_mean, likeliest};
 use crate::base::{text, units};
-use crate::project::Project;
 use anyhow::{anyhow, Context, Result};
 use clap::ValueEnum;
 use std::path::Path;
@@ -21,14 +21,16 @@ const NAMES: [&str; 7] = [
     "exclude-from-coverage",
 ];
 
-/// The settings of one target.
-pub fn read(project: &Project, target: &str) -> Result<Settings> {
+/// What the manifest says of a target. A mistake in any target's settings is an error.
+pub fn settings(target: Target) -> Result<Settings> {
+    let project = target.project;
     let manifest = project.manifest();
     let name = text::path(&manifest);
     let source =
         std::fs::read_to_string(&manifest).with_context(|| format!("cannot read {name}"))?;
-    let reader = Reader { folder: &project.folder, targets: &project.targets };
-    reader.read(&source, target).map_err(|mistake| {
+    let targets: Vec<&str> = project.targets().map(|target| target.name).collect();
+    let reader = Reader { folder: &project.folder, targets: &targets };
+    reader.read(&source, target.name).map_err(|mistake| {
         let line = source.bytes().take(mistake.at).filter(|&byte| byte == b'\n').count() + 1;
         anyhow!("{name}:{line}: {}", mistake.message)
     })
@@ -50,7 +52,7 @@ impl Mistake {
 struct Reader<'a> {
     /// What the paths of dictionaries start from.
     folder: &'a Path,
-    targets: &'a [String],
+    targets: &'a [&'a str],
 }
 
 impl Reader<'_> {
@@ -79,10 +81,10 @@ impl Reader<'_> {
 
     fn check_target(&self, key: &Key) -> Result<(), Mistake> {
         let name = key.get();
-        if self.targets.iter().any(|target| target == name) {
+        if self.targets.contains(&name) {
             return Ok(());
         }
-        let guess = did_you_mean(name, self.targets.iter().map(String::as_str));
+        let guess = did_you_mean(name, self.targets.iter().copied());
         let choices = self.targets.join(", ");
         let message = format!("there is no target named `{name}`\n{guess}Name one of: {choices}");
         Err(Mistake::at(key, message))
@@ -123,7 +125,7 @@ impl Reader<'_> {
     }
 
     fn unknown_setting(&self, name: &str, item: &Item) -> String {
-        let targets = self.targets.iter().map(String::as_str);
+        let targets = self.targets.iter().copied();
         let advice = match likeliest(name, targets.chain([TARGETS])) {
             Some(guess) if item.is_table_like() => {
                 let target = if guess == TARGETS { "NAME" } else { guess };
@@ -211,11 +213,11 @@ fn choice<T: ValueEnum>(item: &Item) -> Result<T, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::Sanitizer;
+    use crate::project::settings::Sanitizer;
     use std::time::Duration;
 
     fn read(source: &str, target: &str) -> Result<Settings, Mistake> {
-        let targets = ["parse", "print"].map(String::from);
+        let targets = ["parse", "print"];
         Reader { folder: "/fuzz".as_ref(), targets: &targets }.read(source, target)
     }
 

@@ -3,24 +3,28 @@
 //! It goes in the fuzzed crate, because a test in the fuzz package would have cargo build libFuzzer.
 
 use crate::base::{atomic, disk, log, text};
-use crate::cli::{BuildOptions, CaughtPanics, Launch};
-use crate::project::Project;
-use crate::session::Session;
+use crate::project::package::{Project, Target};
+use crate::project::settings::{CaughtPanics, Features, Limits, Settings};
 use anyhow::{bail, Context, Result};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use toml_edit::DocumentMut;
 
-const TEMPLATE: &str = include_str!("../../embedded/templates/fuzz_regressions.rs");
+const TEMPLATE: &str = include_str!("../../../embedded/templates/fuzz_regressions.rs");
 const FILE: &str = "tests/fuzz_regressions.rs";
 /// The part of the template that names its version.
 const MARK: &str = "fuzzpath regressions 1";
 
-/// Adds a test for the session's target, unless there is one, and returns its file. Gives nothing
-/// if there is no crate to put it in.
-pub fn add(session: &Session, launch: &Launch) -> Result<Option<PathBuf>> {
-    let Some(package) = fuzzed_crate(session.project) else { return Ok(None) };
+/// Adds a test for a target, unless there is one, and returns its file. Gives nothing if there is
+/// no crate to put it in. The `settings` hold the `limits` that the command line gave.
+pub fn add(
+    target: Target,
+    settings: &Settings,
+    features: &Features,
+    limits: Limits,
+) -> Result<Option<PathBuf>> {
+    let Some(package) = fuzzed_crate(target.project) else { return Ok(None) };
     let file = package.join(FILE);
     let mut source = match fs::read_to_string(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => TEMPLATE.to_owned(),
@@ -32,24 +36,21 @@ pub fn add(session: &Session, launch: &Launch) -> Result<Option<PathBuf>> {
             text::path(&file)
         );
     }
-    let folder = pathdiff::diff_paths(&session.project.folder, &package).unwrap_or_default();
-    let names = format!("{:?}, {:?}", folder.to_string_lossy(), session.target);
+    let folder = pathdiff::diff_paths(&target.project.folder, &package).unwrap_or_default();
+    let names = format!("{:?}, {:?}", folder.to_string_lossy(), target.name);
     // The user's formatter may have broken the line.
     let bare = |text: &str| text.split_whitespace().collect::<String>();
     if !bare(&source).contains(&bare(&format!("Target::new({names}"))) {
-        source += &test_function(&source, &names, session, &launch.build);
+        source += &test_function(&source, &names, target, settings, features);
         disk::create_folder(&package.join("tests"))?;
         atomic::replace(&file, source)?;
-    } else if launch.timeout.is_some()
-        || launch.memory_limit.is_some()
-        || launch.caught_panics.is_some()
-    {
+    } else if limits != Limits::default() {
         log::warning(&format!(
             "the target's test keeps the limits that it has; change them in {}",
             text::path(&file)
         ));
     }
-    warn_of_limits(session, &package);
+    warn_of_limits(settings, &package);
     Ok(Some(file))
 }
 
@@ -63,17 +64,22 @@ fn fuzzed_crate(project: &Project) -> Option<PathBuf> {
     folders.filter(|folder| !folder.starts_with(&project.folder)).max_by_key(nearness)
 }
 
-fn test_function(source: &str, names: &str, session: &Session, options: &BuildOptions) -> String {
+fn test_function(
+    source: &str,
+    names: &str,
+    target: Target,
+    settings: &Settings,
+    options: &Features,
+) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-    let words: String = session.target.chars().map(plain).collect();
+    let words: String = target.name.chars().map(plain).collect();
     let words: Vec<&str> = words.split('_').filter(|word| !word.is_empty()).collect();
     let mut function = format!("regressions_of_{}", words.join("_"));
     while source.contains(&format!("fn {function}(")) {
         function += "_too";
     }
-    let settings = &session.settings;
-    let required = session.project.required_features(session.target);
-    let features = options.features.iter().chain(required).flat_map(|list| ["--features", list]);
+    let required = target.required_features();
+    let features = options.lists.iter().chain(required).flat_map(|list| ["--features", list]);
     let build: Vec<&str> = features
         .chain(options.all_features.then_some("--all-features"))
         .chain(options.no_default_features.then_some("--no-default-features"))
@@ -96,8 +102,8 @@ fn test_function(source: &str, names: &str, session: &Session, options: &BuildOp
     format!("\n#[test]\nfn {function}() {{\n{body}}}\n")
 }
 
-fn warn_of_limits(session: &Session, package: &Path) {
-    if let Some(name) = session.settings.sanitizer_name() {
+fn warn_of_limits(settings: &Settings, package: &Path) {
+    if let Some(name) = settings.sanitizer_name() {
         log::warning(&format!("`cargo test` builds without the {name} sanitizer; to see such a fault again, also run `cargo fuzzpath test -s {name}`"));
     }
     let source = fs::read_to_string(package.join("Cargo.toml")).unwrap_or_default();

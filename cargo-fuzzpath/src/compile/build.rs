@@ -1,0 +1,68 @@
+//! Builds a project's targets in as few runs of cargo as their settings allow.
+
+use super::binary::Binary;
+use super::options::{BuildOptions, Purpose};
+use super::{cargo, linkage};
+use crate::base::log;
+use crate::project::settings::Settings;
+use crate::project::sources::placeholder;
+use crate::project::{follow, manifest, Project, Target};
+use anyhow::{Context, Result};
+
+/// A target that has been built.
+pub struct Built<'a> {
+    pub target: Target<'a>,
+    /// Those of the manifest, with what the build's options override.
+    pub settings: Settings,
+    pub binary: Binary,
+}
+
+/// Targets that one run of cargo can build.
+type Group<'a> = Vec<(Target<'a>, Settings)>;
+
+/// Builds some of a project's targets, each as its settings say. They come sorted by name.
+pub fn build<'a>(
+    project: &Project,
+    targets: &[Target<'a>],
+    options: &BuildOptions,
+    purpose: Purpose,
+) -> Result<Vec<Built<'a>>> {
+    linkage::check_dependencies(project)?;
+    let notes = options.target_dir.clone().unwrap_or_else(|| project.target_dir.join("fuzzpath"));
+    if let Err(error) = follow::refresh(&project.folder, Some(&notes)) {
+        log::warning(&format!("the build may differ from the crate's own: {error:#}"));
+    }
+    let mut all = Vec::new();
+    for group in groups(targets, options)? {
+        let targets: Vec<Target> = group.iter().map(|(target, _)| *target).collect();
+        let mut files = cargo::build(&targets, &group[0].1, options, purpose)?;
+        for (target, settings) in group {
+            let Some(file) = files.remove(target.name) else { continue };
+            let binary = Binary::take(target, file).with_context(|| {
+                format!(
+                    "cannot move the binary of `{}`\nCheck the free space in the build folder.",
+                    target.name
+                )
+            })?;
+            all.push(Built { target, settings, binary });
+        }
+    }
+    all.sort_by_key(|built| built.target.name);
+    all.iter().for_each(|built| placeholder::warn(built.target));
+    Ok(all)
+}
+
+fn groups<'a>(targets: &[Target<'a>], options: &BuildOptions) -> Result<Vec<Group<'a>>> {
+    let mut groups: Vec<Group> = Vec::new();
+    for &target in targets {
+        let settings = manifest::settings(target)?.with_sanitizer(options.sanitizer);
+        let is_alike = |(other, theirs): &(Target, Settings)| {
+            theirs.builds_like(&settings) && other.required_features() == target.required_features()
+        };
+        match groups.iter_mut().find(|group| is_alike(&group[0])) {
+            Some(group) => group.push((target, settings)),
+            None => groups.push(vec![(target, settings)]),
+        }
+    }
+    Ok(groups)
+}

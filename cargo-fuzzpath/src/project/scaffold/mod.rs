@@ -1,0 +1,9 @@
+//! Writes new projects, targets and tests from the templates.
+
+pub mod cargo_test;
+pub mod crates;
+pub mod draft;
+pub mod harness;
+mod skeleton;
+
+pub use skeleton::{add_target, check_name, create_project};

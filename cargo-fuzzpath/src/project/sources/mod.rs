@@ -1,0 +1,5 @@
+//! What is learnt by reading the text of sources.
+
+pub mod literals;
+pub mod placeholder;
+pub mod unsafe_code;
