@@ -2,16 +2,17 @@
 
 #![forbid(unsafe_code)]
 
+mod analyses;
 mod base;
 mod cli;
 mod commands;
 mod compile;
 mod coverage;
 mod explain;
+mod launch;
 mod output;
 mod project;
 mod report;
-mod session;
 
 use base::{interrupt, Outcome};
 use cli::Command;

@@ -52,6 +52,16 @@ impl StatusLine {
         self.draw(rows);
     }
 
+    /// Prints a note without tearing it.
+    pub fn note(&self, line: &str) {
+        self.interject(|| log::note(line));
+    }
+
+    /// Prints a warning without tearing it.
+    pub fn warn(&self, message: &str) {
+        self.interject(|| log::warning(message));
+    }
+
     /// Takes the live status off the screen.
     pub fn clear(&self) {
         self.draw(Vec::new());

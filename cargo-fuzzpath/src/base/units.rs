@@ -68,11 +68,6 @@ pub fn degree(text: &str) -> Result<f64, String> {
     degree.ok_or_else(|| "write a number above 0 and at most 1".to_owned())
 }
 
-/// A duration as the binary's flags take it.
-pub fn seconds(time: Duration) -> String {
-    time.as_secs_f64().to_string()
-}
-
 /// A duration in its two largest units.
 pub fn show_duration(seconds: f64) -> String {
     let whole = seconds as u64;

@@ -1,6 +1,6 @@
 //! The arguments of `cmin`.
 
-use super::Launch;
+use crate::launch::LaunchOptions;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -10,5 +10,5 @@ pub struct Cmin {
     #[arg(value_name = "TARGET | CORPUS")]
     pub words: Vec<PathBuf>,
     #[command(flatten)]
-    pub launch: Launch,
+    pub launch: LaunchOptions,
 }

@@ -1,6 +1,6 @@
 //! The arguments of `coverage`.
 
-use super::Launch;
+use crate::launch::LaunchOptions;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -16,5 +16,5 @@ pub struct Coverage {
     #[arg(long, value_name = "FILE")]
     pub lcov: Option<PathBuf>,
     #[command(flatten)]
-    pub launch: Launch,
+    pub launch: LaunchOptions,
 }

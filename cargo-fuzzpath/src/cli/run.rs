@@ -1,7 +1,7 @@
 //! The arguments of `run`.
 
-use super::Launch;
 use crate::base::units;
+use crate::launch::{Budget, LaunchOptions, SearchOptions};
 use clap::Args;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -51,5 +51,22 @@ pub struct Run {
     #[arg(long, value_name = "D", value_parser = units::degree)]
     pub confidence: Option<f64>,
     #[command(flatten)]
-    pub launch: Launch,
+    pub launch: LaunchOptions,
+}
+
+impl Run {
+    pub fn search(&self, budget: Budget) -> SearchOptions<'_> {
+        SearchOptions {
+            budget,
+            until_plateau: self.until_plateau,
+            jobs: self.jobs,
+            keeps_going: self.keep_going,
+            seed: self.seed,
+            max_len: self.max_len,
+            dictionaries: &self.dict,
+            strategy: self.strategy.as_deref(),
+            t_norm: self.t_norm.as_deref(),
+            confidence: self.confidence,
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The arguments of `test`.
 
-use super::Launch;
+use crate::launch::LaunchOptions;
 use clap::Args;
 
 #[derive(Args)]
@@ -8,5 +8,5 @@ pub struct Test {
     /// The target whose files to run [default: all]
     pub target: Option<String>,
     #[command(flatten)]
-    pub launch: Launch,
+    pub launch: LaunchOptions,
 }

@@ -5,12 +5,12 @@
 
 use crate::base::events::{Culled, Event, Finding};
 use crate::base::units::counted;
-use crate::base::{interrupt, log, sys, text, Outcome, StatusLine};
+use crate::base::{disk, interrupt, log, sys, text, Outcome, StatusLine};
 use crate::cli::Cmin;
+use crate::launch::{Job, Launcher};
 use crate::output::{json, stdout};
 use crate::project::{selection, Target};
 use crate::report;
-use crate::session::{flag, Session};
 use anyhow::{bail, Context, Result};
 use serde_json::json;
 use std::fs::{self, File};
@@ -27,23 +27,22 @@ pub fn cmin(arguments: &Cmin) -> Result<Outcome> {
     let project = selection::project(&arguments.launch.build.location, &arguments.words)?;
     let (target, paths) = selection::target_and_paths(&project, &arguments.words)?;
     let folder = corpus(target, paths)?;
-    let session = Session::build(target, &arguments.launch)?;
+    let launcher = Launcher::build(target, &arguments.launch, json::stdout())?;
     let _lock = lock(&folder)?;
 
     let (mut culled, mut failing) = (None, Vec::new());
-    let mut flags = session.search_flags(&[]);
-    flags.extend([flag("fuzzpath_cull", "1"), session.artifact_prefix()?]);
-    let outcome = session.run(&flags, std::slice::from_ref(&folder), |event| match event {
+    disk::create_folder(&target.artifacts())?;
+    let outcome = launcher.run(Job::Cull { folder: &folder }, |event| match event {
         Event::Surveying { done, files } => {
-            session.display.show(format!("ran {done} of {}", counted(files, "file")))
+            launcher.status_line().show(format!("ran {done} of {}", counted(files, "file")))
         }
         Event::SetAside { file, finding } => failing.push((file, finding)),
         Event::Culled(result) => culled = Some(result),
         _ => {}
     })?;
     let Some(culled) = culled else { return Ok(outcome) };
-    let removed = remove(&session.display, &folder, &culled)?;
-    report_failures(&session, &failing);
+    let removed = remove(launcher.status_line(), &folder, &culled)?;
+    report_failures(&launcher, &failing);
     summarize(&folder, &culled, removed, failing.len(), outcome == Outcome::Done);
     Ok(outcome)
 }
@@ -116,9 +115,9 @@ fn remove(display: &StatusLine, folder: &Path, culled: &Culled) -> Result<u64> {
     Ok(removed)
 }
 
-fn report_failures(session: &Session, failing: &[(PathBuf, Finding)]) {
+fn report_failures(launcher: &Launcher, failing: &[(PathBuf, Finding)]) {
     for (index, (file, finding)) in failing.iter().enumerate() {
-        let mut fields = json::finding(session, finding);
+        let mut fields = json::finding(launcher, finding);
         fields["source"] = json::path(file);
         json::result("failure", fields);
         if index < FAILURES_SHOWN {
@@ -127,7 +126,7 @@ fn report_failures(session: &Session, failing: &[(PathBuf, Finding)]) {
                 Some(artifact) => format!("moved to {}", text::path(artifact)),
                 None => "left where it is".to_owned(),
             };
-            let headline = report::headline(session, finding);
+            let headline = report::headline(launcher, finding);
             stdout::result(format_args!("{} fails: {headline}\n    {fate}", text::path(file)));
         }
     }
@@ -135,7 +134,7 @@ fn report_failures(session: &Session, failing: &[(PathBuf, Finding)]) {
         stdout::result(format_args!("and {} more fail.", failing.len() - FAILURES_SHOWN));
     }
     if let Some((_, first)) = failing.first() {
-        report::next_steps(session, first, &[("Reproduce", "run")]);
+        report::next_steps(launcher, first, &[("Reproduce", "run")]);
     }
 }
 

@@ -5,15 +5,13 @@ use crate::base::events::{Event, Finding};
 use crate::base::units::counted;
 use crate::base::{log, sys, text, Outcome};
 use crate::cli::Coverage;
-use crate::compile::Purpose;
 use crate::coverage::{self, lcov, page, table};
+use crate::launch::{Job, Launcher};
 use crate::output::{json, stdout};
 use crate::project::selection;
 use crate::report;
-use crate::session::{flag, Session};
 use anyhow::{bail, ensure, Context, Result};
 use serde_json::{json, Value};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// How many failing inputs are named.
@@ -43,10 +41,10 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
         destination::prepare("--lcov", file, &project, &inputs)?;
     }
 
-    let mut session = Session::build_for(Purpose::CountLines, target, launch)?;
+    let launcher = Launcher::build_counting_lines(target, launch, json::stdout())?;
     let folder = tempfile::tempdir().context(NO_ROOM)?;
     let mut profile = folder.path().join("all");
-    let all = Replay::of(&mut session, &inputs, &profile)?;
+    let all = Replay::of(&launcher, &inputs, &profile)?;
     let count = match (all.passed.len(), all.failures.len()) {
         (0, 0) => bail!(no_inputs()),
         (0, count) | (count, 0) => count as u64,
@@ -55,12 +53,12 @@ pub fn coverage(arguments: &Coverage) -> Result<Outcome> {
             let links = folder.path().join("inputs");
             link(&all.passed, &links).context(NO_ROOM)?;
             profile = folder.path().join("passed");
-            Replay::of(&mut session, &[links], &profile)?.passed.len() as u64
+            Replay::of(&launcher, &[links], &profile)?.passed.len() as u64
         }
     };
-    all.warn(&session);
+    all.warn(&launcher);
 
-    let files = coverage::read(&session, &profile)?;
+    let files = coverage::read(&launcher, &profile)?;
     stdout::result(format_args!(
         "Coverage of {}, from {}:\n",
         target.label(),
@@ -98,24 +96,22 @@ struct Replay {
 
 impl Replay {
     /// Runs files and folders, with the counts going to `profile`.
-    fn of(session: &mut Session, inputs: &[PathBuf], profile: &Path) -> Result<Self> {
-        // With `%c` the counters live in the file, where every fork of the target adds to them.
-        let pattern = OsString::from_iter([profile.as_os_str(), "%c".as_ref()]);
-        session.environment = vec![("LLVM_PROFILE_FILE", pattern)];
-        let (mut replay, flags) = (Self::default(), [flag("fuzzpath_replay", "together")]);
-        let outcome = session.run(&flags, inputs, |event| match event {
-            Event::Progress { status } => {
-                session.display.show(format!("{} so far", counted(status.runs, "input")))
-            }
-            Event::Passed { file, .. } => replay.passed.push(file),
-            Event::Found { finding } => replay.failures.push(finding),
-            _ => {}
-        })?;
+    fn of(launcher: &Launcher, inputs: &[PathBuf], profile: &Path) -> Result<Self> {
+        let mut replay = Self::default();
+        let outcome =
+            launcher.run(Job::CountLines { paths: inputs, profile }, |event| match event {
+                Event::Progress { status } => {
+                    launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))
+                }
+                Event::Passed { file, .. } => replay.passed.push(file),
+                Event::Found { finding } => replay.failures.push(finding),
+                _ => {}
+            })?;
         ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
         Ok(replay)
     }
 
-    fn warn(&self, session: &Session) {
+    fn warn(&self, launcher: &Launcher) {
         let inputs = counted(self.failures.len() as u64, "input");
         match (self.passed.len(), self.failures.len()) {
             (_, 0) => return,
@@ -124,7 +120,7 @@ impl Replay {
         }
         for finding in self.failures.iter().take(SHOWN_FAILURES) {
             let file = finding.file.as_deref().map(text::path).unwrap_or_default();
-            log::note(format_args!("  {file}: {}", report::headline(session, finding)));
+            log::note(format_args!("  {file}: {}", report::headline(launcher, finding)));
         }
         if self.failures.len() > SHOWN_FAILURES {
             log::note("  … `cargo fuzzpath test` reports them all");

@@ -4,9 +4,9 @@ use super::destination;
 use crate::base::{text, Outcome};
 use crate::cli::Explain;
 use crate::explain;
-use crate::output::stdout;
+use crate::launch::Launcher;
+use crate::output::{json, stdout};
 use crate::project::selection;
-use crate::session::Session;
 use anyhow::Result;
 use std::hash::{BuildHasher, RandomState};
 
@@ -21,15 +21,15 @@ pub fn explain(arguments: &Explain) -> Result<Outcome> {
     let (target, input) = selection::target_and_input(&project, &words)?;
     let usual = target.page("explanation.html");
     let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
-    let session = Session::build(target, launch)?;
+    let launcher = Launcher::build(target, launch, json::stdout())?;
     let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
     let seed = arguments.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
-    let Some(explanation) = explain::run(&session, &input, seed, arguments.time)? else {
+    let Some(explanation) = explain::run(&launcher, &input, seed, arguments.time)? else {
         return Ok(Outcome::Interrupted);
     };
-    explain::print(&session, &explanation);
+    explain::print(&launcher, &explanation);
     if let Some(page) = &html {
-        destination::write(page, &explain::page(&session, &explanation))?;
+        destination::write(page, &explain::page(&launcher, &explanation))?;
         stdout::result(format_args!("{:<11}{}", "Page:", text::path(page)));
     }
     Ok(Outcome::Done)

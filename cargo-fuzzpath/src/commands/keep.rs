@@ -1,30 +1,36 @@
 //! `keep`: make a failing input a regression, which `test` and plain `cargo test` run.
 
-use crate::base::events::Event;
+use crate::analyses::inspect;
 use crate::base::{log, text, Outcome};
 use crate::cli::Keep;
+use crate::launch::Launcher;
 use crate::output::{json, stdout};
 use crate::project::scaffold::cargo_test;
 use crate::project::selection;
 use crate::project::store::regressions;
 use crate::report;
-use crate::session::{flag, saved, Session};
 use anyhow::{Context, Result};
 use serde_json::json;
-use std::path::Path;
 
 pub fn keep(arguments: &Keep) -> Result<Outcome> {
     let (launch, words) = (&arguments.input.launch, &arguments.input.words);
     let project = selection::project(&launch.build.location, words)?;
     let (target, input) = selection::target_and_input(&project, words)?;
     let copy = regressions::file_for(target, arguments.name.as_deref(), &input)?;
-    let session = Session::build(target, launch)?;
-    let Some(decoded) = saved::decode(&session, &input)? else { return Ok(Outcome::Interrupted) };
+    let launcher = Launcher::build(target, launch, json::stdout())?;
+    let Some(decoded) = inspect::decode(&launcher, &input)? else {
+        return Ok(Outcome::Interrupted);
+    };
     regressions::add(target, &copy, decoded)?;
     stdout::result(format_args!("Kept as {}", text::path(&copy)));
 
-    let test = cargo_test::add(target, &session.settings, &launch.build.features, launch.limits)
-        .context("the input is kept, but `cargo test` will not run it")?;
+    let test = cargo_test::add(
+        target,
+        &launcher.invocation().settings,
+        &launch.build.features,
+        launch.limits,
+    )
+    .context("the input is kept, but `cargo test` will not run it")?;
     match &test {
         Some(test) => stdout::result(format_args!(
             "`cargo test` runs it through {}. Commit both.",
@@ -32,8 +38,8 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
         )),
         None => log::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
     }
-    let failure = failure(&session, &copy)?;
-    stdout::result(match (&failure, session.settings.sanitizer_name()) {
+    let failure = inspect::failure(&launcher, &copy)?.map(|it| report::headline(&launcher, &it));
+    stdout::result(match (&failure, launcher.invocation().settings.sanitizer_name()) {
         (Some(headline), None) => {
             format!("It still fails ({headline}), as the test will until that is fixed.")
         }
@@ -56,15 +62,4 @@ pub fn keep(arguments: &Keep) -> Result<Outcome> {
         }),
     );
     Ok(Outcome::Done)
-}
-
-/// The kind and place of the failure that a file gives, if any.
-fn failure(session: &Session, file: &Path) -> Result<Option<String>> {
-    let mut headline = None;
-    session.run(&[flag("fuzzpath_replay", "alone")], &[file.to_owned()], |event| {
-        if let Event::Found { finding } = event {
-            headline = Some(report::headline(session, &finding));
-        }
-    })?;
-    Ok(headline)
 }

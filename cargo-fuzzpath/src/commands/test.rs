@@ -1,17 +1,17 @@
 //! `test`: run every stored input, as a gate for CI.
 
+use crate::analyses::inspect;
 use crate::base::escape::harmless;
 use crate::base::events::{Event, Finding, Input};
 use crate::base::units::counted;
 use crate::base::{interrupt, log, text, Outcome};
 use crate::cli::Test;
-use crate::compile::{self, Purpose};
+use crate::launch::{Grouping, Job, Launcher};
 use crate::output::{json, stdout};
 use crate::project::selection;
 use crate::project::store::regressions;
 use crate::project::store::values::Record;
 use crate::report;
-use crate::session::{flag, saved, Session};
 use anyhow::{Context, Result};
 use console::style;
 use serde_json::json;
@@ -36,15 +36,13 @@ pub fn test(arguments: &Test) -> Result<Outcome> {
     };
     for selected in projects {
         regressions::warn_of_strays(&selected.project);
-        let built =
-            compile::build(&selected.project, &selected.targets(), &launch.build, Purpose::Fuzz);
-        for built in built.or_else(|error| go_on(error).map(|()| Default::default()))? {
-            let session = Session::of(built, launch);
+        let built = Launcher::build_each(&selected, launch, json::stdout()).map(Some);
+        for launcher in built.or_else(|error| go_on(error).map(|()| None))?.into_iter().flatten() {
             let mut tally = Tally::default();
-            let ended = tally.run_all(&session);
+            let ended = tally.run_all(&launcher);
             has_failed |= tally.failed > 0;
-            match ended.with_context(|| format!("cannot test `{}`", session.target.label())) {
-                Ok(()) => tally.print(&session),
+            match ended.with_context(|| format!("cannot test `{}`", launcher.target().label())) {
+                Ok(()) => tally.print(&launcher),
                 Err(error) => go_on(error)?,
             }
         }
@@ -64,22 +62,22 @@ struct Tally {
 }
 
 impl Tally {
-    fn run_all(&mut self, session: &Session) -> Result<()> {
-        let target = session.target;
+    fn run_all(&mut self, launcher: &Launcher) -> Result<()> {
+        let target = launcher.target();
         // A saved failure gets a fresh process, as when it was confirmed.
         for folder in [target.regressions(), target.artifacts()] {
-            for file in self.replay(session, "alone", std::slice::from_ref(&folder))? {
-                self.check_value(session, &folder, &file)?;
+            for file in self.replay(launcher, Grouping::Alone, std::slice::from_ref(&folder))? {
+                self.check_value(launcher, &folder, &file)?;
             }
         }
-        self.replay(session, "together", &[target.seeds(), target.corpus()]).map(drop)
+        self.replay(launcher, Grouping::Together, &[target.seeds(), target.corpus()]).map(drop)
     }
 
     /// Runs the files in these folders, and returns those that had an event of their own.
     fn replay(
         &mut self,
-        session: &Session,
-        how: &str,
+        launcher: &Launcher,
+        grouping: Grouping,
         folders: &[PathBuf],
     ) -> Result<Vec<PathBuf>> {
         let folders: Vec<PathBuf> = folders.iter().filter(|path| path.is_dir()).cloned().collect();
@@ -88,18 +86,18 @@ impl Tally {
             return Ok(files);
         }
         let outcome =
-            session.run(&[flag("fuzzpath_replay", how)], &folders, |event| match event {
-                Event::Progress { status } => session.display.show(format!(
+            launcher.run(Job::Replay { paths: &folders, grouping }, |event| match event {
+                Event::Progress { status } => launcher.status_line().show(format!(
                     "{}: {} so far",
-                    session.target.name,
+                    launcher.target().name,
                     counted(self.files + status.runs, "file")
                 )),
                 Event::Passed { file, .. } => files.push(file),
-                Event::Skipped { file, steps } => {
-                    session.display.interject(|| report::timeline::warn_of_skipped(&file, steps))
-                }
+                Event::Skipped { file, steps } => launcher
+                    .status_line()
+                    .interject(|| report::timeline::warn_of_skipped(&file, steps)),
                 Event::Found { finding } => {
-                    session.display.interject(|| self.fail(session, &finding));
+                    launcher.status_line().interject(|| self.fail(launcher, &finding));
                     files.extend(finding.file);
                 }
                 Event::Done { status } => {
@@ -113,16 +111,16 @@ impl Tally {
     }
 
     /// Gives the first file with each failure a full report, and the others a line.
-    fn fail(&mut self, session: &Session, finding: &Finding) {
+    fn fail(&mut self, launcher: &Launcher, finding: &Finding) {
         self.failed += 1;
-        json::result("failure", json::finding(session, finding));
-        let headline = report::headline(session, finding);
+        json::result("failure", json::finding(launcher, finding));
+        let headline = report::headline(launcher, finding);
         if self.described.insert(headline.clone()) {
-            report::describe(session, finding);
-            let regressions = session.target.regressions();
+            report::describe(launcher, finding);
+            let regressions = launcher.target().regressions();
             let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
             let steps = [("Reproduce", "run"), ("Minimize", "tmin"), ("Keep", "keep")];
-            report::next_steps(session, finding, &steps[..if is_kept { 2 } else { 3 }]);
+            report::next_steps(launcher, finding, &steps[..if is_kept { 2 } else { 3 }]);
             return stdout::result("");
         }
         let file = finding.file.as_deref().map(text::path).unwrap_or_default();
@@ -130,10 +128,11 @@ impl Tally {
     }
 
     /// Warns if a saved input no longer decodes to the value that was recorded for it.
-    fn check_value(&mut self, session: &Session, folder: &Path, file: &Path) -> Result<()> {
+    fn check_value(&mut self, launcher: &Launcher, folder: &Path, file: &Path) -> Result<()> {
         let record = std::fs::read(file).ok().and_then(|bytes| Record::find(folder, &bytes));
         let Some(record) = record.filter(|_| !interrupt::has_happened()) else { return Ok(()) };
-        let Some(now) = saved::decode(session, file)?.filter(|now| !record.holds_for(now)) else {
+        let Some(now) = inspect::decode(launcher, file)?.filter(|now| !record.holds_for(now))
+        else {
             return Ok(());
         };
         self.changed += 1;
@@ -141,7 +140,7 @@ impl Tally {
         json::result(
             "changed_value",
             json!({
-                "target": session.target.name,
+                "target": launcher.target().name,
                 "file": json::path(file),
                 "old": record.value,
                 "new": now.debug,
@@ -150,14 +149,14 @@ impl Tally {
         Ok(())
     }
 
-    fn print(&self, session: &Session) {
+    fn print(&self, launcher: &Launcher) {
         let Self { files, failed, rejected, changed, .. } = *self;
-        let target = session.target.label();
+        let target = launcher.target().label();
         json::result(
             "tested",
             json!({
-                "package": session.target.project.package,
-                "target": session.target.name,
+                "package": launcher.target().project.package,
+                "target": launcher.target().name,
                 "files": files,
                 "failed": failed,
                 "rejected": rejected,

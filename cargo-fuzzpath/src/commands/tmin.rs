@@ -1,13 +1,13 @@
 //! `tmin`: shrink a failing input.
 
+use crate::analyses::minimize;
 use crate::base::events::Minimized;
-use crate::base::units::seconds;
 use crate::base::{disk, text, Outcome};
 use crate::cli::Tmin;
+use crate::launch::Launcher;
 use crate::output::{json, stdout};
 use crate::project::selection;
 use crate::report;
-use crate::session::{flag, minimize, Session};
 use anyhow::{anyhow, bail, Result};
 use serde_json::{json, Value};
 use std::path::{Path, PathBuf};
@@ -18,13 +18,11 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
     let (target, input) = selection::target_and_input(&project, &arguments.input.words)?;
     let mut output =
         arguments.output.as_deref().map(|file| destination(file, &input)).transpose()?;
-    let session = Session::build(target, launch)?;
-    let time = arguments.time.map(|time| flag("max_total_time", seconds(time)));
+    let launcher = Launcher::build(target, launch, json::stdout())?;
     // A seed or a regression is never replaced, so the result is only compared with it.
     let stored = output.take_if(|output| project.is_curated(output));
-    let output = output.map(|output| flag("exact_artifact_path", output));
-    let flags: Vec<_> = time.into_iter().chain(output).collect();
-    let (mut outcome, minimized) = minimize::run(&session, &flags, &input);
+    let (mut outcome, minimized) =
+        minimize::file(&launcher, &input, arguments.time, output.as_deref());
     if let Some(mut minimized) = minimized {
         match stored {
             Some(file) if std::fs::read(&file)? != minimized.finding.input.bytes => {
@@ -38,8 +36,8 @@ pub fn tmin(arguments: &Tmin) -> Result<Outcome> {
         {
             stdout::result("No simpler input gives the same failure.");
         }
-        minimize::report(&session, &minimized, None);
-        json::result("minimized", described(&session, &minimized));
+        minimize::report(&launcher, &minimized, None);
+        json::result("minimized", described(&launcher, &minimized));
     }
     outcome
 }
@@ -55,14 +53,15 @@ fn destination(output: &Path, input: &Path) -> Result<PathBuf> {
     Ok(output.canonicalize().unwrap_or_else(|_| output.to_owned()))
 }
 
-fn described(session: &Session, minimized: &Minimized) -> Value {
-    let mut result = json::finding(session, &minimized.finding);
+fn described(launcher: &Launcher, minimized: &Minimized) -> Value {
+    let mut result = json::finding(launcher, &minimized.finding);
     result["from_length"] = json!(minimized.from_len);
     result["runs"] = json!(minimized.runs);
     result["is_finished"] = json!(minimized.is_finished);
     result["flaky"] =
         json!(minimized.flaky.map(|[failures, runs]| json!({"failures": failures, "runs": runs})));
-    result["others"] = minimized.others.iter().map(|other| json::finding(session, other)).collect();
+    result["others"] =
+        minimized.others.iter().map(|other| json::finding(launcher, other)).collect();
     if let Some(shrinking) = &minimized.shrinking {
         result["from_steps"] = json!(shrinking.from_steps);
         result["methods"] = report::timeline::methods_as_json(shrinking);

@@ -8,7 +8,7 @@ mod profile;
 pub mod table;
 
 use crate::base::log;
-use crate::session::Session;
+use crate::launch::Launcher;
 use anyhow::Result;
 use lines::Line;
 use std::collections::BTreeMap;
@@ -66,11 +66,11 @@ impl std::fmt::Display for Share {
     }
 }
 
-/// Reads what a session's binary counted in `profile`. The files come sorted by package and path.
-pub fn read(session: &Session, profile: &Path) -> Result<Vec<File>> {
-    let owners = owners::of_sources(session);
+/// Reads what a launcher's binary counted in `profile`. The files come sorted by package and path.
+pub fn read(launcher: &Launcher, profile: &Path) -> Result<Vec<File>> {
+    let owners = owners::of_sources(launcher);
     let mut files = Vec::new();
-    for (path, counts) in profile::read(session, profile, |path| owners.contains_key(path))? {
+    for (path, counts) in profile::read(launcher, profile, |path| owners.contains_key(path))? {
         files.push(File {
             package: owners[&path].clone(),
             path,

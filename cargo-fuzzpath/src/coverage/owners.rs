@@ -1,24 +1,24 @@
 //! Which source files are the user's own, and of which package.
 
 use crate::base::disk;
-use crate::session::Session;
+use crate::launch::Launcher;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// The package of each source that is on a local path, unless it is generated, excluded or ours.
-pub fn of_sources(session: &Session) -> BTreeMap<PathBuf, String> {
+pub fn of_sources(launcher: &Launcher) -> BTreeMap<PathBuf, String> {
     // The binary is in TARGET_DIR/TRIPLE/PROFILE, and so is the output of build scripts.
-    let generated = session.binary.path().parent().and_then(|folder| folder.canonicalize().ok());
+    let generated = launcher.binary().path().parent().and_then(|folder| folder.canonicalize().ok());
     let mut packages = BTreeMap::new();
     let mut owner = |file: &Path| {
         let package = file.ancestors().skip(1).find_map(|folder| {
             packages.entry(folder.to_owned()).or_insert_with(|| Package::at(folder)).clone()
         })?;
-        let is_excluded = session.settings.excluded_crates.contains(&package.library);
+        let is_excluded = launcher.invocation().settings.excluded_crates.contains(&package.library);
         (!is_excluded && package.name != "fuzzpath").then_some(package.name)
     };
-    session
-        .binary
+    launcher
+        .binary()
         .sources()
         .filter_map(|(file, _)| file.canonicalize().ok())
         .filter(|file| generated.as_ref().is_none_or(|folder| !file.starts_with(folder)))

@@ -1,7 +1,7 @@
 //! Joins the counters that LLVM's profiler wrote to the map of the sources that is in the binary.
 
 use super::Function;
-use crate::session::Session;
+use crate::launch::Launcher;
 use anyhow::{Context, Result};
 use llvm_profparser::coverage_mapping::read_object_file;
 use llvm_profparser::{Counter, CounterType, ExprKind, Expression, RegionKind};
@@ -23,16 +23,16 @@ const UNREADABLE: &str = "cannot read the coverage data\nThe compiler may be new
 
 /// The counts of the files that are wanted, by their canonical paths.
 pub fn read(
-    session: &Session,
+    launcher: &Launcher,
     profile: &Path,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> Result<BTreeMap<PathBuf, Counts>> {
     let profile = llvm_profparser::parse(profile).context(UNREADABLE)?;
     let version = profile.version().context(UNREADABLE)?;
-    let map = read_object_file(session.binary.path(), version).context(UNREADABLE)?;
+    let map = read_object_file(launcher.binary().path(), version).context(UNREADABLE)?;
     // The binary names the folder in which it was built, but the project may have moved since.
     let resolve =
-        |file: &PathBuf| session.target.project.workspace_root.join(file).canonicalize().ok();
+        |file: &PathBuf| launcher.target().project.workspace_root.join(file).canonicalize().ok();
     let wanted = |file| resolve(file).filter(|file| is_wanted(file));
     let paths: HashMap<u64, Vec<Option<PathBuf>>> =
         map.cov_map.iter().map(|(&id, files)| (id, files.iter().map(wanted).collect())).collect();

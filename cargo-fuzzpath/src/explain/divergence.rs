@@ -1,9 +1,10 @@
 //! Where the path of the failing run leaves that of a passing one.
 
 use crate::base::events::{Event, Frame};
-use crate::session::{flag, Session};
+use crate::launch::{Job, Launcher};
 use anyhow::Result;
 use std::path;
+use std::time::Duration;
 
 /// The first branch at which two runs go different ways.
 pub struct Divergence {
@@ -18,11 +19,11 @@ pub struct Divergence {
 
 /// Traces both inputs. Gives `None` if their paths are the same as far as they were recorded.
 pub fn find(
-    session: &Session,
+    launcher: &Launcher,
     [failing_file, passing_file]: [&path::Path; 2],
     is_hang: bool,
 ) -> Result<Option<Divergence>> {
-    let trace = |file, should_fail| Path::of(session, file, should_fail, is_hang);
+    let trace = |file, should_fail| Path::of(launcher, file, should_fail, is_hang);
     let Some(passing) = trace(passing_file, false)? else { return Ok(None) };
     let Some(failing) = trace(failing_file, true)? else { return Ok(None) };
     let shared = failing.shared_with(&passing);
@@ -49,17 +50,17 @@ struct Path {
 impl Path {
     /// The path of a run that ends as it should, which under a flaky failure takes a few tries.
     fn of(
-        session: &Session,
+        launcher: &Launcher,
         file: &path::Path,
         should_fail: bool,
         is_hang: bool,
     ) -> Result<Option<Self>> {
         for seed in 1..=if is_hang { 1 } else { 20 } {
             // The seed gives hash maps the same order in both runs.
-            let mut flags = vec![flag("fuzzpath_path", "1"), flag("seed", seed.to_string())];
-            flags.extend((is_hang && should_fail).then(|| flag("timeout", "1")));
+            let timeout = (is_hang && should_fail).then_some(Duration::from_secs(1));
+            let job = Job::Path { input: file, seed: Some(seed), timeout };
             let (mut path, mut has_failed) = (None, false);
-            session.run(&flags, &[file.to_owned()], |event| match event {
+            launcher.run(job, |event| match event {
                 Event::Path { sites, mut branches, is_cut } => {
                     let is_wanted = under_test(&sites);
                     branches.retain(|&site| is_wanted[site]);

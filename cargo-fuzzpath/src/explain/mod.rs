@@ -23,16 +23,17 @@ mod trials;
 pub use page::page;
 pub use terminal::print;
 
-use crate::base::events::{Event, Finding};
-use crate::base::{interrupt, log, sys};
+use crate::analyses::inspect;
+use crate::base::events::Finding;
+use crate::base::{interrupt, log};
+use crate::launch::Launcher;
 use crate::report;
-use crate::session::{flag, saved, Session};
 use anyhow::Result;
 use curve::Curve;
 use divergence::Divergence;
 use history::History;
 use nearest::Nearest;
-use oracle::Oracle;
+use oracle::TimedOracle;
 use sampling::Extent;
 use std::fs;
 use std::path::Path;
@@ -55,35 +56,29 @@ pub struct Explanation {
 
 /// Explains a failing input. Gives nothing if the user interrupts before anything is measured.
 pub fn run(
-    session: &Session,
+    launcher: &Launcher,
     input: &Path,
     seed: u64,
     time: Duration,
 ) -> Result<Option<Explanation>> {
-    let (ours, theirs) = sys::Socket::pair()?;
-    let flags = [flag("fuzzpath_oracle", sys::share_with_children(&theirs)?)];
-    let (mut ends, mut explanation) = (Some((ours, theirs)), None);
-    session.display.show("running the input until it fails".to_owned());
-    session.run(&flags, &[input.to_owned()], |event| {
-        let Event::Found { finding } = event else { return };
-        let Some((ours, theirs)) = ends.take() else { return };
-        // With our copy of its end closed, we see it if the target dies.
-        drop(theirs);
-        session.display.clear();
-        let headline = report::headline(session, &finding);
+    let status_line = launcher.status_line();
+    status_line.show("running the input until it fails".to_owned());
+    let explanation = launcher.with_oracle(input, |finding, oracle| {
+        status_line.clear();
+        let headline = report::headline(launcher, &finding);
         log::note(format_args!("Explaining the {headline}, with seed {seed}"));
-        explanation = Some(measure(finding, seed, Oracle::new(ours, &session.display, time)));
+        measure(finding, seed, TimedOracle::new(oracle, status_line, time))
     })?;
     let Some(mut explanation) = explanation else { return Ok(None) };
     if !interrupt::has_happened() {
-        if let Err(error) = compare(session, &mut explanation) {
+        if let Err(error) = compare(launcher, &mut explanation) {
             log::warning(&format!("cannot compare with a passing input: {error:#}"));
         }
     }
     Ok(Some(explanation))
 }
 
-fn measure(failure: Finding, seed: u64, mut oracle: Oracle) -> Explanation {
+fn measure(failure: Finding, seed: u64, mut oracle: TimedOracle) -> Explanation {
     let history = History::new(&failure.input, seed);
     let mut trials = Trials::new(&history);
     let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
@@ -91,24 +86,24 @@ fn measure(failure: Finding, seed: u64, mut oracle: Oracle) -> Explanation {
     // Where the sampling ran out of time, the branch is the most that can still be learnt.
     oracle.allowed += oracle.allowed / 4;
     let nearest = nearest::find(&trials, &curve, &mut |input| oracle.ask(input));
-    let Oracle { runs, other_failures, .. } = oracle;
+    let TimedOracle { runs, other_failures, .. } = oracle;
     let divergence = None;
     Explanation { failure, history, curve, extent, nearest, divergence, seed, runs, other_failures }
 }
 
 /// Learns how the nearest passing input's value and path differ from the failing one's.
-fn compare(session: &Session, explanation: &mut Explanation) -> Result<()> {
+fn compare(launcher: &Launcher, explanation: &mut Explanation) -> Result<()> {
     let Explanation { failure, history, nearest: Some(nearest), .. } = explanation else {
         return Ok(());
     };
     let folder = tempfile::tempdir()?;
     let [failing, passing] = ["failing", "passing"].map(|name| folder.path().join(name));
     fs::write(&passing, &nearest.input)?;
-    let Some(decoded) = saved::decode(session, &passing)? else { return Ok(()) };
+    let Some(decoded) = inspect::decode(launcher, &passing)? else { return Ok(()) };
     nearest.describe(decoded, &failure.input);
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;
     let is_hang = failure.kind == "timeout";
-    explanation.divergence = divergence::find(session, [&failing, &passing], is_hang)?;
+    explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use super::curve::Curve;
 use super::history::describe_byte;
-use super::trials::{Answer, Ask, Trials};
+use super::trials::{Ask, Trials};
 use crate::base::events::Input;
+use crate::launch::Answer;
 use std::cmp::Reverse;
 use std::ops::Range;
 

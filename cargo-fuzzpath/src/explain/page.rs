@@ -4,18 +4,18 @@ use super::curve::Point;
 use super::story::percent;
 use super::{listing, Explanation};
 use crate::base::units::counted;
+use crate::launch::Launcher;
 use crate::output::html::{self, escape};
 use crate::report;
-use crate::session::Session;
 
 /// The whole page.
-pub fn page(session: &Session, explanation: &Explanation) -> String {
+pub fn page(launcher: &Launcher, explanation: &Explanation) -> String {
     let Explanation { failure, history, curve, seed, .. } = explanation;
-    let headline = report::headline(session, failure);
+    let headline = report::headline(launcher, failure);
     let mut body = format!(
         "<h1>{}</h1>\n<p class=faint>Target <code>{}</code>, {}. Measured in {}, with seed {seed}.</p>\n<pre>{}</pre>\n",
         escape(&headline),
-        escape(session.target.name),
+        escape(launcher.target().name),
         counted(history.len() as u64, history.noun()),
         counted(explanation.runs, "run"),
         escape(&failure.message),
@@ -28,10 +28,10 @@ pub fn page(session: &Session, explanation: &Explanation) -> String {
         body += &plot(explanation);
     }
     body += &decisive(explanation);
-    body += &branch(session, explanation);
+    body += &branch(launcher, explanation);
     body += &listing::of(explanation);
     body += &points(explanation);
-    html::page(&format!("{}: {headline}", session.target.name), include_str!("page.css"), &body)
+    html::page(&format!("{}: {headline}", launcher.target().name), include_str!("page.css"), &body)
 }
 
 /// The drawing stretches to any width. Its text lies over it, so that it keeps its size.
@@ -121,12 +121,12 @@ fn decisive(explanation: &Explanation) -> String {
     )
 }
 
-fn branch(session: &Session, explanation: &Explanation) -> String {
+fn branch(launcher: &Launcher, explanation: &Explanation) -> String {
     let Some(comparison) = explanation.comparison() else { return String::new() };
     let mut rows = String::new();
     for (label, way) in explanation.ways() {
-        let place = way.map_or_else(str::to_owned, |frame| report::site(session, frame));
-        let source = way.ok().and_then(|at| report::source_line(session, at));
+        let place = way.map_or_else(str::to_owned, |frame| report::site(launcher, frame));
+        let source = way.ok().and_then(|at| report::source_line(launcher, at));
         let source = source.map(|(_, line)| format!("<pre>{}</pre>", escape(line.trim())));
         let (place, source) = (escape(&place), source.unwrap_or_default());
         rows += &format!("<tr><td class=number>{label}<td class=wraps>{place}{source}\n");

@@ -4,22 +4,22 @@ use super::statistics::Rate;
 use super::{chart, Explanation};
 use crate::base::escape::harmless;
 use crate::base::units::counted;
+use crate::launch::Launcher;
 use crate::output::json;
 use crate::output::stdout::result;
 use crate::report;
-use crate::session::Session;
 use console::{style, Term};
 use serde_json::{json, Value};
 
 const SHOWN_ROWS: usize = 24;
 
-pub fn print(session: &Session, explanation: &Explanation) {
-    json::result("explanation", as_json(session, explanation));
+pub fn print(launcher: &Launcher, explanation: &Explanation) {
+    json::result("explanation", as_json(launcher, explanation));
     let Explanation { failure, history, curve, .. } = explanation;
     let width = Term::stdout().size_checked().map_or(80, |(_, width)| usize::from(width).min(100));
     let paragraph = |text: &str| wrap(&harmless(text), width).join("\n");
 
-    let headline = style(report::headline(session, failure)).bold();
+    let headline = style(report::headline(launcher, failure)).bold();
     result(format_args!("\n{} {headline}", style("FAILED:").red().bold()));
     if let Some(line) = failure.message.lines().next() {
         result(format_args!("    {}", console::truncate_str(&harmless(line), 200, " …")));
@@ -35,9 +35,9 @@ pub fn print(session: &Session, explanation: &Explanation) {
         result(format_args!("\n{}", paragraph(&comparison)));
     }
     for (label, way) in explanation.ways() {
-        let place = way.map_or_else(str::to_owned, |frame| report::site(session, frame));
+        let place = way.map_or_else(str::to_owned, |frame| report::site(launcher, frame));
         result(format_args!("    {label:<9}{place}"));
-        if let Some((number, line)) = way.ok().and_then(|at| report::source_line(session, at)) {
+        if let Some((number, line)) = way.ok().and_then(|at| report::source_line(launcher, at)) {
             let number = style(format!("{number} |")).dim();
             result(format_args!("    {:<9}{number} {}", "", harmless(line.trim())));
         }
@@ -80,7 +80,7 @@ fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-fn as_json(session: &Session, explanation: &Explanation) -> Value {
+fn as_json(launcher: &Launcher, explanation: &Explanation) -> Value {
     let Explanation { history, curve, .. } = explanation;
     let measured = |key: &str, index: usize, rate: Rate| {
         let ((low, high), probability) = (rate.interval(), rate.probability());
@@ -88,7 +88,7 @@ fn as_json(session: &Session, explanation: &Explanation) -> Value {
     };
     let points = curve.points.iter().map(|point| measured("kept", point.kept, point.rate));
     let changes = curve.alone.iter().map(|(&at, &rate)| measured("at", at, rate));
-    let frame = |frame| json::frame(session, frame);
+    let frame = |frame| json::frame(launcher, frame);
     let divergence = explanation.divergence.as_ref().map(|divergence| {
         let mut branch = frame(&divergence.branch);
         branch["failing"] = divergence.failing.as_ref().map(frame).into();
@@ -96,7 +96,7 @@ fn as_json(session: &Session, explanation: &Explanation) -> Value {
         branch
     });
     json!({
-        "failure": json::finding(session, &explanation.failure),
+        "failure": json::finding(launcher, &explanation.failure),
         "unit": history.noun(),
         "length": history.len(),
         "points": points.collect::<Value>(),

@@ -2,9 +2,10 @@
 
 use super::curve::Curve;
 use super::history::History;
-use super::trials::{Answer, Trials};
+use super::trials::Trials;
 use super::{nearest, sampling};
 use crate::base::events::Input;
+use crate::launch::Answer;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A target that is told its input, and a random number for being flaky.

@@ -2,16 +2,9 @@
 
 use super::history::History;
 use super::statistics::{Contrast, Rate};
+use crate::launch::Answer;
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-/// What came of one run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
-    Passed,
-    SameFailure,
-    OtherFailure,
-}
 
 /// Runs an input, or gives `None` once the work has to stop.
 pub type Ask<'a> = dyn FnMut(&[u8]) -> Option<Answer> + 'a;

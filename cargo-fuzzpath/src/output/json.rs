@@ -4,7 +4,7 @@
 
 use crate::base::escape;
 use crate::base::events::{Confirmation, Finding, Frame, Input};
-use crate::session::Session;
+use crate::launch::Launcher;
 use serde_json::{json, Value};
 use std::io::Write;
 use std::path::Path;
@@ -21,6 +21,14 @@ pub fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
+pub fn stdout() -> crate::launch::Stdout {
+    if is_on() {
+        crate::launch::Stdout::ToStderr
+    } else {
+        crate::launch::Stdout::Inherit
+    }
+}
+
 /// Under `--json`, prints the object `fields` with a `type` that says what it is.
 pub fn result(kind: &str, mut fields: Value) {
     if is_on() {
@@ -30,7 +38,7 @@ pub fn result(kind: &str, mut fields: Value) {
 }
 
 /// A failure and its input, as every command describes one.
-pub fn finding(session: &Session, finding: &Finding) -> Value {
+pub fn finding(launcher: &Launcher, finding: &Finding) -> Value {
     let confirmation = match finding.confirmation {
         Confirmation::Reproduced => "reproduced",
         Confirmation::Differed => "differed",
@@ -40,18 +48,18 @@ pub fn finding(session: &Session, finding: &Finding) -> Value {
     };
     let input = (finding.confirmation != Confirmation::Growth).then(|| input(&finding.input));
     json!({
-        "package": session.target.project.package,
-        "target": session.target.name,
+        "package": launcher.target().project.package,
+        "target": launcher.target().name,
         "kind": finding.kind.replace(' ', "_"),
         "message": finding.message,
-        "location": finding.location.as_ref().map(|at| frame(session, at)),
-        "backtrace": finding.frames.iter().map(|at| frame(session, at)).collect::<Value>(),
+        "location": finding.location.as_ref().map(|at| frame(launcher, at)),
+        "backtrace": finding.frames.iter().map(|at| frame(launcher, at)).collect::<Value>(),
         "output": finding.output,
         "input": input,
         "steps": finding.input.timeline.as_ref().map(|timeline| &timeline.steps),
         "file": finding.file.as_deref().map(path),
         "confirmation": confirmation,
-        "reproduce": finding.file.as_ref().map(|file| session.command("run", file)),
+        "reproduce": finding.file.as_ref().map(|file| launcher.invocation().command("run", file)),
     })
 }
 
@@ -62,10 +70,10 @@ pub fn input(input: &Input) -> Value {
 }
 
 /// A place in the source. A panic's location names no function.
-pub fn frame(session: &Session, frame: &Frame) -> Value {
+pub fn frame(launcher: &Launcher, frame: &Frame) -> Value {
     json!({
         "function": Some(&frame.function).filter(|name| !name.is_empty()),
-        "file": path(&session.target.project.source_file(&frame.file)),
+        "file": path(&launcher.target().project.source_file(&frame.file)),
         "line": frame.line,
         "column": frame.column,
     })

@@ -7,8 +7,8 @@ use crate::base::escape::harmless;
 use crate::base::events::{Confirmation, Finding, Frame, Input};
 use crate::base::text;
 use crate::base::units::counted;
+use crate::launch::Launcher;
 use crate::output::stdout::result;
-use crate::session::Session;
 use console::style;
 
 const SHOWN_BYTES: usize = 512;
@@ -16,14 +16,14 @@ const SHOWN_LINES: usize = 60;
 const SHOWN_FRAMES: usize = 16;
 
 /// Prints the failure, its input, its backtrace and its output.
-pub fn describe(session: &Session, finding: &Finding) {
+pub fn describe(launcher: &Launcher, finding: &Finding) {
     result(format_args!(
         "\n{} {}",
         style("FAILED:").red().bold(),
-        style(headline(session, finding)).bold()
+        style(headline(launcher, finding)).bold()
     ));
     block(&finding.message);
-    if let Some((number, line)) = finding.location.as_ref().and_then(|at| source_line(session, at))
+    if let Some((number, line)) = finding.location.as_ref().and_then(|at| source_line(launcher, at))
     {
         result(format_args!(
             "\n    {} {}",
@@ -39,7 +39,7 @@ pub fn describe(session: &Session, finding: &Finding) {
             heading(&format!("Input, {}:", counted(finding.input.bytes.len() as u64, "byte")));
             block(&value(&finding.input, SHOWN_BYTES));
         }
-        backtrace(session, &finding.frames);
+        backtrace(launcher, &finding.frames);
     }
     if !finding.output.trim().is_empty() {
         heading("Output:");
@@ -55,19 +55,23 @@ pub fn describe(session: &Session, finding: &Finding) {
 }
 
 /// A failure's kind and place.
-pub fn headline(session: &Session, finding: &Finding) -> String {
-    let at = finding.location.as_ref().map(|at| format!(" at {}", place(session, at)));
+pub fn headline(launcher: &Launcher, finding: &Finding) -> String {
+    let at = finding.location.as_ref().map(|at| format!(" at {}", place(launcher, at)));
     format!("{}{}", finding.kind, at.unwrap_or_default())
 }
 
 /// Prints where the input is, and a command for each `(label, verb)`, and one to explain it.
-pub fn next_steps(session: &Session, finding: &Finding, steps: &[(&str, &str)]) {
+pub fn next_steps(launcher: &Launcher, finding: &Finding, steps: &[(&str, &str)]) {
     match &finding.file {
         Some(file) => {
             result(format_args!("{:<11}{}", "File:", text::path(file)));
             let comes_back = finding.confirmation != Confirmation::NotReproduced;
             for (label, verb) in steps.iter().chain(comes_back.then_some(&("Explain", "explain"))) {
-                result(format_args!("{:<11}{}", format!("{label}:"), session.command(verb, file)));
+                result(format_args!(
+                    "{:<11}{}",
+                    format!("{label}:"),
+                    launcher.invocation().command(verb, file)
+                ));
             }
         }
         None if finding.confirmation == Confirmation::Growth => {}
@@ -108,7 +112,7 @@ fn bytes(bytes: &[u8], most: usize) -> String {
     format!("b\"{}\"{}", shown.escape_ascii(), if shown.len() < bytes.len() { " …" } else { "" })
 }
 
-fn backtrace(session: &Session, frames: &[Frame]) {
+fn backtrace(launcher: &Launcher, frames: &[Frame]) {
     if frames.is_empty() {
         return;
     }
@@ -116,7 +120,7 @@ fn backtrace(session: &Session, frames: &[Frame]) {
     let repeats: Vec<&[Frame]> = frames.chunk_by(|a, b| a == b).collect();
     for same in repeats.iter().take(SHOWN_FRAMES) {
         let times = if same.len() > 1 { " (recursing)" } else { "" };
-        result(format_args!("    {}{times}", site(session, &same[0])));
+        result(format_args!("    {}{times}", site(launcher, &same[0])));
     }
     if repeats.len() > SHOWN_FRAMES {
         result("    …");
@@ -124,25 +128,25 @@ fn backtrace(session: &Session, frames: &[Frame]) {
 }
 
 /// A frame's function and place.
-pub fn site(session: &Session, frame: &Frame) -> String {
+pub fn site(launcher: &Launcher, frame: &Frame) -> String {
     // The name that `fuzz_target!` gives to its body means nothing to its author.
     let function = frame.function.replace("_::__libfuzzer_sys_run", "fuzz_target!");
-    format!("{} at {}", harmless(&function), place(session, frame))
+    format!("{} at {}", harmless(&function), place(launcher, frame))
 }
 
 /// A file, line and column, as short as they can be from the current folder.
-fn place(session: &Session, frame: &Frame) -> String {
+fn place(launcher: &Launcher, frame: &Frame) -> String {
     let column = if frame.column > 0 { format!(":{}", frame.column) } else { String::new() };
     format!(
         "{}:{}{column}",
-        text::path(&session.target.project.source_file(&frame.file)),
+        text::path(&launcher.target().project.source_file(&frame.file)),
         frame.line
     )
 }
 
 /// A frame's line of source, and its number.
-pub fn source_line(session: &Session, at: &Frame) -> Option<(u32, String)> {
-    let source = std::fs::read_to_string(session.target.project.source_file(&at.file)).ok()?;
+pub fn source_line(launcher: &Launcher, at: &Frame) -> Option<(u32, String)> {
+    let source = std::fs::read_to_string(launcher.target().project.source_file(&at.file)).ok()?;
     Some((
         at.line,
         source.lines().nth(at.line.checked_sub(1)? as usize)?.chars().take(200).collect(),

@@ -1,16 +1,14 @@
 //! `build --out`: a target's files, laid out as ClusterFuzz and OSS-Fuzz expect them.
 
-use crate::base::sys::{self, Access};
+use crate::base::sys::Access;
 use crate::base::{atomic, log, text};
-use crate::compile::{Binary, Built};
+use crate::launch::{self, Flag, Invocation, Launcher};
 use crate::project::settings::Settings;
-use crate::project::sources::literals;
-use crate::session::flag;
-use anyhow::{bail, Context, Result};
+use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::time::Duration;
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 
@@ -26,10 +24,12 @@ pub struct Exported {
 }
 
 /// Writes a built target's files to `out`. Each appears whole, and the binary last.
-pub fn target(Built { target, settings, binary: built }: &Built, out: &Path) -> Result<Exported> {
+pub fn target(launcher: &Launcher, out: &Path) -> Result<Exported> {
+    let Invocation { target, settings, .. } = launcher.invocation();
     let name = file_name(&target.label());
     let path = |suffix: &str| out.join(format!("{name}{suffix}"));
-    let words = dictionary(built, settings)?;
+    // The binary reads the dictionaries, so a bad line is found now and not on the cluster.
+    let words = launcher.words()?;
     let seeds = seeds(&[target.seeds(), target.regressions(), target.corpus()]);
     let exported = Exported {
         binary: path(""),
@@ -40,17 +40,16 @@ pub fn target(Built { target, settings, binary: built }: &Built, out: &Path) -> 
     fs::create_dir_all(out).with_context(|| {
         format!("cannot create {}\nGive --out a folder that can be written to.", text::path(out))
     })?;
-    let mut options = options(settings);
+    let options = options(settings, exported.dictionary.as_deref());
     if let Some(path) = &exported.dictionary {
         write(path, Access::Readable, |file| Ok(file.write_all(&words)?))?;
-        options += &format!("dict = {name}.dict\n");
     }
     if let Some(path) = &exported.seed_archive {
         write(path, Access::Readable, |file| archive(&seeds, file))?;
     }
     write(&exported.options, Access::Readable, |file| Ok(file.write_all(options.as_bytes())?))?;
     write(&exported.binary, Access::Executable, |file| {
-        Ok(std::io::copy(&mut File::open(built.path())?, file).map(drop)?)
+        Ok(std::io::copy(&mut File::open(launcher.binary().path())?, file).map(drop)?)
     })?;
     Ok(exported)
 }
@@ -64,37 +63,13 @@ fn file_name(label: &str) -> String {
     label.replace("::", "-").chars().map(plain).collect()
 }
 
-fn options(settings: &Settings) -> String {
+fn options(settings: &Settings, dictionary: Option<&Path>) -> String {
     // ClusterFuzz fails on a time limit with a fraction.
-    let timeout =
-        settings.timeout.map(|time| std::time::Duration::from_secs_f64(time.as_secs_f64().ceil()));
-    let settings = Settings { timeout, dictionaries: Vec::new(), ..settings.clone() };
-    let flags = crate::session::search_flags(&settings, &[])
-        .into_iter()
-        .chain(crate::session::run_flags(&settings));
-    let lines = flags.map(|(name, value)| format!("{name} = {}\n", value.display()));
+    let timeout = settings.timeout.map(|time| Duration::from_secs_f64(time.as_secs_f64().ceil()));
+    let settings = Settings { timeout, ..settings.clone() };
+    let flags = launch::standalone_flags(&settings, dictionary.and_then(Path::file_name));
+    let lines = flags.iter().map(|Flag { name, value }| format!("{name} = {}\n", value.display()));
     std::iter::once("[libfuzzer]\n".to_owned()).chain(lines).collect()
-}
-
-/// The words that `run` would use, as one dictionary in the plainest syntax. The binary reads them,
-/// so a bad line is found now and not on the cluster.
-fn dictionary(binary: &Binary, settings: &Settings) -> Result<Vec<u8>> {
-    let own_words = literals::dictionary(binary.sources().map(|(_, text)| text))
-        .and_then(|words| sys::MemoryFile::new(words.as_bytes()).ok());
-    let binary = binary.path();
-    let files = settings.dictionaries.iter().cloned();
-    let files = files.chain(own_words.as_ref().map(|file| file.path()));
-    let flags: Vec<_> = files.map(|file| flag("dict", file)).collect();
-    if flags.is_empty() {
-        return Ok(Vec::new());
-    }
-    let output = Command::new(binary).arg(flag("fuzzpath_words", "1")).args(flags).output();
-    let output = output.with_context(|| format!("cannot start {}", text::path(binary)))?;
-    if !output.status.success() {
-        let message = String::from_utf8_lossy(&output.stderr);
-        bail!("{}", message.strip_prefix("ERROR: ").unwrap_or(&message));
-    }
-    Ok(output.stdout)
 }
 
 /// The inputs in some folders, as the binary would list them.

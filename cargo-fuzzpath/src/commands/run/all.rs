@@ -1,15 +1,15 @@
 //! `run --all`: shares a budget among all the targets, which take turns.
 
-use super::search::{self, Budget};
+use super::search;
 use super::summary::Summary;
 use crate::base::escape::harmless;
 use crate::base::units::{counted, grouped, show_duration};
 use crate::base::{interrupt, Outcome};
 use crate::cli::Run;
+use crate::launch::{Budget, Launcher};
 use crate::output::{json, stdout, table};
 use crate::project::Target;
 use crate::report;
-use crate::session::Session;
 use anyhow::{bail, Result};
 use console::Alignment::{Left, Right};
 use serde_json::json;
@@ -22,7 +22,7 @@ const SHORTEST_TURN: Duration = Duration::from_secs(1);
 struct Entrant<'a> {
     target: Target<'a>,
     /// There is none if it did not build.
-    session: Option<Session<'a>>,
+    launcher: Option<Launcher<'a>>,
     summary: Option<Summary>,
     error: Option<String>,
     /// Whether more time would be of use.
@@ -77,21 +77,21 @@ fn round(entrants: &mut [Entrant], arguments: &Run, budget: Budget) {
 impl<'a> Entrant<'a> {
     fn build(target: Target<'a>, arguments: &'a Run) -> Self {
         let mut entrant =
-            Self { target, session: None, summary: None, error: None, wants_time: true };
-        match Session::build(target, &arguments.launch) {
-            Ok(session) => entrant.session = Some(session),
+            Self { target, launcher: None, summary: None, error: None, wants_time: true };
+        match Launcher::build(target, &arguments.launch, json::stdout()) {
+            Ok(launcher) => entrant.launcher = Some(launcher),
             Err(error) => entrant.give_up(&error),
         }
         entrant
     }
 
     fn take_turn(&mut self, arguments: &Run, budget: Budget) {
-        let Some(session) = &self.session else { return };
-        let summary = match search::run(session, arguments, Vec::new(), budget) {
+        let Some(launcher) = &self.launcher else { return };
+        let summary = match search::run(launcher, arguments, Vec::new(), budget) {
             Ok(summary) => summary,
             Err(error) => return self.give_up(&error),
         };
-        summary.print(session);
+        summary.print(launcher);
         let used_it_all = |time: Duration| summary.status.seconds >= time.as_secs_f64();
         self.wants_time = summary.failures.is_empty() && budget.time.is_some_and(used_it_all);
         match &mut self.summary {
@@ -109,15 +109,15 @@ impl<'a> Entrant<'a> {
     }
 
     fn row(&self) -> [String; 6] {
-        let verdict = match (&self.error, self.session.as_ref().zip(self.summary.as_ref())) {
+        let verdict = match (&self.error, self.launcher.as_ref().zip(self.summary.as_ref())) {
             (Some(error), _) => format!("error: {error}"),
             (None, None) => "not run".to_owned(),
-            (None, Some((session, summary))) => match &summary.failures[..] {
+            (None, Some((launcher, summary))) => match &summary.failures[..] {
                 [] if summary.status.rejected == summary.status.runs.max(1) => {
                     "every input was rejected".to_owned()
                 }
                 [] => "no failure".to_owned(),
-                [only] => format!("FAILED: {}", report::headline(session, &only.finding)),
+                [only] => format!("FAILED: {}", report::headline(launcher, &only.finding)),
                 all => format!("FAILED: {}", counted(all.len() as u64, "distinct failure")),
             },
         };
@@ -132,8 +132,8 @@ impl<'a> Entrant<'a> {
 
 fn conclude(entrants: &[Entrant]) -> Outcome {
     for entrant in entrants {
-        let mut fields = match entrant.session.as_ref().zip(entrant.summary.as_ref()) {
-            Some((session, summary)) => summary.json(session),
+        let mut fields = match entrant.launcher.as_ref().zip(entrant.summary.as_ref()) {
+            Some((launcher, summary)) => summary.json(launcher),
             None => {
                 json!({"package": entrant.target.project.package, "target": entrant.target.name, "failures": []})
             }

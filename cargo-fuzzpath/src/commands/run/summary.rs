@@ -3,9 +3,9 @@
 use crate::base::events::{Finding, Status};
 use crate::base::units::{counted, grouped, show_duration};
 use crate::base::{log, text};
+use crate::launch::Launcher;
 use crate::output::{json, stdout, table};
 use crate::report;
-use crate::session::Session;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 
@@ -39,7 +39,7 @@ impl Summary {
     }
 
     /// Prints the verdict, unless the report of the only failure has said it all.
-    pub fn print(&self, session: &Session) {
+    pub fn print(&self, launcher: &Launcher) {
         let Status { runs, rejected, seconds, .. } = self.status;
         let effort = format!("{} ({})", counted(runs, "run"), show_duration(seconds));
         if self.failures.is_empty() && self.has_started {
@@ -52,7 +52,7 @@ impl Summary {
             stdout::result(format_args!("\n{distinct} in {effort}:\n"));
             let row = |met: &Met| {
                 let file = met.finding.file.as_deref().map(text::path);
-                let headline = report::headline(session, &met.finding);
+                let headline = report::headline(launcher, &met.finding);
                 [grouped(met.count), grouped(met.total), headline, file.unwrap_or_default()]
             };
             let columns = [("times", Right), ("in all", Right), ("failure", Left), ("file", Left)];
@@ -60,9 +60,9 @@ impl Summary {
         }
     }
 
-    pub fn json(&self, session: &Session) -> Value {
+    pub fn json(&self, launcher: &Launcher) -> Value {
         let failure = |met: &Met| {
-            let finding = json::finding(session, &met.finding);
+            let finding = json::finding(launcher, &met.finding);
             json!({
                 "kind": finding["kind"],
                 "location": finding["location"],
@@ -73,8 +73,8 @@ impl Summary {
         };
         let status = &self.status;
         json!({
-            "package": session.target.project.package,
-            "target": session.target.name,
+            "package": launcher.target().project.package,
+            "target": launcher.target().name,
             "seed": self.seed,
             "seconds": status.seconds,
             "runs": status.runs,

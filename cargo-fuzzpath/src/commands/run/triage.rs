@@ -7,11 +7,11 @@ use super::summary::Met;
 use super::Others;
 use crate::base::events::{Confirmation, Event, Finding, Input};
 use crate::base::{interrupt, log, text};
+use crate::launch::{Grouping, Job, Launcher};
 use crate::output::{json, stdout};
 use crate::project::store::counts::{Counts, Entry};
 use crate::project::store::{originals, values};
 use crate::report;
-use crate::session::{flag, Session};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -30,7 +30,7 @@ struct Row {
 }
 
 pub struct Triage<'a> {
-    session: &'a Session<'a>,
+    launcher: &'a Launcher<'a>,
     minimizes: bool,
     folder: PathBuf,
     /// The artifacts from before this search, which are never deleted.
@@ -60,10 +60,10 @@ fn is_reproduced(finding: &Finding) -> bool {
 }
 
 impl<'a> Triage<'a> {
-    pub fn new(session: &'a Session, minimizes: bool) -> Self {
-        let folder = session.target.artifacts();
+    pub fn new(launcher: &'a Launcher, minimizes: bool) -> Self {
+        let folder = launcher.target().artifacts();
         Self {
-            session,
+            launcher,
             minimizes,
             older: names_in(&folder),
             folder,
@@ -76,7 +76,7 @@ impl<'a> Triage<'a> {
 
     /// Deals with a finding, and with those that minimizing it turns up.
     pub fn meet(&mut self, finding: Finding) {
-        self.session.display.clear();
+        self.launcher.status_line().clear();
         let mut counts = self.open_counts();
         let mut no_entries = BTreeMap::new();
         let entries = counts.as_mut().map_or(&mut no_entries, |counts| &mut counts.entries);
@@ -111,10 +111,10 @@ impl<'a> Triage<'a> {
         finding: Finding,
         entries: &mut BTreeMap<String, Entry>,
     ) -> (Finding, Vec<Finding>) {
-        let session = self.session;
+        let launcher = self.launcher;
         // A file that the user named with a flag is none of our business.
         if finding.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
-            return super::present(session, finding, self.minimizes, Others::Return);
+            return super::present(launcher, finding, self.minimizes, Others::Return);
         }
         let twin = self.twin(&finding, entries);
         let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&finding.identity);
@@ -135,12 +135,12 @@ impl<'a> Triage<'a> {
             chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
         let (chosen, others) = match is_listed {
             true => (self.mention(chosen), Vec::new()),
-            false => super::present(session, chosen, self.minimizes, Others::Return),
+            false => super::present(launcher, chosen, self.minimizes, Others::Return),
         };
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
         let earlier = outdone.and_then(|file| {
-            originals::set_aside(session.target, &file).ok()?;
+            originals::set_aside(launcher.target(), &file).ok()?;
             entries.remove(&name_of(&file))
         });
         if let Some(file) = &chosen.file {
@@ -190,12 +190,14 @@ impl<'a> Triage<'a> {
             return;
         }
         let ran =
-            self.session.run(&[flag("fuzzpath_replay", "alone")], &files, |event| match event {
-                Event::Passed { file, .. } => _ = self.replayed.insert(name_of(&file), None),
-                Event::Found { finding } => self
-                    .replayed
-                    .extend(finding.file.as_deref().map(name_of).map(|name| (name, Some(finding)))),
-                _ => {}
+            self.launcher.run(Job::Replay { paths: &files, grouping: Grouping::Alone }, |event| {
+                match event {
+                    Event::Passed { file, .. } => _ = self.replayed.insert(name_of(&file), None),
+                    Event::Found { finding } => self.replayed.extend(
+                        finding.file.as_deref().map(name_of).map(|name| (name, Some(finding))),
+                    ),
+                    _ => {}
+                }
             });
         self.warn(ran);
     }
@@ -213,9 +215,12 @@ impl<'a> Triage<'a> {
 
     /// Reports, in brief, a failure that an earlier search reported in full.
     fn mention(&self, finding: Finding) -> Finding {
-        json::result("failure", json::finding(self.session, &finding));
-        stdout::result(format_args!("\nStill fails: {}", report::headline(self.session, &finding)));
-        report::next_steps(self.session, &finding, &[("Reproduce", "run")]);
+        json::result("failure", json::finding(self.launcher, &finding));
+        stdout::result(format_args!(
+            "\nStill fails: {}",
+            report::headline(self.launcher, &finding)
+        ));
+        report::next_steps(self.launcher, &finding, &[("Reproduce", "run")]);
         finding
     }
 
@@ -267,7 +272,7 @@ impl<'a> Triage<'a> {
     fn warn<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Some(error) = result.as_ref().err().filter(|_| !self.has_warned) {
             self.has_warned = true;
-            self.session.display.interject(|| log::warning(&format!("{error:#}")));
+            self.launcher.status_line().warn(&format!("{error:#}"));
         }
         result.ok()
     }

@@ -4,7 +4,7 @@
 //! A record is `.values/SHA1` in the target's artifacts or regressions. Nothing takes a folder whose
 //! name starts with a dot for inputs, neither here nor in cargo-fuzz.
 
-use crate::base::events::Input;
+use crate::base::events::{Finding, Input};
 use crate::base::{atomic, disk, text};
 use anyhow::{Context, Result};
 use std::fs;
@@ -51,6 +51,16 @@ pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
     let file = path(folder, bytes);
     atomic::write_whole(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
         .with_context(|| format!("cannot write {}", text::path(&file)))
+}
+
+/// Records the value of a finding's input, if that is typed and has just been saved in this folder.
+pub fn write_if_new(folder: &Path, finding: &Finding) -> Result<()> {
+    let is_there =
+        finding.is_new && finding.file.as_ref().is_some_and(|file| file.starts_with(folder));
+    match &finding.input.debug {
+        Some(value) if is_there => write(folder, &finding.input.bytes, value),
+        _ => Ok(()),
+    }
 }
 
 /// Removes the record of an input that is no longer kept.

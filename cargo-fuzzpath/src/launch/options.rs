@@ -1,23 +1,13 @@
-//! The arguments of every command that starts a target.
+//! The options of every command that starts a target.
 
 use crate::compile::BuildOptions;
 use crate::project::settings::{CaughtPanics, Limits};
 use clap::{Args, ValueEnum};
 use std::ffi::OsString;
-use std::path::PathBuf;
-
-#[derive(Args)]
-pub struct OneInput {
-    /// The target, unless the input tells it; then a file, or the start of an artifact's name
-    #[arg(value_name = "INPUT", required = true)]
-    pub words: Vec<PathBuf>,
-    #[command(flatten)]
-    pub launch: Launch,
-}
 
 /// How to build and start a target.
-#[derive(Args, Clone)]
-pub struct Launch {
+#[derive(Args)]
+pub struct LaunchOptions {
     #[command(flatten)]
     pub limits: Limits,
     /// Flags for the binary, in libFuzzer's form
@@ -27,7 +17,7 @@ pub struct Launch {
     pub build: BuildOptions,
 }
 
-impl Launch {
+impl LaunchOptions {
     /// The options that ask for the same build and limits again.
     pub fn words(&self) -> Vec<OsString> {
         let name = |panics: CaughtPanics| Some(panics.to_possible_value()?.get_name().to_owned());
@@ -39,5 +29,12 @@ impl Launch {
         let pairs =
             values.into_iter().filter_map(|(name, value)| Some([name.into(), value?.into()]));
         self.build.words().into_iter().chain(pairs.flatten()).collect()
+    }
+}
+
+/// For a command that takes no limits and no flags.
+impl From<BuildOptions> for LaunchOptions {
+    fn from(build: BuildOptions) -> Self {
+        Self { limits: Limits::default(), flags: Vec::new(), build }
     }
 }

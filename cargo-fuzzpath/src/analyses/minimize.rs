@@ -1,48 +1,35 @@
 //! Has a target minimize an input, for `tmin` and for what `run` finds.
 
-use super::{flag, Session};
 use crate::base::events::{Confirmation, Event, Finding, Minimized};
 use crate::base::units::{counted, show_duration};
-use crate::base::{atomic, interrupt, log, text, Outcome};
+use crate::base::{atomic, disk, interrupt, log, text, Outcome};
+use crate::launch::{Job, Launcher};
 use crate::output::stdout;
 use crate::project::store::originals;
 use crate::report;
 use anyhow::Result;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-/// How many seconds `run` spends on a finding.
-const SECONDS_FOR_A_FINDING: &str = "3";
+/// How long a search spends on each finding.
+const TIME_FOR_A_FINDING: Duration = Duration::from_secs(3);
 
-/// Minimizes `input`, with its progress shown. There can be a result even after an error.
-pub fn run(
-    session: &Session,
-    flags: &[OsString],
+/// Minimizes a file into `output`, or else into the target's artifacts. There can be a result even
+/// after an error.
+pub fn file(
+    launcher: &Launcher,
     input: &Path,
+    time: Option<Duration>,
+    output: Option<&Path>,
 ) -> (Result<Outcome>, Option<Minimized>) {
-    let mut result = None;
-    let outcome = session.artifact_prefix().and_then(|prefix| {
-        let flags = [&[flag("minimize_crash", "1"), prefix], flags].concat();
-        session.run(&flags, &[input.to_owned()], |event| match event {
-            Event::Minimizing { seconds, runs, length } => session.display.show(format!(
-                "{}  minimizing: {} after {}",
-                show_duration(seconds),
-                counted(length, "byte"),
-                counted(runs, "run")
-            )),
-            Event::Note { message } => session.display.interject(|| log::note(message)),
-            Event::Minimized(minimized) => result = Some(minimized),
-            _ => {}
-        })
-    });
-    (outcome, result)
+    run(launcher, Job::Minimize { input, time, output })
 }
 
 /// Puts a smaller input in a new finding's place, and says where the original went.
 ///
 /// Gives nothing, and leaves the finding as it is, if that cannot be done.
-pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf)> {
+pub fn finding(launcher: &Launcher, found: &Finding) -> Option<(Minimized, PathBuf)> {
     let file = found.file.as_ref()?;
     if found.confirmation != Confirmation::Reproduced
         && found.confirmation != Confirmation::NotReproduced
@@ -50,12 +37,12 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
     {
         return None;
     }
-    let original = originals::keep(session.target, file, &found.input.bytes)
+    let original = originals::keep(launcher.target(), file, &found.input.bytes)
         .inspect_err(|error| log::warning(&format!("{error:#}")))
         .ok()?;
-    let mut flags = vec![flag("fuzzpath_shrink_time", SECONDS_FOR_A_FINDING)];
-    flags.extend((found.kind == "timeout").then(|| flag("fuzzpath_hangs", "1")));
-    let (outcome, minimized) = run(session, &flags, &original);
+    let is_hang = found.kind == "timeout";
+    let job = Job::MinimizeFinding { input: &original, time: TIME_FOR_A_FINDING, is_hang };
+    let (outcome, minimized) = run(launcher, job);
     if let (Err(error), Confirmation::Reproduced) = (outcome, found.confirmation) {
         log::warning(&format!("cannot minimize the input: {error:#}"));
     }
@@ -68,7 +55,7 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
             atomic::write_whole(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
-    if found.kind == "timeout" {
+    if is_hang {
         // Its message may name the short limit under which it was minimized.
         minimized.finding.message.clone_from(&found.message);
     }
@@ -79,8 +66,26 @@ pub fn finding(session: &Session, found: &Finding) -> Option<(Minimized, PathBuf
     Some((minimized, original))
 }
 
+fn run(launcher: &Launcher, job: Job) -> (Result<Outcome>, Option<Minimized>) {
+    let (status_line, mut result) = (launcher.status_line(), None);
+    let outcome = disk::create_folder(&launcher.target().artifacts()).and_then(|()| {
+        launcher.run(job, |event| match event {
+            Event::Minimizing { seconds, runs, length } => status_line.show(format!(
+                "{}  minimizing: {} after {}",
+                show_duration(seconds),
+                counted(length, "byte"),
+                counted(runs, "run")
+            )),
+            Event::Note { message } => status_line.note(&message),
+            Event::Minimized(minimized) => result = Some(minimized),
+            _ => {}
+        })
+    });
+    (outcome, result)
+}
+
 /// Prints the result, what else was met, and the next steps.
-pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>) {
+pub fn report(launcher: &Launcher, minimized: &Minimized, original: Option<&Path>) {
     let Minimized { from_len, runs, finding, .. } = minimized;
     let (from, to) = match &minimized.shrinking {
         Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
@@ -91,7 +96,7 @@ pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>)
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
     stdout::result(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
     minimized.shrinking.iter().for_each(report::timeline::print_methods);
-    report::describe(session, finding);
+    report::describe(launcher, finding);
     if let Some([failures, runs]) = minimized.flaky {
         let share = 100 * failures / runs.max(1);
         stdout::result(format_args!(
@@ -101,13 +106,13 @@ pub fn report(session: &Session, minimized: &Minimized, original: Option<&Path>)
     for other in &minimized.others {
         stdout::result(format_args!(
             "Another failure was met on the way: {}\n    saved as {}\n",
-            report::headline(session, other),
+            report::headline(launcher, other),
             other.file.as_deref().map(text::path).unwrap_or_default()
         ));
     }
     let steps = [("Reproduce", "run"), ("Minimize", "tmin")];
     report::next_steps(
-        session,
+        launcher,
         finding,
         &steps[..if minimized.is_finished && original.is_none() { 1 } else { 2 }],
     );

@@ -1,0 +1,4 @@
+//! What is learnt by running a target.
+
+pub mod inspect;
+pub mod minimize;

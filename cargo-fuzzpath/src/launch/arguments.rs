@@ -1,0 +1,187 @@
+//! Spells each job in the binary's flags. The other side is the runtime's `options`.
+
+use super::environment::{self, Variable};
+use super::job::{Grouping, Job, SearchOptions};
+use crate::base::sys::MemoryFile;
+use crate::compile::Binary;
+use crate::project::settings::{CaughtPanics, Settings};
+use crate::project::sources::literals;
+use crate::project::Target;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// One flag of the binary's.
+pub struct Flag {
+    pub name: &'static str,
+    pub value: OsString,
+}
+
+impl Flag {
+    fn new(name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        Self { name, value: value.as_ref().to_owned() }
+    }
+
+    fn switch(name: &'static str, is_on: bool) -> Self {
+        Self::new(name, if is_on { "1" } else { "0" })
+    }
+
+    fn of(name: &'static str, value: Option<impl ToString>) -> Option<Self> {
+        value.map(|value| Self::new(name, value.to_string()))
+    }
+
+    fn seconds(name: &'static str, time: Option<Duration>) -> Option<Self> {
+        Self::of(name, time.map(|time| time.as_secs_f64()))
+    }
+
+    /// As it stands on a command line.
+    pub(super) fn spelt(&self) -> OsString {
+        OsString::from_iter([format!("-{}=", self.name).as_ref(), self.value.as_os_str()])
+    }
+}
+
+/// What the binary is given for one job, apart from what it gets for every job.
+#[derive(Default)]
+pub struct Arguments {
+    pub flags: Vec<Flag>,
+    pub paths: Vec<PathBuf>,
+    pub variables: Vec<Variable>,
+    /// A flag names this file, so it must last until the binary has read it.
+    own_words: Option<MemoryFile>,
+}
+
+impl Arguments {
+    /// Those for a job whose results come as events.
+    pub fn of(job: Job, target: Target, settings: &Settings, binary: &Binary) -> Self {
+        let artifacts = || Flag::new("artifact_prefix", target.artifacts().join(""));
+        let minimize = |input| Self::mode("minimize_crash", input).with([artifacts()]);
+        match job {
+            Job::Search { folders, options, saves_finds } => Self::on(folders)
+                .with(search(settings, options))
+                .with_own_words(binary)
+                .with([artifacts()])
+                .with((!saves_finds).then(|| Flag::switch("fuzzpath_saves_finds", false))),
+            Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
+            Job::Replay { paths, grouping } => Self::on(paths).with([replay(grouping)]),
+            Job::CountLines { paths, profile } => Self {
+                variables: vec![environment::profile(profile)],
+                ..Self::on(paths).with([replay(Grouping::Together)])
+            },
+            Job::Minimize { input, time, output } => minimize(input)
+                .with(Flag::seconds("max_total_time", time))
+                .with(output.map(|file| Flag::new("exact_artifact_path", file))),
+            Job::MinimizeFinding { input, time, is_hang } => minimize(input)
+                .with(Flag::seconds("fuzzpath_shrink_time", Some(time)))
+                .with(is_hang.then(|| Flag::switch("fuzzpath_hangs", true))),
+            Job::Decode { input } => Self::mode("fuzzpath_decode", input),
+            Job::Path { input, seed, timeout } => Self::mode("fuzzpath_path", input)
+                .with(Flag::of("seed", seed))
+                .with(Flag::seconds("timeout", timeout)),
+            Job::Cull { folder } => Self::on(&[folder])
+                .with(Flag::of("max_len", settings.max_len))
+                .with(dictionaries(&settings.dictionaries))
+                .with([Flag::switch("fuzzpath_cull", true), artifacts()]),
+        }
+    }
+
+    /// Those that have it compare the inputs that come on a socket with this failing one.
+    pub fn oracle(input: &Path, descriptor: String) -> Self {
+        Self::on(&[input]).with([Flag::new("fuzzpath_oracle", descriptor)])
+    }
+
+    /// Those that have it print the words of a search's dictionaries, unless there is none.
+    pub fn words(settings: &Settings, binary: &Binary) -> Option<Self> {
+        let arguments = Self::default()
+            .with([Flag::switch("fuzzpath_words", true)])
+            .with(dictionaries(&settings.dictionaries))
+            .with_own_words(binary);
+        (arguments.own_words.is_some() || !settings.dictionaries.is_empty()).then_some(arguments)
+    }
+
+    fn on(paths: &[impl AsRef<Path>]) -> Self {
+        Self {
+            paths: paths.iter().map(|path| path.as_ref().to_owned()).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn mode(name: &'static str, input: &Path) -> Self {
+        Self::on(&[input]).with([Flag::switch(name, true)])
+    }
+
+    fn with(mut self, flags: impl IntoIterator<Item = Flag>) -> Self {
+        self.flags.extend(flags);
+        self
+    }
+
+    /// Adds a dictionary of the words in the binary's sources.
+    fn with_own_words(self, binary: &Binary) -> Self {
+        let words = literals::dictionary(binary.sources().map(|(_, text)| text));
+        let own_words = words.and_then(|words| MemoryFile::new(words.as_bytes()).ok());
+        let flag = own_words.as_ref().map(|file| Flag::new("dict", file.path()));
+        Self { own_words, ..self.with(flag) }
+    }
+}
+
+fn search(settings: &Settings, options: SearchOptions) -> Vec<Flag> {
+    let files = match options.dictionaries {
+        [] => &settings.dictionaries,
+        given => given,
+    };
+    let given = [
+        Flag::seconds("max_total_time", options.budget.time),
+        Flag::seconds("until_plateau", options.until_plateau),
+        Flag::of("runs", options.budget.runs),
+        Flag::of("seed", options.seed),
+        Flag::of("max_len", options.max_len),
+        Flag::of("strategy", options.strategy),
+        Flag::of("t_norm", options.t_norm),
+        Flag::of("confidence", options.confidence),
+    ];
+    let mut flags = Vec::from_iter(Flag::of("max_len", settings.max_len));
+    flags.extend(dictionaries(files).chain(given.into_iter().flatten()));
+    if options.jobs > 1 || options.keeps_going {
+        let ignored = ["ignore_crashes", "ignore_timeouts", "ignore_ooms"];
+        flags.push(Flag::new("fork", options.jobs.to_string()));
+        flags.extend(ignored.map(|name| Flag::switch(name, options.keeps_going)));
+    }
+    flags
+}
+
+fn dictionaries(files: &[PathBuf]) -> impl Iterator<Item = Flag> + '_ {
+    files.iter().map(|file| Flag::new("dict", file))
+}
+
+fn replay(grouping: Grouping) -> Flag {
+    let name = match grouping {
+        Grouping::Alone => "alone",
+        Grouping::Together => "together",
+    };
+    Flag::new("fuzzpath_replay", name)
+}
+
+/// The flags for the settings that decide whether an input fails.
+pub fn limits(settings: &Settings) -> impl Iterator<Item = Flag> {
+    let ignores = |panics| Flag::switch("ignore_caught_panics", panics == CaughtPanics::Ignore);
+    let flags = [
+        Flag::seconds("timeout", settings.timeout),
+        Flag::of("rss_limit_mb", settings.memory_limit.map(|bytes| bytes >> 20)),
+        settings.caught_panics.map(ignores),
+    ];
+    flags.into_iter().flatten()
+}
+
+/// Whether one of the user's own flags decides whether an input fails.
+pub fn is_limit(flag: &OsStr) -> bool {
+    ["-timeout=", "-rss_limit_mb=", "-malloc_limit_mb=", "-ignore_caught_panics=", "-detect_leaks="]
+        .iter()
+        .any(|start| flag.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// The flags that give these settings to a binary that another program starts, with this dictionary
+/// in place of theirs.
+pub fn standalone_flags(settings: &Settings, dictionary: Option<&OsStr>) -> Vec<Flag> {
+    let dictionary = dictionary.map(|file| Flag::new("dict", file));
+    let max_len = Flag::of("max_len", settings.max_len);
+    max_len.into_iter().chain(limits(settings)).chain(dictionary).collect()
+}

@@ -1,0 +1,30 @@
+//! A target as a command line asks for it.
+
+use super::arguments;
+use super::options::LaunchOptions;
+use crate::base::text;
+use crate::project::settings::Settings;
+use crate::project::Target;
+use std::ffi::OsString;
+use std::path::Path;
+
+/// What there is to know about how a target is run, for code that does not run it.
+pub struct Invocation<'a> {
+    pub target: Target<'a>,
+    /// Those of the manifest, with what the command line overrides.
+    pub settings: Settings,
+    pub(super) options: &'a LaunchOptions,
+}
+
+impl Invocation<'_> {
+    /// The command that does `verb` to an input with the same build and limits, ready to paste.
+    pub fn command(&self, verb: &str, input: &Path) -> String {
+        let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
+        words.extend(self.options.words());
+        words.extend([self.target.label().into(), text::relative(input).into()]);
+        let limits =
+            Vec::from_iter(self.options.flags.iter().filter(|flag| arguments::is_limit(flag)));
+        words.extend((!limits.is_empty()).then(|| "--".into()));
+        text::command(words.iter().chain(limits))
+    }
+}

@@ -1,0 +1,60 @@
+//! What a target's binary can be asked to do.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// A job whose results come as events.
+#[derive(Clone, Copy)]
+pub enum Job<'a> {
+    /// Fuzz from these folders. Finds go to the first if it `saves_finds`, and failing inputs to the
+    /// target's artifacts.
+    Search { folders: &'a [PathBuf], options: SearchOptions<'a>, saves_finds: bool },
+    /// Run files with the target's output shown, up to the first that fails.
+    Reproduce { files: &'a [PathBuf], options: SearchOptions<'a> },
+    /// Run these files, and those in these folders, and go on past failures.
+    Replay { paths: &'a [PathBuf], grouping: Grouping },
+    /// Replay with the counts of lines going to `profile`. It needs a build that counts them.
+    CountLines { paths: &'a [PathBuf], profile: &'a Path },
+    /// Shrink a failing input. The result goes to `output`, or else to the target's artifacts.
+    Minimize { input: &'a Path, time: Option<Duration>, output: Option<&'a Path> },
+    /// Shrink what a search has just found, for this `time` whatever the user's flags say.
+    MinimizeFinding { input: &'a Path, time: Duration, is_hang: bool },
+    /// Tell what an input decodes to.
+    Decode { input: &'a Path },
+    /// Tell which branches an input takes. A seed fixes the order of the target's hash maps.
+    Path { input: &'a Path, seed: Option<u64>, timeout: Option<Duration> },
+    /// Tell which files a corpus can do without. Failing ones go to the target's artifacts.
+    Cull { folder: &'a Path },
+}
+
+/// Which process each file of a replay runs in.
+#[derive(Clone, Copy)]
+pub enum Grouping {
+    /// A fresh one.
+    Alone,
+    /// One that they share.
+    Together,
+}
+
+/// When a search ends. `None` is no limit.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub time: Option<Duration>,
+    pub runs: Option<u64>,
+}
+
+/// How to search. What is not set is left to the target's settings, and then to the binary.
+#[derive(Clone, Copy)]
+pub struct SearchOptions<'a> {
+    pub budget: Budget,
+    pub until_plateau: Option<Duration>,
+    pub jobs: u16,
+    pub keeps_going: bool,
+    pub seed: Option<u64>,
+    pub max_len: Option<u64>,
+    /// Any that are given take the place of the manifest's.
+    pub dictionaries: &'a [PathBuf],
+    pub strategy: Option<&'a str>,
+    pub t_norm: Option<&'a str>,
+    pub confidence: Option<f64>,
+}

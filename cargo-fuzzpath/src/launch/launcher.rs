@@ -1,0 +1,227 @@
+//! Builds a target, starts it for one job at a time, and hands on its events.
+
+use super::arguments::{self, Arguments, Flag};
+use super::environment;
+use super::invocation::Invocation;
+use super::job::Job;
+use super::options::LaunchOptions;
+use super::oracle::Oracle;
+use crate::base::events::{Event, Finding, Minimized};
+use crate::base::sys::{self, Socket};
+use crate::base::{interrupt, text, Outcome, StatusLine};
+use crate::compile::{self, Binary, Built, Purpose};
+use crate::project::selection::Selection;
+use crate::project::store::values;
+use crate::project::Target;
+use anyhow::{anyhow, bail, Context, Result};
+use std::io::{BufRead, BufReader, PipeReader};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+/// Where a target's standard output goes, in the jobs that show it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stdout {
+    /// To our own.
+    Inherit,
+    /// To our standard error, so that it cannot get among results that a script reads.
+    ToStderr,
+}
+
+/// A target that is ready to start.
+pub struct Launcher<'a> {
+    invocation: Invocation<'a>,
+    binary: Binary,
+    stdout: Stdout,
+    status_line: StatusLine,
+}
+
+impl<'a> Launcher<'a> {
+    /// Builds a target for any job but counting lines.
+    pub fn build(target: Target<'a>, options: &'a LaunchOptions, stdout: Stdout) -> Result<Self> {
+        Self::build_for(Purpose::Fuzz, target, options, stdout)
+    }
+
+    /// Builds a target for [`Job::CountLines`].
+    pub fn build_counting_lines(
+        target: Target<'a>,
+        options: &'a LaunchOptions,
+        stdout: Stdout,
+    ) -> Result<Self> {
+        Self::build_for(Purpose::CountLines, target, options, stdout)
+    }
+
+    /// Builds several targets together, which is faster than one by one.
+    pub fn build_each(
+        selection: &'a Selection,
+        options: &'a LaunchOptions,
+        stdout: Stdout,
+    ) -> Result<impl Iterator<Item = Self>> {
+        let targets = selection.targets();
+        let all = compile::build(&selection.project, &targets, &options.build, Purpose::Fuzz)?;
+        // Each is made when its turn comes, since its status line counts the time from then.
+        Ok(all.into_iter().map(move |built| Self::new(built, options, stdout)))
+    }
+
+    fn build_for(
+        purpose: Purpose,
+        target: Target<'a>,
+        options: &'a LaunchOptions,
+        stdout: Stdout,
+    ) -> Result<Self> {
+        let built = compile::build(target.project, &[target], &options.build, purpose)?.pop();
+        let built = built.context("cargo built no binary\nRun with -v to see what it did.")?;
+        Ok(Self::new(built, options, stdout))
+    }
+
+    fn new(built: Built<'a>, options: &'a LaunchOptions, stdout: Stdout) -> Self {
+        let Built { target, settings, binary } = built;
+        let invocation =
+            Invocation { target, settings: settings.with_limits(options.limits), options };
+        Self { invocation, binary, stdout, status_line: StatusLine::new() }
+    }
+
+    /// The target that it starts.
+    pub fn target(&self) -> Target<'a> {
+        self.invocation.target
+    }
+
+    /// The target with its settings, and the command that repeats a run.
+    pub fn invocation(&self) -> &Invocation<'a> {
+        &self.invocation
+    }
+
+    /// The binary, to read or to copy.
+    pub fn binary(&self) -> &Binary {
+        &self.binary
+    }
+
+    /// Where a job's progress is shown. It is cleared when the job ends.
+    pub fn status_line(&self) -> &StatusLine {
+        &self.status_line
+    }
+
+    /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
+    pub fn run(&self, job: Job, on_event: impl FnMut(Event)) -> Result<Outcome> {
+        let Invocation { target, settings, .. } = &self.invocation;
+        self.supervise(&Arguments::of(job, *target, settings, &self.binary), on_event)
+    }
+
+    /// Runs an input until it fails, and gives `work` that failure and an oracle for it. Gives
+    /// nothing if the user interrupts before then.
+    pub fn with_oracle<T>(
+        &self,
+        input: &Path,
+        work: impl FnOnce(Finding, Oracle) -> T,
+    ) -> Result<Option<T>> {
+        let (ours, theirs) = Socket::pair()?;
+        let arguments = Arguments::oracle(input, sys::share_with_children(&theirs)?);
+        let (mut waiting, mut result) = (Some((ours, theirs, work)), None);
+        self.supervise(&arguments, |event| {
+            let Event::Found { finding } = event else { return };
+            let Some((ours, theirs, work)) = waiting.take() else { return };
+            // With our copy of its end closed, we see it if the target dies.
+            drop(theirs);
+            result = Some(work(finding, Oracle(ours)));
+        })?;
+        Ok(result)
+    }
+
+    /// The words that a search would use, as one dictionary in the plainest syntax.
+    pub fn words(&self) -> Result<Vec<u8>> {
+        let Some(arguments) = Arguments::words(&self.invocation.settings, &self.binary) else {
+            return Ok(Vec::new());
+        };
+        let output = self.command(&arguments).output();
+        let output =
+            output.with_context(|| format!("cannot start {}", text::path(self.binary.path())))?;
+        if !output.status.success() {
+            let message = String::from_utf8_lossy(&output.stderr);
+            bail!("{}", message.strip_prefix("ERROR: ").unwrap_or(&message));
+        }
+        Ok(output.stdout)
+    }
+
+    /// Every process of a target starts from this command.
+    fn command(&self, arguments: &Arguments) -> Command {
+        let mut command = Command::new(self.binary.path());
+        command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.variables.clone());
+        command
+    }
+
+    fn supervise(&self, arguments: &Arguments, on_event: impl FnMut(Event)) -> Result<Outcome> {
+        let Invocation { settings, options, .. } = &self.invocation;
+        let mut command = self.command(arguments);
+        // The last of two flags wins, so the user's own come after ours.
+        command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
+        for path in &arguments.paths {
+            command.arg(std::path::absolute(path)?);
+        }
+        command.stdin(Stdio::null()).envs(environment::sanitizers());
+        if self.stdout == Stdout::ToStderr {
+            command.stdout(std::io::stderr());
+        }
+        let (events, pipe) = std::io::pipe()?;
+        command.envs([environment::events(sys::share_with_children(&pipe)?)]);
+
+        let (heard, status) = interrupt::supervise(&mut command, |_| {
+            drop(pipe);
+            self.listen(events, on_event)
+        })?;
+        self.status_line.clear();
+        heard.and_then(|()| self.outcome(status))
+    }
+
+    /// Hands on events until the pipe is closed. Gives the last error that came.
+    fn listen(&self, events: PipeReader, mut on_event: impl FnMut(Event)) -> Result<()> {
+        let mut heard = Ok(());
+        for line in read_ahead(events) {
+            match serde_json::from_str(&line).context("cannot understand the target's report") {
+                Ok(Event::Error { message }) => heard = Err(anyhow!(message)),
+                Ok(Event::Warning { message }) => self.status_line.warn(&message),
+                Ok(event) => {
+                    self.record_value(&event);
+                    on_event(event)
+                }
+                Err(unreadable) => heard = Err(unreadable),
+            }
+        }
+        heard
+    }
+
+    /// Any job may save an input, since the user's flags can change what it does. The finding matters
+    /// more than the record of its value, so an error here is only a warning.
+    fn record_value(&self, event: &Event) {
+        if let Event::Found { finding }
+        | Event::Survived { finding }
+        | Event::Minimized(Minimized { finding, .. }) = event
+        {
+            if let Err(error) = values::write_if_new(&self.target().artifacts(), finding) {
+                self.status_line.warn(&format!("{error:#}"));
+            }
+        }
+    }
+
+    fn outcome(&self, status: ExitStatus) -> Result<Outcome> {
+        match status.code() {
+            Some(0) => Ok(Outcome::Done),
+            Some(70 | 71 | 77) => Ok(Outcome::TargetFailed),
+            Some(72) => {
+                interrupt::record();
+                Ok(Outcome::Interrupted)
+            }
+            _ => bail!(
+                "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
+                self.target().name
+            ),
+        }
+    }
+}
+
+/// The lines from a binary, which must not have to wait while an event is being dealt with.
+fn read_ahead(events: PipeReader) -> impl Iterator<Item = String> {
+    let (sender, lines) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        BufReader::new(events).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    lines.into_iter().filter(|line| !line.is_empty())
+}

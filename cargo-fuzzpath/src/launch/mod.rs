@@ -1,0 +1,16 @@
+//! Starts targets. No other layer knows which binary runs, or its flags, variables and descriptors.
+
+mod arguments;
+mod environment;
+mod invocation;
+mod job;
+mod launcher;
+mod options;
+mod oracle;
+
+pub use arguments::{standalone_flags, Flag};
+pub use invocation::Invocation;
+pub use job::{Budget, Grouping, Job, SearchOptions};
+pub use launcher::{Launcher, Stdout};
+pub use options::LaunchOptions;
+pub use oracle::{Answer, Oracle};
