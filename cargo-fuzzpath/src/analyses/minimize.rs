@@ -1,12 +1,10 @@
-//! Has a target minimize an input, for `tmin` and for what `run` finds.
+//! Has a target minimize a file, or what a search has just found.
 
 use crate::base::events::{Confirmation, Event, Finding, Minimized};
 use crate::base::units::{counted, show_duration};
-use crate::base::{atomic, disk, interrupt, log, text, Outcome};
+use crate::base::{atomic, disk, interrupt, log, Outcome};
 use crate::launch::{Job, Launcher};
-use crate::output::stdout;
 use crate::project::store::originals;
-use crate::report;
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -82,41 +80,4 @@ fn run(launcher: &Launcher, job: Job) -> (Result<Outcome>, Option<Minimized>) {
         })
     });
     (outcome, result)
-}
-
-/// Prints the result, what else was met, and the next steps.
-pub fn report(launcher: &Launcher, minimized: &Minimized, original: Option<&Path>) {
-    let Minimized { from_len, runs, finding, .. } = minimized;
-    let (from, to) = match &minimized.shrinking {
-        Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
-        None => (*from_len, counted(finding.input.bytes.len() as u64, "byte")),
-    };
-    let runs = counted(*runs, "run");
-    let caveat =
-        if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
-    stdout::result(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
-    minimized.shrinking.iter().for_each(report::timeline::print_methods);
-    report::describe(launcher, finding);
-    if let Some([failures, runs]) = minimized.flaky {
-        let share = 100 * failures / runs.max(1);
-        stdout::result(format_args!(
-            "This failure is flaky: it came back in {failures} of {runs} runs ({share}%).\n"
-        ));
-    }
-    for other in &minimized.others {
-        stdout::result(format_args!(
-            "Another failure was met on the way: {}\n    saved as {}\n",
-            report::headline(launcher, other),
-            other.file.as_deref().map(text::path).unwrap_or_default()
-        ));
-    }
-    let steps = [("Reproduce", "run"), ("Minimize", "tmin")];
-    report::next_steps(
-        launcher,
-        finding,
-        &steps[..if minimized.is_finished && original.is_none() { 1 } else { 2 }],
-    );
-    if let Some(original) = original {
-        stdout::result(format_args!("{:<11}{}", "Original:", text::path(original)));
-    }
 }

@@ -1,4 +1,11 @@
-//! What is learnt by running a target.
+//! The work that is done by running a target. Each gives data, or tells a listener as it goes, and
+//! prints no result.
 
+pub mod coverage;
+pub mod cull;
+pub mod explain;
+pub mod export;
 pub mod inspect;
 pub mod minimize;
+pub mod replay;
+pub mod search;

@@ -1,36 +1,56 @@
 //! `explain`: show which bytes or steps of an input make its failure inevitable.
 
-use super::destination;
-use crate::base::{text, Outcome};
-use crate::cli::Explain;
-use crate::explain;
+use super::shared::{destination, Command, OneInput};
+use crate::analyses::explain::explain;
+use crate::base::events::Finding;
+use crate::base::{units, Outcome};
 use crate::launch::Launcher;
-use crate::output::{json, stdout};
 use crate::project::selection;
+use crate::report::{self, Output};
 use anyhow::Result;
+use clap::Args;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::time::Duration;
 
-pub fn explain(arguments: &Explain) -> Result<Outcome> {
-    let launch = &arguments.input.launch;
-    let (html, words) = destination::apart_from_target(
-        &arguments.html,
-        &arguments.input.words,
-        &launch.build.location,
-    );
-    let project = selection::project(&launch.build.location, &words)?;
-    let (target, input) = selection::target_and_input(&project, &words)?;
-    let usual = target.page("explanation.html");
-    let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
-    let launcher = Launcher::build(target, launch, json::stdout())?;
-    let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
-    let seed = arguments.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
-    let Some(explanation) = explain::run(&launcher, &input, seed, arguments.time)? else {
-        return Ok(Outcome::Interrupted);
-    };
-    explain::print(&launcher, &explanation);
-    if let Some(page) = &html {
-        destination::write(page, &explain::page(&launcher, &explanation))?;
-        stdout::result(format_args!("{:<11}{}", "Page:", text::path(page)));
+/// Show which bytes or steps of an input make its failure inevitable
+#[derive(Args)]
+#[command(override_usage = "cargo fuzzpath explain [OPTIONS] [TARGET] INPUT")]
+pub struct Explain {
+    /// Also write the explanation as one self-contained page [default: fuzz/coverage/TARGET/explanation.html]
+    #[arg(long, value_name = "FILE")]
+    html: Option<Option<PathBuf>>,
+    /// Repeat an explanation; 0 picks a seed at random
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop sampling after this long, and report what is known
+    #[arg(long, value_name = "T", default_value = "2min", value_parser = units::positive_duration)]
+    time: Duration,
+    #[command(flatten)]
+    input: OneInput,
+}
+
+impl Command for Explain {
+    fn run(self, out: Output) -> Result<Outcome> {
+        let launch = &self.input.launch;
+        let (html, words) =
+            destination::apart_from_target(&self.html, &self.input.words, &launch.build.location);
+        let project = selection::project(&launch.build.location, &words)?;
+        let (target, input) = selection::target_and_input(&project, &words)?;
+        let usual = target.page("explanation.html");
+        let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
+        let launcher = Launcher::build(target, launch, out.for_target())?;
+        let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
+        let seed = self.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
+        let on_failure = |finding: &Finding| report::explanation::started(target, finding, seed);
+        let Some(explanation) = explain(&launcher, &input, seed, self.time, on_failure)? else {
+            return Ok(Outcome::Interrupted);
+        };
+        report::explanation::print(out, launcher.invocation(), &explanation);
+        if let Some(file) = &html {
+            destination::write(file, &report::explanation::page(target, &explanation))?;
+            report::explanation::page_written(out, file);
+        }
+        Ok(Outcome::Done)
     }
-    Ok(Outcome::Done)
 }

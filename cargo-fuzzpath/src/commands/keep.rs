@@ -1,65 +1,48 @@
 //! `keep`: make a failing input a regression, which `test` and plain `cargo test` run.
 
+use super::shared::{Command, OneInput};
 use crate::analyses::inspect;
-use crate::base::{log, text, Outcome};
-use crate::cli::Keep;
+use crate::base::Outcome;
 use crate::launch::Launcher;
-use crate::output::{json, stdout};
 use crate::project::scaffold::cargo_test;
 use crate::project::selection;
 use crate::project::store::regressions;
-use crate::report;
+use crate::report::{self, Output};
 use anyhow::{Context, Result};
-use serde_json::json;
+use clap::Args;
 
-pub fn keep(arguments: &Keep) -> Result<Outcome> {
-    let (launch, words) = (&arguments.input.launch, &arguments.input.words);
-    let project = selection::project(&launch.build.location, words)?;
-    let (target, input) = selection::target_and_input(&project, words)?;
-    let copy = regressions::file_for(target, arguments.name.as_deref(), &input)?;
-    let launcher = Launcher::build(target, launch, json::stdout())?;
-    let Some(decoded) = inspect::decode(&launcher, &input)? else {
-        return Ok(Outcome::Interrupted);
-    };
-    regressions::add(target, &copy, decoded)?;
-    stdout::result(format_args!("Kept as {}", text::path(&copy)));
+/// Keep a failing input as a regression that `cargo test` runs
+#[derive(Args)]
+#[command(override_usage = "cargo fuzzpath keep [OPTIONS] [TARGET] INPUT")]
+pub struct Keep {
+    /// The name of the copy [default: the input's own]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    input: OneInput,
+}
 
-    let test = cargo_test::add(
-        target,
-        &launcher.invocation().settings,
-        &launch.build.features,
-        launch.limits,
-    )
-    .context("the input is kept, but `cargo test` will not run it")?;
-    match &test {
-        Some(test) => stdout::result(format_args!(
-            "`cargo test` runs it through {}. Commit both.",
-            text::path(test)
-        )),
-        None => log::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
+impl Command for Keep {
+    fn run(self, out: Output) -> Result<Outcome> {
+        let project = self.input.project()?;
+        let (target, input) = selection::target_and_input(&project, &self.input.words)?;
+        let copy = regressions::file_for(target, self.name.as_deref(), &input)?;
+        let launcher = Launcher::build(target, &self.input.launch, out.for_target())?;
+
+        let Some(decoded) = inspect::decode(&launcher, &input)? else {
+            return Ok(Outcome::Interrupted);
+        };
+        regressions::add(target, &copy, decoded)?;
+        report::kept::copy(out, &copy);
+
+        let (invocation, launch) = (launcher.invocation(), &self.input.launch);
+        let test =
+            cargo_test::add(target, &invocation.settings, &launch.build.features, launch.limits)
+                .context("the input is kept, but `cargo test` will not run it")?;
+        report::kept::test(out, test.as_deref());
+
+        let failure = inspect::failure(&launcher, &copy)?;
+        report::kept::verdict(out, invocation, &copy, test.as_deref(), failure.as_ref());
+        Ok(Outcome::Done)
     }
-    let failure = inspect::failure(&launcher, &copy)?.map(|it| report::headline(&launcher, &it));
-    stdout::result(match (&failure, launcher.invocation().settings.sanitizer_name()) {
-        (Some(headline), None) => {
-            format!("It still fails ({headline}), as the test will until that is fixed.")
-        }
-        (Some(headline), Some(name)) => format!(
-            "It still fails ({headline}) under the {name} sanitizer. \
-             `cargo test` has none, and may pass."
-        ),
-        (None, None) => "It does not fail now. \
-            If it was found with a sanitizer or a lower limit, give that option here too."
-            .to_owned(),
-        (None, Some(_)) => "It does not fail now.".to_owned(),
-    });
-    json::result(
-        "kept",
-        json!({
-            "target": target.name,
-            "file": json::path(&copy),
-            "test": test.as_deref().map(json::path),
-            "still_fails": failure.is_some(),
-        }),
-    );
-    Ok(Outcome::Done)
 }

@@ -1,21 +1,25 @@
 //! `list`: name the targets.
 
-use crate::base::escape::harmless;
+use super::shared::Command;
 use crate::base::Outcome;
-use crate::output::{json, stdout};
 use crate::project::Location;
+use crate::report::{self, Output};
 use anyhow::Result;
-use serde_json::json;
+use clap::Args;
 
-pub fn list(location: &Location) -> Result<Outcome> {
-    for project in location.all()? {
-        for target in project.targets() {
-            let (label, folder) = (target.label(), json::path(&project.folder));
-            let package = &project.package;
-            let fields = json!({"package": package, "target": target.name, "label": label, "fuzz_dir": folder});
-            json::result("target", fields);
-            stdout::result(harmless(&label));
+/// List the fuzz targets
+#[derive(Args)]
+#[command(alias = "ls")]
+pub struct List {
+    #[command(flatten)]
+    location: Location,
+}
+
+impl Command for List {
+    fn run(self, out: Output) -> Result<Outcome> {
+        for project in self.location.all()? {
+            project.targets().for_each(|target| report::targets::listed(out, target));
         }
+        Ok(Outcome::Done)
     }
-    Ok(Outcome::Done)
 }

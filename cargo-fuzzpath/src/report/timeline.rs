@@ -1,12 +1,10 @@
 //! How a timeline and its shrinking are shown.
 
+use super::output::Output;
 use crate::base::escape::harmless;
 use crate::base::events::{Shrinking, Tally, Timeline};
 use crate::base::units::counted;
-use crate::base::{log, text};
-use crate::output::stdout;
 use serde_json::{json, Value};
-use std::path::Path;
 
 /// A report shows this many steps from each end of a long timeline.
 const SHOWN_AT_EACH_END: usize = 30;
@@ -18,14 +16,14 @@ pub fn listing(steps: &[String]) -> Vec<String> {
 }
 
 /// Prints the steps of a failing run.
-pub fn print(timeline: &Timeline) {
+pub fn print(out: Output, timeline: &Timeline) {
     let mut lines = listing(&timeline.steps);
     if let hidden @ 2.. = lines.len().saturating_sub(2 * SHOWN_AT_EACH_END) {
         let gap = format!("… {hidden} more, which `cargo fuzzpath fmt` shows");
         lines.splice(SHOWN_AT_EACH_END..SHOWN_AT_EACH_END + hidden, [gap]);
     }
     for line in lines {
-        stdout::result(format_args!("    {}", console::truncate_str(&harmless(&line), 400, " …")));
+        out.line(format_args!("    {}", console::truncate_str(&harmless(&line), 400, " …")));
     }
 }
 
@@ -38,16 +36,6 @@ pub fn heading(timeline: &Timeline) -> String {
     }
 }
 
-/// Warns that a stored timeline has lost some of its steps to an edit of the target.
-pub fn warn_of_skipped(file: &Path, steps: u64) {
-    log::warning(&format!(
-        "{}: skipped {} of a kind that the target no longer has, so it may no longer test its failure\n  \
-         If a step was renamed, give it its old name back, or fuzz for a new input.",
-        text::path(file),
-        counted(steps, "step")
-    ));
-}
-
 /// Each method with what it did, and the steps that it dropped for never having run.
 fn methods(shrinking: &Shrinking) -> [(&'static str, &Tally, u64); 3] {
     [
@@ -58,7 +46,7 @@ fn methods(shrinking: &Shrinking) -> [(&'static str, &Tally, u64); 3] {
 }
 
 /// Prints what each method removed.
-pub fn print_methods(shrinking: &Shrinking) {
+pub fn print_methods(out: Output, shrinking: &Shrinking) {
     for (method, tally, unrun) in methods(shrinking) {
         let named = |(name, &count): (&String, &u64)| match count {
             1 => harmless(name).to_string(),
@@ -72,7 +60,7 @@ pub fn print_methods(shrinking: &Shrinking) {
         }];
         parts.extend((tally.added > 0).then(|| format!("drew {} anew", tally.added)));
         parts.extend((tally.simplified > 0).then(|| format!("simplified {}", tally.simplified)));
-        stdout::result(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
+        out.line(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
     }
 }
 

@@ -1,0 +1,59 @@
+//! The counts of source files, and their sums.
+
+use super::lines::Line;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// The coverage of one source file.
+pub struct File {
+    pub path: PathBuf,
+    pub package: String,
+    /// The lines that hold code, by number.
+    pub lines: BTreeMap<usize, Line>,
+    /// In the order of the source.
+    pub functions: Vec<Function>,
+}
+
+/// A function or closure, with all instances of a generic one taken together.
+pub struct Function {
+    pub name: String,
+    pub line: usize,
+    pub calls: u64,
+}
+
+/// How many things of one kind were run.
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Share {
+    pub covered: usize,
+    pub total: usize,
+}
+
+impl Share {
+    fn of(counts: impl Iterator<Item = u64>) -> Self {
+        counts.fold(Self::default(), |Self { covered, total }, count| Self {
+            covered: covered + usize::from(count > 0),
+            total: total + 1,
+        })
+    }
+
+    /// That of the lines of these files.
+    pub fn lines(files: &[File]) -> Self {
+        Self::of(files.iter().flat_map(|file| file.lines.values()).map(|line| line.count))
+    }
+
+    /// That of their functions.
+    pub fn functions(files: &[File]) -> Self {
+        Self::of(files.iter().flat_map(|file| &file.functions).map(|function| function.calls))
+    }
+
+    /// Rounded down, so that only all is 100%.
+    pub fn percent(self) -> String {
+        format!("{:.1}%", (1000 * self.covered / self.total.max(1)) as f64 / 10.0)
+    }
+}
+
+impl std::fmt::Display for Share {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(&format!("{}/{}", self.covered, self.total))
+    }
+}

@@ -1,0 +1,95 @@
+//! Runs inputs with their lines counted.
+
+use super::files::File;
+use super::{lines, owners, profile};
+use crate::base::events::{Event, Finding};
+use crate::base::units::counted;
+use crate::base::{log, sys, Outcome};
+use crate::compile::Binary;
+use crate::launch::{Invocation, Job, Launcher};
+use anyhow::{ensure, Context, Result};
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+const NO_ROOM: &str = "cannot write temporary files\nCheck the free space in TMPDIR.";
+
+/// The counts that some inputs left.
+pub struct Measurement {
+    /// How many inputs were counted.
+    pub inputs: u64,
+    /// Those that failed, which are counted only if all did.
+    pub failures: Vec<Finding>,
+    pub has_any_passed: bool,
+    profile: PathBuf,
+    _folder: TempDir,
+}
+
+impl Measurement {
+    /// Runs these files, and those in these folders. Gives nothing if there are none.
+    pub fn take(launcher: &Launcher, paths: &[PathBuf]) -> Result<Option<Self>> {
+        let folder = tempfile::tempdir().context(NO_ROOM)?;
+        let mut profile = folder.path().join("all");
+        let (passed, failures) = count(launcher, paths, &profile)?;
+        let inputs = match (passed.len(), failures.len()) {
+            (0, 0) => return Ok(None),
+            (0, all) | (all, 0) => all,
+            // The compiler derives most counts from others, so a run that dies spoils its neighbours'.
+            _ => {
+                let links = folder.path().join("inputs");
+                link(&passed, &links).context(NO_ROOM)?;
+                profile = folder.path().join("passed");
+                count(launcher, &[links], &profile)?.0.len()
+            }
+        };
+        let (inputs, has_any_passed) = (inputs as u64, !passed.is_empty());
+        Ok(Some(Self { inputs, failures, has_any_passed, profile, _folder: folder }))
+    }
+
+    /// The counts of the user's own sources, sorted by package and path.
+    pub fn files(&self, invocation: &Invocation, binary: &Binary) -> Result<Vec<File>> {
+        let owners = owners::of_sources(binary, &invocation.settings);
+        let is_own = |path: &Path| owners.contains_key(path);
+        let mut files = Vec::new();
+        for (path, counts) in
+            profile::read(invocation.target.project, binary, &self.profile, is_own)?
+        {
+            files.push(File {
+                package: owners[&path].clone(),
+                path,
+                lines: lines::count(&counts.regions),
+                functions: counts.functions.into_values().collect(),
+            });
+        }
+        if files.is_empty() {
+            log::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
+        }
+        files.sort_by(|a, b| (&a.package, &a.path).cmp(&(&b.package, &b.path)));
+        Ok(files)
+    }
+}
+
+/// Runs inputs with the counts going to `profile`. Gives those that passed, and the failures.
+fn count(
+    launcher: &Launcher,
+    paths: &[PathBuf],
+    profile: &Path,
+) -> Result<(Vec<PathBuf>, Vec<Finding>)> {
+    let (mut passed, mut failures) = (Vec::new(), Vec::new());
+    let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
+        Event::Progress { status } => {
+            launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))
+        }
+        Event::Passed { file, .. } => passed.push(file),
+        Event::Found { finding } => failures.push(finding),
+        _ => {}
+    })?;
+    ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
+    Ok((passed, failures))
+}
+
+/// Makes a folder that stands for these files, which may be too many for a command line.
+fn link(files: &[PathBuf], folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir(folder)?;
+    let link = |(index, file): (usize, _)| sys::symlink(file, folder.join(index.to_string()));
+    files.iter().enumerate().try_for_each(link)
+}

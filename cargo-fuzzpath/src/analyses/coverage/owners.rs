@@ -1,0 +1,43 @@
+//! Which source files are the user's own, and of which package.
+
+use crate::base::disk;
+use crate::compile::Binary;
+use crate::project::settings::Settings;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// The package of each source that is on a local path, unless it is generated, excluded or ours.
+pub fn of_sources(binary: &Binary, settings: &Settings) -> BTreeMap<PathBuf, String> {
+    // The binary is in TARGET_DIR/TRIPLE/PROFILE, and so is the output of build scripts.
+    let generated = binary.path().parent().and_then(|folder| folder.canonicalize().ok());
+    let mut packages = BTreeMap::new();
+    let mut owner = |file: &Path| {
+        let package = file.ancestors().skip(1).find_map(|folder| {
+            packages.entry(folder.to_owned()).or_insert_with(|| Package::at(folder)).clone()
+        })?;
+        let is_excluded = settings.excluded_crates.contains(&package.library);
+        (!is_excluded && package.name != "fuzzpath").then_some(package.name)
+    };
+    binary
+        .sources()
+        .filter_map(|(file, _)| file.canonicalize().ok())
+        .filter(|file| generated.as_ref().is_none_or(|folder| !file.starts_with(folder)))
+        .filter_map(|file| owner(&file).map(|package| (file, package)))
+        .collect()
+}
+
+#[derive(Clone)]
+struct Package {
+    name: String,
+    /// Its crate's name, as in `use`.
+    library: String,
+}
+
+impl Package {
+    fn at(folder: &Path) -> Option<Self> {
+        let manifest = disk::read_toml(&folder.join("Cargo.toml")).ok()?;
+        let name_in = |table| manifest.get(table)?.get("name")?.as_str();
+        let name = name_in("package")?;
+        Some(Self { name: name.into(), library: name_in("lib").unwrap_or(name).replace('-', "_") })
+    }
+}

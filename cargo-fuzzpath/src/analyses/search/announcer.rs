@@ -1,0 +1,44 @@
+//! Tells of a search's failures, each minimized first if that is wanted.
+
+use super::news::News;
+use crate::analyses::minimize;
+use crate::base::events::Finding;
+use crate::launch::Launcher;
+
+/// What becomes of the other failures that minimizing meets.
+pub enum Others {
+    /// The news names them.
+    Mention,
+    /// The caller gets them, and may yet remove their files as duplicates.
+    Return,
+}
+
+/// The way from a search to whoever listens to it.
+pub struct Announcer<'a> {
+    pub launcher: &'a Launcher<'a>,
+    pub minimizes: bool,
+    pub listener: &'a dyn Fn(News),
+}
+
+impl Announcer<'_> {
+    /// Passes news on as it is.
+    pub fn tell(&self, news: News) {
+        (self.listener)(news);
+    }
+
+    /// Tells of a finding, minimized if that is wanted and can be done. Gives what it told of, and
+    /// the other failures that it left unmentioned.
+    pub fn present(&self, finding: Finding, others: Others) -> (Finding, Vec<Finding>) {
+        let smaller = self.minimizes.then(|| minimize::finding(self.launcher, &finding));
+        let Some((mut minimized, original)) = smaller.flatten() else {
+            self.tell(News::Found(&finding));
+            return (finding, Vec::new());
+        };
+        let others = match others {
+            Others::Mention => Vec::new(),
+            Others::Return => std::mem::take(&mut minimized.others),
+        };
+        self.tell(News::Minimized { minimized: &minimized, original: &original });
+        (minimized.finding, others)
+    }
+}

@@ -1,0 +1,24 @@
+//! What a search tells while it goes on.
+
+use crate::base::events::{Finding, Minimized, Status};
+use std::path::Path;
+
+/// One thing that has just happened.
+pub enum News<'a> {
+    /// This source has `unsafe` code, and no setting speaks of a sanitizer.
+    Unsanitized(&'a Path),
+    /// The search begins, from this many stored files.
+    Started { seed: u64, jobs: u16, files: u64 },
+    /// How far it has come.
+    Progress(&'a Status),
+    /// How far it came.
+    Ended(&'a Status),
+    /// A failure, with its input as it was found.
+    Found(&'a Finding),
+    /// A failure with a smaller input, and where the one that was found went.
+    Minimized { minimized: &'a Minimized, original: &'a Path },
+    /// A failure that an earlier search told of in full.
+    StillFails(&'a Finding),
+    /// This artifact has lost its count, since it passes.
+    Fixed(&'a Path),
+}

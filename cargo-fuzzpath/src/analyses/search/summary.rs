@@ -1,0 +1,41 @@
+//! What came of a search.
+
+use crate::base::events::{Finding, Status};
+
+/// A failure that a search met.
+pub struct Met {
+    /// The one that stands for all with its identity.
+    pub finding: Finding,
+    pub count: u64,
+    /// The count with those of earlier searches.
+    pub total: u64,
+}
+
+impl Met {
+    /// One that has just been met for the first time.
+    pub fn once(finding: Finding) -> Self {
+        Self { finding, count: 1, total: 1 }
+    }
+}
+
+/// The last status of a search, and its failures.
+#[derive(Default)]
+pub struct Summary {
+    pub seed: u64,
+    pub status: Status,
+    pub failures: Vec<Met>,
+    /// Whether the search went on after a failure.
+    pub went_on: bool,
+    /// False if a flag such as `-merge=1` gave the binary another job.
+    pub has_started: bool,
+}
+
+impl Summary {
+    /// Takes in a later search on the same target, after this one found nothing.
+    pub fn extend(&mut self, mut later: Self) {
+        later.status.seconds += self.status.seconds;
+        later.status.runs += self.status.runs;
+        later.status.rejected += self.status.rejected;
+        *self = Self { seed: self.seed, ..later };
+    }
+}

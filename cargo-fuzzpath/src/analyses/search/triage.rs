@@ -1,0 +1,267 @@
+//! Leaves one artifact for each distinct failure that a search goes on after.
+//!
+//! The binary saves and reports the first input of each identity. Whether an older artifact has the
+//! same one is decided by running it, so the answer holds however the code has changed since.
+
+use super::announcer::{Announcer, Others};
+use super::news::News;
+use super::summary::Met;
+use crate::base::events::{Confirmation, Event, Finding, Input};
+use crate::base::interrupt;
+use crate::launch::{Grouping, Job};
+use crate::project::store::counts::{Counts, Entry};
+use crate::project::store::{originals, values};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// How often the counts are stored, and so how many a kill can lose.
+const STORE_EVERY: Duration = Duration::from_secs(10);
+
+struct Row {
+    met: Met,
+    /// As the search knows it. A minimized input may give another, if the first was flaky.
+    identity: String,
+    /// How much of its count is on disk.
+    stored: u64,
+}
+
+/// The distinct failures of one search, and what is known of the artifacts.
+pub struct Triage<'a> {
+    announcer: &'a Announcer<'a>,
+    folder: PathBuf,
+    /// The artifacts from before this search, which are never deleted.
+    older: BTreeSet<String>,
+    /// How the artifacts that were run fail now, if they do.
+    replayed: BTreeMap<String, Option<Finding>>,
+    rows: Vec<Row>,
+    last_stored: Instant,
+    has_warned: bool,
+}
+
+fn name_of(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn names_in(folder: &Path) -> BTreeSet<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .map(|entry| entry.path())
+        .filter(|path| path.is_file())
+        .map(|file| name_of(&file))
+        .collect()
+}
+
+fn is_reproduced(finding: &Finding) -> bool {
+    finding.confirmation == Confirmation::Reproduced
+}
+
+impl<'a> Triage<'a> {
+    /// Takes note of the artifacts that are there before the search starts.
+    pub fn new(announcer: &'a Announcer) -> Self {
+        let folder = announcer.launcher.target().artifacts();
+        Self {
+            announcer,
+            older: names_in(&folder),
+            folder,
+            replayed: BTreeMap::new(),
+            rows: Vec::new(),
+            last_stored: Instant::now(),
+            has_warned: false,
+        }
+    }
+
+    /// Deals with a finding, and with those that minimizing it turns up.
+    pub fn meet(&mut self, finding: Finding) {
+        self.announcer.launcher.status_line().clear();
+        let mut counts = self.open_counts();
+        let mut no_entries = BTreeMap::new();
+        let entries = counts.as_mut().map_or(&mut no_entries, |counts| &mut counts.entries);
+        let mut waiting = vec![finding];
+        while let Some(finding) = waiting.pop() {
+            let identity = finding.identity.clone();
+            let at = self.rows.iter().position(|row| row.identity == identity);
+            if let Some(kept) = at.map(|at| &self.rows[at].met.finding) {
+                if is_reproduced(kept) && kept.file.is_some() {
+                    self.discard(&finding, kept, entries);
+                    continue;
+                }
+            }
+            let (finding, others) = self.choose(finding, entries);
+            // Each of these has failed alone in a process of its own.
+            let confirmation = Confirmation::Reproduced;
+            waiting.extend(others.into_iter().map(|other| Finding { confirmation, ..other }));
+            match at {
+                Some(at) => self.rows[at].met.finding = finding,
+                None => self.rows.push(Row { met: Met::once(finding), identity, stored: 0 }),
+            }
+        }
+        self.store(counts);
+    }
+
+    /// Picks the artifact that stands for a finding's identity, tells of it, and gives it an entry.
+    fn choose(
+        &mut self,
+        finding: Finding,
+        entries: &mut BTreeMap<String, Entry>,
+    ) -> (Finding, Vec<Finding>) {
+        // A file that the user named with a flag is none of our business.
+        if finding.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
+            return self.announcer.present(finding, Others::Return);
+        }
+        let twin = self.twin(&finding, entries);
+        let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&finding.identity);
+        let flaky = entries.iter().find(|(_, entry)| is_flaky_twin(entry));
+        let flaky = flaky.map(|(name, _)| self.folder.join(name));
+        let chosen = match (twin, &flaky) {
+            (Some(twin), _) => twin,
+            (None, Some(file)) if !is_reproduced(&finding) => {
+                let mut known = Finding { file: Some(file.clone()), ..finding.clone() };
+                known.input =
+                    Input { bytes: fs::read(file).unwrap_or_default(), ..Input::default() };
+                known
+            }
+            (None, _) => finding.clone(),
+        };
+        self.discard(&finding, &chosen, entries);
+        let is_listed =
+            chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
+        let (chosen, others) = match is_listed {
+            true => {
+                self.announcer.tell(News::StillFails(&chosen));
+                (chosen, Vec::new())
+            }
+            false => self.announcer.present(chosen, Others::Return),
+        };
+        // An input that fails every time takes the place, and the count, of one that does not.
+        let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
+        let earlier = outdone.and_then(|file| {
+            originals::set_aside(self.announcer.launcher.target(), &file).ok()?;
+            entries.remove(&name_of(&file))
+        });
+        if let Some(file) = &chosen.file {
+            let entry = entries.entry(name_of(file)).or_default();
+            entry.count = entry.count.saturating_add(earlier.map_or(0, |earlier| earlier.count));
+            entry.unreproduced = (!is_reproduced(&chosen)).then_some(finding.identity);
+        }
+        (chosen, others)
+    }
+
+    /// An artifact that fails as this finding does: one that has a count, or else the shortest.
+    fn twin(
+        &mut self,
+        finding: &Finding,
+        entries: &mut BTreeMap<String, Entry>,
+    ) -> Option<Finding> {
+        let own = name_of(finding.file.as_ref()?);
+        if entries.contains_key(&own) && is_reproduced(finding) {
+            return None;
+        }
+        let mut names = names_in(&self.folder);
+        let prefix = own.split_inclusive('-').next()?;
+        names.retain(|name| name.starts_with(prefix) && *name != own);
+        // The others are new findings, which will have their turn.
+        names.retain(|name| self.older.contains(name) || entries.contains_key(name));
+        self.replay(&names);
+        entries.retain(|name, entry| {
+            let passes = self.replayed.get(name).is_some_and(Option::is_none);
+            let is_fixed = passes && entry.unreproduced.is_none();
+            if is_fixed {
+                self.announcer.tell(News::Fixed(&self.folder.join(name)));
+            }
+            !is_fixed
+        });
+        let failing =
+            names.iter().filter_map(|name| Some((name, self.replayed.get(name)?.as_ref()?)));
+        failing
+            .filter(|(_, other)| other.identity == finding.identity)
+            .min_by_key(|(name, other)| (!entries.contains_key(*name), other.input.bytes.len()))
+            .map(|(_, other)| other.clone())
+    }
+
+    fn replay(&mut self, names: &BTreeSet<String>) {
+        let fresh = names.iter().filter(|name| !self.replayed.contains_key(*name));
+        let files: Vec<PathBuf> = fresh.map(|name| self.folder.join(name)).collect();
+        if files.is_empty() || interrupt::has_happened() {
+            return;
+        }
+        let ran = self.announcer.launcher.run(
+            Job::Replay { paths: &files, grouping: Grouping::Alone },
+            |event| match event {
+                Event::Passed { file, .. } => _ = self.replayed.insert(name_of(&file), None),
+                Event::Found { finding } => self
+                    .replayed
+                    .extend(finding.file.as_deref().map(name_of).map(|name| (name, Some(finding)))),
+                _ => {}
+            },
+        );
+        self.warn(ran);
+    }
+
+    /// Deletes a new finding's file, since `kept` stands for it.
+    fn discard(&self, finding: &Finding, kept: &Finding, entries: &BTreeMap<String, Entry>) {
+        let Some(file) = finding.file.as_ref().filter(|_| finding.file != kept.file) else {
+            return;
+        };
+        if !self.older.contains(&name_of(file)) && !entries.contains_key(&name_of(file)) {
+            let _ = fs::remove_file(file);
+            values::forget(&self.folder, &finding.input.bytes);
+        }
+    }
+
+    /// Takes in the search's counts by identity.
+    pub fn count(&mut self, by_identity: &BTreeMap<String, u64>) {
+        for row in &mut self.rows {
+            row.met.count = by_identity.get(&row.identity).copied().unwrap_or(0).max(row.met.count);
+        }
+        if self.last_stored.elapsed() >= STORE_EVERY {
+            self.store_news();
+        }
+    }
+
+    /// Stores the last counts, and gives the failures in the order that they were met.
+    pub fn finish(mut self) -> Vec<Met> {
+        self.store_news();
+        let met = |row: Row| Met { total: row.met.total.max(row.met.count), ..row.met };
+        self.rows.into_iter().map(met).collect()
+    }
+
+    fn store_news(&mut self) {
+        if self.rows.iter().any(|row| row.stored < row.met.count) {
+            let counts = self.open_counts();
+            self.store(counts);
+        }
+    }
+
+    fn open_counts(&mut self) -> Option<Counts> {
+        let counts = Counts::open(&self.folder);
+        self.warn(counts)
+    }
+
+    fn store(&mut self, counts: Option<Counts>) {
+        self.last_stored = Instant::now();
+        let Some(mut counts) = counts else { return };
+        for Row { met, stored, .. } in &mut self.rows {
+            let name = met.finding.file.as_deref().map(name_of);
+            if let Some(entry) = name.and_then(|name| counts.entries.get_mut(&name)) {
+                entry.count = entry.count.saturating_add(met.count - *stored);
+                met.total = entry.count;
+            }
+            *stored = met.count;
+        }
+        if !counts.entries.is_empty() {
+            self.warn(counts.save());
+        }
+    }
+
+    /// Trouble with the counts is no reason to stop, and worth one warning.
+    fn warn<T>(&mut self, result: Result<T>) -> Option<T> {
+        if let Some(error) = result.as_ref().err().filter(|_| !self.has_warned) {
+            self.has_warned = true;
+            self.announcer.launcher.status_line().warn(&format!("{error:#}"));
+        }
+        result.ok()
+    }
+}

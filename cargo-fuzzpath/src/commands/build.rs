@@ -1,0 +1,46 @@
+//! `build`: build targets, and say where their binaries are.
+
+use super::shared::Command;
+use crate::analyses::export;
+use crate::base::Outcome;
+use crate::compile::BuildOptions;
+use crate::launch::{LaunchOptions, Launcher};
+use crate::project::selection;
+use crate::report::{self, Output};
+use anyhow::Result;
+use clap::Args;
+use std::path::PathBuf;
+
+/// Build targets, and print each binary's path
+#[derive(Args)]
+#[command(alias = "b")]
+pub struct Build {
+    /// The target to build [default: all]
+    target: Option<String>,
+    /// Copy the binaries here, with the options, dictionaries and seeds that ClusterFuzz expects
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    build: BuildOptions,
+}
+
+impl Command for Build {
+    fn run(self, out: Output) -> Result<Outcome> {
+        let options = LaunchOptions::from(self.build);
+        for selected in selection::one_or_all(&options.build.location, self.target.as_deref())? {
+            for launcher in Launcher::build_each(&selected, &options, out.for_target())? {
+                let exported = self
+                    .out
+                    .as_deref()
+                    .map(|folder| export::target(&launcher, folder))
+                    .transpose()?;
+                let binary = match &exported {
+                    Some(files) => std::path::absolute(&files.binary)?,
+                    None => launcher.binary().path().to_owned(),
+                };
+                report::targets::built(out, launcher.target(), &binary, exported.as_ref());
+            }
+        }
+        Ok(Outcome::Done)
+    }
+}

@@ -1,0 +1,9 @@
+//! Coverage for the terminal, as a page, and as LCOV.
+
+mod lcov;
+mod page;
+mod terminal;
+
+pub use lcov::tracefile;
+pub use page::page;
+pub use terminal::{conclude, page_written, print, warn_of_failures};

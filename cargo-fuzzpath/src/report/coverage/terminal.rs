@@ -1,0 +1,91 @@
+//! Coverage as a table for the terminal, and as JSON.
+
+use crate::analyses::coverage::{File, Measurement, Share};
+use crate::base::escape::harmless;
+use crate::base::units::counted;
+use crate::base::{log, text};
+use crate::project::Target;
+use crate::report::output::Output;
+use crate::report::{json, place, table};
+use console::style;
+use console::Alignment::{Left, Right};
+use serde_json::{json, Value};
+use std::path::Path;
+use std::slice;
+
+/// How many failing inputs are named.
+const SHOWN_FAILURES: usize = 5;
+
+/// Names the inputs that failed, and says what that means for the counts.
+pub fn warn_of_failures(target: Target, measurement: &Measurement) {
+    let failures = &measurement.failures;
+    let inputs = counted(failures.len() as u64, "input");
+    match (measurement.has_any_passed, failures.len()) {
+        (_, 0) => return,
+        (false, _) => log::warning("every input failed, so counts near a failure may be wrong"),
+        (true, _) => log::warning(&format!("left out {inputs} that failed")),
+    }
+    for finding in failures.iter().take(SHOWN_FAILURES) {
+        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
+        log::note(format_args!("  {file}: {}", place::headline(target, finding)));
+    }
+    if failures.len() > SHOWN_FAILURES {
+        log::note("  … `cargo fuzzpath test` reports them all");
+    }
+}
+
+/// Prints a row for each package, with its files below it, and the total.
+pub fn print(out: Output, target: Target, inputs: u64, files: &[File]) {
+    out.line(format_args!("Coverage of {}, from {}:\n", target.label(), counted(inputs, "input")));
+    let row = |name: String, files: &[File]| {
+        let (lines, functions) = (Share::lines(files), Share::functions(files));
+        [name, lines.to_string(), lines.percent(), functions.to_string(), functions.percent()]
+    };
+    let mut rows = vec![(true, ["", "lines", "", "functions", ""].map(String::from))];
+    for package in files.chunk_by(|a, b| a.package == b.package) {
+        rows.push((true, row(harmless(&package[0].package), package)));
+        for file in package {
+            let name = format!("  {}", text::path(&file.path));
+            rows.push((false, row(name, slice::from_ref(file))));
+        }
+    }
+    rows.push((true, row("total".to_owned(), files)));
+
+    let (are_bold, rows): (Vec<bool>, Vec<_>) = rows.into_iter().unzip();
+    for (line, is_bold) in
+        table::lines([Left, Right, Right, Right, Right], &rows).iter().zip(are_bold)
+    {
+        out.line(if is_bold { style(line).bold() } else { style(line) });
+    }
+}
+
+/// Says where the page is.
+pub fn page_written(out: Output, file: &Path) {
+    out.line(format_args!("\nPage: {}", text::path(file)));
+}
+
+/// Prints the result as JSON, which tells a script that the files it asked for are there.
+pub fn conclude(out: Output, target: Target, measurement: &Measurement, files: &[File]) {
+    let mut result = as_json(files);
+    let failing = measurement.failures.iter().filter_map(|finding| finding.file.as_deref());
+    result["failing_inputs"] = failing.map(json::path).collect();
+    (result["target"], result["inputs"]) = (json!(target.name), json!(measurement.inputs));
+    out.object("coverage", result);
+}
+
+/// The totals, and the same for each file.
+fn as_json(files: &[File]) -> Value {
+    let shares =
+        |files| json!({"lines": Share::lines(files), "functions": Share::functions(files)});
+    let mut all = shares(files);
+    let each = files.iter().map(|file| {
+        let missed = file.lines.iter().filter(|(_, line)| line.count == 0);
+        let mut one = shares(slice::from_ref(file));
+        one["file"] = json::path(&file.path);
+        one["package"] = json!(file.package);
+        one["missed_lines"] = missed.map(|(&number, _)| number).collect();
+        one
+    });
+    all["files"] = each.collect();
+    all
+}

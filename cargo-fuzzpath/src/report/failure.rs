@@ -1,0 +1,160 @@
+//! The report of a failure: what a person needs, in the order that they need it.
+
+use super::output::Output;
+use super::{input, json, place, timeline};
+use crate::base::escape::harmless;
+use crate::base::events::{Confirmation, Finding, Frame};
+use crate::base::text;
+use crate::base::units::counted;
+use crate::launch::Invocation;
+use crate::project::Target;
+use console::style;
+
+const SHOWN_BYTES: usize = 512;
+const SHOWN_LINES: usize = 60;
+const SHOWN_FRAMES: usize = 16;
+
+/// A command that a report suggests for a failing input.
+pub(super) struct NextStep {
+    label: &'static str,
+    verb: &'static str,
+}
+
+pub(super) const REPRODUCE: NextStep = NextStep { label: "Reproduce", verb: "run" };
+pub(super) const MINIMIZE: NextStep = NextStep { label: "Minimize", verb: "tmin" };
+pub(super) const KEEP: NextStep = NextStep { label: "Keep", verb: "keep" };
+const EXPLAIN: NextStep = NextStep { label: "Explain", verb: "explain" };
+
+/// Reports a failure in full, with its input as it was found.
+pub fn found(out: Output, invocation: &Invocation, finding: &Finding) {
+    out.object("failure", json::finding(invocation, finding));
+    describe(out, invocation, finding);
+    let is_flaky = finding.confirmation == Confirmation::NotReproduced;
+    next_steps(
+        out,
+        invocation,
+        finding,
+        if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] },
+    );
+}
+
+/// Reports, in brief, a failure that an earlier search reported in full.
+pub(super) fn known(out: Output, invocation: &Invocation, finding: &Finding) {
+    out.object("failure", json::finding(invocation, finding));
+    out.line(format_args!("\nStill fails: {}", place::headline(invocation.target, finding)));
+    next_steps(out, invocation, finding, &[REPRODUCE]);
+}
+
+/// Prints the failure, its input, its backtrace and its output.
+pub(super) fn describe(out: Output, invocation: &Invocation, finding: &Finding) {
+    out.line(format_args!(
+        "\n{} {}",
+        style("FAILED:").red().bold(),
+        style(place::headline(invocation.target, finding)).bold()
+    ));
+    block(out, &finding.message);
+    if let Some((number, line)) =
+        finding.location.as_ref().and_then(|at| place::source_line(invocation.target, at))
+    {
+        out.line(format_args!(
+            "\n    {} {}",
+            style(format!("{number} |")).dim(),
+            harmless(line.trim())
+        ));
+    }
+    if finding.confirmation != Confirmation::Growth {
+        if let Some(steps) = &finding.input.timeline {
+            heading(out, &timeline::heading(steps));
+            timeline::print(out, steps);
+        } else {
+            heading(out, &format!("Input, {}:", counted(finding.input.bytes.len() as u64, "byte")));
+            block(out, &input::value(&finding.input, SHOWN_BYTES));
+        }
+        backtrace(out, invocation.target, &finding.frames);
+    }
+    if !finding.output.trim().is_empty() {
+        heading(out, "Output:");
+        let lines: Vec<&str> = finding.output.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(2 * SHOWN_LINES)..]
+            .iter()
+            .for_each(|line| out.line(format_args!("    {}", harmless(line))));
+    }
+    out.line("");
+    if let Some(caveat) = caveat(finding.confirmation) {
+        out.line(format_args!("{}\n", style(caveat).yellow()));
+    }
+}
+
+/// Prints where the input is, the commands for these steps, and one to explain it.
+pub(super) fn next_steps(
+    out: Output,
+    invocation: &Invocation,
+    finding: &Finding,
+    steps: &[NextStep],
+) {
+    match &finding.file {
+        Some(file) => {
+            out.line(format_args!("{:<11}{}", "File:", text::path(file)));
+            let comes_back = finding.confirmation != Confirmation::NotReproduced;
+            for NextStep { label, verb } in steps.iter().chain(comes_back.then_some(&EXPLAIN)) {
+                out.line(format_args!(
+                    "{:<11}{}",
+                    format!("{label}:"),
+                    invocation.command(verb, file)
+                ));
+            }
+        }
+        None if finding.confirmation == Confirmation::Growth => {}
+        None => out.line(format_args!(
+            "The input could not be saved. In full, it is:\n{}",
+            input::bytes(&finding.input.bytes, usize::MAX)
+        )),
+    }
+}
+
+fn caveat(confirmation: Confirmation) -> Option<&'static str> {
+    Some(match confirmation {
+        Confirmation::Reproduced => return None,
+        Confirmation::Differed => "Alone in a fresh process, this input failed in another way.",
+        Confirmation::NotReproduced => {
+            "This failure did not reproduce when the input ran alone in a fresh process.\n\
+             It may depend on earlier inputs, on timing or on randomness."
+        }
+        Confirmation::Growth => {
+            "Memory grew over many runs, and no single input is to blame.\n\
+             Look for a leak or an unbounded cache, or raise --memory-limit."
+        }
+        Confirmation::Unchecked => "This failure was not confirmed in a fresh process.",
+    })
+}
+
+fn backtrace(out: Output, target: Target, frames: &[Frame]) {
+    if frames.is_empty() {
+        return;
+    }
+    heading(out, "Backtrace:");
+    let repeats: Vec<&[Frame]> = frames.chunk_by(|a, b| a == b).collect();
+    for same in repeats.iter().take(SHOWN_FRAMES) {
+        let times = if same.len() > 1 { " (recursing)" } else { "" };
+        out.line(format_args!("    {}{times}", place::site(target, &same[0])));
+    }
+    if repeats.len() > SHOWN_FRAMES {
+        out.line("    …");
+    }
+}
+
+fn heading(out: Output, title: &str) {
+    out.line(format_args!("\n{}", style(title).bold()));
+}
+
+fn block(out: Output, text: &str) {
+    for line in text.lines().take(SHOWN_LINES) {
+        out.line(format_args!(
+            "    {}",
+            console::truncate_str(&harmless(line), 4 * SHOWN_BYTES + 8, " …")
+        ));
+    }
+    if let more @ 1.. = text.lines().count().saturating_sub(SHOWN_LINES) {
+        out.line(format_args!("    … {} more", counted(more as u64, "line")));
+    }
+}

@@ -1,0 +1,87 @@
+//! What came of minimizing.
+
+use super::failure::{self, MINIMIZE, REPRODUCE};
+use super::output::Output;
+use super::{json, place, timeline};
+use crate::base::events::Minimized;
+use crate::base::text;
+use crate::base::units::counted;
+use crate::launch::Invocation;
+use serde_json::{json, Value};
+use std::path::Path;
+
+/// Reports on a file that the user had minimized. It `is_unchanged` if the result is the same input.
+pub fn file(out: Output, invocation: &Invocation, minimized: &Minimized, is_unchanged: bool) {
+    if minimized.is_finished && is_unchanged {
+        out.line("No simpler input gives the same failure.");
+    }
+    print(out, invocation, minimized, None);
+    out.object("minimized", as_json(invocation, minimized));
+}
+
+/// Reports a failure that a search found and minimized.
+pub(super) fn finding(
+    out: Output,
+    invocation: &Invocation,
+    minimized: &Minimized,
+    original: &Path,
+) {
+    let mut fields = json::finding(invocation, &minimized.finding);
+    fields["original"] = json::path(original);
+    out.object("failure", fields);
+    print(out, invocation, minimized, Some(original));
+}
+
+/// Prints the result, what else was met, and the next steps.
+fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: Option<&Path>) {
+    let Minimized { from_len, runs, finding, .. } = minimized;
+    let (from, to) = match &minimized.shrinking {
+        Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
+        None => (*from_len, counted(finding.input.bytes.len() as u64, "byte")),
+    };
+    let runs = counted(*runs, "run");
+    let caveat =
+        if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
+    out.line(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
+    minimized.shrinking.iter().for_each(|shrinking| timeline::print_methods(out, shrinking));
+    failure::describe(out, invocation, finding);
+    if let Some([failures, runs]) = minimized.flaky {
+        let share = 100 * failures / runs.max(1);
+        out.line(format_args!(
+            "This failure is flaky: it came back in {failures} of {runs} runs ({share}%).\n"
+        ));
+    }
+    for other in &minimized.others {
+        out.line(format_args!(
+            "Another failure was met on the way: {}\n    saved as {}\n",
+            place::headline(invocation.target, other),
+            other.file.as_deref().map(text::path).unwrap_or_default()
+        ));
+    }
+    let is_done = minimized.is_finished && original.is_none();
+    failure::next_steps(
+        out,
+        invocation,
+        finding,
+        if is_done { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] },
+    );
+    if let Some(original) = original {
+        out.line(format_args!("{:<11}{}", "Original:", text::path(original)));
+    }
+}
+
+fn as_json(invocation: &Invocation, minimized: &Minimized) -> Value {
+    let mut result = json::finding(invocation, &minimized.finding);
+    result["from_length"] = json!(minimized.from_len);
+    result["runs"] = json!(minimized.runs);
+    result["is_finished"] = json!(minimized.is_finished);
+    result["flaky"] =
+        json!(minimized.flaky.map(|[failures, runs]| json!({"failures": failures, "runs": runs})));
+    result["others"] =
+        minimized.others.iter().map(|other| json::finding(invocation, other)).collect();
+    if let Some(shrinking) = &minimized.shrinking {
+        result["from_steps"] = json!(shrinking.from_steps);
+        result["methods"] = timeline::methods_as_json(shrinking);
+    }
+    result
+}

@@ -1,0 +1,66 @@
+//! Standard output, in the form that the user asked for.
+
+use crate::base::escape::{harmless, harmless_json};
+use crate::base::log;
+use crate::launch::Stdout;
+use console::style;
+use serde_json::{json, Value};
+use std::io::Write;
+
+/// The form of a command's results. A report gives both, and this prints one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    Text,
+    /// One object a line.
+    Json,
+}
+
+impl Output {
+    /// Prints a line of the result as text.
+    pub fn line(self, line: impl std::fmt::Display) {
+        if self == Self::Text {
+            print(line);
+        }
+    }
+
+    /// Prints the object `fields`, with a `type` that says what it is.
+    pub fn object(self, kind: &str, mut fields: Value) {
+        if self == Self::Json {
+            fields["type"] = json!(kind);
+            print(harmless_json(&fields.to_string()));
+        }
+    }
+
+    /// Prints an error's causes on one line. The later lines of each, which say what to do, follow.
+    pub fn error(self, error: &anyhow::Error) {
+        let messages: Vec<String> =
+            error.chain().map(|cause| harmless(cause.to_string().trim_end())).collect();
+        let (causes, steps): (Vec<&str>, Vec<&str>) =
+            messages.iter().map(|text| text.split_once('\n').unwrap_or((text, ""))).unzip();
+        log::note(format_args!(
+            "{}: {}",
+            style("error").red().bold().for_stderr(),
+            causes.join(": ")
+        ));
+        steps
+            .iter()
+            .rev()
+            .flat_map(|step| step.lines())
+            .for_each(|line| log::note(format_args!("  {line}")));
+        let help: Vec<&str> = steps.into_iter().rev().filter(|step| !step.is_empty()).collect();
+        self.object("error", json!({"message": causes.join(": "), "help": help.join("\n")}));
+    }
+
+    /// Where a target may print beside these results.
+    pub fn for_target(self) -> Stdout {
+        match self {
+            Self::Text => Stdout::Inherit,
+            Self::Json => Stdout::ToStderr,
+        }
+    }
+}
+
+/// A reader that has left, as `head` does, is no error.
+fn print(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

@@ -1,0 +1,115 @@
+//! What came of running a target's stored inputs.
+
+use super::failure::{self, KEEP, MINIMIZE, REPRODUCE};
+use super::output::Output;
+use super::{input, json, place};
+use crate::analyses::replay::{Remark, Totals};
+use crate::base::escape::harmless;
+use crate::base::events::{Finding, Input};
+use crate::base::units::counted;
+use crate::base::{log, text};
+use crate::launch::Invocation;
+use crate::project::store::values::Record;
+use console::style;
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// How many lines of an old or a new value a warning shows.
+const SHOWN_LINES: usize = 12;
+
+/// The report on one target's files, which grows as they run.
+pub struct Report<'a> {
+    out: Output,
+    invocation: &'a Invocation<'a>,
+    /// The headlines of the failures that have been described in full.
+    described: BTreeSet<String>,
+}
+
+impl<'a> Report<'a> {
+    /// One that has said nothing yet.
+    pub fn new(out: Output, invocation: &'a Invocation) -> Self {
+        Self { out, invocation, described: BTreeSet::new() }
+    }
+
+    /// Tells of one file.
+    pub fn add(&mut self, remark: Remark) {
+        match remark {
+            Remark::Failed(finding) => self.add_failure(finding),
+            Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
+            Remark::Changed { file, record, now } => {
+                warn_of_change(file, record, now);
+                let (target, file) = (self.invocation.target.name, json::path(file));
+                let fields =
+                    json!({"target": target, "file": file, "old": record.value, "new": now.debug});
+                self.out.object("changed_value", fields);
+            }
+        }
+    }
+
+    /// Gives the first file with each failure a full report, and the others a line.
+    fn add_failure(&mut self, finding: &Finding) {
+        let Self { out, invocation, .. } = *self;
+        out.object("failure", json::finding(invocation, finding));
+        let headline = place::headline(invocation.target, finding);
+        if self.described.insert(headline.clone()) {
+            failure::describe(out, invocation, finding);
+            let regressions = invocation.target.regressions();
+            let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
+            let steps = [REPRODUCE, MINIMIZE, KEEP];
+            failure::next_steps(out, invocation, finding, &steps[..if is_kept { 2 } else { 3 }]);
+            return out.line("");
+        }
+        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
+        out.line(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
+    }
+
+    /// Prints the verdict.
+    pub fn finish(self, totals: Totals) {
+        let (out, target) = (self.out, self.invocation.target);
+        let Totals { files, failed, rejected, changed } = totals;
+        out.object(
+            "tested",
+            json!({
+                "package": target.project.package,
+                "target": target.name,
+                "files": files,
+                "failed": failed,
+                "rejected": rejected,
+                "changed": changed,
+            }),
+        );
+        let verdict = match (files, failed) {
+            (0, _) => "no seeds, corpus or saved failures to run".to_owned(),
+            (_, 0) => format!("{} passed", counted(files, "file")),
+            _ => format!("{failed} of {} failed", counted(files, "file")),
+        };
+        let asides = [(rejected, "rejected by the target"), (changed, "with a changed value")];
+        let asides = asides.iter().filter(|(count, _)| *count > 0);
+        let asides: String = asides.map(|(count, what)| format!(", {count} {what}")).collect();
+        out.line(format_args!("{}: {verdict}{asides}", harmless(&target.label())));
+    }
+}
+
+fn warn_of_change(file: &Path, record: &Record, now: &Input) {
+    let excerpt = |value: &str| {
+        let cut = value.lines().nth(SHOWN_LINES).map(|_| "…");
+        let lines = value.lines().take(SHOWN_LINES).chain(cut);
+        lines
+            .map(|line| format!("\n    {}", console::truncate_str(line, 200, "…")))
+            .collect::<String>()
+    };
+    let new = match &now.debug {
+        Some(value) => excerpt(value),
+        None if now.is_undecodable => " nothing: the bytes do not decode".to_owned(),
+        None => excerpt(&input::value(now, 200)),
+    };
+    log::warning(&format!(
+        "{} now decodes to another value, so it may no longer test its failure\n  \
+         Saved as:{}\n  Now:{new}\n  \
+         The target's type has changed. Fuzz for a new input, or accept this value by deleting {}.",
+        text::path(file),
+        excerpt(&record.value),
+        text::path(&record.file)
+    ));
+}

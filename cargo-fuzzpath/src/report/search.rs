@@ -1,0 +1,169 @@
+//! A search while it goes on, and its summary.
+
+use super::output::Output;
+use super::{failure, json, minimized, place, table};
+use crate::analyses::search::{Met, News, Participant, Summary};
+use crate::base::events::Status;
+use crate::base::units::{counted, grouped, show_count, show_duration};
+use crate::base::{log, text, StatusLine};
+use crate::launch::Invocation;
+use crate::project::Target;
+use console::style;
+use console::Alignment::{Left, Right};
+use serde_json::{json, Value};
+
+/// Tells of something that has just happened.
+pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news: News) {
+    match news {
+        News::Unsanitized(file) => log::note(format_args!(
+            "{}: {} has `unsafe` code, and without a sanitizer most memory errors go unseen.\n  \
+             Add `-s address`, or `sanitizer = \"address\"` under [package.metadata.fuzzpath].",
+            style("note").cyan().bold().for_stderr(),
+            text::path(file)
+        )),
+        News::Started { seed, jobs, files } => log::note(format_args!(
+            "Fuzzing {} with seed {seed}{}, from {}",
+            invocation.target.label(),
+            if jobs > 1 { format!(" and {jobs} jobs") } else { String::new() },
+            counted(files, "stored input")
+        )),
+        News::Progress(status) => status_line.show(line(status)),
+        News::Ended(status) => {
+            status_line.clear();
+            log::note(line(status));
+        }
+        News::Found(finding) => failure::found(out, invocation, finding),
+        News::Minimized { minimized, original } => {
+            minimized::finding(out, invocation, minimized, original)
+        }
+        News::StillFails(finding) => failure::known(out, invocation, finding),
+        News::Fixed(file) => log::note(format_args!("{} no longer fails.", text::path(file))),
+    }
+}
+
+/// The status of a search, on one line.
+fn line(status: &Status) -> String {
+    let mut fields = vec![
+        show_duration(status.seconds),
+        format!("{} runs/s", show_count((status.runs as f64 / status.seconds.max(1e-3)) as u64)),
+        format!("edges {}/{}", status.edges, status.total_edges),
+        format!("paths {}", show_count(status.paths)),
+        format!("corpus {}", status.corpus),
+        format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
+        format!("last find {} ago", show_duration(status.seconds_since_find)),
+    ];
+    if status.unstable_edges > 0 {
+        let share = (100 * status.unstable_edges).div_ceil(status.edges.max(status.unstable_edges));
+        fields.push(format!("unstable {share}%"));
+    }
+    if !status.failures.is_empty() {
+        let times = show_count(status.failures.values().sum());
+        fields.push(format!("failures {} distinct of {times}", status.failures.len()));
+    }
+    if status.seconds_stalled >= 1.0 {
+        fields.push(format!("stuck on one input for {}", show_duration(status.seconds_stalled)));
+    } else if let Some(seconds) = status.seconds_to_next_edge {
+        fields.push(format!("next edge in ~{}", show_duration(seconds.max(0.1))));
+    }
+    fields.join(StatusLine::GAP)
+}
+
+/// Concludes a search on one target.
+pub fn summary(out: Output, target: Target, summary: &Summary) {
+    verdict(out, target, summary);
+    out.object("summary", as_json(target, summary));
+}
+
+/// Prints the verdict, unless the report of the only failure has said it all.
+pub fn verdict(out: Output, target: Target, summary: &Summary) {
+    let Status { runs, rejected, seconds, .. } = summary.status;
+    let effort = format!("{} ({})", counted(runs, "run"), show_duration(seconds));
+    if summary.failures.is_empty() && summary.has_started {
+        if runs > 0 && rejected == runs {
+            log::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
+        }
+        out.line(format_args!("No failure in {effort}."));
+    } else if summary.went_on {
+        let distinct = counted(summary.failures.len() as u64, "distinct failure");
+        out.line(format_args!("\n{distinct} in {effort}:\n"));
+        let row = |met: &Met| {
+            let file = met.finding.file.as_deref().map(text::path);
+            let headline = place::headline(target, &met.finding);
+            [grouped(met.count), grouped(met.total), headline, file.unwrap_or_default()]
+        };
+        let columns = [("times", Right), ("in all", Right), ("failure", Left), ("file", Left)];
+        table::print(out, columns, &summary.failures.iter().map(row).collect::<Vec<_>>());
+    }
+}
+
+fn as_json(target: Target, summary: &Summary) -> Value {
+    let failure = |met: &Met| {
+        let finding = &met.finding;
+        json!({
+            "kind": json::kind(finding),
+            "location": finding.location.as_ref().map(|at| json::frame(target, at)),
+            "file": finding.file.as_deref().map(json::path),
+            "count": met.count,
+            "total_count": met.total,
+        })
+    };
+    let status = &summary.status;
+    json!({
+        "package": target.project.package,
+        "target": target.name,
+        "seed": summary.seed,
+        "seconds": status.seconds,
+        "runs": status.runs,
+        "rejected": status.rejected,
+        "edges": status.edges,
+        "unstable_edges": status.unstable_edges,
+        "total_edges": status.total_edges,
+        "corpus": status.corpus,
+        "failures": summary.failures.iter().map(failure).collect::<Value>(),
+    })
+}
+
+/// Concludes the searches of targets that took turns.
+pub fn summaries(out: Output, participants: &[Participant]) {
+    for Participant { target, summary, error, .. } in participants {
+        let mut fields = match summary {
+            Some(summary) => as_json(*target, summary),
+            None => {
+                json!({"package": target.project.package, "target": target.name, "failures": []})
+            }
+        };
+        fields["error"] = json!(error);
+        out.object("summary", fields);
+    }
+    out.line("");
+    let columns = [
+        ("target", Left),
+        ("time", Right),
+        ("runs", Right),
+        ("edges", Right),
+        ("corpus", Right),
+        ("result", Left),
+    ];
+    table::print(out, columns, &participants.iter().map(row).collect::<Vec<_>>());
+}
+
+fn row(Participant { target, summary, error, .. }: &Participant) -> [String; 6] {
+    let verdict = match (error, summary) {
+        (Some(error), _) => format!("error: {error}"),
+        (None, None) => "not run".to_owned(),
+        (None, Some(summary)) => match &summary.failures[..] {
+            [] if summary.status.rejected == summary.status.runs.max(1) => {
+                "every input was rejected".to_owned()
+            }
+            [] => "no failure".to_owned(),
+            [only] => format!("FAILED: {}", place::headline(*target, &only.finding)),
+            all => format!("FAILED: {}", counted(all.len() as u64, "distinct failure")),
+        },
+    };
+    let figures = summary.as_ref().map(|Summary { status, .. }| {
+        let edges = format!("{}/{}", status.edges, status.total_edges);
+        [show_duration(status.seconds), grouped(status.runs), edges, grouped(status.corpus)]
+    });
+    let [time, runs, edges, corpus] = figures.unwrap_or_default();
+    [target.label(), time, runs, edges, corpus, verdict]
+}
