@@ -29,7 +29,7 @@ pub fn target(launcher: &Launcher, out: &Path) -> Result<Exported> {
     let name = file_name(&target.label());
     let path = |suffix: &str| out.join(format!("{name}{suffix}"));
     // The binary reads the dictionaries, so a bad line is found now and not on the cluster.
-    let words = launcher.words()?;
+    let words = launcher.dictionary()?;
     let seeds = seeds(&[target.seeds(), target.regressions(), target.corpus()]);
     let exported = Exported {
         binary: path(""),

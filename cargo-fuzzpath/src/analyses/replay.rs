@@ -28,7 +28,7 @@ pub enum Remark<'a> {
     Changed { file: &'a Path, record: &'a Record, now: &'a Input },
 }
 
-/// Runs the regressions, artifacts, seeds and corpus. After an error, the totals are those up to it.
+/// Runs the regressions, artifacts, seeds and corpus. An error leaves the totals so far.
 pub fn stored(launcher: &Launcher, listener: &mut dyn FnMut(Remark)) -> (Result<()>, Totals) {
     let mut replay = Replay { launcher, listener, totals: Totals::default() };
     (replay.run_all(), replay.totals)

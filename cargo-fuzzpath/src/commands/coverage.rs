@@ -4,7 +4,7 @@ use super::shared::{destination, Command};
 use crate::analyses::coverage::Measurement;
 use crate::base::{text, Outcome};
 use crate::launch::{LaunchOptions, Launcher};
-use crate::project::selection;
+use crate::project::{selection, Target};
 use crate::report::{self, Output};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -39,28 +39,21 @@ impl Command for Coverage {
             inputs = vec![target.seeds(), target.corpus()];
             inputs.retain(|folder| folder.is_dir());
         }
-        let no_inputs = || {
-            let run = text::command(["cargo", "fuzzpath", "run", &target.label()]);
-            format!(
-            "there are no inputs to run\nGrow a corpus with `{run}`, or name a folder of inputs."
-        )
-        };
-        inputs.first().with_context(no_inputs)?;
+        inputs.first().with_context(|| no_inputs(target))?;
         let html = destination::page(html, target.page("index.html"), &project, &inputs)?;
         if let Some(file) = &self.lcov {
             destination::prepare("--lcov", file, &project, &inputs)?;
         }
 
         let launcher = Launcher::build_counting_lines(target, launch, out.for_target())?;
-        let measurement = Measurement::take(&launcher, &inputs)?.with_context(no_inputs)?;
+        let measurement =
+            Measurement::take(&launcher, &inputs)?.with_context(|| no_inputs(target))?;
         report::coverage::warn_of_failures(target, &measurement);
         let files = measurement.files(launcher.invocation(), launcher.binary())?;
         report::coverage::print(out, target, measurement.inputs, &files);
         if let Some(file) = &html {
-            destination::write(
-                file,
-                &report::coverage::page(target.name, measurement.inputs, &files),
-            )?;
+            let page = report::coverage::page(target.name, measurement.inputs, &files);
+            destination::write(file, &page)?;
             report::coverage::page_written(out, file);
         }
         if let Some(file) = &self.lcov {
@@ -69,4 +62,9 @@ impl Command for Coverage {
         report::coverage::conclude(out, target, &measurement, &files);
         Ok(Outcome::Done)
     }
+}
+
+fn no_inputs(target: Target) -> String {
+    let run = text::command(["cargo", "fuzzpath", "run", &target.label()]);
+    format!("there are no inputs to run\nGrow a corpus with `{run}`, or name a folder of inputs.")
 }

@@ -21,14 +21,14 @@ pub fn build(
     purpose: Purpose,
 ) -> Result<BTreeMap<String, PathBuf>> {
     let (mut cargo, runtime) = command(targets, settings, options, purpose)?;
-    let mut reported = run(&mut cargo)?;
+    let mut account = run(&mut cargo)?;
     let is_astray = |script: &&BuildScript| !linkage::links(script, &runtime);
-    if let Some(script) = reported.fuzzer_script.as_ref().filter(is_astray) {
+    if let Some(script) = account.fuzzer_script.as_ref().filter(is_astray) {
         linkage::forget(script);
-        reported = run(&mut cargo)?;
-        ensure!(reported.fuzzer_script.as_ref().filter(is_astray).is_none(), linkage::refusal());
+        account = run(&mut cargo)?;
+        ensure!(account.fuzzer_script.as_ref().filter(is_astray).is_none(), linkage::refusal());
     }
-    let Reported { binaries, crates, is_success, .. } = reported;
+    let Account { binaries, crates, is_success, .. } = account;
     if !is_success {
         let what = match targets {
             [only] => format!("the target `{}`", only.name),
@@ -89,9 +89,9 @@ fn command(
     Ok((cargo, runtime))
 }
 
-/// What one run of cargo reported.
+/// What one run of cargo told.
 #[derive(Default)]
-struct Reported {
+struct Account {
     binaries: BTreeMap<String, PathBuf>,
     crates: Vec<String>,
     /// What the build script of libfuzzer-sys ordered.
@@ -99,25 +99,25 @@ struct Reported {
     is_success: bool,
 }
 
-fn run(cargo: &mut Command) -> Result<Reported> {
-    let (reported, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
-        let (output, mut reported) = (cargo.stdout.take().into_iter(), Reported::default());
+fn run(cargo: &mut Command) -> Result<Account> {
+    let (account, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
+        let (output, mut account) = (cargo.stdout.take().into_iter(), Account::default());
         let messages = output.flat_map(|out| Message::parse_stream(BufReader::new(out)));
         for message in messages.map_while(Result::ok) {
             match message {
                 Message::CompilerArtifact(one) => {
-                    reported.crates.push(one.target.name.replace('-', "_"));
-                    reported
+                    account.crates.push(one.target.name.replace('-', "_"));
+                    account
                         .binaries
                         .extend(one.executable.map(|file| (one.target.name, file.into())));
                 }
                 Message::BuildScriptExecuted(script) if linkage::is_its_script(&script) => {
-                    reported.fuzzer_script = Some(script)
+                    account.fuzzer_script = Some(script)
                 }
                 _ => {}
             }
         }
-        reported
+        account
     })?;
-    Ok(Reported { is_success: status.success(), ..reported })
+    Ok(Account { is_success: status.success(), ..account })
 }

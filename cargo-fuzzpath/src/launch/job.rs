@@ -6,8 +6,8 @@ use std::time::Duration;
 /// A job whose results come as events.
 #[derive(Clone, Copy)]
 pub enum Job<'a> {
-    /// Fuzz from these folders. Finds go to the first if it `saves_finds`, and failing inputs to the
-    /// target's artifacts.
+    /// Fuzz from these folders. Finds go to the first if it `saves_finds`, and failing inputs to
+    /// the target's artifacts.
     Search { folders: &'a [PathBuf], options: SearchOptions<'a>, saves_finds: bool },
     /// Run files with the target's output shown, up to the first that fails.
     Reproduce { files: &'a [PathBuf], options: SearchOptions<'a> },

@@ -127,7 +127,7 @@ impl<'a> Launcher<'a> {
     }
 
     /// The words that a search would use, as one dictionary in the plainest syntax.
-    pub fn words(&self) -> Result<Vec<u8>> {
+    pub fn dictionary(&self) -> Result<Vec<u8>> {
         let Some(arguments) = Arguments::words(&self.invocation.settings, &self.binary) else {
             return Ok(Vec::new());
         };
@@ -188,8 +188,8 @@ impl<'a> Launcher<'a> {
         heard
     }
 
-    /// Any job may save an input, since the user's flags can change what it does. The finding matters
-    /// more than the record of its value, so an error here is only a warning.
+    /// Any job may save an input, since the user's flags can change what it does. The finding
+    /// matters more than the record of its value, so an error here is only a warning.
     fn record_value(&self, event: &Event) {
         if let Event::Found { finding }
         | Event::Survived { finding }

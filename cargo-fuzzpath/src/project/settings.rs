@@ -64,7 +64,7 @@ pub struct Limits {
 #[derive(Args, Clone)]
 pub struct Features {
     /// Features of the fuzz package to turn on
-    #[arg(long = "features", id = "features", value_name = "FEATURES")]
+    #[arg(long = "features", value_name = "FEATURES")]
     pub lists: Vec<String>,
     /// Turn on all of its features
     #[arg(long)]

@@ -20,8 +20,11 @@ pub(super) struct NextStep {
     verb: &'static str,
 }
 
+/// Runs it again.
 pub(super) const REPRODUCE: NextStep = NextStep { label: "Reproduce", verb: "run" };
+/// Shrinks it.
 pub(super) const MINIMIZE: NextStep = NextStep { label: "Minimize", verb: "tmin" };
+/// Makes it a regression.
 pub(super) const KEEP: NextStep = NextStep { label: "Keep", verb: "keep" };
 const EXPLAIN: NextStep = NextStep { label: "Explain", verb: "explain" };
 
@@ -30,12 +33,8 @@ pub fn found(out: Output, invocation: &Invocation, finding: &Finding) {
     out.object("failure", json::finding(invocation, finding));
     describe(out, invocation, finding);
     let is_flaky = finding.confirmation == Confirmation::NotReproduced;
-    next_steps(
-        out,
-        invocation,
-        finding,
-        if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] },
-    );
+    let steps: &[NextStep] = if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] };
+    next_steps(out, invocation, finding, steps);
 }
 
 /// Reports, in brief, a failure that an earlier search reported in full.

@@ -10,7 +10,7 @@ use crate::launch::Invocation;
 use serde_json::{json, Value};
 use std::path::Path;
 
-/// Reports on a file that the user had minimized. It `is_unchanged` if the result is the same input.
+/// Reports on a file that the user named. It `is_unchanged` if the result has the same bytes.
 pub fn file(out: Output, invocation: &Invocation, minimized: &Minimized, is_unchanged: bool) {
     if minimized.is_finished && is_unchanged {
         out.line("No simpler input gives the same failure.");

@@ -1,5 +1,6 @@
-//! Renders results as text, JSON and pages. Whatever came from a user or a target stays text in each.
+//! Renders results as text, JSON and pages. What came from a user or a target stays text.
 
+pub mod completions;
 pub mod coverage;
 pub mod cull;
 pub mod explanation;

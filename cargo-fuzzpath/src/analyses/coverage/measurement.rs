@@ -33,7 +33,7 @@ impl Measurement {
         let inputs = match (passed.len(), failures.len()) {
             (0, 0) => return Ok(None),
             (0, all) | (all, 0) => all,
-            // The compiler derives most counts from others, so a run that dies spoils its neighbours'.
+            // Most counts are derived from others, so a run that dies spoils its neighbours'.
             _ => {
                 let links = folder.path().join("inputs");
                 link(&passed, &links).context(NO_ROOM)?;

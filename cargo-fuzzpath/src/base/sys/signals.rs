@@ -5,7 +5,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::io;
 
-/// Calls `handler`, on a thread of its own, for each Ctrl-C, request to end or loss of the terminal.
+/// Has a thread call `handler` for each Ctrl-C, request to end or loss of the terminal.
 pub fn on_interrupt(handler: fn()) -> io::Result<()> {
     let wanted = [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
     let mut signals = Signals::new(wanted)?;

@@ -3,10 +3,9 @@
 use super::shared::Command;
 use super::Cli;
 use crate::base::Outcome;
-use crate::report::Output;
+use crate::report::{self, Output};
 use anyhow::Result;
 use clap::{Args, CommandFactory, ValueEnum};
-use serde_json::json;
 
 /// clap completes a program of one word. Each shell's own part hands it what follows `cargo`, and
 /// adds the names of the targets.
@@ -46,8 +45,7 @@ impl Command for Completions {
         let mut generated = Vec::new();
         clap_complete::generate(generator, &mut command, PROGRAM, &mut generated);
         let script = format!("{}\n{own_part}", String::from_utf8(generated)?);
-        out.object("completions", json!({"shell": generator.to_string(), "script": script}));
-        out.line(script.trim_end());
+        report::completions::script(out, &generator.to_string(), &script);
         Ok(Outcome::Done)
     }
 }

@@ -20,6 +20,7 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// One that has written nothing yet.
     pub fn new(api: &'a Api) -> Self {
         let variables = ["data", "text", "item"].map(Into::into).into();
         Self { api, lines: Vec::new(), guesses: 0, variables, depth: 0 }

@@ -35,6 +35,7 @@ pub struct Attributes {
 }
 
 impl Attributes {
+    /// Reads them as a build with these features would.
     pub fn read(attributes: &[Attribute], features: &BTreeSet<String>) -> Self {
         let mut all = Self::default();
         attributes.iter().for_each(|attribute| all.add(&attribute.meta, features));

@@ -23,10 +23,12 @@ pub struct Consumer<'a> {
 }
 
 impl<'a> Consumer<'a> {
+    /// Goes on from the lines that `writer` has.
     pub fn new(writer: Writer<'a>, graph: &'a Graph, feed: &'a Feed) -> Self {
         Self { writer, graph, feed, called: Vec::new(), is_handed_over: false }
     }
 
+    /// Writes a call, and the use of what it returns.
     pub fn consume(&mut self, call: &str, output: Option<&Shape>) {
         let Some(output) = output else { return self.writer.lines.push(format!("{call};")) };
         // What was made from a slice and could fail has been parsed. A reader may have given no

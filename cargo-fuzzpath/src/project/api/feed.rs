@@ -103,6 +103,7 @@ impl Feed {
         Some(Self { input, value, borrow: "", decides: None, traits })
     }
 
+    /// Whether the input is given as a reader.
     pub fn is_reader(&self) -> bool {
         self.traits.contains(&"Read")
     }

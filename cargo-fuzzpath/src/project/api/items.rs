@@ -22,6 +22,7 @@ pub enum Definition {
     Foreign(Vec<String>),
 }
 
+/// All that a library declares.
 #[derive(Default)]
 pub struct Items {
     /// The first is the library's root.
@@ -35,6 +36,7 @@ pub struct Items {
     pub crates: Vec<(String, Id)>,
 }
 
+/// A module, with the names that it binds.
 pub struct Module {
     pub parent: Option<Id>,
     pub root: Id,
@@ -52,6 +54,7 @@ pub struct Binding {
     pub source: Source,
 }
 
+/// Where a name comes from.
 pub enum Source {
     Defined(Definition),
     Import(Vec<String>),
@@ -72,6 +75,7 @@ pub struct TypeItem {
     pub plain_variant: Option<String>,
 }
 
+/// A function or a method.
 pub struct Function {
     pub module: Id,
     /// The `impl` that it is in.
@@ -81,6 +85,7 @@ pub struct Function {
     pub body: TokenStream,
 }
 
+/// An `impl` block, as it is written.
 pub struct Impl {
     pub module: Id,
     pub generics: Generics,
@@ -91,6 +96,7 @@ pub struct Impl {
 }
 
 impl Items {
+    /// Parses a library's source.
     pub fn read(library: &Library) -> Self {
         let mut items = Self::default();
         items.read_crate(library);

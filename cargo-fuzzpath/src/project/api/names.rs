@@ -32,6 +32,7 @@ pub struct Names {
 }
 
 impl Names {
+    /// Follows the imports and re-exports of these items.
     pub fn resolve(items: &Items, crate_name: &str) -> Self {
         let scopes = vec![BTreeMap::new(); items.modules.len()];
         let mut names = Self { scopes, public: BTreeMap::new() };

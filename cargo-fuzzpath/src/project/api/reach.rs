@@ -40,6 +40,7 @@ struct Node {
 pub struct Graph(Vec<Node>);
 
 impl Graph {
+    /// Finds what each function of a library refers to.
     pub fn new(api: &Api) -> Self {
         let mut methods: BTreeMap<String, Vec<(Id, Id)>> = BTreeMap::new();
         for (id, function) in api.items.functions.iter().enumerate() {

@@ -137,6 +137,7 @@ impl Place<'_> {
         self
     }
 
+    /// What a type that is written here means.
     pub fn shape(&self, of: &Type) -> Shape {
         let boxed = |inner| Box::new(self.shape(inner));
         match of {

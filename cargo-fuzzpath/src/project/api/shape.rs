@@ -27,6 +27,7 @@ impl Shape {
         }
     }
 
+    /// Whether this is the standard type or trait of that name.
     pub fn is(&self, name: &str) -> bool {
         matches!(self, Shape::Named(own, _) if own == name)
     }

@@ -23,23 +23,19 @@ pub struct Row {
 }
 
 /// A row for each decisive byte or step.
-pub fn rows(explanation: &Explanation) -> impl Iterator<Item = Row> + '_ {
+pub fn rows(Explanation { curve, .. }: &Explanation) -> impl Iterator<Item = Row> + '_ {
     let shown = |rate: Option<Rate>| rate.map_or("?".to_owned(), percent);
-    explanation.curve.decisive.iter().map(move |&at| Row {
+    curve.decisive.iter().map(move |&at| Row {
         at,
-        jump: format!(
-            "{} → {}",
-            shown(explanation.curve.at(at)),
-            shown(explanation.curve.at(at + 1))
-        ),
-        alone: shown(explanation.curve.alone.get(&at).copied()),
+        jump: format!("{} → {}", shown(curve.at(at)), shown(curve.at(at + 1))),
+        alone: shown(curve.alone.get(&at).copied()),
     })
 }
 
 /// What the curve shows, a sentence or two at a time.
-pub fn sentences(explanation: &Explanation) -> Vec<String> {
-    let (curve, noun) = (&explanation.curve, explanation.history.noun());
-    if explanation.history.len() == 0 {
+pub fn sentences(Explanation { history, curve, extent, .. }: &Explanation) -> Vec<String> {
+    let noun = history.noun();
+    if history.len() == 0 {
         return vec![format!("The input has no {noun}s, so none of them decides anything.")];
     }
     let Some(start) = curve.at(0) else { return Vec::new() };
@@ -67,37 +63,38 @@ pub fn sentences(explanation: &Explanation) -> Vec<String> {
     if !unseen.is_empty() {
         sentences.push(format!(
             "Where the failure is too rare for the curve to move, one {noun} was redrawn at a \
-                 time: it needs {}.",
-            list(&explanation.history, &unseen)
+             time: it needs {}.",
+            list(history, &unseen)
         ));
     }
     if !curve.rises.is_empty() {
-        sentences
-            .push(format!("The chance jumps at {}.", list(&explanation.history, &curve.rises)));
+        sentences.push(format!("The chance jumps at {}.", list(history, &curve.rises)));
     }
     if !curve.falls.is_empty() {
-        sentences.push(format!("It drops at {}.", list(&explanation.history, &curve.falls)));
+        sentences.push(format!("It drops at {}.", list(history, &curve.falls)));
     }
-    if curve.decisive.is_empty() && explanation.extent.is_finished {
+    if curve.decisive.is_empty() && extent.is_finished {
         sentences.push(format!("No single {noun} makes a clear difference."));
     }
     if let Some(point) = inevitable {
-        let last = list(&explanation.history, &[point.kept - 1]);
-        sentences.push(match explanation.history.len() - point.kept {
-                0 => format!("The failure is not certain before the last {noun}."),
-                left => format!(
-                    "After {last}, with {} to go, the failure is inevitable: all {} random futures failed.",
-                    counted(left as u64, noun),
-                    point.rate.samples
-                ),
-            });
+        let last = list(history, &[point.kept - 1]);
+        sentences.push(match history.len() - point.kept {
+            0 => format!("The failure is not certain before the last {noun}."),
+            left => format!(
+                "After {last}, with {} to go, the failure is inevitable: all {} random futures failed.",
+                counted(left as u64, noun),
+                point.rate.samples
+            ),
+        });
     }
     sentences
 }
 
 /// What limits the result.
 pub fn caveats(explanation: &Explanation) -> Vec<String> {
-    let (unchanged, mut caveats) = (explanation.curve.unchanged, Vec::new());
+    let Explanation { curve, failure, other_failures, extent, history, divergence, .. } =
+        explanation;
+    let (unchanged, mut caveats) = (curve.unchanged, Vec::new());
     if unchanged.samples > 0 && !unchanged.is_certain() {
         caveats.push(format!(
             "This failure is flaky: the input as it is failed in {} of {} runs ({}).",
@@ -106,41 +103,43 @@ pub fn caveats(explanation: &Explanation) -> Vec<String> {
             percent(unchanged)
         ));
     }
-    if explanation.failure.kind == "timeout" {
+    if failure.kind == "timeout" {
         caveats.push("A run counts as a hang long before the real time limit.".to_owned());
     }
-    if explanation.other_failures > 0 {
-        let runs = counted(explanation.other_failures, "run");
+    if *other_failures > 0 {
+        let runs = counted(*other_failures, "run");
         caveats.push(format!("{runs} failed in another way, which does not count."));
     }
-    if explanation.extent.untried > 0 {
+    if extent.untried > 0 {
         caveats.push(format!(
             "So much matters that the first {} were not redrawn one at a time. Minimize the \
-                 input first.",
-            counted(explanation.extent.untried as u64, explanation.history.noun())
+             input first.",
+            counted(extent.untried as u64, history.noun())
         ));
     }
-    if explanation.divergence.as_ref().is_some_and(|divergence| divergence.is_unstable) {
+    if divergence.as_ref().is_some_and(|divergence| divergence.is_unstable) {
         let doubt = "Runs of the same input take different paths, so the branch may mislead.";
         caveats.push(doubt.to_owned());
     }
-    if !explanation.extent.is_finished {
+    if !extent.is_finished {
         caveats.push(format!(
             "Stopped early, so the intervals are wide and decisive {}s may be missing. \
-                 A longer --time or a minimized input helps.",
-            explanation.history.noun()
+             A longer --time or a minimized input helps.",
+            history.noun()
         ));
     }
     caveats
 }
 
 /// How the nearest passing input differs, and whether its path does.
-pub fn comparison(explanation: &Explanation) -> Option<String> {
-    let nearest = explanation.nearest.as_ref()?;
-    let changed = list(&explanation.history, &nearest.changed.clone().collect::<Vec<_>>());
+pub fn comparison(
+    Explanation { nearest, history, divergence, .. }: &Explanation,
+) -> Option<String> {
+    let nearest = nearest.as_ref()?;
+    let changed = list(history, &nearest.changed.clone().collect::<Vec<_>>());
     let instead = nearest.instead.as_ref().map(|text| format!(", where it has {text}"));
     let change = changed + &instead.unwrap_or_default();
-    let paths = match explanation.divergence {
+    let paths = match divergence {
         Some(_) => "The two runs first part here:",
         None => "No branch was found at which the two runs part.",
     };
@@ -148,8 +147,10 @@ pub fn comparison(explanation: &Explanation) -> Option<String> {
 }
 
 /// The branch, and where each run goes from it.
-pub fn ways(explanation: &Explanation) -> Vec<(&'static str, Result<&Frame, &'static str>)> {
-    explanation.divergence.as_ref().map_or(Vec::new(), |divergence| {
+pub fn ways(
+    Explanation { divergence, .. }: &Explanation,
+) -> Vec<(&'static str, Result<&Frame, &'static str>)> {
+    divergence.as_ref().map_or(Vec::new(), |divergence| {
         vec![
             ("Branch:", Ok(&divergence.branch)),
             ("Failing:", divergence.failing.as_ref().ok_or("fails before another branch")),
