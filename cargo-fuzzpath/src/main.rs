@@ -1,13 +1,16 @@
 //! `cargo fuzzpath`: finds the fuzz project, builds its targets, runs them and reports.
 //!
 //! The modules are layers, and each uses only those to its left:
-//! `base ← project ← compile ← launch ← analyses ← report ← commands`.
+//! `common ← base ← project ← compile ← launch ← analyses ← report ← commands`.
 
 #![forbid(unsafe_code)]
 
 mod analyses;
 mod base;
 mod commands;
+#[allow(dead_code, reason = "the runtime uses the rest")]
+#[path = "../embedded/runtime/common/mod.rs"]
+mod common;
 mod compile;
 mod launch;
 mod project;

@@ -28,4 +28,5 @@ mod search;
 mod settings;
 mod signals;
 mod stateful;
+mod structure;
 mod support;

@@ -99,8 +99,8 @@ fn a_search_ends_at_its_time_limit_or_on_a_plateau() {
 fn our_own_parsers_survive_fuzzing() {
     let project = Sandbox::of("tests/fixtures/own");
     for source in [
-        "runtime/src/engine/dictionary_file.rs",
-        "runtime/src/sanitizer_report.rs",
+        "runtime/src/input/dictionary_file.rs",
+        "runtime/src/process/sanitizer_report.rs",
         "runtime/harness/src/format.rs",
         "cargo-fuzzpath/src/base/units.rs",
     ] {
@@ -110,6 +110,11 @@ fn our_own_parsers_survive_fuzzing() {
             std::fs::read(repository().join(source)).unwrap(),
         );
     }
+    std::os::unix::fs::symlink(
+        repository().join("runtime/src/common"),
+        project.path("fuzz_targets/common"),
+    )
+    .unwrap();
     project.run("run --seed 1 --runs 1000000").exits(0);
     assert!(project.files("corpus/own_parsers").len() > 100);
 }

@@ -3,9 +3,10 @@
 //! The folder is never replaced or rewritten. Files are only unlinked, once all have been judged,
 //! and any part of those can go without the rest, so no moment is a bad one to be killed at.
 
-use crate::base::events::{Culled, Event, Finding};
 use crate::base::units::counted;
 use crate::base::{disk, interrupt, log, sys, text, Outcome, StatusLine};
+use crate::common::events::{Culled, Event};
+use crate::common::failure::Failure;
 use crate::launch::{Job, Launcher};
 use anyhow::{bail, Context, Result};
 use std::fs::{self, File};
@@ -21,7 +22,7 @@ pub struct Thinned {
     pub culled: Culled,
     pub removed: u64,
     /// The files that fail, each with its failure.
-    pub failing: Vec<(PathBuf, Finding)>,
+    pub failing: Vec<(PathBuf, Failure)>,
     /// False if some files were not judged.
     pub is_finished: bool,
 }
@@ -35,8 +36,8 @@ pub fn corpus(launcher: &Launcher, folder: &Path) -> Result<(Outcome, Option<Thi
         Event::Surveying { done, files } => {
             status_line.show(format!("ran {done} of {}", counted(files, "file")))
         }
-        Event::SetAside { file, finding } => failing.push((file, finding)),
-        Event::Culled(result) => culled = Some(result),
+        Event::SetAside { file, failure } => failing.push((file, failure)),
+        Event::Culled { culled: result } => culled = Some(result),
         _ => {}
     })?;
     let Some(culled) = culled else { return Ok((outcome, None)) };

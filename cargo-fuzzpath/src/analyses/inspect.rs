@@ -1,6 +1,7 @@
 //! Asks a target about one input.
 
-use crate::base::events::{Event, Finding, Input};
+use crate::common::events::Event;
+use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Job, Launcher};
 use anyhow::Result;
 use std::path::Path;
@@ -17,15 +18,15 @@ pub fn decode(launcher: &Launcher, input: &Path) -> Result<Option<Input>> {
 }
 
 /// The failure that a file gives in a fresh process, if any.
-pub fn failure(launcher: &Launcher, input: &Path) -> Result<Option<Finding>> {
-    let mut failure = None;
+pub fn failure(launcher: &Launcher, input: &Path) -> Result<Option<Failure>> {
+    let mut found = None;
     launcher.run(
         Job::Replay { paths: &[input.to_owned()], grouping: Grouping::Alone },
         |event| {
-            if let Event::Found { finding } = event {
-                failure = Some(finding);
+            if let Event::Found { failure } = event {
+                found = Some(failure);
             }
         },
     )?;
-    Ok(failure)
+    Ok(found)
 }

@@ -1,8 +1,9 @@
 //! Has a target minimize a file, or what a search has just found.
 
-use crate::base::events::{Confirmation, Event, Finding, Minimized};
 use crate::base::units::{counted, show_duration};
 use crate::base::{atomic, disk, interrupt, log, Outcome};
+use crate::common::events::{Event, Minimized};
+use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::launch::{Job, Launcher};
 use crate::project::store::originals;
 use anyhow::Result;
@@ -10,8 +11,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// How long a search spends on each finding.
-const TIME_FOR_A_FINDING: Duration = Duration::from_secs(3);
+/// How long a search spends on each failure.
+const TIME_FOR_A_FAILURE: Duration = Duration::from_secs(3);
 
 /// Minimizes a file into `output`, or else into the target's artifacts. There can be a result even
 /// after an error.
@@ -24,10 +25,10 @@ pub fn file(
     run(launcher, Job::Minimize { input, time, output })
 }
 
-/// Puts a smaller input in a new finding's place, and says where the original went.
+/// Puts a smaller input in a new failure's place, and says where the original went.
 ///
-/// Gives nothing, and leaves the finding as it is, if that cannot be done.
-pub fn finding(launcher: &Launcher, found: &Finding) -> Option<(Minimized, PathBuf)> {
+/// Gives nothing, and leaves the failure as it is, if that cannot be done.
+pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf)> {
     let file = found.file.as_ref()?;
     if found.confirmation != Confirmation::Reproduced
         && found.confirmation != Confirmation::NotReproduced
@@ -38,26 +39,22 @@ pub fn finding(launcher: &Launcher, found: &Finding) -> Option<(Minimized, PathB
     let original = originals::keep(launcher.target(), file, &found.input.bytes)
         .inspect_err(|error| log::warning(&format!("{error:#}")))
         .ok()?;
-    let is_hang = found.kind == "timeout";
-    let job = Job::MinimizeFinding { input: &original, time: TIME_FOR_A_FINDING, is_hang };
+    let is_hang = found.kind() == Kind::Timeout;
+    let job = Job::MinimizeFound { input: &original, time: TIME_FOR_A_FAILURE, is_hang };
     let (outcome, minimized) = run(launcher, job);
     if let (Err(error), Confirmation::Reproduced) = (outcome, found.confirmation) {
         log::warning(&format!("cannot minimize the input: {error:#}"));
     }
-    let is_same = |small: &Finding| {
-        small.kind == found.kind
-            && (found.confirmation == Confirmation::Reproduced || small.location == found.location)
-    };
-    let Some(mut minimized) = minimized.filter(|minimized| is_same(&minimized.finding)) else {
-        let _ =
-            atomic::write_whole(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
+    let Some(mut minimized) = minimized.filter(|minimized| minimized.failure.is_same_as(found))
+    else {
+        let _ = atomic::write(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
     if is_hang {
         // Its message may name the short limit under which it was minimized.
-        minimized.finding.message.clone_from(&found.message);
+        minimized.failure.message.clone_from(&found.message);
     }
-    let small = minimized.finding.file.as_ref()?;
+    let small = minimized.failure.file.as_ref()?;
     if small.canonicalize().ok() != file.canonicalize().ok() {
         let _ = fs::remove_file(file);
     }
@@ -68,14 +65,14 @@ fn run(launcher: &Launcher, job: Job) -> (Result<Outcome>, Option<Minimized>) {
     let (status_line, mut result) = (launcher.status_line(), None);
     let outcome = disk::create_folder(&launcher.target().artifacts()).and_then(|()| {
         launcher.run(job, |event| match event {
-            Event::Minimizing { seconds, runs, length } => status_line.show(format!(
+            Event::Minimizing { elapsed, runs, length } => status_line.show(format!(
                 "{}  minimizing: {} after {}",
-                show_duration(seconds),
+                show_duration(elapsed.as_secs_f64()),
                 counted(length, "byte"),
                 counted(runs, "run")
             )),
             Event::Note { message } => status_line.note(&message),
-            Event::Minimized(minimized) => result = Some(minimized),
+            Event::Minimized { minimized } => result = Some(*minimized),
             _ => {}
         })
     });

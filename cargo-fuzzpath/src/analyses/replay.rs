@@ -1,9 +1,10 @@
 //! Runs every stored input of a target.
 
 use super::inspect;
-use crate::base::events::{Event, Finding, Input};
 use crate::base::units::counted;
 use crate::base::{interrupt, Outcome};
+use crate::common::events::Event;
+use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Job, Launcher};
 use crate::project::store::values::Record;
 use anyhow::{ensure, Result};
@@ -21,7 +22,7 @@ pub struct Totals {
 /// What has just been learnt of one file.
 pub enum Remark<'a> {
     /// It fails.
-    Failed(&'a Finding),
+    Failed(&'a Failure),
     /// Its timeline holds this many steps of kinds that the target no longer has.
     Skipped { file: &'a Path, steps: u64 },
     /// It no longer decodes to the value that was recorded for it.
@@ -68,12 +69,12 @@ impl Replay<'_> {
             )),
             Event::Passed { file, .. } => files.push(file),
             Event::Skipped { file, steps } => self.tell(Remark::Skipped { file: &file, steps }),
-            Event::Found { finding } => {
+            Event::Found { failure } => {
                 self.totals.failed += 1;
-                self.tell(Remark::Failed(&finding));
-                files.extend(finding.file);
+                self.tell(Remark::Failed(&failure));
+                files.extend(failure.file);
             }
-            Event::Done { status } => {
+            Event::Done { status, .. } => {
                 self.totals.files += status.runs;
                 self.totals.rejected += status.rejected;
             }

@@ -1,6 +1,6 @@
 //! Notes and warnings, on standard error.
 
-use super::escape::harmless;
+use crate::common::escape::harmless;
 use console::style;
 use std::io::Write;
 

@@ -5,8 +5,6 @@
 
 pub mod atomic;
 pub mod disk;
-pub mod escape;
-pub mod events;
 pub mod interrupt;
 pub mod log;
 mod outcome;

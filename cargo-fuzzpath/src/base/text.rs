@@ -1,6 +1,6 @@
 //! Paths and command lines, as they are shown to a person.
 
-use super::escape::harmless;
+use crate::common::escape::harmless;
 use std::ffi::OsStr;
 use std::path::Path;
 

@@ -2,8 +2,8 @@
 
 use super::shared::{destination, Command, OneInput};
 use crate::analyses::explain::explain;
-use crate::base::events::Finding;
 use crate::base::{units, Outcome};
+use crate::common::failure::Failure;
 use crate::launch::Launcher;
 use crate::project::selection;
 use crate::report::{self, Output};
@@ -42,7 +42,7 @@ impl Command for Explain {
         let launcher = Launcher::build(target, launch, out.for_target())?;
         let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         let seed = self.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
-        let on_failure = |finding: &Finding| report::explanation::started(target, finding, seed);
+        let on_failure = |failure: &Failure| report::explanation::started(target, failure, seed);
         let Some(explanation) = explain(&launcher, &input, seed, self.time, on_failure)? else {
             return Ok(Outcome::Interrupted);
         };

@@ -1,8 +1,8 @@
 //! `fmt`: print the value that an input decodes to.
 
 use super::shared::{Command, OneInput};
-use crate::base::events::Event;
 use crate::base::Outcome;
+use crate::common::events::Event;
 use crate::launch::{Job, Launcher};
 use crate::project::selection;
 use crate::report::{self, Output};
@@ -25,7 +25,7 @@ impl Command for Fmt {
         let mut is_undecodable = false;
         let outcome = launcher.run(Job::Decode { input: &input }, |event| match event {
             Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),
-            Event::Decoded { input } if input.is_undecodable => is_undecodable = true,
+            Event::Decoded { input } if input.is_undecodable() => is_undecodable = true,
             Event::Decoded { input } => report::input::decoded(out, target, &input),
             _ => {}
         })?;

@@ -1,8 +1,8 @@
 //! `path`: print the branches that an input takes.
 
 use super::shared::{Command, OneInput};
-use crate::base::events::Event;
 use crate::base::Outcome;
+use crate::common::events::Event;
 use crate::launch::{Job, Launcher};
 use crate::project::selection;
 use crate::report::{self, Output};
@@ -26,7 +26,7 @@ impl Command for Path {
             Event::Path { sites, branches, is_cut } => {
                 report::path::print(out, target, &sites, branches, is_cut)
             }
-            Event::Found { finding } => report::path::failure(out, launcher.invocation(), &finding),
+            Event::Found { failure } => report::path::failure(out, launcher.invocation(), &failure),
             _ => {}
         })
     }

@@ -2,8 +2,8 @@
 
 use super::shared::Command;
 use crate::analyses::search::{self, News, Participant, Summary};
-use crate::base::events::Event;
 use crate::base::{interrupt, units, Outcome};
+use crate::common::events::Event;
 use crate::launch::{Budget, Job, LaunchOptions, Launcher, SearchOptions};
 use crate::project::{selection, Project};
 use crate::report::{self, Output};
@@ -140,7 +140,7 @@ impl Run {
                     report::input::passed(out, invocation.target, &file, is_rejected)
                 }
                 Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),
-                Event::Found { finding } => report::failure::found(out, invocation, &finding),
+                Event::Found { failure } => report::failure::found(out, invocation, &failure),
                 _ => {}
             })?;
             if ended != Outcome::Done {

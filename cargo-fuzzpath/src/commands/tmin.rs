@@ -39,14 +39,14 @@ impl Command for Tmin {
             minimize::file(&launcher, &input, self.time, output.as_deref());
         if let Some(mut minimized) = minimized {
             match stored {
-                Some(file) if fs::read(&file)? != minimized.finding.input.bytes => {
+                Some(file) if fs::read(&file)? != minimized.failure.input.bytes => {
                     outcome = Err(anyhow!("{} holds another input, and is left as it is\nThe result is among the target's artifacts. Give --output a new name.", text::path(&file)));
                 }
-                Some(file) => minimized.finding.file = Some(file),
+                Some(file) => minimized.failure.file = Some(file),
                 None => {}
             }
             let is_unchanged =
-                fs::read(&input).is_ok_and(|old| old == minimized.finding.input.bytes);
+                fs::read(&input).is_ok_and(|old| old == minimized.failure.input.bytes);
             report::minimized::file(out, launcher.invocation(), &minimized, is_unchanged);
         }
         outcome

@@ -3,6 +3,7 @@
 use super::environment::{self, Variable};
 use super::job::{Grouping, Job, SearchOptions};
 use crate::base::sys::MemoryFile;
+use crate::common::{exit, flags};
 use crate::compile::Binary;
 use crate::project::settings::{CaughtPanics, Settings};
 use crate::project::sources::literals;
@@ -10,6 +11,9 @@ use crate::project::Target;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+/// How often the binary tells of its progress.
+const STATUS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// One flag of the binary's.
 pub struct Flag {
@@ -60,7 +64,7 @@ impl Arguments {
                 .with(search(settings, options))
                 .with_own_words(binary)
                 .with([artifacts()])
-                .with((!saves_finds).then(|| Flag::switch("fuzzpath_saves_finds", false))),
+                .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
             Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
             Job::Replay { paths, grouping } => Self::on(paths).with([replay(grouping)]),
             Job::CountLines { paths, profile } => Self {
@@ -70,29 +74,29 @@ impl Arguments {
             Job::Minimize { input, time, output } => minimize(input)
                 .with(Flag::seconds("max_total_time", time))
                 .with(output.map(|file| Flag::new("exact_artifact_path", file))),
-            Job::MinimizeFinding { input, time, is_hang } => minimize(input)
-                .with(Flag::seconds("fuzzpath_shrink_time", Some(time)))
-                .with(is_hang.then(|| Flag::switch("fuzzpath_hangs", true))),
-            Job::Decode { input } => Self::mode("fuzzpath_decode", input),
-            Job::Path { input, seed, timeout } => Self::mode("fuzzpath_path", input)
+            Job::MinimizeFound { input, time, is_hang } => minimize(input)
+                .with(Flag::seconds(flags::SHRINK_TIME, Some(time)))
+                .with(is_hang.then(|| Flag::switch(flags::HANGS, true))),
+            Job::Decode { input } => Self::mode(flags::DECODE, input),
+            Job::Path { input, seed, timeout } => Self::mode(flags::PATH, input)
                 .with(Flag::of("seed", seed))
                 .with(Flag::seconds("timeout", timeout)),
             Job::Cull { folder } => Self::on(&[folder])
                 .with(Flag::of("max_len", settings.max_len))
                 .with(dictionaries(&settings.dictionaries))
-                .with([Flag::switch("fuzzpath_cull", true), artifacts()]),
+                .with([Flag::switch(flags::CULL, true), artifacts()]),
         }
     }
 
     /// Those that have it compare the inputs that come on a socket with this failing one.
     pub fn oracle(input: &Path, descriptor: String) -> Self {
-        Self::on(&[input]).with([Flag::new("fuzzpath_oracle", descriptor)])
+        Self::on(&[input]).with([Flag::new(flags::ORACLE, descriptor)])
     }
 
     /// Those that have it print the words of a search's dictionaries, unless there is none.
     pub fn words(settings: &Settings, binary: &Binary) -> Option<Self> {
         let arguments = Self::default()
-            .with([Flag::switch("fuzzpath_words", true)])
+            .with([Flag::switch(flags::WORDS, true)])
             .with(dictionaries(&settings.dictionaries))
             .with_own_words(binary);
         (arguments.own_words.is_some() || !settings.dictionaries.is_empty()).then_some(arguments)
@@ -157,7 +161,27 @@ fn replay(grouping: Grouping) -> Flag {
         Grouping::Alone => "alone",
         Grouping::Together => "together",
     };
-    Flag::new("fuzzpath_replay", name)
+    Flag::new(flags::REPLAY, name)
+}
+
+/// The flags that fit the binary to a launcher that listens to it. They follow the user's, which
+/// must not change the exit codes by which an outcome is known.
+pub fn listening() -> impl Iterator<Item = Flag> {
+    let switches = [
+        (flags::CAPTURES_OUTPUT, true),
+        (flags::DESCRIBES_INPUTS, true),
+        // There is one status to show.
+        (flags::JOINS_JOBS, true),
+        // A search has warned already of a folder that it could not create.
+        (flags::NEEDS_ARTIFACT_FOLDER, false),
+    ];
+    let values = [
+        Flag::seconds(flags::STATUS_INTERVAL, Some(STATUS_INTERVAL)),
+        Flag::of("error_exitcode", Some(exit::CRASH)),
+        Flag::of("timeout_exitcode", Some(exit::TIMEOUT)),
+    ];
+    let switches = switches.into_iter().map(|(name, is_on)| Flag::switch(name, is_on));
+    switches.chain(values.into_iter().flatten())
 }
 
 /// The flags for the settings that decide whether an input fails.

@@ -1,5 +1,6 @@
 //! The variables that a target's process gets on top of ours.
 
+use crate::common::flags;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ pub type Variable = (&'static str, OsString);
 
 /// Names the descriptor that the binary writes its events to.
 pub fn events(descriptor: String) -> Variable {
-    ("FUZZPATH_EVENTS_FD", descriptor.into())
+    (flags::EVENTS_VARIABLE, descriptor.into())
 }
 
 /// Names the file for the counts of lines.

@@ -18,7 +18,7 @@ pub enum Job<'a> {
     /// Shrink a failing input. The result goes to `output`, or else to the target's artifacts.
     Minimize { input: &'a Path, time: Option<Duration>, output: Option<&'a Path> },
     /// Shrink what a search has just found, for this `time` whatever the user's flags say.
-    MinimizeFinding { input: &'a Path, time: Duration, is_hang: bool },
+    MinimizeFound { input: &'a Path, time: Duration, is_hang: bool },
     /// Tell what an input decodes to.
     Decode { input: &'a Path },
     /// Tell which branches an input takes. A seed fixes the order of the target's hash maps.

@@ -6,15 +6,17 @@ use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
-use crate::base::events::{Event, Finding, Minimized};
 use crate::base::sys::{self, Socket};
 use crate::base::{interrupt, text, Outcome, StatusLine};
+use crate::common::events::Event;
+use crate::common::failure::Failure;
+use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
 use crate::project::store::values;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
-use std::io::{BufRead, BufReader, PipeReader};
+use std::io::{BufReader, PipeReader};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -111,17 +113,17 @@ impl<'a> Launcher<'a> {
     pub fn with_oracle<T>(
         &self,
         input: &Path,
-        work: impl FnOnce(Finding, Oracle) -> T,
+        work: impl FnOnce(Failure, Oracle) -> T,
     ) -> Result<Option<T>> {
         let (ours, theirs) = Socket::pair()?;
         let arguments = Arguments::oracle(input, sys::share_with_children(&theirs)?);
         let (mut waiting, mut result) = (Some((ours, theirs, work)), None);
         self.supervise(&arguments, |event| {
-            let Event::Found { finding } = event else { return };
+            let Event::Found { failure } = event else { return };
             let Some((ours, theirs, work)) = waiting.take() else { return };
             // With our copy of its end closed, we see it if the target dies.
             drop(theirs);
-            result = Some(work(finding, Oracle(ours)));
+            result = Some(work(failure, Oracle(ours)));
         })?;
         Ok(result)
     }
@@ -153,6 +155,7 @@ impl<'a> Launcher<'a> {
         let mut command = self.command(arguments);
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
+        command.args(arguments::listening().map(|flag| flag.spelt()));
         for path in &arguments.paths {
             command.arg(std::path::absolute(path)?);
         }
@@ -174,38 +177,38 @@ impl<'a> Launcher<'a> {
     /// Hands on events until the pipe is closed. Gives the last error that came.
     fn listen(&self, events: PipeReader, mut on_event: impl FnMut(Event)) -> Result<()> {
         let mut heard = Ok(());
-        for line in read_ahead(events) {
-            match serde_json::from_str(&line).context("cannot understand the target's report") {
-                Ok(Event::Error { message }) => heard = Err(anyhow!(message)),
-                Ok(Event::Warning { message }) => self.status_line.warn(&message),
-                Ok(event) => {
+        for message in read_ahead(events) {
+            match wire::decode(&message) {
+                Some(Event::Error { message }) => heard = Err(anyhow!(message)),
+                Some(Event::Warning { message }) => self.status_line.warn(&message),
+                Some(event) => {
                     self.record_value(&event);
                     on_event(event)
                 }
-                Err(unreadable) => heard = Err(unreadable),
+                None => heard = Err(anyhow!("cannot understand the target's report")),
             }
         }
         heard
     }
 
-    /// Any job may save an input, since the user's flags can change what it does. The finding
+    /// Any job may save an input, since the user's flags can change what it does. The failure
     /// matters more than the record of its value, so an error here is only a warning.
     fn record_value(&self, event: &Event) {
-        if let Event::Found { finding }
-        | Event::Survived { finding }
-        | Event::Minimized(Minimized { finding, .. }) = event
-        {
-            if let Err(error) = values::write_if_new(&self.target().artifacts(), finding) {
-                self.status_line.warn(&format!("{error:#}"));
-            }
+        let failure = match event {
+            Event::Found { failure } | Event::Survived { failure } => failure,
+            Event::Minimized { minimized } => &minimized.failure,
+            _ => return,
+        };
+        if let Err(error) = values::write_if_new(&self.target().artifacts(), failure) {
+            self.status_line.warn(&format!("{error:#}"));
         }
     }
 
     fn outcome(&self, status: ExitStatus) -> Result<Outcome> {
         match status.code() {
-            Some(0) => Ok(Outcome::Done),
-            Some(70 | 71 | 77) => Ok(Outcome::TargetFailed),
-            Some(72) => {
+            Some(exit::OK) => Ok(Outcome::Done),
+            Some(exit::TIMEOUT | exit::OUT_OF_MEMORY | exit::CRASH) => Ok(Outcome::TargetFailed),
+            Some(exit::INTERRUPTED) => {
                 interrupt::record();
                 Ok(Outcome::Interrupted)
             }
@@ -217,11 +220,13 @@ impl<'a> Launcher<'a> {
     }
 }
 
-/// The lines from a binary, which must not have to wait while an event is being dealt with.
-fn read_ahead(events: PipeReader) -> impl Iterator<Item = String> {
-    let (sender, lines) = std::sync::mpsc::channel();
+/// The messages from a binary, which must not have to wait while an event is being dealt with. An
+/// empty one only tests the pipe.
+fn read_ahead(events: PipeReader) -> impl Iterator<Item = Vec<u8>> {
+    let (sender, messages) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
-        BufReader::new(events).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        let mut events = BufReader::new(events);
+        std::iter::from_fn(|| wire::read_frame(&mut events)).try_for_each(|it| sender.send(it))
     });
-    lines.into_iter().filter(|line| !line.is_empty())
+    messages.into_iter().filter(|message| !message.is_empty())
 }

@@ -13,4 +13,4 @@ pub use invocation::Invocation;
 pub use job::{Budget, Grouping, Job, SearchOptions};
 pub use launcher::{Launcher, Stdout};
 pub use options::LaunchOptions;
-pub use oracle::{Answer, Oracle};
+pub use oracle::Oracle;

@@ -4,9 +4,10 @@ use super::failure::{self, REPRODUCE};
 use super::output::Output;
 use super::{json, place};
 use crate::analyses::cull::Thinned;
-use crate::base::events::{Culled, Finding};
 use crate::base::text;
 use crate::base::units::counted;
+use crate::common::events::Culled;
+use crate::common::failure::Failure;
 use crate::launch::Invocation;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -20,18 +21,18 @@ pub fn print(out: Output, invocation: &Invocation, folder: &Path, thinned: &Thin
     summary(out, folder, thinned);
 }
 
-fn failures(out: Output, invocation: &Invocation, failing: &[(PathBuf, Finding)]) {
-    for (index, (file, finding)) in failing.iter().enumerate() {
-        let mut fields = json::finding(invocation, finding);
+fn failures(out: Output, invocation: &Invocation, failing: &[(PathBuf, Failure)]) {
+    for (index, (file, failure)) in failing.iter().enumerate() {
+        let mut fields = json::failure(invocation, failure);
         fields["source"] = json::path(file);
         out.object("failure", fields);
         if index < FAILURES_SHOWN {
-            let fate = match finding.file.as_ref().filter(|artifact| *artifact != file) {
+            let fate = match failure.file.as_ref().filter(|artifact| *artifact != file) {
                 Some(artifact) if file.exists() => format!("copied to {}", text::path(artifact)),
                 Some(artifact) => format!("moved to {}", text::path(artifact)),
                 None => "left where it is".to_owned(),
             };
-            let headline = place::headline(invocation.target, finding);
+            let headline = place::headline(invocation.target, failure);
             out.line(format_args!("{} fails: {headline}\n    {fate}", text::path(file)));
         }
     }

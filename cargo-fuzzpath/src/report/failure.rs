@@ -2,10 +2,10 @@
 
 use super::output::Output;
 use super::{input, json, place, timeline};
-use crate::base::escape::harmless;
-use crate::base::events::{Confirmation, Finding, Frame};
 use crate::base::text;
 use crate::base::units::counted;
+use crate::common::escape::harmless;
+use crate::common::failure::{Confirmation, Failure, Frame};
 use crate::launch::Invocation;
 use crate::project::Target;
 use console::style;
@@ -29,31 +29,31 @@ pub(super) const KEEP: NextStep = NextStep { label: "Keep", verb: "keep" };
 const EXPLAIN: NextStep = NextStep { label: "Explain", verb: "explain" };
 
 /// Reports a failure in full, with its input as it was found.
-pub fn found(out: Output, invocation: &Invocation, finding: &Finding) {
-    out.object("failure", json::finding(invocation, finding));
-    describe(out, invocation, finding);
-    let is_flaky = finding.confirmation == Confirmation::NotReproduced;
+pub fn found(out: Output, invocation: &Invocation, failure: &Failure) {
+    out.object("failure", json::failure(invocation, failure));
+    describe(out, invocation, failure);
+    let is_flaky = failure.confirmation == Confirmation::NotReproduced;
     let steps: &[NextStep] = if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] };
-    next_steps(out, invocation, finding, steps);
+    next_steps(out, invocation, failure, steps);
 }
 
 /// Reports, in brief, a failure that an earlier search reported in full.
-pub(super) fn known(out: Output, invocation: &Invocation, finding: &Finding) {
-    out.object("failure", json::finding(invocation, finding));
-    out.line(format_args!("\nStill fails: {}", place::headline(invocation.target, finding)));
-    next_steps(out, invocation, finding, &[REPRODUCE]);
+pub(super) fn known(out: Output, invocation: &Invocation, failure: &Failure) {
+    out.object("failure", json::failure(invocation, failure));
+    out.line(format_args!("\nStill fails: {}", place::headline(invocation.target, failure)));
+    next_steps(out, invocation, failure, &[REPRODUCE]);
 }
 
 /// Prints the failure, its input, its backtrace and its output.
-pub(super) fn describe(out: Output, invocation: &Invocation, finding: &Finding) {
+pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) {
     out.line(format_args!(
         "\n{} {}",
         style("FAILED:").red().bold(),
-        style(place::headline(invocation.target, finding)).bold()
+        style(place::headline(invocation.target, failure)).bold()
     ));
-    block(out, &finding.message);
+    block(out, &failure.message);
     if let Some((number, line)) =
-        finding.location.as_ref().and_then(|at| place::source_line(invocation.target, at))
+        failure.location.as_ref().and_then(|at| place::source_line(invocation.target, at))
     {
         out.line(format_args!(
             "\n    {} {}",
@@ -61,25 +61,25 @@ pub(super) fn describe(out: Output, invocation: &Invocation, finding: &Finding) 
             harmless(line.trim())
         ));
     }
-    if finding.confirmation != Confirmation::Growth {
-        if let Some(steps) = &finding.input.timeline {
+    if failure.confirmation != Confirmation::Growth {
+        if let Some(steps) = failure.input.timeline() {
             heading(out, &timeline::heading(steps));
             timeline::print(out, steps);
         } else {
-            heading(out, &format!("Input, {}:", counted(finding.input.bytes.len() as u64, "byte")));
-            block(out, &input::value(&finding.input, SHOWN_BYTES));
+            heading(out, &format!("Input, {}:", counted(failure.input.bytes.len() as u64, "byte")));
+            block(out, &input::value(&failure.input, SHOWN_BYTES));
         }
-        backtrace(out, invocation.target, &finding.frames);
+        backtrace(out, invocation.target, &failure.frames);
     }
-    if !finding.output.trim().is_empty() {
+    if !failure.output.trim().is_empty() {
         heading(out, "Output:");
-        let lines: Vec<&str> = finding.output.trim_end().lines().collect();
+        let lines: Vec<&str> = failure.output.trim_end().lines().collect();
         lines[lines.len().saturating_sub(2 * SHOWN_LINES)..]
             .iter()
             .for_each(|line| out.line(format_args!("    {}", harmless(line))));
     }
     out.line("");
-    if let Some(caveat) = caveat(finding.confirmation) {
+    if let Some(caveat) = caveat(failure.confirmation) {
         out.line(format_args!("{}\n", style(caveat).yellow()));
     }
 }
@@ -88,13 +88,13 @@ pub(super) fn describe(out: Output, invocation: &Invocation, finding: &Finding) 
 pub(super) fn next_steps(
     out: Output,
     invocation: &Invocation,
-    finding: &Finding,
+    failure: &Failure,
     steps: &[NextStep],
 ) {
-    match &finding.file {
+    match &failure.file {
         Some(file) => {
             out.line(format_args!("{:<11}{}", "File:", text::path(file)));
-            let comes_back = finding.confirmation != Confirmation::NotReproduced;
+            let comes_back = failure.confirmation != Confirmation::NotReproduced;
             for NextStep { label, verb } in steps.iter().chain(comes_back.then_some(&EXPLAIN)) {
                 out.line(format_args!(
                     "{:<11}{}",
@@ -103,10 +103,10 @@ pub(super) fn next_steps(
                 ));
             }
         }
-        None if finding.confirmation == Confirmation::Growth => {}
+        None if failure.confirmation == Confirmation::Growth => {}
         None => out.line(format_args!(
             "The input could not be saved. In full, it is:\n{}",
-            input::bytes(&finding.input.bytes, usize::MAX)
+            input::bytes(&failure.input.bytes, usize::MAX)
         )),
     }
 }

@@ -2,17 +2,17 @@
 
 use super::output::Output;
 use super::{json, timeline};
-use crate::base::escape::harmless;
-use crate::base::events::Input;
 use crate::base::units::counted;
 use crate::base::{log, text};
+use crate::common::escape::harmless;
+use crate::common::failure::Input;
 use crate::project::Target;
 use serde_json::json;
 use std::path::Path;
 
 /// Prints what an input decodes to, in full.
 pub fn decoded(out: Output, target: Target, input: &Input) {
-    let steps = input.timeline.as_ref().map(|timeline| &timeline.steps);
+    let steps = input.timeline().map(|timeline| &timeline.steps);
     out.object(
         "decoded",
         json!({"target": target.name, "input": json::input(input), "steps": steps}),
@@ -42,11 +42,13 @@ pub fn warn_of_skipped(file: &Path, steps: u64) {
 
 /// An input as its target sees it. Raw bytes are cut after `most_bytes`.
 pub(super) fn value(input: &Input, most_bytes: usize) -> String {
-    let program = input.timeline.as_ref().map(|it| match it.steps.is_empty() {
+    let program = input.timeline().map(|it| match it.steps.is_empty() {
         true => "(no steps)".to_owned(),
         false => timeline::listing(&it.steps).join("\n"),
     });
-    program.or_else(|| input.debug.clone()).unwrap_or_else(|| bytes(&input.bytes, most_bytes))
+    program
+        .or_else(|| input.debug().map(String::from))
+        .unwrap_or_else(|| bytes(&input.bytes, most_bytes))
 }
 
 /// Bytes as a literal, cut after `most`.

@@ -2,8 +2,8 @@
 
 use super::output::Output;
 use super::{json, place};
-use crate::base::events::Finding;
 use crate::base::{log, text};
+use crate::common::failure::Failure;
 use crate::launch::Invocation;
 use serde_json::json;
 use std::path::Path;
@@ -27,10 +27,10 @@ pub fn verdict(
     invocation: &Invocation,
     copy: &Path,
     test: Option<&Path>,
-    failure: Option<&Finding>,
+    failure: Option<&Failure>,
 ) {
     let target = invocation.target;
-    let headline = failure.map(|finding| place::headline(target, finding));
+    let headline = failure.map(|failure| place::headline(target, failure));
     out.line(match (headline, invocation.settings.sanitizer_name()) {
         (Some(headline), None) => {
             format!("It still fails ({headline}), as the test will until that is fixed.")

@@ -3,9 +3,9 @@
 use super::failure::{self, MINIMIZE, REPRODUCE};
 use super::output::Output;
 use super::{json, place, timeline};
-use crate::base::events::Minimized;
 use crate::base::text;
 use crate::base::units::counted;
+use crate::common::events::Minimized;
 use crate::launch::Invocation;
 use serde_json::{json, Value};
 use std::path::Path;
@@ -20,13 +20,13 @@ pub fn file(out: Output, invocation: &Invocation, minimized: &Minimized, is_unch
 }
 
 /// Reports a failure that a search found and minimized.
-pub(super) fn finding(
+pub(super) fn failure(
     out: Output,
     invocation: &Invocation,
     minimized: &Minimized,
     original: &Path,
 ) {
-    let mut fields = json::finding(invocation, &minimized.finding);
+    let mut fields = json::failure(invocation, &minimized.failure);
     fields["original"] = json::path(original);
     out.object("failure", fields);
     print(out, invocation, minimized, Some(original));
@@ -34,18 +34,18 @@ pub(super) fn finding(
 
 /// Prints the result, what else was met, and the next steps.
 fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: Option<&Path>) {
-    let Minimized { from_len, runs, finding, .. } = minimized;
+    let Minimized { from_len, runs, failure, .. } = minimized;
     let (from, to) = match &minimized.shrinking {
         Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
-        None => (*from_len, counted(finding.input.bytes.len() as u64, "byte")),
+        None => (*from_len, counted(failure.input.bytes.len() as u64, "byte")),
     };
     let runs = counted(*runs, "run");
     let caveat =
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
     out.line(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
     minimized.shrinking.iter().for_each(|shrinking| timeline::print_methods(out, shrinking));
-    failure::describe(out, invocation, finding);
-    if let Some([failures, runs]) = minimized.flaky {
+    failure::describe(out, invocation, failure);
+    if let Some((failures, runs)) = minimized.flaky {
         let share = 100 * failures / runs.max(1);
         out.line(format_args!(
             "This failure is flaky: it came back in {failures} of {runs} runs ({share}%).\n"
@@ -62,7 +62,7 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
     failure::next_steps(
         out,
         invocation,
-        finding,
+        failure,
         if is_done { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] },
     );
     if let Some(original) = original {
@@ -71,14 +71,14 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
 }
 
 fn as_json(invocation: &Invocation, minimized: &Minimized) -> Value {
-    let mut result = json::finding(invocation, &minimized.finding);
+    let mut result = json::failure(invocation, &minimized.failure);
     result["from_length"] = json!(minimized.from_len);
     result["runs"] = json!(minimized.runs);
     result["is_finished"] = json!(minimized.is_finished);
     result["flaky"] =
-        json!(minimized.flaky.map(|[failures, runs]| json!({"failures": failures, "runs": runs})));
+        json!(minimized.flaky.map(|(failures, runs)| json!({"failures": failures, "runs": runs})));
     result["others"] =
-        minimized.others.iter().map(|other| json::finding(invocation, other)).collect();
+        minimized.others.iter().map(|other| json::failure(invocation, other)).collect();
     if let Some(shrinking) = &minimized.shrinking {
         result["from_steps"] = json!(shrinking.from_steps);
         result["methods"] = timeline::methods_as_json(shrinking);

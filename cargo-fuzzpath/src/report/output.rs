@@ -1,7 +1,7 @@
 //! Standard output, in the form that the user asked for.
 
-use crate::base::escape::{harmless, harmless_json};
 use crate::base::log;
+use crate::common::escape::{harmless, is_harmful};
 use crate::launch::Stdout;
 use console::style;
 use serde_json::{json, Value};
@@ -63,4 +63,13 @@ impl Output {
 /// A reader that has left, as `head` does, is no error.
 fn print(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+/// JSON allows some harmful characters unescaped.
+fn harmless_json(json: &str) -> String {
+    let escape = |c: char| match is_harmful(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    json.chars().map(escape).collect()
 }

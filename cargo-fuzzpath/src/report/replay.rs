@@ -4,10 +4,10 @@ use super::failure::{self, KEEP, MINIMIZE, REPRODUCE};
 use super::output::Output;
 use super::{input, json, place};
 use crate::analyses::replay::{Remark, Totals};
-use crate::base::escape::harmless;
-use crate::base::events::{Finding, Input};
 use crate::base::units::counted;
 use crate::base::{log, text};
+use crate::common::escape::harmless;
+use crate::common::failure::{Failure, Identity, Input};
 use crate::launch::Invocation;
 use crate::project::store::values::Record;
 use console::style;
@@ -22,8 +22,8 @@ const SHOWN_LINES: usize = 12;
 pub struct Report<'a> {
     out: Output,
     invocation: &'a Invocation<'a>,
-    /// The headlines of the failures that have been described in full.
-    described: BTreeSet<String>,
+    /// The failures that have been described in full.
+    described: BTreeSet<Identity>,
 }
 
 impl<'a> Report<'a> {
@@ -35,32 +35,31 @@ impl<'a> Report<'a> {
     /// Tells of one file.
     pub fn add(&mut self, remark: Remark) {
         match remark {
-            Remark::Failed(finding) => self.add_failure(finding),
+            Remark::Failed(failure) => self.add_failure(failure),
             Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
             Remark::Changed { file, record, now } => {
                 warn_of_change(file, record, now);
                 let (target, file) = (self.invocation.target.name, json::path(file));
-                let fields =
-                    json!({"target": target, "file": file, "old": record.value, "new": now.debug});
+                let fields = json!({"target": target, "file": file, "old": record.value, "new": now.debug()});
                 self.out.object("changed_value", fields);
             }
         }
     }
 
     /// Gives the first file with each failure a full report, and the others a line.
-    fn add_failure(&mut self, finding: &Finding) {
+    fn add_failure(&mut self, failure: &Failure) {
         let Self { out, invocation, .. } = *self;
-        out.object("failure", json::finding(invocation, finding));
-        let headline = place::headline(invocation.target, finding);
-        if self.described.insert(headline.clone()) {
-            failure::describe(out, invocation, finding);
+        out.object("failure", json::failure(invocation, failure));
+        let headline = place::headline(invocation.target, failure);
+        if self.described.insert(failure.identity.clone()) {
+            failure::describe(out, invocation, failure);
             let regressions = invocation.target.regressions();
-            let is_kept = finding.file.as_ref().is_some_and(|file| file.starts_with(regressions));
+            let is_kept = failure.file.as_ref().is_some_and(|file| file.starts_with(regressions));
             let steps = [REPRODUCE, MINIMIZE, KEEP];
-            failure::next_steps(out, invocation, finding, &steps[..if is_kept { 2 } else { 3 }]);
+            failure::next_steps(out, invocation, failure, &steps[..if is_kept { 2 } else { 3 }]);
             return out.line("");
         }
-        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
+        let file = failure.file.as_deref().map(text::path).unwrap_or_default();
         out.line(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
     }
 
@@ -99,9 +98,9 @@ fn warn_of_change(file: &Path, record: &Record, now: &Input) {
             .map(|line| format!("\n    {}", console::truncate_str(line, 200, "…")))
             .collect::<String>()
     };
-    let new = match &now.debug {
+    let new = match now.debug() {
         Some(value) => excerpt(value),
-        None if now.is_undecodable => " nothing: the bytes do not decode".to_owned(),
+        None if now.is_undecodable() => " nothing: the bytes do not decode".to_owned(),
         None => excerpt(&input::value(now, 200)),
     };
     log::warning(&format!(

@@ -3,9 +3,9 @@
 use super::output::Output;
 use super::{failure, json, minimized, place, table};
 use crate::analyses::search::{Met, News, Participant, Summary};
-use crate::base::events::Status;
 use crate::base::units::{counted, grouped, show_count, show_duration};
 use crate::base::{log, text, StatusLine};
+use crate::common::events::Status;
 use crate::launch::Invocation;
 use crate::project::Target;
 use console::style;
@@ -32,11 +32,11 @@ pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news
             status_line.clear();
             log::note(line(status));
         }
-        News::Found(finding) => failure::found(out, invocation, finding),
+        News::Found(failure) => failure::found(out, invocation, failure),
         News::Minimized { minimized, original } => {
-            minimized::finding(out, invocation, minimized, original)
+            minimized::failure(out, invocation, minimized, original)
         }
-        News::StillFails(finding) => failure::known(out, invocation, finding),
+        News::StillFails(failure) => failure::known(out, invocation, failure),
         News::Fixed(file) => log::note(format_args!("{} no longer fails.", text::path(file))),
     }
 }
@@ -44,25 +44,28 @@ pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news
 /// The status of a search, on one line.
 fn line(status: &Status) -> String {
     let mut fields = vec![
-        show_duration(status.seconds),
-        format!("{} runs/s", show_count((status.runs as f64 / status.seconds.max(1e-3)) as u64)),
+        show_duration(status.elapsed.as_secs_f64()),
+        format!("{} runs/s", show_count(status.runs_per_second())),
         format!("edges {}/{}", status.edges, status.total_edges),
         format!("paths {}", show_count(status.paths)),
         format!("corpus {}", status.corpus),
         format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
-        format!("last find {} ago", show_duration(status.seconds_since_find)),
+        format!("last find {} ago", show_duration(status.since_find.as_secs_f64())),
     ];
     if status.unstable_edges > 0 {
         let share = (100 * status.unstable_edges).div_ceil(status.edges.max(status.unstable_edges));
         fields.push(format!("unstable {share}%"));
     }
     if !status.failures.is_empty() {
-        let times = show_count(status.failures.values().sum());
+        let times = show_count(status.failures.iter().map(|(_, count)| count).sum());
         fields.push(format!("failures {} distinct of {times}", status.failures.len()));
     }
-    if status.seconds_stalled >= 1.0 {
-        fields.push(format!("stuck on one input for {}", show_duration(status.seconds_stalled)));
-    } else if let Some(seconds) = status.seconds_to_next_edge {
+    if status.stalled.as_secs_f64() >= 1.0 {
+        fields.push(format!(
+            "stuck on one input for {}",
+            show_duration(status.stalled.as_secs_f64())
+        ));
+    } else if let Some(seconds) = status.seconds_to_next_edge() {
         fields.push(format!("next edge in ~{}", show_duration(seconds.max(0.1))));
     }
     fields.join(StatusLine::GAP)
@@ -76,8 +79,8 @@ pub fn summary(out: Output, target: Target, summary: &Summary) {
 
 /// Prints the verdict, unless the report of the only failure has said it all.
 pub fn verdict(out: Output, target: Target, summary: &Summary) {
-    let Status { runs, rejected, seconds, .. } = summary.status;
-    let effort = format!("{} ({})", counted(runs, "run"), show_duration(seconds));
+    let Status { runs, rejected, elapsed, .. } = summary.status;
+    let effort = format!("{} ({})", counted(runs, "run"), show_duration(elapsed.as_secs_f64()));
     if summary.failures.is_empty() && summary.has_started {
         if runs > 0 && rejected == runs {
             log::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
@@ -87,8 +90,8 @@ pub fn verdict(out: Output, target: Target, summary: &Summary) {
         let distinct = counted(summary.failures.len() as u64, "distinct failure");
         out.line(format_args!("\n{distinct} in {effort}:\n"));
         let row = |met: &Met| {
-            let file = met.finding.file.as_deref().map(text::path);
-            let headline = place::headline(target, &met.finding);
+            let file = met.failure.file.as_deref().map(text::path);
+            let headline = place::headline(target, &met.failure);
             [grouped(met.count), grouped(met.total), headline, file.unwrap_or_default()]
         };
         let columns = [("times", Right), ("in all", Right), ("failure", Left), ("file", Left)];
@@ -98,11 +101,11 @@ pub fn verdict(out: Output, target: Target, summary: &Summary) {
 
 fn as_json(target: Target, summary: &Summary) -> Value {
     let failure = |met: &Met| {
-        let finding = &met.finding;
+        let failure = &met.failure;
         json!({
-            "kind": json::kind(finding),
-            "location": finding.location.as_ref().map(|at| json::frame(target, at)),
-            "file": finding.file.as_deref().map(json::path),
+            "kind": json::kind(failure),
+            "location": failure.location.as_ref().map(|at| json::frame(target, at)),
+            "file": failure.file.as_deref().map(json::path),
             "count": met.count,
             "total_count": met.total,
         })
@@ -112,7 +115,7 @@ fn as_json(target: Target, summary: &Summary) -> Value {
         "package": target.project.package,
         "target": target.name,
         "seed": summary.seed,
-        "seconds": status.seconds,
+        "seconds": status.elapsed.as_secs_f64(),
         "runs": status.runs,
         "rejected": status.rejected,
         "edges": status.edges,
@@ -156,13 +159,18 @@ fn row(Participant { target, summary, error, .. }: &Participant) -> [String; 6] 
                 "every input was rejected".to_owned()
             }
             [] => "no failure".to_owned(),
-            [only] => format!("FAILED: {}", place::headline(*target, &only.finding)),
+            [only] => format!("FAILED: {}", place::headline(*target, &only.failure)),
             all => format!("FAILED: {}", counted(all.len() as u64, "distinct failure")),
         },
     };
     let figures = summary.as_ref().map(|Summary { status, .. }| {
         let edges = format!("{}/{}", status.edges, status.total_edges);
-        [show_duration(status.seconds), grouped(status.runs), edges, grouped(status.corpus)]
+        [
+            show_duration(status.elapsed.as_secs_f64()),
+            grouped(status.runs),
+            edges,
+            grouped(status.corpus),
+        ]
     });
     let [time, runs, edges, corpus] = figures.unwrap_or_default();
     [target.label(), time, runs, edges, corpus, verdict]

@@ -3,8 +3,8 @@
 use super::json;
 use super::output::Output;
 use crate::analyses::export::Exported;
-use crate::base::escape::harmless;
 use crate::base::text;
+use crate::common::escape::harmless;
 use crate::project::scaffold::draft::Draft;
 use crate::project::Target;
 use serde_json::json;

@@ -1,9 +1,10 @@
 //! How a timeline and its shrinking are shown.
 
 use super::output::Output;
-use crate::base::escape::harmless;
-use crate::base::events::{Shrinking, Tally, Timeline};
 use crate::base::units::counted;
+use crate::common::escape::harmless;
+use crate::common::events::{Changes, Shrinking};
+use crate::common::failure::Timeline;
 use serde_json::{json, Value};
 
 /// A report shows this many steps from each end of a long timeline.
@@ -37,7 +38,7 @@ pub fn heading(timeline: &Timeline) -> String {
 }
 
 /// Each method with what it did, and the steps that it dropped for never having run.
-fn methods(shrinking: &Shrinking) -> [(&'static str, &Tally, u64); 3] {
+fn methods(shrinking: &Shrinking) -> [(&'static str, &Changes, u64); 3] {
     [
         ("slicing", &shrinking.slicing, shrinking.unrun),
         ("structure", &shrinking.structure, 0),
@@ -45,34 +46,39 @@ fn methods(shrinking: &Shrinking) -> [(&'static str, &Tally, u64); 3] {
     ]
 }
 
+fn removed(changes: &Changes) -> u64 {
+    changes.removed.iter().map(|(_, count)| count).sum()
+}
+
 /// Prints what each method removed.
 pub fn print_methods(out: Output, shrinking: &Shrinking) {
-    for (method, tally, unrun) in methods(shrinking) {
-        let named = |(name, &count): (&String, &u64)| match count {
+    for (method, changes, unrun) in methods(shrinking) {
+        let named = |(name, count): &(String, u64)| match count {
             1 => harmless(name).to_string(),
             _ => format!("{} ×{count}", harmless(name)),
         };
-        let mut names: Vec<String> = tally.removed.iter().map(named).collect();
+        let mut names: Vec<String> = changes.removed.iter().map(named).collect();
         names.extend((unrun > 0).then(|| format!("{unrun} that never ran")));
-        let mut parts = vec![match unrun + tally.removed.values().sum::<u64>() {
+        let mut parts = vec![match unrun + removed(changes) {
             0 => "removed nothing".to_owned(),
             count => format!("removed {} ({})", counted(count, "step"), names.join(", ")),
         }];
-        parts.extend((tally.added > 0).then(|| format!("drew {} anew", tally.added)));
-        parts.extend((tally.simplified > 0).then(|| format!("simplified {}", tally.simplified)));
+        parts.extend((changes.added > 0).then(|| format!("drew {} anew", changes.added)));
+        parts
+            .extend((changes.simplified > 0).then(|| format!("simplified {}", changes.simplified)));
         out.line(format_args!("    {:<11}{}", format!("{method}:"), parts.join(", ")));
     }
 }
 
 /// The same as JSON.
 pub fn methods_as_json(shrinking: &Shrinking) -> Value {
-    let describe = |(method, tally, unrun): (&str, &Tally, u64)| {
+    let describe = |(method, changes, unrun): (&str, &Changes, u64)| {
         json!({
             "method": method,
-            "removed": unrun + tally.removed.values().sum::<u64>(),
-            "removed_by_name": tally.removed,
-            "added": tally.added,
-            "simplified": tally.simplified,
+            "removed": unrun + removed(changes),
+            "removed_by_name": Value::from_iter(changes.removed.iter().cloned()),
+            "added": changes.added,
+            "simplified": changes.simplified,
         })
     };
     methods(shrinking).map(describe).into()

@@ -1,59 +1,54 @@
 //! Answers questions about one input: what it decodes to, and which path it takes.
 
-use crate::cage::{Cage, Ending, Output};
-use crate::events::{Event, Finding};
-use crate::failure::is_own;
-use crate::options::Options;
-use crate::sorted::SortedMap;
-use crate::sys::branches::{BranchList, MAX_BRANCHES};
-use crate::sys::symbols::{self, Frame};
-use crate::{decode, exit, Result};
+use super::context::{of_file, Context};
+use crate::base::sorted::SortedMap;
+use crate::common::events::Event;
+use crate::common::exit;
+use crate::common::failure::{Frame, Input};
+use crate::executor::{self, Executor, Forked, Halt, Observation, Observe, Outcome};
+use crate::process::diagnosis;
+use crate::process::monitor::Output;
+use crate::sys::branches::MAX_BRANCHES;
 
 /// Reports what the input decodes to.
-pub fn value(options: &Options) -> Result<i32> {
-    let (file, input) = options.only_input()?;
-    let value = &decode::decode(&input, options.limits())?;
-    if let decode::Value::Timeline(program) = value {
-        super::report_skipped(file, &input, program);
+pub fn value(context: &Context) -> Result<i32, Halt> {
+    let (file, bytes) = context.options.only_input()?;
+    let input =
+        Input { meaning: Some(executor::meaning(&bytes, context.options.limits())?), bytes };
+    if let Some(steps @ 1..) = input.timeline().map(|timeline| timeline.unknown_steps) {
+        context.send(Event::Skipped { file: file.into(), steps });
     }
-    Event::Decoded { input: &input, value }.send();
+    context.send(Event::Decoded { input });
     Ok(exit::OK)
 }
 
 /// Reports the branches that the input takes, and its failure if it has one.
-pub fn path(options: &Options) -> Result<i32> {
-    let (file, input) = options.only_input()?;
-    let list =
-        BranchList::new().map_err(|error| format!("cannot map memory for the path: {error}"))?;
-    let mut cage = Cage::new(options.limits(), Output::Capture)?;
-    cage.hash_seed = options.seed;
-    let ending = cage.run(|target| list.record(target, &input), |_, _| {})?;
-    if matches!(ending, Ending::Interrupted) {
-        return Ok(exit::INTERRUPTED);
-    }
+pub fn path(context: &Context) -> Result<i32, Halt> {
+    let (file, input) = context.options.only_input()?;
+    let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
+    executor.monitor.settings.hash_seed = context.options.seed;
+    let (observe, mut seen) =
+        (Observe { branches: true, ..Observe::default() }, Observation::default());
+    let outcome = executor.run(&input, &observe, &mut seen)?;
 
-    let addresses = list.addresses();
-    let (sites, branches) = own_branches(&addresses);
-    Event::Path { sites: &sites, branches: &branches, is_cut: addresses.len() == MAX_BRANCHES }
-        .send();
-
-    if let Ending::Failed(failure) = ending {
-        Event::Found(&Finding::of_file(&failure, &input, file)).send();
+    let (sites, branches) = own_branches(&seen.branches);
+    context.send(Event::Path { sites, branches, is_cut: seen.branches.len() == MAX_BRANCHES });
+    if let Outcome::Failed(failure) = outcome {
+        context.send(Event::Found { failure: context.named(of_file(*failure, file)) });
     }
     Ok(exit::OK)
 }
 
 /// The places in the user's code that a run passed, and their indices in the order passed.
-fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<u32>) {
+fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<usize>) {
     let mut sites: Vec<Frame> = Vec::new();
     let (mut by_address, mut by_place) = (SortedMap::default(), SortedMap::default());
     let mut site_at = |address| {
         *by_address.entry(address, || {
-            let frame =
-                symbols::resolve(address).into_iter().find(is_own).filter(is_of_interest)?;
+            let frame = diagnosis::own_frames_at(address).next().filter(is_of_interest)?;
             Some(*by_place.entry(frame.clone(), || {
                 sites.push(frame);
-                sites.len() as u32 - 1
+                sites.len() - 1
             }))
         })
     };

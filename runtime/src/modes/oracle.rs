@@ -1,111 +1,58 @@
 //! Answers the subcommand's question for `explain`: does this input give the same failure as that?
-//!
-//! Each message on the channel is an input, and each reply is one of the three bytes below.
 
-use crate::cage::{Ending, Limits};
-use crate::channel::Channel;
-use crate::events::{Event, Finding};
-use crate::failure::{Identity, Kind};
-use crate::options::Options;
-use crate::replay::Replayer;
-use crate::sys::process;
-use crate::{exit, Result};
-use std::time::{Duration, Instant};
-
-const PASSED: u8 = 0;
-const SAME_FAILURE: u8 = 1;
-const OTHER_FAILURE: u8 = 2;
+use super::context::{done, of_file, Context};
+use crate::common::events::{Answer, Event};
+use crate::common::wire;
+use crate::executor::{self, Halt, Observation, Observe, Shortcuts, Variants, Verdict};
+use crate::process::channel::Channel;
+use std::time::Duration;
 
 /// How long a run must last, at the least, to be taken for a hang.
 const BRIEF: Duration = Duration::from_millis(50);
-
 /// After this many real hangs, the short time limit is trusted.
 const DOUBTS: u32 = 3;
+/// How often the failure gets to show itself under the shortcuts.
+const TRIES: u32 = 20;
 
-pub fn run(options: &Options, descriptor: i32) -> Result<i32> {
-    let (file, input) = options.only_input()?;
-    let channel = Channel::adopt(descriptor).ok_or("the subcommand's channel is not open")?;
-    let limits = options.limits();
-    let Some((failure, took)) = super::first_failure(file, &input, limits, "explain")? else {
-        return Ok(exit::INTERRUPTED);
-    };
-    let identity = failure.identity();
+pub fn run(context: &Context, descriptor: i32) -> Result<i32, Halt> {
+    let (file, input) = context.options.only_input()?;
+    let channel = Channel::adopt(descriptor);
+    let channel = channel.ok_or_else(|| "the subcommand's channel is not open".to_owned())?;
+    let limits = context.options.limits();
+    let (failure, took) = executor::first_failure(file, &input, limits, "explain")?;
     // A set-up may take a lock, so this comes before a process that keeps one alive.
-    let value = super::value_for_report(options, &input);
-    let time = if failure.kind == Kind::Timeout { BRIEF } else { BRIEF + 10 * took };
-    let quick = Replayer::new(limits)?;
-    let mut runner = Runner { quick, limits, time, shares_set_up: true, doubts: DOUBTS };
-    runner.restart()?;
+    let meaning = context.meaning(&input);
+    let time = Some(executor::short_limit(BRIEF, &failure, took));
+    let shortcuts = Shortcuts { shares_set_up: true, time, doubts: DOUBTS };
+    let mut variants = Variants::of(failure.clone(), limits)?;
+    variants.restart(limits, shortcuts)?;
     // A failure may need a set-up of its own. A flaky one only loses some speed here.
-    if !runner.shows(&input, &identity)? {
-        runner.shares_set_up = false;
-        runner.restart()?;
+    if !shows(&mut variants, &input)? {
+        variants.restart(limits, Shortcuts { shares_set_up: false, ..shortcuts })?;
     }
-    Event::Found(&Finding { value, ..Finding::of_file(&failure, &input, file) }).send();
+    let mut failure = context.named(of_file(failure, file));
+    failure.input.meaning = meaning;
+    context.send(Event::Found { failure });
 
     while let Some(variant) = channel.receive(&mut || false) {
-        let ending =
-            if variant == input { runner.quick.run(&variant) } else { runner.run(&variant) };
-        channel.send(&[&[match ending? {
-            Ending::Finished => PASSED,
-            Ending::Failed(failure) if failure.identity() == identity => SAME_FAILURE,
-            Ending::Failed(_) => OTHER_FAILURE,
-            Ending::Interrupted => break,
-        }]]);
+        channel.send(&wire::encode(&ask(&mut variants, &variant)?));
     }
-    Ok(if process::interrupted() { exit::INTERRUPTED } else { exit::OK })
+    Ok(done())
 }
 
-/// Runs inputs under a short time limit, since thousands may hang, and learns how short it can be.
-struct Runner {
-    quick: Replayer,
-    limits: Limits,
-    time: Duration,
-    shares_set_up: bool,
-    doubts: u32,
+fn ask(variants: &mut Variants, input: &[u8]) -> Result<Answer, Halt> {
+    Ok(match variants.judge(input, &Observe::default(), &mut Observation::default())? {
+        Verdict::Passed => Answer::Passed,
+        Verdict::Same(_) => Answer::SameFailure,
+        Verdict::Other(_) => Answer::OtherFailure,
+    })
 }
 
-impl Runner {
-    fn restart(&mut self) -> Result<()> {
-        self.quick = Replayer::new(within(self.limits, self.time))?;
-        self.shares_set_up = self.shares_set_up && self.quick.share_set_up();
-        Ok(())
+fn shows(variants: &mut Variants, input: &[u8]) -> Result<bool, Halt> {
+    for _ in 0..TRIES {
+        if ask(variants, input)? == Answer::SameFailure {
+            return Ok(true);
+        }
     }
-
-    fn shows(&mut self, input: &[u8], identity: &Identity) -> Result<bool> {
-        const TRIES: u32 = 20;
-        for _ in 0..TRIES {
-            match self.quick.run(input)? {
-                Ending::Failed(met) if met.identity() == *identity => return Ok(true),
-                _ => {}
-            }
-        }
-        Ok(false)
-    }
-
-    fn run(&mut self, input: &[u8]) -> Result<Ending> {
-        let is_timeout =
-            |ending: &Ending| matches!(ending, Ending::Failed(met) if met.kind == Kind::Timeout);
-        let ending = self.quick.run(input)?;
-        if !is_timeout(&ending) || self.doubts == 0 {
-            return Ok(ending);
-        }
-        self.quick = Replayer::new(within(self.limits, 20 * self.time))?;
-        if self.shares_set_up {
-            self.quick.share_set_up();
-        }
-        let started = Instant::now();
-        let ending = self.quick.run(input)?;
-        if is_timeout(&ending) {
-            self.doubts -= 1;
-        } else {
-            self.time = self.time.max(4 * started.elapsed());
-        }
-        self.restart()?;
-        Ok(ending)
-    }
-}
-
-fn within(limits: Limits, time: Duration) -> Limits {
-    Limits { time: Some(limits.time.map_or(time, |limit| limit.min(time))), ..limits }
+    Ok(false)
 }

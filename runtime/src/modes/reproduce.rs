@@ -1,49 +1,47 @@
 //! Runs the named files, each in a fresh process, up to the first that fails.
 
-use crate::cage::{Cage, Ending, Output};
-use crate::events::{self, Event, Finding};
-use crate::options::Options;
-use crate::stats::Status;
-use crate::timeline::Recorder;
-use crate::{exit, inputs, Result};
-use std::sync::atomic::Ordering::Relaxed;
+use super::context::{of_file, Context};
+use super::report;
+use crate::common::events::{Event, Status};
+use crate::common::exit;
+use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Steps};
+use crate::input::files;
 use std::time::Instant;
 
-pub fn run(options: &Options) -> Result<i32> {
+pub fn run(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     // Whoever replays a file wants to see the target's own prints.
-    let mut cage = Cage::new(options.limits(), Output::Inherit)?;
-    let (started, repeats) = (Instant::now(), options.runs.unwrap_or(1).max(1));
-    let mut status = Status::default();
-    let mut code = exit::OK;
-    let recorder = Recorder::new()?;
+    let mut executor = Forked::new(options.limits(), context.shown_output())?;
+    let (started, repeats) = (Instant::now(), options.runs.unwrap_or(1).max(1) as usize);
+    let (mut status, mut seen, mut code) = (Status::default(), Observation::default(), exit::OK);
     for file in &options.paths {
-        let input = &inputs::read(file)?;
-        Event::Running(file).send();
-        recorder.iter().for_each(|recorder| recorder.listen(false));
-        let ending =
-            cage.run(|target| (0..repeats).for_each(|_| _ = target.run(input)), |_, _| {})?;
-        if let Some(program) = recorder.as_ref().and_then(|recorder| recorder.take(input)) {
-            super::report_skipped(file, input, &program);
-        }
-        status.runs += cage.slot().runs.load(Relaxed);
-        status.peak_bytes = status.peak_bytes.max(cage.peak_bytes);
-        code = match ending {
-            Ending::Finished => {
-                Event::Passed { file, is_rejected: cage.slot().rejected.load(Relaxed) > 0 }.send();
+        let input = files::read(file)?;
+        context.send(Event::Running { file: file.clone() });
+        let inputs = &mut std::iter::repeat_n(input.clone(), repeats);
+        let ran =
+            executor.run_each(inputs, &Observe::steps(Steps::Choices), &mut seen, &mut |_| {});
+        context.report_skipped(file, &input, &seen);
+        status.runs += executor.begun();
+        status.peak_bytes = status.peak_bytes.max(executor.monitor.peak_bytes);
+        code = match ran {
+            Ok(Outcome::Failed(failure)) => {
+                let code = failure.kind().exit_code();
+                context.send(Event::Found { failure: context.described(of_file(*failure, file)) });
+                code
+            }
+            Ok(passed) => {
+                context
+                    .send(Event::Passed { file: file.clone(), is_rejected: !passed.is_accepted() });
                 continue;
             }
-            Ending::Interrupted => exit::INTERRUPTED,
-            Ending::Failed(failure) => {
-                let value = super::value_for_report(options, input);
-                Event::Found(&Finding { value, ..Finding::of_file(&failure, input, file) }).send();
-                failure.kind.exit_code()
-            }
+            Err(Halt::Stopped) => exit::INTERRUPTED,
+            Err(broken) => return Err(broken),
         };
         break;
     }
     if options.print_final_stats {
         status.elapsed = started.elapsed();
-        events::print_final_stats(&status);
+        report::print_final_stats(&status);
     }
     Ok(code)
 }

@@ -1,11 +1,12 @@
 //! Prints the words of the `-dict` files as one dictionary, in the syntax that every reader knows.
 
-use crate::engine::dictionary_file;
-use crate::options::Options;
-use crate::{exit, Result};
+use super::options::Options;
+use crate::common::exit;
+use crate::executor::Halt;
+use crate::input::dictionary_file;
 use std::io::Write;
 
-pub fn run(options: &Options) -> Result<i32> {
+pub fn run(options: &Options) -> Result<i32, Halt> {
     let mut lines = String::new();
     for file in &options.dictionaries {
         for word in dictionary_file::read(file)? {

@@ -1,13 +1,13 @@
 //! The minimizer: from a failing input to the simplest one that fails the same way.
 //!
-//! Passes propose candidates, and the [`gate`] keeps those that are simpler and still fail.
-//! Nothing here knows how a target is run or decoded; that is behind [`Target`].
+//! Passes propose candidates, and the [`shrinker`] keeps those that are simpler and still fail.
+//! Nothing here knows how a target is run or decoded; that is behind [`Oracle`].
 
 mod bytes;
-mod gate;
 mod numbers;
 mod order;
 mod search;
+mod shrinker;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -15,13 +15,13 @@ pub mod timeline;
 mod typed;
 mod value;
 
-use gate::Gate;
 use order::Alphabet;
-use subject::Outcome;
+use shrinker::Shrinker;
+use subject::PassResult;
 use value::{Token, Value};
 
 /// What the minimizer needs from the program under test.
-pub trait Target {
+pub trait Oracle {
     /// Runs `input`, and tells whether it gives the failure being minimized.
     fn fails(&mut self, input: &[u8]) -> bool;
 
@@ -43,25 +43,25 @@ pub trait Target {
 pub struct Shrunk {
     /// The simplest failing input found.
     pub input: Vec<u8>,
-    /// False when the target asked to stop while passes were still to be tried.
+    /// False when the oracle asked to stop while passes were still to be tried.
     pub finished: bool,
 }
 
 /// Minimizes `input`, which is known to fail.
-pub fn shrink(target: &mut dyn Target, input: &[u8]) -> Shrunk {
-    let alphabet = plain_alphabet(target);
-    let mut gate = Gate::new(target, input, alphabet.unwrap_or(Alphabet::Binary));
-    let outcome: Outcome = match alphabet {
-        Some(_) => bytes::shrink(&mut gate),
-        None => typed::shrink(&mut gate),
+pub fn shrink(oracle: &mut dyn Oracle, input: &[u8]) -> Shrunk {
+    let alphabet = plain_alphabet(oracle);
+    let mut shrinker = Shrinker::new(oracle, input, alphabet.unwrap_or(Alphabet::Binary));
+    let outcome: PassResult = match alphabet {
+        Some(_) => bytes::shrink(&mut shrinker),
+        None => typed::shrink(&mut shrinker),
     };
-    Shrunk { finished: outcome.is_ok(), input: gate.into_best() }
+    Shrunk { finished: outcome.is_ok(), input: shrinker.into_best() }
 }
 
 /// Recognises a target that takes its input as it is, as bytes or as text.
-fn plain_alphabet(target: &mut dyn Target) -> Option<Alphabet> {
+fn plain_alphabet(oracle: &mut dyn Oracle) -> Option<Alphabet> {
     const SAMPLE: &str = "any text";
-    let value = Value::parse(&target.describe(SAMPLE.as_bytes())?);
+    let value = Value::parse(&oracle.describe(SAMPLE.as_bytes())?);
     if value.tokens == [Token::Text(SAMPLE.into())] {
         Some(Alphabet::Text)
     } else if value == Value::parse(&format!("{:?}", SAMPLE.as_bytes())) {

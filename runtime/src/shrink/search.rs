@@ -1,12 +1,12 @@
 //! Searches over one number that take few attempts whether the answer is near or far.
 
-use super::subject::Outcome;
+use super::subject::PassResult;
 
 /// An attempt that depends on one number.
-pub type Trial<'a, T> = &'a mut dyn FnMut(T) -> Outcome<bool>;
+pub type Trial<'a, T> = &'a mut dyn FnMut(T) -> PassResult<bool>;
 
 /// The largest amount up to `limit` that is accepted, or 0 after one attempt if 1 is not.
-pub fn stretch(limit: usize, accept: Trial<usize>) -> Outcome<usize> {
+pub fn stretch(limit: usize, accept: Trial<usize>) -> PassResult<usize> {
     let mut good = 0;
     while good < limit {
         let next = (good * 2).clamp(1, limit);
@@ -20,7 +20,7 @@ pub fn stretch(limit: usize, accept: Trial<usize>) -> Outcome<usize> {
 }
 
 /// The accepted number nearest to `bad`, between `good` and `bad` in either order.
-pub fn bisect(mut good: u128, mut bad: u128, accept: Trial<u128>) -> Outcome<u128> {
+pub fn bisect(mut good: u128, mut bad: u128, accept: Trial<u128>) -> PassResult<u128> {
     while good.abs_diff(bad) > 1 {
         let middle = good.min(bad) + good.abs_diff(bad) / 2;
         if accept(middle)? {
@@ -33,7 +33,7 @@ pub fn bisect(mut good: u128, mut bad: u128, accept: Trial<u128>) -> Outcome<u12
 }
 
 /// The smallest accepted number that a search down from `start` finds.
-pub fn descend(start: u128, accept: Trial<u128>) -> Outcome<u128> {
+pub fn descend(start: u128, accept: Trial<u128>) -> PassResult<u128> {
     for small in 0..start.min(3) {
         if accept(small)? {
             return Ok(small);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// Why a pass must end early.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Halt {
+pub enum Interruption {
     /// Time is up, or the user interrupted.
     Stopped,
     /// This pass has used its share of attempts.
@@ -13,7 +13,7 @@ pub enum Halt {
 }
 
 /// The result of anything that makes attempts.
-pub type Outcome<T = ()> = Result<T, Halt>;
+pub type PassResult<T = ()> = Result<T, Interruption>;
 
 /// A string of bytes that only ever gets simpler: a whole input, or a text inside one.
 pub trait Subject {
@@ -21,7 +21,7 @@ pub trait Subject {
     fn bytes(&self) -> &[u8];
 
     /// Makes `candidate` the best if it is simpler and as good, and tells whether it did.
-    fn attempt(&mut self, candidate: Vec<u8>) -> Outcome<bool>;
+    fn attempt(&mut self, candidate: Vec<u8>) -> PassResult<bool>;
 
     /// Which bytes count as plain.
     fn alphabet(&self) -> Alphabet;
@@ -32,7 +32,7 @@ pub trait Subject {
     }
 
     /// Attempts the best with `range` replaced.
-    fn replace(&mut self, range: Range<usize>, with: &[u8]) -> Outcome<bool> {
+    fn replace(&mut self, range: Range<usize>, with: &[u8]) -> PassResult<bool> {
         if range.end > self.bytes().len() {
             return Ok(false);
         }
@@ -40,7 +40,7 @@ pub trait Subject {
     }
 
     /// Attempts the best without `range`.
-    fn delete(&mut self, range: Range<usize>) -> Outcome<bool> {
+    fn delete(&mut self, range: Range<usize>) -> PassResult<bool> {
         self.replace(range, &[])
     }
 }
@@ -51,13 +51,13 @@ pub fn spliced(bytes: &[u8], range: Range<usize>, with: &[u8]) -> Vec<u8> {
 }
 
 /// A pass that needs nothing but bytes.
-pub type Pass = fn(&mut dyn Subject) -> Outcome;
+pub type Pass = fn(&mut dyn Subject) -> PassResult;
 
 /// Runs `pass` until it ends or has made `patience` fruitless attempts in a row.
-pub fn with_patience(subject: &mut dyn Subject, patience: usize, pass: Pass) -> Outcome {
+pub fn with_patience(subject: &mut dyn Subject, patience: usize, pass: Pass) -> PassResult {
     let mut limited = Limited { subject, patience, misses: 0 };
     match pass(&mut limited) {
-        Err(Halt::Spent) => Ok(()),
+        Err(Interruption::Spent) => Ok(()),
         outcome => outcome,
     }
 }
@@ -73,9 +73,9 @@ impl Subject for Limited<'_> {
         self.subject.bytes()
     }
 
-    fn attempt(&mut self, candidate: Vec<u8>) -> Outcome<bool> {
+    fn attempt(&mut self, candidate: Vec<u8>) -> PassResult<bool> {
         if self.misses >= self.patience {
-            return Err(Halt::Spent);
+            return Err(Interruption::Spent);
         }
         let kept = self.subject.attempt(candidate)?;
         self.misses = if kept { 0 } else { self.misses + 1 };

@@ -2,8 +2,8 @@
 //!
 //! Hand-written Debug output can be anything, so every text parses, and brackets always balance.
 
-use crate::hash::fingerprint;
-use crate::sorted::sort_by;
+use crate::base::hash::fingerprint;
+use crate::base::sorted::sort_by;
 use std::ops::Range;
 
 /// The kinds of bracketed group.

@@ -1,8 +1,9 @@
 //! The limit on a single allocation. It wraps `malloc` and its kin, because a global allocator of
 //! ours would collide with the user's.
 
-use super::death::{self, Cause};
-use super::ffi::{c_int, c_void};
+use super::death;
+use super::last_words::Cause;
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);

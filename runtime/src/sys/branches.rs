@@ -3,9 +3,7 @@
 //! The compiler leaves out the edges that others imply, such as the steps of `a && b && c`. So the
 //! list holds the comparisons too, which name those steps.
 
-use super::target::Target;
-use super::trace::{Detail, Trace};
-use super::{ffi, image};
+use super::platform::{image, Mapping};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 /// The most branches that a list holds.
@@ -21,7 +19,7 @@ static CURRENT: AtomicPtr<Branches> = AtomicPtr::new(std::ptr::null_mut());
 /// Adds a site to the list that is being recorded, if one is.
 #[inline(always)]
 pub(super) fn list(site: u32) {
-    // SAFETY: the pointer is null, or to a mapping that is never unmapped.
+    // SAFETY: the pointer is null, or to a mapping that withdraws it before it is unmapped.
     if let Some(list) = unsafe { CURRENT.load(Relaxed).as_ref() } {
         if let Some(free) = list.sites.get(list.len.fetch_add(1, Relaxed)) {
             free.store(site, Relaxed);
@@ -30,26 +28,35 @@ pub(super) fn list(site: u32) {
 }
 
 /// Forks share a list, so it holds the path of a run that died too.
-pub struct BranchList(&'static Branches);
+pub struct BranchList(Mapping);
 
 impl BranchList {
     pub fn new() -> std::io::Result<Self> {
-        let address = ffi::map(size_of::<Branches>(), ffi::MAP_SHARED)?;
-        // SAFETY: the mapping is never unmapped, and zeros are valid for atomics.
-        Ok(Self(unsafe { &*(address as *const Branches) }))
+        Mapping::shared(size_of::<Branches>()).map(Self)
     }
 
-    /// Runs one input and lists its branches.
-    pub fn record(&self, target: &mut Target, input: &[u8]) {
-        self.0.len.store(0, Relaxed);
-        CURRENT.store(std::ptr::from_ref(self.0).cast_mut(), Relaxed);
-        Trace::default().record(target, input, Detail::Comparisons);
-        CURRENT.store(std::ptr::null_mut(), Relaxed);
+    fn branches(&self) -> &Branches {
+        // SAFETY: the mapping lives as long as `self`, and any bytes are valid for atomics.
+        unsafe { &*(self.0.address() as *const Branches) }
+    }
+
+    /// Starts a new list of what this process's traced runs pass.
+    pub fn listen(&self) {
+        self.branches().len.store(0, Relaxed);
+        CURRENT.store(self.0.address() as *mut Branches, Relaxed);
     }
 
     /// A return address for each branch.
     pub fn addresses(&self) -> Vec<usize> {
-        let sites = self.0.sites.iter().take(self.0.len.load(Relaxed));
+        let Branches { len, sites } = self.branches();
+        let sites = sites.iter().take(len.load(Relaxed));
         sites.map(|site| image::code().start + site.load(Relaxed) as usize).collect()
+    }
+}
+
+impl Drop for BranchList {
+    fn drop(&mut self) {
+        let own = self.0.address() as *mut Branches;
+        let _ = CURRENT.compare_exchange(own, std::ptr::null_mut(), Relaxed, Relaxed);
     }
 }

@@ -3,8 +3,9 @@
 //! libfuzzer-sys writes a Debug value unbuffered, a few characters at a time, and the minimizer
 //! asks for thousands of them.
 
-use super::ffi::{c_int, c_void};
+use super::platform::next_descriptor;
 use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 
 const NONE: c_int = -1;
 
@@ -13,12 +14,22 @@ thread_local! {
     static WRITTEN: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// Calls `work`, and returns what it would have written to `descriptor`.
-pub fn writes_to(descriptor: c_int, work: impl FnOnce()) -> Vec<u8> {
-    DESCRIPTOR.set(descriptor);
-    work();
-    DESCRIPTOR.set(NONE);
-    WRITTEN.take()
+/// Collects the writes to files that get one descriptor.
+pub struct Capture(c_int);
+
+impl Capture {
+    /// For the next file to be opened, and later ones if each is closed in turn.
+    pub fn of_next_file() -> Self {
+        Self(next_descriptor().unwrap_or(NONE))
+    }
+
+    /// Calls `work`, and returns what it would have written there.
+    pub fn during(&self, work: impl FnOnce()) -> Vec<u8> {
+        DESCRIPTOR.set(self.0);
+        work();
+        DESCRIPTOR.set(NONE);
+        WRITTEN.take()
+    }
 }
 
 #[no_mangle]

@@ -1,7 +1,7 @@
 //! The harness's reports of a timeline's last run. Forks share them, so they outlive any death.
 
-use super::ffi::{self, optional_function};
-use crate::timeline::interface::{Describe, Event, Listen, Listener, VERSION};
+use super::interface::{Describe, Event, Listen, Listener, VERSION};
+use super::platform::{optional_function, Mapping};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 const CAPACITY: usize = 64 << 20;
@@ -17,10 +17,10 @@ struct Pages {
 static CURRENT: AtomicPtr<Pages> = AtomicPtr::new(std::ptr::null_mut());
 
 /// One thing that the harness said.
-pub struct Report {
+pub struct Report<'a> {
     pub event: Event,
     pub numbers: [u64; 2],
-    pub bytes: Vec<u8>,
+    pub bytes: &'a [u8],
 }
 
 fn listen(version: u32, listener: Option<&'static Listener>) -> Option<u32> {
@@ -60,53 +60,60 @@ extern "C" fn report(event: Event, first: u64, second: u64, bytes: *const u8, le
 }
 
 /// Room for the reports of one run.
-pub struct Journal(*mut Pages);
+pub struct Journal(Mapping);
 
 impl Journal {
-    pub fn new() -> std::io::Result<Self> {
-        ffi::map(size_of::<Pages>(), ffi::MAP_SHARED).map(|address| Self(address as *mut Pages))
+    /// `None` if the binary does not hold the harness.
+    pub fn new() -> std::io::Result<Option<Self>> {
+        harness_version().map(|_| Mapping::shared(size_of::<Pages>()).map(Self)).transpose()
     }
 
-    /// Has the harness report here, in this process and in its later forks.
+    fn pages(&self) -> *mut Pages {
+        self.0.address() as *mut Pages
+    }
+
+    /// Has the harness report here. Text, reads and writes run more of the target's code.
     pub fn listen(&self, wants_text: bool) {
         static LISTENERS: [Listener; 2] =
             [Listener { report, wants_text: false }, Listener { report, wants_text: true }];
-        CURRENT.store(self.0, Relaxed);
+        CURRENT.store(self.pages(), Relaxed);
         listen(VERSION, Some(&LISTENERS[usize::from(wants_text)]));
     }
 
     /// Ends [`Self::listen`] in this process.
     pub fn stop(&self) {
-        if CURRENT.compare_exchange(self.0, std::ptr::null_mut(), Relaxed, Relaxed).is_ok() {
+        if CURRENT.compare_exchange(self.pages(), std::ptr::null_mut(), Relaxed, Relaxed).is_ok() {
             listen(VERSION, None);
         }
     }
 
-    /// Empties the journal. `None` if the reports did not fit, or the target wrote over them.
-    pub fn take(&self) -> Option<Vec<Report>> {
-        use Event::*;
+    /// Moves what is written to `into`, for [`reports`]. That is nothing if some did not fit.
+    pub fn take(&self, into: &mut Vec<u8>) {
         // SAFETY: the mapping lives as long as `self`, and any bytes are valid for atomics.
-        let pages = unsafe { &*self.0 };
-        let written = pages.bytes.get(..pages.len.swap(0, Relaxed))?;
-        let written: Vec<u8> = written.iter().map(|byte| byte.load(Relaxed)).collect();
-        let (mut reports, mut rest) = (Vec::new(), &written[..]);
-        while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
-            let number = |index: usize| u64::from_le_bytes(head[1..].as_chunks().0[index]);
-            let events =
-                [Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended, Listed, Stuck];
-            let event = *events.get(usize::from(head[0]))?;
-            let (bytes, tail) = tail.split_at_checked(number(2) as usize)?;
-            reports.push(Report { event, numbers: [number(0), number(1)], bytes: bytes.into() });
-            rest = tail;
-        }
-        Some(reports)
+        let pages = unsafe { &*self.pages() };
+        let written = pages.bytes.get(..pages.len.swap(0, Relaxed)).unwrap_or_default();
+        into.clear();
+        into.extend(written.iter().map(|byte| byte.load(Relaxed)));
     }
 }
 
 impl Drop for Journal {
     fn drop(&mut self) {
         self.stop();
-        // SAFETY: nothing points to the mapping any more.
-        unsafe { ffi::munmap(self.0 as usize, size_of::<Pages>()) };
     }
+}
+
+/// The reports in what a journal held. `None` if the target wrote over them.
+pub fn reports(mut written: &[u8]) -> Option<Vec<Report<'_>>> {
+    use Event::*;
+    let events = [Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended, Listed, Stuck];
+    let mut reports = Vec::new();
+    while let Some((head, tail)) = written.split_first_chunk::<HEAD>() {
+        let number = |index: usize| u64::from_le_bytes(head[1..].as_chunks().0[index]);
+        let event = *events.get(usize::from(head[0]))?;
+        let (bytes, tail) = tail.split_at_checked(number(2) as usize)?;
+        reports.push(Report { event, numbers: [number(0), number(1)], bytes });
+        written = tail;
+    }
+    Some(reports)
 }

@@ -1,33 +1,26 @@
-//! The edge: all `unsafe` code, and all that is specific to x86-64 Linux with glibc.
+//! The edge: all `unsafe` code, and the target's side of the C interface. Only [`platform`] knows
+//! the architecture or the operating system.
 
 pub mod allocation;
 pub mod branches;
 pub mod capture;
 pub mod counters;
-pub mod death;
-mod ffi;
-pub mod files;
-pub mod heap;
-pub mod image;
+mod death;
+pub mod interface;
 pub mod journal;
-pub mod process;
-mod randomness;
-mod sanitizer;
+pub mod last_words;
+pub mod platform;
+pub mod recording;
+pub mod sanitizer;
 pub mod shared;
 pub mod slot;
+pub mod statics;
 pub mod symbols;
-pub mod tape;
 pub mod target;
-mod threads;
 pub mod trace;
 
-/// The C `main` of every fuzz binary.
-#[cfg_attr(not(test), export_name = "main")]
-pub extern "C" fn entry(
-    argc: std::ffi::c_int,
-    argv: *mut *mut std::ffi::c_char,
-) -> std::ffi::c_int {
+/// To be called first, with the arguments of the C `main`.
+pub fn start(argc: std::ffi::c_int, argv: *mut *mut std::ffi::c_char) {
     target::remember_arguments(argc, argv);
     sanitizer::overlook_leaks();
-    process::exit_now(crate::main())
 }

@@ -1,8 +1,9 @@
 //! What the sanitizers offer and ask for, when one is linked in.
 
-use super::death::{self, Cause};
-use super::ffi::{c_char, c_int, c_void, optional_function};
-use std::ffi::CStr;
+use super::death;
+use super::last_words::Cause;
+use super::platform::optional_function;
+use std::ffi::{c_char, c_int, c_void, CStr};
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 type Switch = unsafe extern "C" fn();
@@ -18,7 +19,7 @@ const PATIENCE: u32 = 32;
 static SURPLUS: AtomicIsize = AtomicIsize::new(0);
 
 /// Whether any sanitizer is linked in.
-pub(super) fn is_present() -> bool {
+pub fn is_present() -> bool {
     optional_function!("__sanitizer_set_death_callback" as Switch).is_some()
 }
 
@@ -55,12 +56,12 @@ pub(super) struct LeakWatch {
     /// For each size of surplus, how many runs have ended with it.
     seen: [u32; 16],
     /// A look takes milliseconds, and a target that fills a cache has a surplus after every run.
-    pub may_skip: bool,
+    may_skip: bool,
 }
 
 impl LeakWatch {
     /// Starts watching, if the sanitizer can.
-    pub fn start() -> Option<Self> {
+    pub fn start(may_skip: bool) -> Option<Self> {
         extern "C" fn on_allocation(_: *const c_void, _: usize) {
             SURPLUS.fetch_add(1, Relaxed);
         }
@@ -76,7 +77,7 @@ impl LeakWatch {
                 "__lsan_do_recoverable_leak_check" as unsafe extern "C" fn() -> c_int
             )?,
             seen: [0; 16],
-            may_skip: true,
+            may_skip,
         };
         // SAFETY: the hooks have the documented signatures, and do not allocate.
         unsafe { install(on_allocation, on_free) };
@@ -138,7 +139,7 @@ fn wipe_stack() {
 unsafe extern "C" fn __sanitizer_on_print(text: *const c_char) {
     if let Some(header) = death::header() {
         // SAFETY: the sanitizer passes a C string.
-        header.death.report.push(unsafe { CStr::from_ptr(text) }.to_bytes());
+        header.last_words.report.push(unsafe { CStr::from_ptr(text) }.to_bytes());
     }
 }
 

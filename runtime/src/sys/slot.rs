@@ -1,9 +1,8 @@
 //! Memory shared between the supervisor and one worker. It outlives the worker, so the current
 //! input survives even SIGKILL.
 
-use super::death::Record;
-use super::ffi;
-use crate::stats::Gauges;
+use super::last_words::LastWords;
+use super::platform::Mapping;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 /// The largest input, in bytes.
@@ -27,12 +26,15 @@ pub struct Header {
     /// Runs begun. The supervisor takes a count that stands still for a hang.
     pub runs: AtomicU64,
     pub rejected: AtomicU64,
+    /// Runs of inputs that another process has run already. They do not count.
+    pub repeats: AtomicU64,
+    /// Set during such a run.
+    pub is_repeating: AtomicBool,
     input_len: AtomicUsize,
     phase: AtomicU8,
     /// Set by the supervisor to end the work after the current run.
     pub stop: AtomicBool,
-    pub gauges: Gauges,
-    pub death: Record,
+    pub last_words: LastWords,
 }
 
 impl Header {
@@ -46,7 +48,7 @@ impl Header {
     /// The runs begun, without those that repeat another process's.
     #[inline]
     pub fn counted_runs(&self) -> u64 {
-        self.runs.load(Relaxed).saturating_sub(self.gauges.repeats.get())
+        self.runs.load(Relaxed).saturating_sub(self.repeats.load(Relaxed))
     }
 
     pub fn enter(&self, phase: Phase) {
@@ -55,26 +57,24 @@ impl Header {
 }
 
 /// A header and room for one input.
-pub struct Slot {
-    address: usize,
-}
+pub struct Slot(Mapping);
 
 impl Slot {
     pub fn new() -> std::io::Result<Self> {
-        ffi::map(INPUT_OFFSET + MAX_INPUT, ffi::MAP_SHARED).map(|address| Self { address })
+        Mapping::shared(INPUT_OFFSET + MAX_INPUT).map(Self)
     }
 
     /// Makes it as new. No worker may be using it.
     pub fn reset(&mut self) {
         // SAFETY: the header is mapped, nothing borrows it, and zeros are valid for its atomics.
-        unsafe { (self.address as *mut Header).write_bytes(0, 1) }
+        unsafe { (self.0.address() as *mut Header).write_bytes(0, 1) }
     }
 
     /// Stores the current input, and returns the address of the stored copy.
     #[inline]
     pub(super) fn store_input(&self, input: &[u8]) -> *const u8 {
         assert!(input.len() <= MAX_INPUT);
-        let copy = (self.address + INPUT_OFFSET) as *mut u8;
+        let copy = (self.0.address() + INPUT_OFFSET) as *mut u8;
         // SAFETY: the mapping has room, and only the worker writes to it.
         unsafe { copy.copy_from_nonoverlapping(input.as_ptr(), input.len()) };
         self.input_len.store(input.len(), Relaxed);
@@ -85,7 +85,7 @@ impl Slot {
     pub fn input(&self) -> Vec<u8> {
         let len = self.input_len.load(Relaxed).min(MAX_INPUT);
         // SAFETY: the range is mapped, and its only writer is gone.
-        unsafe { std::slice::from_raw_parts((self.address + INPUT_OFFSET) as *const u8, len) }
+        unsafe { std::slice::from_raw_parts((self.0.address() + INPUT_OFFSET) as *const u8, len) }
             .to_vec()
     }
 }
@@ -95,13 +95,6 @@ impl std::ops::Deref for Slot {
 
     fn deref(&self) -> &Header {
         // SAFETY: the mapping lives as long as `self`, and any bytes are valid for atomics.
-        unsafe { &*(self.address as *const Header) }
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        // SAFETY: nothing borrows the mapping any more.
-        unsafe { ffi::munmap(self.address, INPUT_OFFSET + MAX_INPUT) };
+        unsafe { &*(self.0.address() as *const Header) }
     }
 }

@@ -5,27 +5,12 @@
 //! address, and we answer it with the address that we want to know about. Workers are forks, so
 //! their addresses are ours.
 
-use super::ffi::c_void;
-use crate::sorted::SortedMap;
+use super::platform::image;
+use crate::base::sorted::SortedMap;
+use crate::common::failure::Frame;
 use std::backtrace::Backtrace;
 use std::cell::{Cell, RefCell};
-
-/// A place in the source.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Frame {
-    pub function: String,
-    /// Empty where there is no debug information.
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-impl Frame {
-    /// As `file:line:column`.
-    pub fn place(&self) -> String {
-        format!("{}:{}:{}", self.file, self.line, self.column)
-    }
-}
+use std::ffi::c_void;
 
 thread_local! {
     /// While set, the address to give for the next frame. Zero resolves to nothing.
@@ -49,7 +34,7 @@ unsafe extern "C" fn __wrap__Unwind_GetIP(frame: *mut c_void) -> usize {
 /// The frames at a return address, innermost first: several where calls were inlined, and none in
 /// shared libraries.
 pub fn resolve(address: usize) -> Vec<Frame> {
-    if !super::image::code().contains(&address) {
+    if !image::code().contains(&address) {
         return Vec::new();
     }
     KNOWN.with_borrow_mut(|known| known.entry(address, || look_up(address)).clone())

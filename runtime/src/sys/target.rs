@@ -1,10 +1,11 @@
 //! Calls into the fuzz target. Only workers have one.
 
-use super::ffi::{c_char, c_int, optional_function};
+use super::platform::{optional_function, seed_hash_maps};
 use super::sanitizer::{self, Fenced, LeakWatch};
 use super::slot::{Phase, Slot};
-use super::{allocation, death, randomness};
+use super::{allocation, death};
 use std::cell::Cell;
+use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering::Relaxed};
 
 type CustomMutator = unsafe extern "C" fn(*mut u8, usize, usize, u32) -> usize;
@@ -31,6 +32,24 @@ pub(super) fn remember_arguments(argc: c_int, argv: *mut *mut c_char) {
     ARGV.store(argv, Relaxed);
 }
 
+fn custom_mutator() -> Option<CustomMutator> {
+    optional_function!("LLVMFuzzerCustomMutator" as CustomMutator)
+}
+
+fn custom_crossover() -> Option<CustomCrossover> {
+    optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover)
+}
+
+/// Whether the target has a `fuzz_mutator!`.
+pub fn has_custom_mutator() -> bool {
+    custom_mutator().is_some()
+}
+
+/// Whether the target has a `fuzz_crossover!`.
+pub fn has_custom_crossover() -> bool {
+    custom_crossover().is_some()
+}
+
 /// What a worker needs to know before the target's set-up runs.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -39,29 +58,27 @@ pub struct Settings {
     pub detects_leaks: bool,
     /// Makes the order of the target's hash maps repeatable.
     pub hash_seed: Option<u64>,
-    /// For a worker that only decodes inputs.
+    /// Makes a sanitizer look for leaks whenever there may be one, whatever that costs.
+    pub seeks_every_leak: bool,
+    /// For a worker that runs none of the target's body.
     pub skips_set_up: bool,
 }
 
 /// A target whose set-up has run.
-pub struct Target<'a> {
+pub struct LiveTarget<'a> {
     slot: &'a Slot,
     is_sanitized: bool,
-    /// Whether each input is made ASCII on its way in.
-    pub only_ascii: bool,
     leaks: Option<LeakWatch>,
-    mutator: Option<CustomMutator>,
-    crossover: Option<CustomCrossover>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> LiveTarget<'a> {
     /// Arms the hooks that record a death in `slot`, and runs the target's set-up.
     pub fn start(slot: &'a Slot, settings: Settings) -> Self {
         death::report_to(slot);
         let first_hook = death::install_hooks();
         allocation::set_limit(settings.allocation_limit);
         if let Some(seed) = settings.hash_seed {
-            randomness::seed_hash_maps(seed);
+            seed_hash_maps(seed);
         }
         let initialize = optional_function!("LLVMFuzzerInitialize" as Initialize);
         if let Some(initialize) = initialize.filter(|_| !settings.skips_set_up) {
@@ -73,10 +90,10 @@ impl<'a> Target<'a> {
         Self {
             slot,
             is_sanitized: sanitizer::is_present(),
-            only_ascii: false,
-            leaks: settings.detects_leaks.then(LeakWatch::start).flatten(),
-            mutator: optional_function!("LLVMFuzzerCustomMutator" as CustomMutator),
-            crossover: optional_function!("LLVMFuzzerCustomCrossOver" as CustomCrossover),
+            leaks: settings
+                .detects_leaks
+                .then(|| LeakWatch::start(!settings.seeks_every_leak))
+                .flatten(),
         }
     }
 
@@ -105,8 +122,6 @@ impl<'a> Target<'a> {
         after: impl FnOnce(),
     ) -> bool {
         let slot = self.slot;
-        let ascii = self.only_ascii.then(|| self.as_run(input));
-        let input = ascii.as_deref().unwrap_or(input);
         let shared = slot.store_input(input);
         let own = self.is_sanitized.then(|| self.prepare_sanitized_run(input));
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
@@ -125,16 +140,6 @@ impl<'a> Target<'a> {
         code != -1
     }
 
-    /// The bytes that the target gets for an input.
-    #[cold]
-    pub fn as_run(&self, input: &[u8]) -> Vec<u8> {
-        let mut bytes = input.to_vec();
-        if self.only_ascii {
-            crate::protocol::make_ascii(&mut bytes);
-        }
-        bytes
-    }
-
     #[cold]
     fn prepare_sanitized_run(&self, input: &[u8]) -> Fenced {
         let own = Fenced::new(input);
@@ -142,22 +147,9 @@ impl<'a> Target<'a> {
         own
     }
 
-    /// Makes a sanitizer look for leaks whenever there may be one, whatever that costs.
-    pub fn look_for_every_leak(&mut self) {
-        self.leaks.iter_mut().for_each(|leaks| leaks.may_skip = false);
-    }
-
-    pub fn has_custom_mutator(&self) -> bool {
-        self.mutator.is_some()
-    }
-
-    pub fn has_custom_crossover(&self) -> bool {
-        self.crossover.is_some()
-    }
-
     /// Applies the target's `fuzz_mutator!`, which may call back into `ours`.
     pub fn custom_mutate(&self, input: &mut Vec<u8>, max_len: usize, seed: u32, ours: &mut Mutate) {
-        let Some(mutator) = self.mutator else { return };
+        let Some(mutator) = custom_mutator() else { return };
         let len = input.len();
         input.resize(len.max(max_len), 0);
         // SAFETY: the buffer holds the larger of the two lengths, as the interface requires.
@@ -174,7 +166,7 @@ impl<'a> Target<'a> {
         seed: u32,
         ours: &mut Mutate,
     ) {
-        let Some(crossover) = self.crossover else { return };
+        let Some(crossover) = custom_crossover() else { return };
         out.resize(max_len, 0);
         // SAFETY: each pointer comes with its buffer's length.
         let len = self.lend(ours, || unsafe {

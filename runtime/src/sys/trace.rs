@@ -4,8 +4,9 @@
 //! `memcmp`, and a race can lose an entry but no more.
 
 use super::branches::list;
-use super::ffi::{c_int, c_void};
-use super::target::Target;
+use super::platform::{hook, image};
+use super::target::LiveTarget;
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
 };
@@ -20,7 +21,7 @@ const MAX_PER_SITE: u32 = 24;
 
 /// How much of a run to record, besides the hash and length of its path.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
+pub enum Tracing {
     PathOnly,
     Comparisons,
 }
@@ -73,7 +74,7 @@ pub struct Trace {
 
 impl Trace {
     /// Runs one input with the gate open. Returns false if the target rejected it.
-    pub fn record(&mut self, target: &mut Target, input: &[u8], detail: Detail) -> bool {
+    pub fn record(&mut self, target: &mut LiveTarget, input: &[u8], tracing: Tracing) -> bool {
         for count in [&PATH, &STEPS] {
             count.store(0, Relaxed);
         }
@@ -82,7 +83,7 @@ impl Trace {
         }
         EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
         let gate = |is_open: bool| {
-            LOG_COMPARISONS.store(is_open && detail == Detail::Comparisons, Relaxed);
+            LOG_COMPARISONS.store(is_open && tracing == Tracing::Comparisons, Relaxed);
             __sancov_should_track.store(is_open.into(), Relaxed);
         };
         let is_accepted = target.run_between(input, || gate(true), || gate(false));
@@ -116,11 +117,7 @@ extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
     FIRST_GUARD.store(start, Relaxed);
 }
 
-#[unsafe(naked)]
-#[no_mangle]
-extern "C" fn __sanitizer_cov_trace_pc_guard() {
-    std::arch::naked_asm!("mov rsi, [rsp]", "jmp {}", sym on_edge)
-}
+hook!(__sanitizer_cov_trace_pc_guard(1) => on_edge);
 
 extern "C" fn on_edge(guard: usize, caller: usize) {
     let edge = guard.wrapping_sub(FIRST_GUARD.load(Relaxed));
@@ -169,7 +166,7 @@ fn reserve<'a, T>(
 }
 
 fn site_of(return_address: usize) -> u32 {
-    return_address.wrapping_sub(super::image::code().start) as u32
+    return_address.wrapping_sub(image::code().start) as u32
 }
 
 struct NumberEntry {
@@ -264,27 +261,6 @@ static TEXT_LEN: AtomicUsize = AtomicUsize::new(0);
 // SAFETY: zeros are valid for atomics.
 static TEXTS: [TextEntry; MAX_TEXTS] = unsafe { std::mem::zeroed() };
 
-/// Defines a hook that goes straight on to `$otherwise` unless comparisons are being logged, and
-/// else passes its return address to `$log` in one more argument register.
-macro_rules! hook {
-    ($name:ident, $register:literal, $log:expr, $($otherwise:tt)*) => {
-        #[unsafe(naked)]
-        #[no_mangle]
-        extern "C" fn $name() {
-            std::arch::naked_asm!(
-                "cmp byte ptr [rip + {logging}], 0",
-                "jne 2f",
-                $($otherwise)*,
-                "2:",
-                concat!("mov ", $register, ", [rsp]"),
-                "jmp {log}",
-                logging = sym LOG_COMPARISONS,
-                log = sym $log,
-            )
-        }
-    };
-}
-
 extern "C" fn on_numbers<const WIDTH: u8, const IS_CONSTANT: bool>(
     other: u64,
     value: u64,
@@ -330,14 +306,14 @@ unsafe extern "C" fn on_texts(
     order
 }
 
-hook!(__sanitizer_cov_trace_cmp1, "rdx", on_numbers::<1, false>, "ret");
-hook!(__sanitizer_cov_trace_cmp2, "rdx", on_numbers::<2, false>, "ret");
-hook!(__sanitizer_cov_trace_cmp4, "rdx", on_numbers::<4, false>, "ret");
-hook!(__sanitizer_cov_trace_cmp8, "rdx", on_numbers::<8, false>, "ret");
-hook!(__sanitizer_cov_trace_const_cmp1, "rdx", on_numbers::<1, true>, "ret");
-hook!(__sanitizer_cov_trace_const_cmp2, "rdx", on_numbers::<2, true>, "ret");
-hook!(__sanitizer_cov_trace_const_cmp4, "rdx", on_numbers::<4, true>, "ret");
-hook!(__sanitizer_cov_trace_const_cmp8, "rdx", on_numbers::<8, true>, "ret");
-hook!(__sanitizer_cov_trace_switch, "rdx", on_match, "ret");
-hook!(__wrap_memcmp, "rcx", on_texts, "jmp qword ptr [rip + __real_memcmp@GOTPCREL]");
-hook!(__wrap_bcmp, "rcx", on_texts, "jmp qword ptr [rip + __real_memcmp@GOTPCREL]");
+hook!(__sanitizer_cov_trace_cmp1(2) => on_numbers::<1, false>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_cmp2(2) => on_numbers::<2, false>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_cmp4(2) => on_numbers::<4, false>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_cmp8(2) => on_numbers::<8, false>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_const_cmp1(2) => on_numbers::<1, true>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_const_cmp2(2) => on_numbers::<2, true>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_const_cmp4(2) => on_numbers::<4, true>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_const_cmp8(2) => on_numbers::<8, true>, if LOG_COMPARISONS);
+hook!(__sanitizer_cov_trace_switch(2) => on_match, if LOG_COMPARISONS);
+hook!(__wrap_memcmp(3) => on_texts, if LOG_COMPARISONS, else __real_memcmp);
+hook!(__wrap_bcmp(3) => on_texts, if LOG_COMPARISONS, else __real_memcmp);

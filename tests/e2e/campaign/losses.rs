@@ -115,6 +115,23 @@ fn a_find_that_a_failure_overtakes_is_saved() {
 }
 
 #[test]
+fn a_target_that_can_open_no_file_still_has_its_corpus_saved_loaded_tested_and_thinned() {
+    let project = project();
+    let summary = |arguments| run(&project, "blind", arguments).exits(0).object("summary");
+    let grown = summary("run meadow --seed 1 --runs 50000 --json");
+    let files = project.files("corpus/meadow").len();
+    assert!(files > 300, "{files}");
+    let loaded = summary("run meadow --runs 0 --json");
+    assert_eq!((&loaded["runs"], &loaded["edges"]), (&files.into(), &grown["edges"]));
+
+    let tested = run(&project, "blind", "test meadow --json").exits(0).object("tested");
+    assert_eq!(tested["files"], files);
+    let thinned = run(&project, "blind", "cmin meadow --json").exits(0).object("cmin");
+    assert!(thinned["removed"].as_u64().unwrap() > 0, "{thinned}");
+    assert_eq!(summary("run meadow --runs 0 --json")["edges"], grown["edges"]);
+}
+
+#[test]
 fn on_a_full_or_read_only_disk_a_finding_is_printed_in_full_with_the_cause() {
     let full =
         "mkdir -p artifacts && mount -t tmpfs -o size=4k tmpfs artifacts && echo > artifacts/full";

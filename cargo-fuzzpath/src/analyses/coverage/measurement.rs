@@ -2,9 +2,10 @@
 
 use super::files::File;
 use super::{lines, owners, profile};
-use crate::base::events::{Event, Finding};
 use crate::base::units::counted;
 use crate::base::{log, sys, Outcome};
+use crate::common::events::Event;
+use crate::common::failure::Failure;
 use crate::compile::Binary;
 use crate::launch::{Invocation, Job, Launcher};
 use anyhow::{ensure, Context, Result};
@@ -18,7 +19,7 @@ pub struct Measurement {
     /// How many inputs were counted.
     pub inputs: u64,
     /// Those that failed, which are counted only if all did.
-    pub failures: Vec<Finding>,
+    pub failures: Vec<Failure>,
     pub has_any_passed: bool,
     profile: PathBuf,
     _folder: TempDir,
@@ -73,14 +74,14 @@ fn count(
     launcher: &Launcher,
     paths: &[PathBuf],
     profile: &Path,
-) -> Result<(Vec<PathBuf>, Vec<Finding>)> {
+) -> Result<(Vec<PathBuf>, Vec<Failure>)> {
     let (mut passed, mut failures) = (Vec::new(), Vec::new());
     let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
         Event::Progress { status } => {
             launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))
         }
         Event::Passed { file, .. } => passed.push(file),
-        Event::Found { finding } => failures.push(finding),
+        Event::Found { failure } => failures.push(failure),
         _ => {}
     })?;
     ensure!(outcome != Outcome::Interrupted, "the target was told to stop");

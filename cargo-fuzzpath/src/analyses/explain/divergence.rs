@@ -1,6 +1,7 @@
 //! Where the path of the failing run leaves that of a passing one.
 
-use crate::base::events::{Event, Frame};
+use crate::common::events::Event;
+use crate::common::failure::Frame;
 use crate::launch::{Job, Launcher};
 use anyhow::Result;
 use std::path::Path;
@@ -95,10 +96,11 @@ fn under_test(sites: &[Frame]) -> Vec<bool> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with("shuttle-0.") || name.starts_with("shuttle-engine")
     };
-    let registry = sites.iter().find_map(|site| site.file.ancestors().find(is_shuttle)?.parent());
+    let registry =
+        sites.iter().find_map(|site| Path::new(&site.file).ancestors().find(is_shuttle)?.parent());
     let is_wanted = |site: &Frame| {
         !site.function.contains(" as arbitrary::Arbitrary")
-            && registry.is_none_or(|registry| !site.file.starts_with(registry))
+            && registry.is_none_or(|registry| !Path::new(&site.file).starts_with(registry))
     };
     sites.iter().map(is_wanted).collect()
 }

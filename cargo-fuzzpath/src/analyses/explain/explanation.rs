@@ -8,8 +8,8 @@ use super::oracle::TimedOracle;
 use super::sampling::{self, Extent};
 use super::trials::Trials;
 use crate::analyses::inspect;
-use crate::base::events::Finding;
 use crate::base::{interrupt, log};
+use crate::common::failure::{Failure, Kind};
 use crate::launch::Launcher;
 use anyhow::Result;
 use std::fs;
@@ -18,7 +18,7 @@ use std::time::Duration;
 
 /// All that was learnt about one failing input.
 pub struct Explanation {
-    pub failure: Finding,
+    pub failure: Failure,
     pub history: History,
     pub curve: Curve,
     pub extent: Extent,
@@ -37,14 +37,14 @@ pub fn explain(
     input: &Path,
     seed: u64,
     time: Duration,
-    on_failure: impl FnOnce(&Finding),
+    on_failure: impl FnOnce(&Failure),
 ) -> Result<Option<Explanation>> {
     let status_line = launcher.status_line();
     status_line.show("running the input until it fails".to_owned());
-    let explanation = launcher.with_oracle(input, |finding, oracle| {
+    let explanation = launcher.with_oracle(input, |failure, oracle| {
         status_line.clear();
-        on_failure(&finding);
-        measure(finding, seed, TimedOracle::new(oracle, status_line, time))
+        on_failure(&failure);
+        measure(failure, seed, TimedOracle::new(oracle, status_line, time))
     })?;
     let Some(mut explanation) = explanation else { return Ok(None) };
     if !interrupt::has_happened() {
@@ -55,7 +55,7 @@ pub fn explain(
     Ok(Some(explanation))
 }
 
-fn measure(failure: Finding, seed: u64, mut oracle: TimedOracle) -> Explanation {
+fn measure(failure: Failure, seed: u64, mut oracle: TimedOracle) -> Explanation {
     let history = History::new(&failure.input, seed);
     let mut trials = Trials::new(&history);
     let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
@@ -80,7 +80,7 @@ fn compare(launcher: &Launcher, explanation: &mut Explanation) -> Result<()> {
     nearest.describe(decoded, &failure.input);
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;
-    let is_hang = failure.kind == "timeout";
+    let is_hang = failure.kind() == Kind::Timeout;
     explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! An input as a sequence of decisions in time, and its variants with some of them drawn anew.
 
 use super::format::{self, Layout, StepSpan, Tag};
-use crate::base::events::Input;
+use crate::common::failure::Input;
 use std::ops::Range;
 
 /// A failing input, and the random futures that a seed gives it.
@@ -22,7 +22,7 @@ enum Decisions {
 impl History {
     /// The decisions of a decoded input.
     pub fn new(input: &Input, seed: u64) -> Self {
-        if let Some(timeline) = &input.timeline {
+        if let Some(timeline) = input.timeline() {
             let mut layout = Layout::default();
             layout.read(&timeline.pinned);
             let steps = layout.steps.into_iter().zip(timeline.steps.iter().cloned()).collect();
@@ -33,7 +33,7 @@ impl History {
             };
         }
         // A string ends at its first byte that is not UTF-8, which would make every byte matter.
-        let is_text = input.debug.as_ref().is_some_and(|value| value.starts_with('"'));
+        let is_text = input.debug().is_some_and(|value| value.starts_with('"'));
         let decisions = Decisions::Bytes(if is_text { 0x7f } else { 0xff });
         Self { input: input.bytes.clone(), decisions, seed }
     }

@@ -3,8 +3,8 @@
 use super::curve::Curve;
 use super::history::describe_byte;
 use super::trials::{Ask, Trials};
-use crate::base::events::Input;
-use crate::launch::Answer;
+use crate::common::events::Answer;
+use crate::common::failure::Input;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -24,10 +24,10 @@ impl Nearest {
     /// Takes in what the target makes of this input, given what it makes of the `failing` one.
     pub fn describe(&mut self, decoded: Input, failing: &Input) {
         let at = self.changed.start;
-        let instead = match (decoded.timeline, &decoded.debug, &failing.debug) {
+        let instead = match (decoded.timeline(), decoded.debug(), failing.debug()) {
             (Some(timeline), ..) => {
                 // An open step takes other branches than a pinned one, while its kind is drawn.
-                self.input = timeline.pinned;
+                self.input.clone_from(&timeline.pinned);
                 timeline.steps.get(at).map(|step| format!("`{step}`"))
             }
             (None, Some(new), Some(old)) if new != old => {

@@ -2,7 +2,8 @@
 
 use crate::base::units::{counted, show_duration};
 use crate::base::{interrupt, StatusLine};
-use crate::launch::{Answer, Oracle};
+use crate::common::events::Answer;
+use crate::launch::Oracle;
 use std::time::{Duration, Instant};
 
 /// An oracle that counts its answers, shows progress and keeps to a time limit.

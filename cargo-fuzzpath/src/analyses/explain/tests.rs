@@ -4,8 +4,8 @@ use super::curve::Curve;
 use super::history::History;
 use super::trials::Trials;
 use super::{nearest, sampling};
-use crate::base::events::Input;
-use crate::launch::Answer;
+use crate::common::events::Answer;
+use crate::common::failure::Input;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A target that is told its input, and a random number for being flaky.
@@ -18,7 +18,7 @@ struct Explained {
 }
 
 fn explain(input: &[u8], seed: u64, most_runs: u64, fails: Fails) -> Explained {
-    let input = Input { bytes: input.to_vec(), debug: None, is_undecodable: false, timeline: None };
+    let input = Input::from(input.to_vec());
     let history = History::new(&input, seed);
     let (mut trials, mut runs) = (Trials::new(&history), 0);
     let mut ask = |input: &[u8]| {

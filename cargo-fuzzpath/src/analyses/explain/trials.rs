@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::statistics::{Contrast, Rate};
-use crate::launch::Answer;
+use crate::common::events::Answer;
 use std::collections::BTreeMap;
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use super::news::News;
 use crate::analyses::minimize;
-use crate::base::events::Finding;
+use crate::common::failure::Failure;
 use crate::launch::Launcher;
 
 /// What becomes of the other failures that minimizing meets.
@@ -26,19 +26,19 @@ impl Announcer<'_> {
         (self.listener)(news);
     }
 
-    /// Tells of a finding, minimized if that is wanted and can be done. Gives what it told of, and
+    /// Tells of a failure, minimized if that is wanted and can be done. Gives what it told of, and
     /// the other failures that it left unmentioned.
-    pub fn present(&self, finding: Finding, others: Others) -> (Finding, Vec<Finding>) {
-        let smaller = self.minimizes.then(|| minimize::finding(self.launcher, &finding));
+    pub fn present(&self, failure: Failure, others: Others) -> (Failure, Vec<Failure>) {
+        let smaller = self.minimizes.then(|| minimize::found(self.launcher, &failure));
         let Some((mut minimized, original)) = smaller.flatten() else {
-            self.tell(News::Found(&finding));
-            return (finding, Vec::new());
+            self.tell(News::Found(&failure));
+            return (failure, Vec::new());
         };
         let others = match others {
             Others::Mention => Vec::new(),
             Others::Return => std::mem::take(&mut minimized.others),
         };
         self.tell(News::Minimized { minimized: &minimized, original: &original });
-        (minimized.finding, others)
+        (minimized.failure, others)
     }
 }

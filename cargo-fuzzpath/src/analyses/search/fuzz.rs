@@ -4,8 +4,8 @@ use super::announcer::{Announcer, Others};
 use super::news::News;
 use super::summary::{Met, Summary};
 use super::triage::Triage;
-use crate::base::events::Event;
 use crate::base::{disk, log};
+use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions};
 use crate::project::sources::unsafe_code;
 use crate::project::Target;
@@ -30,36 +30,40 @@ pub fn fuzz(
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);
     let outcome = launcher.run(job, |event| match event {
-        Event::Started { seed, files } => {
+        Event::Started { seed, files, .. } => {
             (summary.has_started, summary.seed) = (true, seed);
             announcer.tell(News::Started { seed, jobs: options.jobs, files });
         }
-        Event::Progress { status } => {
+        Event::Loaded { status } | Event::Progress { status } => {
             triage.count(&status.failures);
             announcer.tell(News::Progress(&status));
         }
-        Event::Done { status } => {
+        Event::Done { status, .. } => {
             triage.count(&status.failures);
             announcer.tell(News::Ended(&status));
             summary.status = status;
         }
         Event::Note { message } => launcher.status_line().note(&message),
-        Event::Survived { finding } => triage.meet(finding),
-        Event::Found { finding } => fatal = Some(finding),
+        // The user's own flags may ask for a merge.
+        Event::Merged { files, edges, .. } => {
+            launcher.status_line().note(&format!("Merged {files} files, with {edges} new edges."))
+        }
+        Event::Survived { failure } => triage.meet(failure),
+        Event::Found { failure } => fatal = Some(failure),
         _ => {}
     });
     summary.failures = triage.finish();
     outcome?;
     summary.went_on = !summary.failures.is_empty();
-    if let Some(finding) = fatal {
-        let (finding, _) = announcer.present(finding, Others::Mention);
-        summary.failures.push(Met::once(finding));
+    if let Some(failure) = fatal {
+        let (failure, _) = announcer.present(failure, Others::Mention);
+        summary.failures.push(Met::once(failure));
     }
     Ok(summary)
 }
 
 /// Adds the target's own folders, and says whether finds can be saved in the first. A disk that
-/// refuses is no reason not to search: a finding is then printed in full.
+/// refuses is no reason not to search: a failure is then printed in full.
 fn prepare_folders(target: Target, folders: &mut Vec<PathBuf>) -> bool {
     let create = |folder: &PathBuf, consequence: &str| {
         let created = disk::create_folder(folder);

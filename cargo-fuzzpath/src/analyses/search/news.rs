@@ -1,6 +1,7 @@
 //! What a search tells while it goes on.
 
-use crate::base::events::{Finding, Minimized, Status};
+use crate::common::events::{Minimized, Status};
+use crate::common::failure::Failure;
 use std::path::Path;
 
 /// One thing that has just happened.
@@ -14,11 +15,11 @@ pub enum News<'a> {
     /// How far it came.
     Ended(&'a Status),
     /// A failure, with its input as it was found.
-    Found(&'a Finding),
+    Found(&'a Failure),
     /// A failure with a smaller input, and where the one that was found went.
     Minimized { minimized: &'a Minimized, original: &'a Path },
     /// A failure that an earlier search told of in full.
-    StillFails(&'a Finding),
+    StillFails(&'a Failure),
     /// This artifact has lost its count, since it passes.
     Fixed(&'a Path),
 }

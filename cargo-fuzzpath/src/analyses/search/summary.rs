@@ -1,11 +1,12 @@
 //! What came of a search.
 
-use crate::base::events::{Finding, Status};
+use crate::common::events::Status;
+use crate::common::failure::Failure;
 
 /// A failure that a search met.
 pub struct Met {
     /// The one that stands for all with its identity.
-    pub finding: Finding,
+    pub failure: Failure,
     pub count: u64,
     /// The count with those of earlier searches.
     pub total: u64,
@@ -13,8 +14,8 @@ pub struct Met {
 
 impl Met {
     /// One that has just been met for the first time.
-    pub fn once(finding: Finding) -> Self {
-        Self { finding, count: 1, total: 1 }
+    pub fn once(failure: Failure) -> Self {
+        Self { failure, count: 1, total: 1 }
     }
 }
 
@@ -33,7 +34,7 @@ pub struct Summary {
 impl Summary {
     /// Takes in a later search on the same target, after this one found nothing.
     pub fn extend(&mut self, mut later: Self) {
-        later.status.seconds += self.status.seconds;
+        later.status.elapsed += self.status.elapsed;
         later.status.runs += self.status.runs;
         later.status.rejected += self.status.rejected;
         *self = Self { seed: self.seed, ..later };

@@ -6,8 +6,9 @@
 use super::announcer::{Announcer, Others};
 use super::news::News;
 use super::summary::Met;
-use crate::base::events::{Confirmation, Event, Finding, Input};
 use crate::base::interrupt;
+use crate::common::events::Event;
+use crate::common::failure::{Confirmation, Failure, Identity, Input};
 use crate::launch::{Grouping, Job};
 use crate::project::store::counts::{Counts, Entry};
 use crate::project::store::{originals, values};
@@ -22,8 +23,6 @@ const STORE_EVERY: Duration = Duration::from_secs(10);
 
 struct Row {
     met: Met,
-    /// As the search knows it. A minimized input may give another, if the first was flaky.
-    identity: String,
     /// How much of its count is on disk.
     stored: u64,
 }
@@ -35,7 +34,7 @@ pub struct Triage<'a> {
     /// The artifacts from before this search, which are never deleted.
     older: BTreeSet<String>,
     /// How the artifacts that were run fail now, if they do.
-    replayed: BTreeMap<String, Option<Finding>>,
+    replayed: BTreeMap<String, Option<Failure>>,
     rows: Vec<Row>,
     last_stored: Instant,
     has_warned: bool,
@@ -54,8 +53,8 @@ fn names_in(folder: &Path) -> BTreeSet<String> {
         .collect()
 }
 
-fn is_reproduced(finding: &Finding) -> bool {
-    finding.confirmation == Confirmation::Reproduced
+fn is_reproduced(failure: &Failure) -> bool {
+    failure.confirmation == Confirmation::Reproduced
 }
 
 impl<'a> Triage<'a> {
@@ -73,59 +72,59 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Deals with a finding, and with those that minimizing it turns up.
-    pub fn meet(&mut self, finding: Finding) {
+    /// Deals with a failure, and with those that minimizing it turns up.
+    pub fn meet(&mut self, failure: Failure) {
         self.announcer.launcher.status_line().clear();
         let mut counts = self.open_counts();
         let mut no_entries = BTreeMap::new();
         let entries = counts.as_mut().map_or(&mut no_entries, |counts| &mut counts.entries);
-        let mut waiting = vec![finding];
-        while let Some(finding) = waiting.pop() {
-            let identity = finding.identity.clone();
-            let at = self.rows.iter().position(|row| row.identity == identity);
-            if let Some(kept) = at.map(|at| &self.rows[at].met.finding) {
+        let mut waiting = vec![failure];
+        while let Some(failure) = waiting.pop() {
+            let at = self.rows.iter().position(|row| row.met.failure.is_same_as(&failure));
+            if let Some(kept) = at.map(|at| &self.rows[at].met.failure) {
                 if is_reproduced(kept) && kept.file.is_some() {
-                    self.discard(&finding, kept, entries);
+                    self.discard(&failure, kept, entries);
                     continue;
                 }
             }
-            let (finding, others) = self.choose(finding, entries);
+            let (failure, others) = self.choose(failure, entries);
             // Each of these has failed alone in a process of its own.
             let confirmation = Confirmation::Reproduced;
-            waiting.extend(others.into_iter().map(|other| Finding { confirmation, ..other }));
+            waiting.extend(others.into_iter().map(|other| Failure { confirmation, ..other }));
             match at {
-                Some(at) => self.rows[at].met.finding = finding,
-                None => self.rows.push(Row { met: Met::once(finding), identity, stored: 0 }),
+                Some(at) => self.rows[at].met.failure = failure,
+                None => self.rows.push(Row { met: Met::once(failure), stored: 0 }),
             }
         }
         self.store(counts);
     }
 
-    /// Picks the artifact that stands for a finding's identity, tells of it, and gives it an entry.
+    /// Picks the artifact that stands for a failure's identity, tells of it, and gives it an entry.
     fn choose(
         &mut self,
-        finding: Finding,
+        failure: Failure,
         entries: &mut BTreeMap<String, Entry>,
-    ) -> (Finding, Vec<Finding>) {
+    ) -> (Failure, Vec<Failure>) {
         // A file that the user named with a flag is none of our business.
-        if finding.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
-            return self.announcer.present(finding, Others::Return);
+        if failure.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
+            return self.announcer.present(failure, Others::Return);
         }
-        let twin = self.twin(&finding, entries);
-        let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&finding.identity);
+        let twin = self.twin(&failure, entries);
+        let identity = failure.identity.to_string();
+        let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&identity);
         let flaky = entries.iter().find(|(_, entry)| is_flaky_twin(entry));
         let flaky = flaky.map(|(name, _)| self.folder.join(name));
         let chosen = match (twin, &flaky) {
             (Some(twin), _) => twin,
-            (None, Some(file)) if !is_reproduced(&finding) => {
-                let mut known = Finding { file: Some(file.clone()), ..finding.clone() };
+            (None, Some(file)) if !is_reproduced(&failure) => {
+                let mut known = Failure { file: Some(file.clone()), ..failure.clone() };
                 known.input =
                     Input { bytes: fs::read(file).unwrap_or_default(), ..Input::default() };
                 known
             }
-            (None, _) => finding.clone(),
+            (None, _) => failure.clone(),
         };
-        self.discard(&finding, &chosen, entries);
+        self.discard(&failure, &chosen, entries);
         let is_listed =
             chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
         let (chosen, others) = match is_listed {
@@ -144,25 +143,25 @@ impl<'a> Triage<'a> {
         if let Some(file) = &chosen.file {
             let entry = entries.entry(name_of(file)).or_default();
             entry.count = entry.count.saturating_add(earlier.map_or(0, |earlier| earlier.count));
-            entry.unreproduced = (!is_reproduced(&chosen)).then_some(finding.identity);
+            entry.unreproduced = (!is_reproduced(&chosen)).then_some(identity);
         }
         (chosen, others)
     }
 
-    /// An artifact that fails as this finding does: one that has a count, or else the shortest.
+    /// An artifact that gives the same failure: one that has a count, or else the shortest.
     fn twin(
         &mut self,
-        finding: &Finding,
+        failure: &Failure,
         entries: &mut BTreeMap<String, Entry>,
-    ) -> Option<Finding> {
-        let own = name_of(finding.file.as_ref()?);
-        if entries.contains_key(&own) && is_reproduced(finding) {
+    ) -> Option<Failure> {
+        let own = name_of(failure.file.as_ref()?);
+        if entries.contains_key(&own) && is_reproduced(failure) {
             return None;
         }
         let mut names = names_in(&self.folder);
         let prefix = own.split_inclusive('-').next()?;
         names.retain(|name| name.starts_with(prefix) && *name != own);
-        // The others are new findings, which will have their turn.
+        // The others are new failures, which will have their turn.
         names.retain(|name| self.older.contains(name) || entries.contains_key(name));
         self.replay(&names);
         entries.retain(|name, entry| {
@@ -176,7 +175,7 @@ impl<'a> Triage<'a> {
         let failing =
             names.iter().filter_map(|name| Some((name, self.replayed.get(name)?.as_ref()?)));
         failing
-            .filter(|(_, other)| other.identity == finding.identity)
+            .filter(|(_, other)| other.is_same_as(failure))
             .min_by_key(|(name, other)| (!entries.contains_key(*name), other.input.bytes.len()))
             .map(|(_, other)| other.clone())
     }
@@ -191,30 +190,32 @@ impl<'a> Triage<'a> {
             Job::Replay { paths: &files, grouping: Grouping::Alone },
             |event| match event {
                 Event::Passed { file, .. } => _ = self.replayed.insert(name_of(&file), None),
-                Event::Found { finding } => self
+                Event::Found { failure } => self
                     .replayed
-                    .extend(finding.file.as_deref().map(name_of).map(|name| (name, Some(finding)))),
+                    .extend(failure.file.as_deref().map(name_of).map(|name| (name, Some(failure)))),
                 _ => {}
             },
         );
         self.warn(ran);
     }
 
-    /// Deletes a new finding's file, since `kept` stands for it.
-    fn discard(&self, finding: &Finding, kept: &Finding, entries: &BTreeMap<String, Entry>) {
-        let Some(file) = finding.file.as_ref().filter(|_| finding.file != kept.file) else {
+    /// Deletes a new failure's file, since `kept` stands for it.
+    fn discard(&self, failure: &Failure, kept: &Failure, entries: &BTreeMap<String, Entry>) {
+        let Some(file) = failure.file.as_ref().filter(|_| failure.file != kept.file) else {
             return;
         };
         if !self.older.contains(&name_of(file)) && !entries.contains_key(&name_of(file)) {
             let _ = fs::remove_file(file);
-            values::forget(&self.folder, &finding.input.bytes);
+            values::forget(&self.folder, &failure.input.bytes);
         }
     }
 
     /// Takes in the search's counts by identity.
-    pub fn count(&mut self, by_identity: &BTreeMap<String, u64>) {
+    pub fn count(&mut self, by_identity: &[(Identity, u64)]) {
         for row in &mut self.rows {
-            row.met.count = by_identity.get(&row.identity).copied().unwrap_or(0).max(row.met.count);
+            let counted =
+                by_identity.iter().find(|(identity, _)| *identity == row.met.failure.identity);
+            row.met.count = counted.map_or(0, |(_, count)| *count).max(row.met.count);
         }
         if self.last_stored.elapsed() >= STORE_EVERY {
             self.store_news();
@@ -244,7 +245,7 @@ impl<'a> Triage<'a> {
         self.last_stored = Instant::now();
         let Some(mut counts) = counts else { return };
         for Row { met, stored, .. } in &mut self.rows {
-            let name = met.finding.file.as_deref().map(name_of);
+            let name = met.failure.file.as_deref().map(name_of);
             if let Some(entry) = name.and_then(|name| counts.entries.get_mut(&name)) {
                 entry.count = entry.count.saturating_add(met.count - *stored);
                 met.total = entry.count;

@@ -1,8 +1,8 @@
 //! Shares a budget among several targets, which take turns.
 
 use super::summary::Summary;
-use crate::base::escape::harmless;
 use crate::base::interrupt;
+use crate::common::escape::harmless;
 use crate::launch::{Budget, Launcher};
 use crate::project::Target;
 use anyhow::Result;
@@ -50,7 +50,7 @@ impl<'a> Participant<'a> {
                 return;
             }
         };
-        let used_it_all = |time: Duration| summary.status.seconds >= time.as_secs_f64();
+        let used_it_all = |time: Duration| summary.status.elapsed >= time;
         if summary.failures.is_empty() && budget.time.is_some_and(used_it_all) {
             self.launcher = Some(launcher);
         }

@@ -1,21 +1,15 @@
 //! Locks, links, permissions, and files that have no name.
 
-use rustix::fs::{flock, linkat, memfd_create, openat};
+use crate::common::atomic::FileSystem;
+use rustix::fs::{fcntl_setfl, flock, linkat, memfd_create, openat};
 use rustix::fs::{AtFlags, FlockOperation, MemfdFlags, Mode, OFlags, CWD};
-use std::ffi::OsString;
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use std::os::unix::fs::symlink;
-
-/// The path that has exactly these bytes.
-pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
-    OsString::from_vec(bytes).into()
-}
 
 /// Waits for the lock on a file or a folder, which is held until that is closed.
 pub fn lock(file: &File) -> io::Result<()> {
@@ -30,8 +24,6 @@ pub fn try_lock(file: &File) -> io::Result<()> {
 /// Who may do what with a file.
 #[derive(Clone, Copy)]
 pub enum Access {
-    /// What a new file asks for, before the user's mask narrows it.
-    Usual = 0o666,
     /// Anyone may read it.
     Readable = 0o644,
     /// Anyone may read and run it.
@@ -45,22 +37,24 @@ impl Access {
     }
 }
 
-/// A file on a disk, which vanishes unless it is given a name.
-pub struct NamelessFile(File);
+/// This system's part in atomic writes.
+pub struct Files;
 
-impl NamelessFile {
-    /// Holds these bytes, on the file system of `folder`.
-    pub fn new(folder: &Path, bytes: &[u8]) -> io::Result<Self> {
+impl FileSystem for Files {
+    fn create_nameless(folder: &Path) -> io::Result<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let mode = Mode::from_raw_mode(Access::Usual as u32);
-        let mut file = File::from(openat(CWD, folder, flags, mode)?);
-        file.write_all(bytes)?;
-        Ok(Self(file))
+        Ok(openat(CWD, folder, flags, Mode::from_raw_mode(0o666))?.into())
     }
 
-    /// Gives it a name that nothing has yet.
-    pub fn link(&self, path: &Path) -> io::Result<()> {
-        Ok(linkat(CWD, path_of(&self.0), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    fn link(file: &File, path: &Path) -> io::Result<()> {
+        Ok(linkat(CWD, path_of(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn open_device(path: &Path) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let device = openat(CWD, path, flags, Mode::empty())?;
+        fcntl_setfl(&device, OFlags::empty())?;
+        Ok(device.into())
     }
 }
 

@@ -4,7 +4,7 @@ mod files;
 mod process;
 mod signals;
 
-pub use files::{lock, path_from_bytes, symlink, try_lock, Access, MemoryFile, NamelessFile};
+pub use files::{lock, symlink, try_lock, Access, Files, MemoryFile};
 pub use process::{exec, share_with_children, Socket};
 pub use signals::{interrupt, on_interrupt};
 

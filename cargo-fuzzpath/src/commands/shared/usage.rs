@@ -1,6 +1,6 @@
 //! Parses the command line, and helps with mistakes in it.
 
-use crate::base::escape::harmless;
+use crate::common::escape::harmless;
 use crate::report::Output;
 use clap::error::{ContextKind, ContextValue};
 use clap::Parser;

@@ -70,7 +70,7 @@ impl Counts {
             serde_json::to_string_pretty(&Stored { version: VERSION, artifacts: self.entries })?;
         let file = state(&self.folder, self.states.last().map_or(1, |last| last.wrapping_add(1)));
         disk::create_folder(&self.folder)?;
-        atomic::write_whole(&file, (json + "\n").as_bytes())
+        atomic::write(&file, (json + "\n").as_bytes())
             .with_context(|| format!("cannot write {}", text::path(&file)))?;
         self.states.iter().for_each(|&old| _ = fs::remove_file(state(&self.folder, old)));
         Ok(())

@@ -11,7 +11,7 @@ pub fn keep(target: Target, artifact: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let folder = target.artifacts().join("original");
     disk::create_folder(&folder)?;
     let copy = folder.join(artifact.file_name().unwrap_or_default());
-    atomic::write_whole(&copy, bytes)
+    atomic::write(&copy, bytes)
         .with_context(|| format!("cannot keep the input as {}", text::path(&copy)))?;
     Ok(copy)
 }

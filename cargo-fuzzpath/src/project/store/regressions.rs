@@ -1,8 +1,8 @@
 //! The failing inputs that the user keeps.
 
 use super::values::{self, Record};
-use crate::base::events::Input;
 use crate::base::{atomic, disk, log, text};
+use crate::common::failure::Input;
 use crate::project::package::{Project, Target};
 use anyhow::{bail, Result};
 use std::ffi::OsStr;
@@ -35,7 +35,7 @@ pub fn add(target: Target, file: &Path, input: Input) -> Result<()> {
     if recorded.as_ref().is_some_and(|record| !record.holds_for(&input)) {
         log::warning("the input now decodes to another value than when it was saved; `cargo fuzzpath test` shows both");
     }
-    match recorded.map(|record| record.value).or(input.debug) {
+    match recorded.map(|record| record.value).or(input.debug().map(String::from)) {
         Some(value) => values::write(&folder, &input.bytes, &value),
         None => Ok(()),
     }

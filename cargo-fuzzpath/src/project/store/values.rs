@@ -4,8 +4,8 @@
 //! A record is `.values/SHA1` in the target's artifacts or regressions. Nothing takes a folder whose
 //! name starts with a dot for inputs, neither here nor in cargo-fuzz.
 
-use crate::base::events::{Finding, Input};
 use crate::base::{atomic, disk, text};
+use crate::common::failure::{Failure, Input};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,7 +37,7 @@ impl Record {
             lines.sort_unstable();
             lines
         }
-        input.debug.as_deref().is_some_and(|now| sorted(now) == sorted(&self.value))
+        input.debug().is_some_and(|now| sorted(now) == sorted(&self.value))
     }
 }
 
@@ -49,16 +49,16 @@ fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
 pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
     disk::create_folder(&folder.join(FOLDER))?;
     let file = path(folder, bytes);
-    atomic::write_whole(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
+    atomic::write(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
         .with_context(|| format!("cannot write {}", text::path(&file)))
 }
 
-/// Records the value of a finding's input, if that is typed and has just been saved in this folder.
-pub fn write_if_new(folder: &Path, finding: &Finding) -> Result<()> {
+/// Records the value of a failure's input, if that is typed and has just been saved in this folder.
+pub fn write_if_new(folder: &Path, failure: &Failure) -> Result<()> {
     let is_there =
-        finding.is_new && finding.file.as_ref().is_some_and(|file| file.starts_with(folder));
-    match &finding.input.debug {
-        Some(value) if is_there => write(folder, &finding.input.bytes, value),
+        failure.is_just_saved && failure.file.as_ref().is_some_and(|file| file.starts_with(folder));
+    match failure.input.debug() {
+        Some(value) if is_there => write(folder, &failure.input.bytes, value),
         _ => Ok(()),
     }
 }

@@ -1,9 +1,9 @@
 //! Coverage as a table for the terminal, and as JSON.
 
 use crate::analyses::coverage::{File, Measurement, Share};
-use crate::base::escape::harmless;
 use crate::base::units::counted;
 use crate::base::{log, text};
+use crate::common::escape::harmless;
 use crate::project::Target;
 use crate::report::output::Output;
 use crate::report::{json, place, table};
@@ -25,9 +25,9 @@ pub fn warn_of_failures(target: Target, measurement: &Measurement) {
         (false, _) => log::warning("every input failed, so counts near a failure may be wrong"),
         (true, _) => log::warning(&format!("left out {inputs} that failed")),
     }
-    for finding in failures.iter().take(SHOWN_FAILURES) {
-        let file = finding.file.as_deref().map(text::path).unwrap_or_default();
-        log::note(format_args!("  {file}: {}", place::headline(target, finding)));
+    for failure in failures.iter().take(SHOWN_FAILURES) {
+        let file = failure.file.as_deref().map(text::path).unwrap_or_default();
+        log::note(format_args!("  {file}: {}", place::headline(target, failure)));
     }
     if failures.len() > SHOWN_FAILURES {
         log::note("  … `cargo fuzzpath test` reports them all");
@@ -67,7 +67,7 @@ pub fn page_written(out: Output, file: &Path) {
 /// Prints the result as JSON, which tells a script that the files it asked for are there.
 pub fn conclude(out: Output, target: Target, measurement: &Measurement, files: &[File]) {
     let mut result = as_json(files);
-    let failing = measurement.failures.iter().filter_map(|finding| finding.file.as_deref());
+    let failing = measurement.failures.iter().filter_map(|failure| failure.file.as_deref());
     result["failing_inputs"] = failing.map(json::path).collect();
     (result["target"], result["inputs"]) = (json!(target.name), json!(measurement.inputs));
     out.object("coverage", result);

@@ -70,7 +70,7 @@ fn bytes(Explanation { failure, curve, .. }: &Explanation) -> String {
             rows += "\n";
         }
     }
-    let value = failure.input.debug.as_ref().map(|value| format!("<pre>{}</pre>\n", escape(value)));
+    let value = failure.input.debug().map(|value| format!("<pre>{}</pre>\n", escape(value)));
     let value = value.unwrap_or_default();
     format!("<h2>The input</h2>\n{value}<table class=\"bytes code\">\n{rows}</table>\n")
 }

@@ -1,8 +1,8 @@
 //! An explanation in words, which the terminal and the page share.
 
 use crate::analyses::explain::{Explanation, History, Rate};
-use crate::base::events::Frame;
 use crate::base::units::counted;
+use crate::common::failure::{Frame, Kind};
 
 /// A rate in whole percent. Only none is 0%, and only all is 100%.
 pub fn percent(rate: Rate) -> String {
@@ -103,7 +103,7 @@ pub fn caveats(explanation: &Explanation) -> Vec<String> {
             percent(unchanged)
         ));
     }
-    if failure.kind == "timeout" {
+    if failure.kind() == Kind::Timeout {
         caveats.push("A run counts as a hang long before the real time limit.".to_owned());
     }
     if *other_failures > 0 {

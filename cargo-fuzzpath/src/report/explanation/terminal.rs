@@ -2,10 +2,10 @@
 
 use super::{chart, story};
 use crate::analyses::explain::{Explanation, Rate};
-use crate::base::escape::harmless;
-use crate::base::events::Finding;
 use crate::base::units::counted;
 use crate::base::{log, text};
+use crate::common::escape::harmless;
+use crate::common::failure::Failure;
 use crate::launch::Invocation;
 use crate::project::Target;
 use crate::report::output::Output;
@@ -17,8 +17,8 @@ use std::path::Path;
 const SHOWN_ROWS: usize = 24;
 
 /// Says which failure is about to be explained.
-pub fn started(target: Target, finding: &Finding, seed: u64) {
-    let headline = place::headline(target, finding);
+pub fn started(target: Target, failure: &Failure, seed: u64) {
+    let headline = place::headline(target, failure);
     log::note(format_args!("Explaining the {headline}, with seed {seed}"));
 }
 
@@ -113,7 +113,7 @@ fn as_json(invocation: &Invocation, explanation: &Explanation) -> Value {
         branch
     });
     json!({
-        "failure": json::finding(invocation, &explanation.failure),
+        "failure": json::failure(invocation, &explanation.failure),
         "unit": history.noun(),
         "length": history.len(),
         "points": points.collect::<Value>(),

@@ -1,6 +1,6 @@
 //! Self-contained pages: no script, and nothing that is loaded from elsewhere.
 
-use crate::base::escape::harmless;
+use crate::common::escape::harmless;
 
 const STYLE: &str = include_str!("page.css");
 

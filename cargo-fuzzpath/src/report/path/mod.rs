@@ -4,10 +4,10 @@ mod folding;
 
 use super::output::Output;
 use super::{json, place};
-use crate::base::escape::harmless;
-use crate::base::events::{Finding, Frame};
 use crate::base::log;
 use crate::base::units::counted;
+use crate::common::escape::harmless;
+use crate::common::failure::{Failure, Frame};
 use crate::launch::Invocation;
 use crate::project::Target;
 use folding::Segment;
@@ -28,12 +28,12 @@ pub fn print(out: Output, target: Target, sites: &[Frame], branches: Vec<usize>,
 }
 
 /// Mentions the failure at the end of a path.
-pub fn failure(out: Output, invocation: &Invocation, finding: &Finding) {
-    out.object("failure", json::finding(invocation, finding));
-    let summary = finding.message.lines().next().unwrap_or_default();
+pub fn failure(out: Output, invocation: &Invocation, failure: &Failure) {
+    out.object("failure", json::failure(invocation, failure));
+    let summary = failure.message.lines().next().unwrap_or_default();
     log::note(format_args!(
         "The run ends in a failure: {}: {}",
-        place::headline(invocation.target, finding),
+        place::headline(invocation.target, failure),
         harmless(summary)
     ));
 }

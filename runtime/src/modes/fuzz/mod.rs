@@ -1,75 +1,65 @@
 //! Supervises a search: keeps its workers going, reports its progress, and saves what they find.
 
-mod crew;
-mod lane;
+mod campaign;
+mod job;
+mod loader;
+mod plan;
 mod progress;
 mod reload;
 mod saving;
+mod store;
 mod tally;
 
-use crate::engine::Plan;
-use crate::events::{self, Event};
-use crate::options::Options;
-use crate::sys::{counters, process};
-use crate::{cage, exit, Result};
-use crew::Crew;
+use super::context::{check_counters, done, Context};
+use super::{artifacts, report};
+use crate::common::events::Event;
+use crate::executor::Halt;
+use crate::process::TICK;
+use crate::sys::counters;
+use crate::sys::platform::process;
+use campaign::Campaign;
+use plan::Plan;
 
-pub fn run(options: &Options) -> Result<i32> {
-    super::check_counters()?;
-    // The subcommand has warned already of a folder that it could not create.
-    if !events::is_connected() {
-        super::check_artifact_folder(options)?;
+pub fn run(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
+    check_counters()?;
+    if options.needs_artifact_folder {
+        artifacts::check_folder(options)?;
     }
-    let plan = Plan::new(options)?;
-    Event::Started {
-        seed: plan.seed,
-        edges: counters::edge_count(),
-        files: plan.stored.files.len(),
-    }
-    .send();
-    let forks = options.parallel.forks;
-    note_forking(options, &format!("-fork={forks}: fuzzing in separate process(s)"));
+    let plan = Plan::new(context)?;
+    let (edges, files) = (counters::edge_count() as u64, plan.stored.files.len() as u64);
+    context.send(Event::Started { seed: plan.seed, edges, files });
 
-    let mut crew = Crew::start(options, &plan)?;
-    while crew.is_at_work() || crew.tally.has_cases() {
-        match crew.tally.next_case() {
-            Some((case, earlier)) => {
-                let identity = case.failure.identity();
-                let confirmation = saving::survived(options, case, earlier, &mut || crew.tend())?;
-                crew.tally.close(&identity, confirmation);
+    let mut campaign = Campaign::start(context, &plan)?;
+    while campaign.is_at_work() || campaign.tally.has_cases() {
+        match campaign.tally.next_case() {
+            Some((failure, earlier)) => {
+                let identity = failure.identity.clone();
+                let confirmation =
+                    saving::survived(context, failure, earlier, &mut || campaign.tend())?;
+                campaign.tally.close(&identity, confirmation);
             }
-            None => process::sleep(cage::TICK),
+            None => process::sleep(TICK),
         }
-        crew.tend();
+        campaign.tend();
     }
 
-    let (status, fatal) = crew.finish()?;
-    if events::is_connected() || fatal.is_none() {
-        Event::Done(&status).send();
-    }
-    let has_failed = fatal.is_some() || !status.failures.is_empty();
-    if !has_failed && status.idle_timelines > 0 && status.busy_timelines == 0 {
-        Event::Warning(
+    let was_idle = campaign.was_idle();
+    let (status, fatal) = campaign.finish()?;
+    context.send(Event::Done { status: status.clone(), is_cut_by_failure: fatal.is_some() });
+    if was_idle && fatal.is_none() && status.failures.is_empty() {
+        context.reporter.warn(
             "no step was ever enabled, so none was tested; \
              check that the `.when`, `.needs` and `.weight` of some step let it come first",
-        )
-        .send();
+        );
     }
     let code = match fatal {
-        Some(case) => saving::fatal(options, case)?,
-        None if process::interrupted() => exit::INTERRUPTED,
-        None => exit::OK,
+        Some(failure) => saving::fatal(context, failure)?,
+        None => done(),
     };
     if options.print_final_stats {
-        events::print_final_stats(&status);
+        report::print_final_stats(&status);
     }
-    note_forking(options, &format!("exiting: {code} time: {}s", status.elapsed.as_secs()));
+    context.send(Event::Exiting { code, elapsed: status.elapsed });
     Ok(code)
-}
-
-/// Says what libFuzzer says under `-fork`, to a script that may look for it.
-fn note_forking(options: &Options, message: &str) {
-    if options.parallel.forks > 0 && !events::is_connected() {
-        Event::Note(message).send();
-    }
 }

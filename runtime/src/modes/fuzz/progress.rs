@@ -1,19 +1,18 @@
-//! Turns the workers' gauges into status events, and knows when the search's time is up.
+//! Turns the workers' figures into status events, and knows when the search's time is up.
 
-use super::lane::Lane;
+use super::job::Job;
+use super::plan::Plan;
 use super::tally::Tally;
-use crate::engine::pool::Pool;
-use crate::events::{self, Event};
-use crate::options::Options;
-use crate::stats::Status;
+use crate::common::events::{Event, Status};
+use crate::modes::context::Context;
 use crate::sys::counters;
 use std::time::{Duration, Instant};
 
 /// The search's clock and its latest status.
-pub struct Progress {
+pub struct Progress<'a> {
+    context: &'a Context,
+    plan: &'a Plan,
     started: Instant,
-    total_time: Option<Duration>,
-    plateau: Option<Duration>,
     pub status: Status,
     is_loaded: bool,
     is_time_up: bool,
@@ -22,13 +21,13 @@ pub struct Progress {
     next_report: Duration,
 }
 
-impl Progress {
-    pub fn new(options: &Options) -> Self {
+impl<'a> Progress<'a> {
+    pub fn new(context: &'a Context, plan: &'a Plan) -> Self {
         Self {
+            context,
+            plan,
             started: Instant::now(),
-            total_time: options.total_time,
-            plateau: options.plateau,
-            status: Status { forks: options.parallel.forks, ..Status::default() },
+            status: Status::default(),
             is_loaded: false,
             is_time_up: false,
             last_find: Duration::ZERO,
@@ -42,14 +41,15 @@ impl Progress {
     }
 
     /// Updates the status, checks the time limits, and reports if that is due.
-    pub fn tick(&mut self, lanes: &[Lane], pool: &Pool, tally: &Tally) {
-        self.update(lanes, pool);
-        let elapsed = self.status.elapsed;
-        let is_on_plateau = self.plateau.is_some_and(|limit| elapsed - self.last_edge >= limit);
-        self.is_time_up |= is_on_plateau || self.total_time.is_some_and(|limit| elapsed >= limit);
+    pub fn tick(&mut self, jobs: &[Job], tally: &Tally) {
+        self.update(jobs);
+        let (options, elapsed) = (&self.context.options, self.status.elapsed);
+        let is_on_plateau = options.plateau.is_some_and(|limit| elapsed - self.last_edge >= limit);
+        self.is_time_up |=
+            is_on_plateau || options.total_time.is_some_and(|limit| elapsed >= limit);
         if elapsed >= self.next_report {
             self.status.failures = tally.counts();
-            Event::Progress(&self.status).send();
+            self.context.send(Event::Progress { status: self.status.clone() });
             self.delay_report();
         }
     }
@@ -57,18 +57,17 @@ impl Progress {
     fn delay_report(&mut self) {
         let elapsed = self.status.elapsed;
         let in_a_log = (elapsed / 4).clamp(Duration::from_secs(1), Duration::from_secs(60));
-        self.next_report =
-            elapsed + if events::is_connected() { Duration::from_millis(100) } else { in_a_log };
+        self.next_report = elapsed + self.context.options.status_interval.unwrap_or(in_a_log);
     }
 
-    /// Reads the gauges.
-    pub fn update(&mut self, lanes: &[Lane], pool: &Pool) {
-        let (old, elapsed) = (&self.status, self.started.elapsed());
-        // A worker that starts anew, or follows its leg, has its gauges run back for a while.
+    /// Reads the figures.
+    pub fn update(&mut self, jobs: &[Job]) {
+        let (old, elapsed, exchange) = (&self.status, self.started.elapsed(), &self.plan.exchange);
+        // A worker that starts anew has its figures run back for a while.
         let mut status = Status {
             elapsed,
-            edges: pool.reached.count(),
-            unstable_edges: pool.unstable.count(),
+            edges: exchange.reached.count(),
+            unstable_edges: exchange.unstable.count(),
             total_edges: counters::edge_count() as u64,
             features: old.features,
             paths: old.paths,
@@ -76,10 +75,9 @@ impl Progress {
             corpus_bytes: old.corpus_bytes,
             edge_finds: old.edge_finds,
             slowest: old.slowest.max(old.stalled),
-            forks: old.forks,
             ..Status::default()
         };
-        lanes.iter().for_each(|lane| lane.add_to(&mut status));
+        jobs.iter().for_each(|job| job.add_to(&mut status));
         status.finds = status.finds.max(old.finds);
         if status.finds != old.finds {
             self.last_find = elapsed;
@@ -88,9 +86,12 @@ impl Progress {
             self.last_edge = elapsed;
         }
         self.status = Status { since_find: elapsed - self.last_find, ..status };
-        if !self.is_loaded && lanes[0].is_loaded() {
+        if !self.is_loaded && exchange.is_loaded(0) {
             self.is_loaded = true;
-            Event::Loaded(&self.status).send();
+            if let Some(warning) = self.plan.stored.warning(jobs[0].unreadable()) {
+                self.context.reporter.warn(&warning);
+            }
+            self.context.send(Event::Loaded { status: self.status.clone() });
             self.delay_report();
         }
     }

@@ -1,10 +1,9 @@
 //! Hands the workers the inputs that other commands add to the corpus folder.
 
-use crate::engine::pool::Pool;
-use crate::hash::{digest, Seen};
-use crate::inputs::{self, Listing};
-use crate::options::Options;
-use crate::sha1;
+use crate::base::hash::{digest, Seen};
+use crate::host::Exchange;
+use crate::input::files::{self, Listing};
+use crate::modes::options::Options;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -18,7 +17,6 @@ pub struct Reloader {
     next_look: Instant,
     /// Hashes of the files' names that the workers know.
     known: Seen,
-    cursors: Vec<u64>,
 }
 
 fn name_hash(path: &Path) -> u64 {
@@ -30,16 +28,16 @@ impl Reloader {
     pub fn new(options: &Options, stored: &Listing) -> Option<Self> {
         let (folder, interval) = (options.paths.first()?.clone(), options.parallel.reload?);
         let known = stored.files.iter().map(|(_, path)| name_hash(path)).collect();
-        Some(Self {
-            folder,
-            interval,
-            next_look: Instant::now() + interval,
-            known,
-            cursors: vec![],
-        })
+        Some(Self { folder, interval, next_look: Instant::now() + interval, known })
     }
 
-    pub fn tick(&mut self, pool: &Pool) {
+    /// Notes a file that the search has saved itself.
+    pub fn overlook(&mut self, file: &Path) {
+        self.known.insert(name_hash(file));
+    }
+
+    /// Looks for new files, if that is due.
+    pub fn tick(&mut self, exchange: &Exchange) {
         let started = Instant::now();
         if started < self.next_look {
             return;
@@ -49,15 +47,11 @@ impl Reloader {
             .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
             .map(|entry| entry.path())
             .collect();
-        // A worker posts a find before it saves it, so none of our own files passes for new.
-        pool.visit_kept(&mut self.cursors, &mut |input| {
-            self.known.insert(name_hash(sha1::hex(input).as_ref()));
-        });
         fresh.retain(|path| self.known.insert(name_hash(path)));
         let took = started.elapsed();
         for path in fresh.iter().filter(|path| path.is_file()) {
-            if let Ok(input) = inputs::read(path) {
-                pool.offer(&input);
+            if let Ok(input) = files::read(path) {
+                exchange.offer(input);
             }
         }
         self.next_look = Instant::now() + self.interval.max(PAUSE * took);

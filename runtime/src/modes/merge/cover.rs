@@ -93,7 +93,7 @@ impl Cover {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::rng::Rng;
+    use crate::base::rng::Rng;
 
     const EDGES: usize = 12;
 

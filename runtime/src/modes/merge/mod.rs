@@ -4,34 +4,38 @@
 mod cover;
 mod survey;
 
-use crate::events::{Confirmation, Event, Finding};
-use crate::failure::Failure;
-use crate::hash::{fingerprint, Seen};
-use crate::inputs::Listing;
-use crate::options::Options;
-use crate::sys::{files, process};
-use crate::{exit, sha1, Result};
+use super::artifacts;
+use super::context::{check_counters, done, of_file, Context};
+use super::options::Options;
+use crate::base::hash::{fingerprint, Seen};
+use crate::base::{sha1, Result};
+use crate::common::events::{Culled, Event};
+use crate::common::failure::Failure;
+use crate::executor::Halt;
+use crate::input::files::Listing;
+use crate::sys::platform::process;
 use std::path::{Path, PathBuf};
 use survey::Fate;
 
 /// `-merge=1`: copies to the first folder the files of the others that add to its coverage.
-pub fn merge(options: &Options) -> Result<i32> {
+pub fn merge(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     let folders = folders(options)?;
     let [into, _, ..] = &folders[..] else {
-        return Err("-merge=1 needs two or more folders\nName the folder to add to, and then those to take from.".to_owned());
+        return Err("-merge=1 needs two or more folders\nName the folder to add to, and then those to take from.".to_owned().into());
     };
     let (old, new) = (Listing::of(&folders[..1]), Listing::of(&folders[1..]));
     let paths: Vec<PathBuf> = old.files.iter().chain(&new.files).map(|it| it.1.clone()).collect();
     let fixed = old.files.len();
-    Event::Merging { files: paths.len(), initial: fixed }.send();
-    let survey = survey::run(options, &paths, fixed)?;
+    context.send(Event::Merging { files: paths.len() as u64, initial: fixed as u64 });
+    let survey = survey::run(context, &paths, fixed)?;
 
     let (mut added, mut unreadable) = (0, Vec::new());
     for (index, (path, fate)) in paths.iter().zip(&survey.fates).enumerate() {
         match fate {
             Fate::Needed if index >= fixed => {
                 let input = survey::read(options, path)?;
-                files::write(&into.join(sha1::hex(&input)), &input).map_err(|error| {
+                artifacts::write(&into.join(sha1::hex(&input)), &input).map_err(|error| {
                     format!(
                         "cannot save to {}: {error}\nName another first folder.",
                         into.display()
@@ -39,66 +43,72 @@ pub fn merge(options: &Options) -> Result<i32> {
                 })?;
                 added += 1;
             }
-            Fate::Failed(failure) => _ = set_aside(options, path, failure),
+            Fate::Failed(failure) => _ = set_aside(context, path, failure),
             Fate::Unreadable => unreadable.push(path.clone()),
             _ => {}
         }
     }
     for warning in [old.warning(&[]), new.warning(&unreadable)].iter().flatten() {
-        Event::Warning(warning).send();
+        context.reporter.warn(warning);
     }
     let (edges, features) = survey.cover.gain();
-    Event::Merged { files: added, features, edges }.send();
-    Ok(exit_code())
+    context.send(Event::Merged { files: added, features: features as u64, edges: edges as u64 });
+    Ok(done())
 }
 
 /// For `cmin`: names the files that one folder can do without. It removes none itself.
-pub fn cull(options: &Options) -> Result<i32> {
+pub fn cull(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     let folders = folders(options)?;
     let [folder] = &folders[..] else {
-        return Err(format!("{} folders were named\nName exactly one.", folders.len()));
+        return Err(format!("{} folders were named\nName exactly one.", folders.len()).into());
     };
     let listing = Listing::of(&folders);
     let (paths, fixed) = fixed_first(folder, &listing);
-    let (fates, edges) = survey_until_settled(options, &paths, fixed)?;
+    let (fates, edges) = survey_until_settled(context, &paths, fixed)?;
     if edges == 0 && !paths.is_empty() {
-        return if process::interrupted() { Ok(exit_code()) } else { Err(nothing_passes(&fates)) };
+        return if process::interrupted() {
+            Ok(done())
+        } else {
+            Err(nothing_passes(&fates).into())
+        };
     }
     let (mut needed, mut needless, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (path, fate)) in paths.iter().zip(&fates).enumerate() {
         let names = match fate {
             Fate::Needed => &mut needed,
             Fate::Needless => &mut needless,
-            Fate::Failed(failure) if set_aside(options, path, failure) => &mut needless,
+            Fate::Failed(failure) if set_aside(context, path, failure) => &mut needless,
             Fate::Failed(_) | Fate::NotRun => continue,
             Fate::Unreadable => {
                 unreadable.push(path.clone());
                 continue;
             }
         };
-        names.extend(path.file_name().and_then(|name| name.to_str()).filter(|_| index >= fixed));
+        let name = path.file_name().and_then(|name| name.to_str()).filter(|_| index >= fixed);
+        names.extend(name.map(String::from));
     }
     if let Some(warning) = listing.warning(&unreadable) {
-        Event::Warning(&warning).send();
+        context.reporter.warn(&warning);
     }
-    let (needed, needless) = (&needed[..], &needless[..]);
-    Event::Culled { files: paths.len(), hand_named: fixed, edges, needed, needless }.send();
-    Ok(exit_code())
+    let [files, hand_named, edges] = [paths.len(), fixed, edges].map(|count| count as u64);
+    context.send(Event::Culled { culled: Culled { files, hand_named, edges, needed, needless } });
+    Ok(done())
 }
 
 /// What a file covers can depend on those that ran before it, so the choice is repeated on its own
 /// result until it stands. Otherwise the next `cmin` would find more to remove.
 fn survey_until_settled(
-    options: &Options,
+    context: &Context,
     paths: &[PathBuf],
     fixed: usize,
-) -> Result<(Vec<Fate>, usize)> {
+) -> Result<(Vec<Fate>, usize), Halt> {
     let mut fates: Vec<Fate> = paths.iter().map(|_| Fate::NotRun).collect();
     loop {
         let mut round: Vec<usize> = (0..paths.len()).collect();
         round.retain(|&index| matches!(fates[index], Fate::Needed | Fate::NotRun));
         let files: Vec<PathBuf> = round.iter().map(|&index| paths[index].clone()).collect();
-        let survey = survey::run(options, &files, round.partition_point(|&index| index < fixed))?;
+        let survey = survey::run(context, &files, round.partition_point(|&index| index < fixed))?;
         let (mut is_settled, mut has_lost_one) = (true, false);
         for (&index, fate) in round.iter().zip(survey.fates) {
             let is_out = matches!(fate, Fate::Failed(_) | Fate::Unreadable);
@@ -118,18 +128,10 @@ fn survey_until_settled(
     }
 }
 
-fn exit_code() -> i32 {
-    if process::interrupted() {
-        exit::INTERRUPTED
-    } else {
-        exit::OK
-    }
-}
-
 /// The named folders, by paths that hold even if the target changes the working directory.
 fn folders(options: &Options) -> Result<Vec<PathBuf>> {
-    super::check_counters()?;
-    super::check_artifact_folder(options)?;
+    check_counters()?;
+    artifacts::check_folder(options)?;
     let real = |path: &PathBuf| {
         let folder = path.canonicalize().ok().filter(|path| path.is_dir());
         folder.ok_or_else(|| format!("{} is not a folder\nName corpus folders.", path.display()))
@@ -164,27 +166,22 @@ fn nothing_passes(fates: &[Fate]) -> String {
     });
     let fate = first.map_or("each is rejected or unreadable".to_owned(), |failure| {
         let summary = failure.message.lines().next().unwrap_or_default();
-        format!("the first failure is {}: {summary}", failure.kind.name())
+        format!("the first failure is {}: {summary}", failure.kind().name())
     });
     format!("no input of the corpus passes; {fate}\nNothing was removed. Check the target and its limits.")
 }
 
 /// Reports a file that fails, and returns whether an artifact now holds all of it.
-fn set_aside(options: &Options, file: &Path, failure: &Failure) -> bool {
-    let Ok(input) = &survey::read(options, file) else { return false };
-    let artifact = super::named_by_contents(options, failure.kind.prefix(), input);
-    let saved = files::write(&artifact, input);
+fn set_aside(context: &Context, file: &Path, failure: &Failure) -> bool {
+    let Ok(input) = survey::read(&context.options, file) else { return false };
+    let artifact = artifacts::named_by_contents(&context.options, failure.kind().prefix(), &input);
+    let saved = artifacts::write(&artifact, &input);
     if let Err(error) = &saved {
-        Event::Warning(&format!("cannot save {}: {error}", artifact.display())).send();
+        context.reporter.warn(&format!("cannot save {}: {error}", artifact.display()));
     }
-    let finding = Finding {
-        failure,
-        input,
-        value: None,
-        file: Some(if saved.is_ok() { &artifact } else { file }),
-        is_new: saved.is_ok(),
-        confirmation: Confirmation::Reproduced,
-    };
-    Event::SetAside { file, finding: &finding }.send();
-    saved.is_ok() && file.metadata().is_ok_and(|about| about.len() == input.len() as u64)
+    let is_whole = file.metadata().is_ok_and(|about| about.len() == input.len() as u64);
+    let failure = Failure { input: input.into(), is_just_saved: saved.is_ok(), ..failure.clone() };
+    let failure = context.named(of_file(failure, if saved.is_ok() { &artifact } else { file }));
+    context.send(Event::SetAside { file: file.into(), failure });
+    saved.is_ok() && is_whole
 }

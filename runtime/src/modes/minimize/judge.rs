@@ -1,13 +1,15 @@
 //! The minimizer's view of the target: does a candidate give the same failure?
 
-use super::Progress;
-use crate::cage::{Ending, Limits};
-use crate::decode::Decoder;
-use crate::failure::{Case, Failure, Identity, Kind};
-use crate::replay::Replayer;
-use crate::sys::process;
-use crate::timeline::{self, Program, Recorder};
-use crate::{shrink, Error, Result};
+use super::progress::Progress;
+use crate::base::Result;
+use crate::common::failure::{Failure, Kind};
+use crate::executor::{Decoder, Executor, Halt, Observation, Observe, Steps, Variants, Verdict};
+use crate::host::Capabilities;
+use crate::input::steps::Program;
+use crate::process::limits::Limits;
+use crate::shrink;
+use crate::sys::platform::process;
+use crate::sys::trace::{Against, Tracing};
 use std::time::{Duration, Instant};
 
 /// How many other failures are kept.
@@ -40,63 +42,58 @@ impl Rate {
 }
 
 /// Runs candidates, and keeps the failures that they give.
-pub struct Judge {
-    pub replayer: Replayer,
-    pub progress: Progress,
+pub struct Judge<'a> {
+    pub variants: Variants,
+    pub progress: Progress<'a>,
     /// How often a candidate is run before it counts as passing.
     pub tries: u32,
     /// The failure being minimized, as it was last seen.
     pub latest: Failure,
     /// The steps of that run, if the target takes a timeline.
     pub program: Option<Program>,
-    /// The shortest input for each other failure.
-    pub others: Vec<(Identity, Case)>,
+    /// Each other failure, with its shortest input.
+    pub others: Vec<Failure>,
     /// What ended the work, if it could not go on.
-    pub error: Option<Error>,
-    identity: Identity,
+    pub error: Option<Halt>,
     decoder: Decoder,
-    recorder: Option<Recorder>,
+    seen: Observation,
     /// How many timelines the next fork may run.
     series_len: usize,
 }
 
-impl Judge {
-    /// A judge for the failure of `original`.
-    pub fn new(original: &Case, limits: Limits, progress: Progress) -> Result<Self> {
-        let decoder = Decoder::new(limits, &original.input);
-        let recorder = Recorder::new()?.inspect(|recorder| recorder.listen(true));
+impl<'a> Judge<'a> {
+    pub fn new(original: &Failure, limits: Limits, progress: Progress<'a>) -> Result<Self> {
         Ok(Self {
-            decoder,
-            recorder,
-            series_len: 2,
-            program: None,
-            replayer: Replayer::new(limits)?,
+            decoder: Decoder::new(limits, &original.input.bytes),
+            variants: Variants::of(original.clone(), limits)?,
             progress,
             tries: 1,
-            latest: original.failure.clone(),
+            latest: original.clone(),
+            program: None,
             others: Vec::new(),
             error: None,
-            identity: original.failure.identity(),
+            seen: Observation::default(),
+            series_len: 2,
         })
     }
 
-    /// Runs `input` once.
-    pub fn fails_once(&mut self, input: &[u8]) -> bool {
+    fn run(&mut self, input: &[u8]) -> Result<Verdict, Halt> {
         self.progress.runs += 1;
-        match self.replayer.run(input) {
-            Ok(Ending::Failed(failure)) if failure.identity() == self.identity => {
-                (self.latest, self.program) = (*failure, self.last_program(input));
-                return true;
-            }
-            Ok(Ending::Failed(failure)) => self.keep_other(*failure, input),
-            Ok(Ending::Finished | Ending::Interrupted) => {}
-            Err(error) => self.error = Some(error),
-        }
-        false
+        self.variants.judge(input, &Observe::steps(Steps::Described), &mut self.seen)
     }
 
-    fn last_program(&self, input: &[u8]) -> Option<Program> {
-        self.recorder.as_ref()?.take(input)
+    /// Runs `input` once.
+    fn fails_once(&mut self, input: &[u8]) -> bool {
+        match self.run(input) {
+            Ok(Verdict::Same(failure)) => {
+                (self.latest, self.program) = (*failure, self.seen.program(input));
+                return true;
+            }
+            Ok(Verdict::Other(failure)) => self.keep_other(*failure, input),
+            Ok(Verdict::Passed) | Err(Halt::Stopped) => {}
+            Err(broken) => self.error = Some(broken),
+        }
+        false
     }
 
     /// Runs the first few inputs in one fork, since most pass and a fork costs more than a run.
@@ -104,19 +101,21 @@ impl Judge {
     fn run_series(&mut self, inputs: &[Vec<u8>]) -> (usize, Option<bool>) {
         // What builds up from run to run could pass for these failures.
         let builds_up =
-            matches!(self.identity.kind, Kind::Timeout | Kind::OutOfMemory | Kind::Leak);
-        if builds_up || self.tries > 1 {
+            matches!(self.latest.kind(), Kind::Timeout | Kind::OutOfMemory | Kind::Leak);
+        let executor = &mut self.variants.executor;
+        if builds_up || self.tries > 1 || !executor.shares_set_up() {
             return (0, None);
         }
-        let (inputs, started) = (&inputs[..inputs.len().min(self.series_len)], Instant::now());
-        let Some((begun, ending)) = self.replayer.run_series(inputs) else { return (0, None) };
-        let (begun, took) = (begun.clamp(1, inputs.len()), started.elapsed());
+        let inputs: Vec<&[u8]> = inputs.iter().take(self.series_len).map(Vec::as_slice).collect();
+        let started = Instant::now();
+        let ran = executor.run_series(&inputs, &Observe::steps(Steps::Described), &mut self.seen);
+        let (begun, took) = ((executor.begun() as usize).clamp(1, inputs.len()), started.elapsed());
         self.series_len = 1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize;
         self.progress.runs += begun as u64;
-        match ending {
-            Ok(Ending::Finished) => (begun - 1, Some(false)),
-            Ok(Ending::Failed(failure)) if failure.identity() == self.identity => {
-                (self.latest, self.program) = (*failure, self.last_program(&inputs[begun - 1]));
+        match ran.map(|outcome| self.variants.verdict(outcome)) {
+            Ok(Verdict::Passed) => (begun - 1, Some(false)),
+            Ok(Verdict::Same(failure)) => {
+                (self.latest, self.program) = (*failure, self.seen.program(inputs[begun - 1]));
                 (begun - 1, Some(true))
             }
             _ => (begun - 1, None),
@@ -124,41 +123,39 @@ impl Judge {
     }
 
     fn keep_other(&mut self, failure: Failure, input: &[u8]) {
-        let (identity, pinned) = (failure.identity(), self.last_pinned(input));
-        let at = self.others.iter().position(|(known, _)| *known == identity);
+        let at = self.others.iter().position(|known| known.is_same_as(&failure));
         let to_beat = match at {
-            Some(at) => self.others[at].1.input.len(),
+            Some(at) => self.others[at].input.bytes.len(),
             None if self.others.len() < MOST_OTHERS => usize::MAX,
             None => return,
         };
+        let pinned = self.last_pinned(input);
         let pinned =
-            pinned.filter(|it| it.len() < to_beat && (it == input || self.gives(it, &identity)));
-        let input = pinned.as_deref().unwrap_or(input);
-        let case = || Case { failure, input: input.to_vec() };
+            pinned.filter(|it| it.len() < to_beat && (it == input || self.gives(it, &failure)));
+        let failure = Failure { input: pinned.unwrap_or_else(|| input.to_vec()).into(), ..failure };
         match at {
-            Some(at) if input.len() < to_beat => self.others[at].1 = case(),
+            Some(at) if failure.input.bytes.len() < to_beat => self.others[at] = failure,
             Some(_) => {}
-            None => self.others.push((identity, case())),
+            None => self.others.push(failure),
         }
     }
 
     fn last_pinned(&self, input: &[u8]) -> Option<Vec<u8>> {
-        self.last_program(input).map(|program| timeline::encode(&program.steps))
+        self.seen.program(input).map(|program| program.pinned())
     }
 
     /// Runs `input` once, and keeps nothing of it.
-    fn gives(&mut self, input: &[u8], identity: &Identity) -> bool {
-        self.progress.runs += 1;
-        matches!(self.replayer.run(input), Ok(Ending::Failed(it)) if it.identity() == *identity)
+    fn gives(&mut self, input: &[u8], failure: &Failure) -> bool {
+        matches!(self.run(input), Ok(Verdict::Same(it) | Verdict::Other(it)) if it.is_same_as(failure))
     }
 
-    /// Whether `input` is a timeline that gives the failure, though its pinned form does not.
-    pub fn is_unpinnable(&mut self, input: &[u8]) -> bool {
-        let identity = self.identity.clone();
-        self.recorder.is_some()
-            && self.latest.breach.is_none()
-            && self.gives(input, &identity)
-            && self.last_pinned(input).is_some_and(|it| it != input && !self.gives(&it, &identity))
+    /// Whether a failure's input is a timeline whose pinned form does not give it.
+    pub fn is_unpinnable(&mut self, failure: &Failure) -> bool {
+        let input = &failure.input.bytes;
+        Capabilities::of_binary().has_harness
+            && !failure.was_stopped()
+            && self.gives(input, failure)
+            && self.last_pinned(input).is_some_and(|it| it != *input && !self.gives(&it, failure))
     }
 
     /// Runs `input` a few times if that is quick, and many times if it does not always fail.
@@ -188,7 +185,7 @@ impl Judge {
     }
 }
 
-impl shrink::Target for Judge {
+impl shrink::Oracle for Judge<'_> {
     fn fails(&mut self, input: &[u8]) -> bool {
         (0..self.tries).any(|_| !self.should_stop() && self.fails_once(input))
     }
@@ -198,11 +195,20 @@ impl shrink::Target for Judge {
     }
 
     fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
-        if self.identity.kind != Kind::Panic {
+        if self.latest.kind() != Kind::Panic {
             return Vec::new();
         }
         self.progress.runs += 1;
-        self.replayer.comparisons(input)
+        let (executor, mut seen) = (&mut self.variants.executor, Observation::default());
+        // They are not worth a set-up of their own.
+        if executor.shares_set_up() {
+            let _ = executor.run(input, &Observe::traced(Tracing::Comparisons), &mut seen);
+        }
+        let pairs = seen.trace.numbers.iter().filter_map(|numbers| match numbers.against {
+            Against::Constant(other) | Against::Variable(other) => Some((numbers.value, other)),
+            Against::Cases(_) => None,
+        });
+        pairs.collect()
     }
 
     fn improved(&mut self, input: &[u8]) {
@@ -215,17 +221,17 @@ impl shrink::Target for Judge {
     }
 }
 
-impl shrink::timeline::Target for Judge {
+impl shrink::timeline::Oracle for Judge<'_> {
     fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String> {
         self.decoder.describe_by(describer, value)
     }
 
     fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)> {
         let mut next = 0;
-        while next < inputs.len() && !shrink::Target::should_stop(self) {
+        while next < inputs.len() && !shrink::Oracle::should_stop(self) {
             let (last, fails) = self.run_series(&inputs[next..]);
             let index = next + last;
-            if fails.unwrap_or_else(|| shrink::Target::fails(self, &inputs[index])) {
+            if fails.unwrap_or_else(|| shrink::Oracle::fails(self, &inputs[index])) {
                 if let Some(program) = self.program.take() {
                     return Some((index, program));
                 }

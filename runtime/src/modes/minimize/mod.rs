@@ -1,26 +1,26 @@
 //! Shrinks one failing input while its failure stays the same.
 //!
-//! Two shortcuts make that fast: candidates run in forks of an initialised target, and under a
-//! short time limit. Either can mislead, so a result counts only if it also fails without them.
-//!
-//! Candidates get a little more stack, memory and time than the real limits allow. A result that
+//! Candidates run with the [`Shortcuts`], so a result counts only if it also fails without them.
+//! They also get a little more stack, memory and time than the real limits allow. A result that
 //! only just exceeded those would not do so every time.
 
 mod judge;
 mod progress;
 
-use crate::cage::{Ending, Limits};
-use crate::events::{Confirmation, Event, Finding, Minimized};
-use crate::failure::{Case, Kind};
-use crate::options::Options;
-use crate::replay::Replayer;
-use crate::shrink::timeline::Summary;
+use super::artifacts;
+use super::context::{done, Context};
+use crate::base::Result;
+use crate::common::events::{Event, Minimized, Shrinking};
+use crate::common::failure::{Confirmation, Failure, Kind};
+use crate::executor::{self, Executor, Forked, Halt, Outcome, Shortcuts};
+use crate::input::steps;
+use crate::process::limits::Limits;
+use crate::process::monitor::Output;
 use crate::shrink::{self, Shrunk};
-use crate::sys::{files, process};
-use crate::{exit, timeline, Result};
+use crate::sys::platform::process;
 use judge::{Judge, Rate};
 use progress::Progress;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// The first guess at how long a run must last to be a hang.
@@ -29,136 +29,116 @@ const BRIEF: Duration = Duration::from_millis(100);
 /// More than the stack in use differs by between processes and between the runtime's modes.
 const STACK_MARGIN: u64 = 64 << 10;
 
-/// How candidates are run.
-#[derive(Clone, Copy, PartialEq)]
-struct Method {
-    shares_set_up: bool,
-    time: Option<Duration>,
-}
-
-/// The best case that was reached.
-struct Outcome {
-    case: Case,
-    confirmation: Confirmation,
+/// The best that was reached.
+struct Best {
+    failure: Failure,
     rate: Rate,
-    summary: Option<Summary>,
+    shrinking: Option<Shrinking>,
     is_finished: bool,
 }
 
-pub fn run(options: &Options) -> Result<i32> {
+pub fn run(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     let (file, input) = options.only_input()?;
-    super::check_artifact_folder(options)?;
+    artifacts::check_folder(options)?;
     let limits = options.limits();
     let time = if options.is_known_to_hang { Some(BRIEF) } else { limits.time };
-    let first = super::first_failure(file, &input, Limits { time, ..limits }, "minimize")?;
-    let Some((failure, took)) = first else { return Ok(exit::INTERRUPTED) };
-    let original = Case { failure, input };
-    let progress = Progress::new(original.input.len(), options.shrink_time.or(options.total_time));
-    let mut judge = Judge::new(&original, limits, progress)?;
-    let methods = methods(original.failure.kind, took, limits);
-    let outcome = minimize(&mut judge, &original, &methods, limits)?;
+    let (failure, took) =
+        executor::first_failure(file, &input, Limits { time, ..limits }, "minimize")?;
+    let from_len = input.len();
+    let original =
+        Failure { input: input.into(), confirmation: Confirmation::Reproduced, ..failure };
+    let mut judge = Judge::new(&original, limits, Progress::new(context, from_len))?;
+    let Best { failure, rate, shrinking, is_finished } =
+        minimize(context, &mut judge, &original, took)?;
 
     // The others go first, so that the result is the newest artifact.
-    let others = save_others(options, &mut judge)?;
-    let Case { failure, input } = &outcome.case;
-    let path = super::artifact_path(options, failure.kind, input);
-    save(&path, input)?;
-    let error = judge.error.take();
-    let runs = judge.progress.runs;
+    let others = save_others(context, &mut judge)?;
+    let failure = save(artifacts::path(options, failure.kind(), &failure.input.bytes), failure)?;
+    let (error, runs) = (judge.error.take(), judge.progress.runs);
     drop(judge);
-    let finding = |case, file| found(case, file, Confirmation::Unchecked);
-    let others: Vec<_> = others.iter().map(|(case, file)| finding(case, file)).collect();
-    let value = super::value_for_report(options, input);
-    let Rate { failures, runs: samples } = outcome.rate;
-    Event::Minimized(&Minimized {
-        from_len: original.input.len(),
+    let minimized = Minimized {
+        from_len: from_len as u64,
         runs,
-        is_finished: outcome.is_finished,
-        flaky: outcome.rate.is_flaky().then_some([failures, samples]),
-        shrinking: outcome.summary.as_ref(),
-        finding: Finding { value, ..found(&outcome.case, &path, outcome.confirmation) },
-        others: &others,
-    })
-    .send();
-    error.map_or(Ok(if process::interrupted() { exit::INTERRUPTED } else { exit::OK }), Err)
-}
-
-fn found<'a>(case: &'a Case, file: &'a Path, confirmation: Confirmation) -> Finding<'a> {
-    let Case { failure, input } = case;
-    Finding { failure, input, value: None, file: Some(file), is_new: true, confirmation }
-}
-
-/// The methods to try, fastest first, for a failure that took this long to show.
-fn methods(kind: Kind, took: Duration, limits: Limits) -> Vec<Method> {
-    let longest = limits.time.map(|limit| limit + limit / 8);
-    let at_most = |time: Duration| Some(longest.map_or(time, |longest| longest.min(time)));
-    let times = match kind {
-        Kind::Timeout => vec![at_most(BRIEF), at_most(10 * BRIEF), longest],
-        _ => vec![at_most(2 * BRIEF + 10 * took)],
+        is_finished,
+        flaky: rate.is_flaky().then_some((rate.failures.into(), rate.runs.into())),
+        shrinking,
+        failure: context.described(failure),
+        others: others.into_iter().map(|other| context.named(other)).collect(),
     };
+    context.send(Event::Minimized { minimized: Box::new(minimized) });
+    error.map_or(Ok(done()), Err)
+}
+
+/// The limits for candidates.
+fn with_margins(limits: Limits) -> Limits {
+    let memory = limits.memory.map(|bytes| bytes + bytes / 32);
+    Limits { time: limits.time.map(|limit| limit + limit / 8), memory, ..limits }
+}
+
+/// The shortcuts to try, fastest first, for a failure that took this long to show.
+fn methods(failure: &Failure, took: Duration, longest: Option<Duration>) -> Vec<Shortcuts> {
+    let at_most = |time: Duration| Some(longest.map_or(time, |longest| longest.min(time)));
+    let times = match failure.kind() {
+        Kind::Timeout => vec![at_most(BRIEF), at_most(10 * BRIEF), longest],
+        _ => vec![at_most(executor::short_limit(2 * BRIEF, failure, took))],
+    };
+    // No run is in doubt, since the result is checked.
     let mut methods: Vec<_> =
-        times.iter().map(|&time| Method { shares_set_up: true, time }).collect();
+        times.iter().map(|&time| Shortcuts { shares_set_up: true, time, doubts: 0 }).collect();
     methods.dedup();
-    methods.extend(methods.last().map(|&last| Method { shares_set_up: false, ..last }));
+    methods.extend(methods.last().map(|&last| Shortcuts { shares_set_up: false, ..last }));
     methods
 }
 
 fn minimize(
+    context: &Context,
     judge: &mut Judge,
-    original: &Case,
-    methods: &[Method],
-    limits: Limits,
-) -> Result<Outcome> {
-    let is_timeout = original.failure.kind == Kind::Timeout;
-    let mut outcome = Outcome {
-        case: original.clone(),
-        confirmation: Confirmation::Reproduced,
+    original: &Failure,
+    took: Duration,
+) -> Result<Best> {
+    let (limits, input) = (context.options.limits(), &original.input.bytes);
+    let mut best = Best {
+        failure: original.clone(),
         rate: Rate::default(),
-        summary: None,
+        shrinking: None,
         is_finished: false,
     };
-    for method in methods {
-        let search = || search(judge, &original.input, method, limits);
-        if let Some((shrunk, summary, rate)) = process::with_more_stack(STACK_MARGIN, search)? {
-            outcome.rate = rate;
-            judge.replayer = Replayer::new(limits)?;
-            let confirmation = if shrunk.input == original.input {
-                judge.latest = original.failure.clone();
-                Some(Confirmation::Reproduced)
-            } else {
-                confirm(judge, &shrunk.input, is_timeout, &mut outcome.rate)
+    for method in methods(original, took, with_margins(limits).time) {
+        let search = || search(context, judge, input, method);
+        if let Some((shrunk, shrinking, rate)) = process::with_more_stack(STACK_MARGIN, search)? {
+            best.rate = rate;
+            judge.variants.restart(limits, Shortcuts::default())?;
+            let failure = match shrunk.input == *input {
+                true => Some(original.clone()),
+                false => confirm(context, judge, shrunk.input, &mut best.rate),
             };
-            if let Some(confirmation) = confirmation {
-                let is_guess = is_timeout && confirmation == Confirmation::Unchecked;
-                let failure = if is_guess { &original.failure } else { &judge.latest }.clone();
-                let case = Case { failure, input: shrunk.input };
-                let is_finished = shrunk.finished;
-                return Ok(Outcome { case, confirmation, summary, is_finished, ..outcome });
+            if let Some(failure) = failure {
+                return Ok(Best { failure, shrinking, is_finished: shrunk.finished, ..best });
             }
         }
         if judge.is_cut_short() || judge.progress.is_out_of_time() {
-            return Ok(outcome);
+            return Ok(best);
         }
     }
-    Event::Warning("no smaller input gave the failure reliably, so it was left as it is").send();
-    if judge.is_unpinnable(&original.input) {
-        Event::Warning(timeline::UNPINNABLE).send();
+    context.reporter.warn("no smaller input gave the failure reliably, so it was left as it is");
+    if judge.is_unpinnable(original) {
+        context.reporter.warn(steps::UNPINNABLE);
     }
-    Ok(Outcome { is_finished: true, ..outcome })
+    Ok(Best { is_finished: true, ..best })
 }
 
 /// Shrinks `input` by one method, unless the failure does not show that way.
 fn search(
+    context: &Context,
     judge: &mut Judge,
     input: &[u8],
-    method: &Method,
-    limits: Limits,
-) -> Result<Option<(Shrunk, Option<Summary>, Rate)>> {
-    let memory = limits.memory.map(|bytes| bytes + bytes / 32);
-    judge.replayer = Replayer::new(Limits { time: method.time, memory, ..limits })?;
-    if method.shares_set_up && !judge.replayer.share_set_up() && !process::interrupted() {
-        Event::Note("The target's set-up starts threads, so it runs again for every candidate.")
-            .send();
+    method: Shortcuts,
+) -> Result<Option<(Shrunk, Option<Shrinking>, Rate)>> {
+    judge.variants.restart(with_margins(context.options.limits()), method)?;
+    if method.shares_set_up && !judge.variants.executor.shares_set_up() && !process::interrupted() {
+        let why = "The target's set-up starts threads, so it runs again for every candidate.";
+        context.reporter.note(why);
     }
     judge.tries = 1;
     let rate = judge.rate(input);
@@ -167,65 +147,72 @@ fn search(
         let Some(program) = judge.program.take() else {
             return (shrink::shrink(judge, input), None, rate);
         };
-        let from_steps = timeline::decode(input).len();
-        let (shrunk, summary) = shrink::timeline::shrink(judge, program, from_steps);
-        (shrunk, Some(summary), rate)
+        let from_steps = steps::decode(input).len();
+        let (shrunk, shrinking) = shrink::timeline::shrink(judge, program, from_steps);
+        (shrunk, Some(shrinking), rate)
     }))
 }
 
 /// Runs a result in fresh processes under the real limits. `None` if it does not fail there.
 fn confirm(
+    context: &Context,
     judge: &mut Judge,
-    input: &[u8],
-    is_timeout: bool,
+    input: Vec<u8>,
     rate: &mut Rate,
-) -> Option<Confirmation> {
-    if is_timeout && !judge.is_cut_short() {
-        Event::Note("Checking that the result runs for the whole time limit.").send();
-    }
+) -> Option<Failure> {
+    let is_timeout = judge.latest.kind() == Kind::Timeout;
     if !judge.is_cut_short() {
-        let measured = judge.rate(input);
+        if is_timeout {
+            context.reporter.note("Checking that the result runs for the whole time limit.");
+        }
+        let measured = judge.rate(&input);
         if measured.failures > 0 {
             *rate = measured;
-            return Some(Confirmation::Reproduced);
+            let confirmation = Confirmation::Reproduced;
+            return Some(Failure { input: input.into(), confirmation, ..judge.latest.clone() });
         }
     }
-    judge.is_cut_short().then_some(Confirmation::Unchecked)
+    // The latest timeout would name a short limit.
+    let failure = if is_timeout { judge.variants.original() } else { &judge.latest }.clone();
+    let confirmation = Confirmation::Unchecked;
+    judge.is_cut_short().then(|| Failure { input: input.into(), confirmation, ..failure })
 }
 
 /// Saves the other failures that were met. A run that only outlasted a short limit is checked first.
-fn save_others(options: &Options, judge: &mut Judge) -> Result<Vec<(Case, PathBuf)>> {
-    let mut saved = Vec::new();
-    for (_, mut case) in std::mem::take(&mut judge.others) {
-        if case.failure.kind == Kind::Timeout {
-            let limit = options.limits().time;
-            if judge.is_cut_short() || limit.is_none_or(|limit| limit > judge.progress.time_left())
-            {
+fn save_others(context: &Context, judge: &mut Judge) -> Result<Vec<Failure>> {
+    let (limits, mut saved) = (context.options.limits(), Vec::new());
+    for mut other in std::mem::take(&mut judge.others) {
+        if other.kind() == Kind::Timeout {
+            let time_left = judge.progress.time_left();
+            if judge.is_cut_short() || limits.time.is_none_or(|limit| limit > time_left) {
                 continue;
             }
-            Event::Note("Checking whether a slow candidate runs for the whole time limit.").send();
-            match Replayer::new(options.limits())?.run(&case.input) {
-                Ok(Ending::Failed(failure)) if failure.kind == Kind::Timeout => {
-                    case.failure = *failure
-                }
+            context
+                .reporter
+                .note("Checking whether a slow candidate runs for the whole time limit.");
+            match Forked::new(limits, Output::Capture)?.outcome(&other.input.bytes) {
+                Ok(Outcome::Failed(again)) if again.is_same_as(&other) => other = *again,
                 _ => continue,
             }
         }
-        let path = super::named_by_contents(options, case.failure.kind.prefix(), &case.input);
-        match save(&path, &case.input) {
-            Ok(()) => saved.push((case, path)),
-            Err(error) => Event::Warning(&error).send(),
+        let start = other.kind().prefix();
+        match save(artifacts::named_by_contents(&context.options, start, &other.input.bytes), other)
+        {
+            Ok(other) => saved.push(other),
+            Err(error) => context.reporter.warn(&error),
         }
     }
     Ok(saved)
 }
 
-fn save(path: &Path, input: &[u8]) -> Result<()> {
-    files::write(path, input).map_err(|error| {
+fn save(file: PathBuf, failure: Failure) -> Result<Failure> {
+    let input = &failure.input.bytes;
+    artifacts::write(&file, input).map_err(|error| {
         let shown = input[..input.len().min(4096)].escape_ascii();
         format!(
             "cannot write {}: {error}\nName another file. The input starts with b\"{shown}\".",
-            path.display()
+            file.display()
         )
-    })
+    })?;
+    Ok(Failure { file: Some(file), is_just_saved: true, ..failure })
 }

@@ -1,11 +1,16 @@
 //! The minimizer's clock and status.
 
-use crate::events::{self, Event};
-use crate::sys::process;
+use crate::common::events::Event;
+use crate::modes::context::Context;
+use crate::sys::platform::process;
 use std::time::{Duration, Instant};
 
+/// The time between two lines of status, unless an option sets it.
+const IN_A_LOG: Duration = Duration::from_secs(2);
+
 /// How far the work has come, and how long it may go on.
-pub struct Progress {
+pub struct Progress<'a> {
+    context: &'a Context,
     /// Runs of the target so far.
     pub runs: u64,
     /// The length of the best input so far.
@@ -16,10 +21,12 @@ pub struct Progress {
     next_report: Duration,
 }
 
-impl Progress {
+impl<'a> Progress<'a> {
     /// Starts the clock.
-    pub fn new(length: usize, allowed: Option<Duration>) -> Self {
+    pub fn new(context: &'a Context, length: usize) -> Self {
+        let allowed = context.options.shrink_time.or(context.options.total_time);
         Self {
+            context,
             runs: 0,
             length,
             started: Instant::now(),
@@ -37,9 +44,9 @@ impl Progress {
             self.next_poll = elapsed + Duration::from_millis(10);
         }
         if elapsed >= self.next_report {
-            Event::Minimizing { elapsed, runs: self.runs, length: self.length }.send();
-            let gap = if events::is_connected() { 100 } else { 2000 };
-            self.next_report = elapsed + Duration::from_millis(gap);
+            let (runs, length) = (self.runs, self.length as u64);
+            self.context.send(Event::Minimizing { elapsed, runs, length });
+            self.next_report = elapsed + self.context.options.status_interval.unwrap_or(IN_A_LOG);
         }
     }
 

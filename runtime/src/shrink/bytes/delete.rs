@@ -2,13 +2,13 @@
 
 use super::sites;
 use crate::shrink::search::{bisect, stretch};
-use crate::shrink::subject::{spliced, Outcome, Subject};
+use crate::shrink::subject::{spliced, PassResult, Subject};
 
 /// The longest span that counts as short.
 const SHORT_SPAN: usize = 8;
 
 /// Keeps the shortest prefix. It searches upwards, since a failing run can be the slow kind.
-pub fn truncate(subject: &mut dyn Subject) -> Outcome {
+pub fn truncate(subject: &mut dyn Subject) -> PassResult {
     let whole = subject.bytes().to_vec();
     let mut keep = |length: u128| subject.attempt(whole[..length as usize].to_vec());
     let (mut too_short, mut length) = (0, 0);
@@ -21,7 +21,7 @@ pub fn truncate(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Deletes halves, then quarters, and so on down to single bytes.
-pub fn delete_blocks(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_blocks(subject: &mut dyn Subject) -> PassResult {
     /// A multiple of most elements' sizes, so that what follows a block stays aligned.
     const ALIGNED: usize = 360;
     let mut size = subject.bytes().len();
@@ -46,7 +46,7 @@ pub fn delete_blocks(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Deletes a few bytes at every offset, and as many more such spans as will go.
-pub fn delete_short_spans(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_short_spans(subject: &mut dyn Subject) -> PassResult {
     for at in sites(subject.bytes()).into_iter().rev() {
         for size in 1..=SHORT_SPAN {
             let before = subject.bytes().to_vec();
@@ -59,7 +59,7 @@ pub fn delete_short_spans(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Deletes every longer span, shortest first.
-pub fn delete_long_spans(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_long_spans(subject: &mut dyn Subject) -> PassResult {
     let mut size = SHORT_SPAN + 1;
     while size < subject.bytes().len() {
         for at in sites(subject.bytes()).into_iter().rev() {
@@ -71,7 +71,7 @@ pub fn delete_long_spans(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Deletes two bytes that are apart, such as a pair of quotes.
-pub fn delete_two_bytes(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_two_bytes(subject: &mut dyn Subject) -> PassResult {
     let mut gap = 2;
     while gap < subject.bytes().len() {
         for at in sites(subject.bytes()).into_iter().rev() {
@@ -86,7 +86,7 @@ pub fn delete_two_bytes(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Puts one byte in place of a few.
-pub fn merge_neighbours(subject: &mut dyn Subject) -> Outcome {
+pub fn merge_neighbours(subject: &mut dyn Subject) -> PassResult {
     let plainest = subject.alphabet().byte(0);
     for size in 2..=4 {
         for at in sites(subject.bytes()).into_iter().rev() {
@@ -105,7 +105,7 @@ pub fn merge_neighbours(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Replaces halves, then quarters and so on by one byte that leaves a simple checksum as it was.
-pub fn fold_blocks(subject: &mut dyn Subject) -> Outcome {
+pub fn fold_blocks(subject: &mut dyn Subject) -> PassResult {
     let folds: [fn(u8, u8) -> u8; 2] = [u8::wrapping_add, |a, b| a ^ b];
     let mut size = subject.bytes().len() / 2;
     while size > 1 {

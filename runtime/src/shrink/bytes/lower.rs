@@ -1,18 +1,18 @@
 //! Passes that keep the length and make the bytes plainer.
 
 use super::sites;
+use crate::base::sorted::sort_by_key;
 use crate::shrink::numbers::{self, together, Field};
 use crate::shrink::order::Alphabet;
 use crate::shrink::search::{descend, stretch};
-use crate::shrink::subject::{Outcome, Subject};
-use crate::sorted::sort_by_key;
+use crate::shrink::subject::{PassResult, Subject};
 use std::ops::Range;
 
 /// The first of each class of characters that parsers tell apart.
 const TYPICAL: &[u8] = b"0aA \n";
 
 /// Fills the input with the plainest byte, halving each block that resists.
-pub fn fill_blocks(subject: &mut dyn Subject) -> Outcome {
+pub fn fill_blocks(subject: &mut dyn Subject) -> PassResult {
     let whole = 0..subject.bytes().len();
     if !fill(subject, whole.clone())? {
         fill_halves(subject, whole)?;
@@ -20,12 +20,12 @@ pub fn fill_blocks(subject: &mut dyn Subject) -> Outcome {
     Ok(())
 }
 
-fn fill(subject: &mut dyn Subject, block: Range<usize>) -> Outcome<bool> {
+fn fill(subject: &mut dyn Subject, block: Range<usize>) -> PassResult<bool> {
     let filler = vec![subject.alphabet().byte(0); block.len()];
     Ok(subject.bytes()[block.clone()] == filler || subject.replace(block, &filler)?)
 }
 
-fn fill_halves(subject: &mut dyn Subject, block: Range<usize>) -> Outcome {
+fn fill_halves(subject: &mut dyn Subject, block: Range<usize>) -> PassResult {
     if block.len() < 2 {
         return Ok(());
     }
@@ -45,7 +45,7 @@ fn fill_halves(subject: &mut dyn Subject, block: Range<usize>) -> Outcome {
 }
 
 /// Makes each byte plainer.
-pub fn lower_bytes(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_bytes(subject: &mut dyn Subject) -> PassResult {
     for at in sites(subject.bytes()) {
         lower_as_one(subject, &[at])?;
     }
@@ -53,7 +53,7 @@ pub fn lower_bytes(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Makes all copies of a byte plainer at once.
-pub fn lower_equal_bytes(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_equal_bytes(subject: &mut dyn Subject) -> PassResult {
     let mut places = vec![Vec::new(); 256];
     for (at, &byte) in subject.bytes().iter().enumerate() {
         let rank = subject.alphabet().rank(byte);
@@ -67,7 +67,7 @@ pub fn lower_equal_bytes(subject: &mut dyn Subject) -> Outcome {
     Ok(())
 }
 
-fn lower_as_one(subject: &mut dyn Subject, places: &[usize]) -> Outcome {
+fn lower_as_one(subject: &mut dyn Subject, places: &[usize]) -> PassResult {
     let alphabet = subject.alphabet();
     let rank = |subject: &dyn Subject| alphabet.rank(subject.bytes()[places[0]]);
     let put = |subject: &mut dyn Subject, byte: u8| {
@@ -85,7 +85,7 @@ fn lower_as_one(subject: &mut dyn Subject, places: &[usize]) -> Outcome {
 }
 
 /// Tries every plainer byte at every offset.
-pub fn lower_exhaustively(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_exhaustively(subject: &mut dyn Subject) -> PassResult {
     let alphabet = subject.alphabet();
     for at in sites(subject.bytes()) {
         for rank in 0..alphabet.rank(subject.bytes()[at]) {
@@ -98,7 +98,7 @@ pub fn lower_exhaustively(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Sorts the whole input, or else moves each byte right, past plainer ones.
-pub fn sort_neighbours(subject: &mut dyn Subject) -> Outcome {
+pub fn sort_neighbours(subject: &mut dyn Subject) -> PassResult {
     let alphabet = subject.alphabet();
     let mut sorted = subject.bytes().to_vec();
     sort_by_key(&mut sorted, |&byte| alphabet.rank(byte));
@@ -117,7 +117,7 @@ pub fn sort_neighbours(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Lowers what may be a wide integer, where a lower first byte needs higher ones after it.
-pub fn lower_wide_integers(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_wide_integers(subject: &mut dyn Subject) -> PassResult {
     for width in [2, 4, 8] {
         let mut fields = byte_fields(subject, width);
         fields.retain(|field| subject.bytes()[field.at] != 0);
@@ -127,7 +127,7 @@ pub fn lower_wide_integers(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Treats the bytes as numbers that may depend on each other.
-pub fn lower_related_bytes(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_related_bytes(subject: &mut dyn Subject) -> PassResult {
     let fields = byte_fields(subject, 1);
     together::move_amounts(subject, &fields)?;
     together::trade(subject, &fields)?;

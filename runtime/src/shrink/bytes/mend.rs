@@ -1,10 +1,10 @@
 //! Passes that delete bytes and correct the lengths, offsets and counts that refer to them.
 
 use super::sites;
+use crate::base::sorted::sort_by_key;
 use crate::shrink::numbers::Field;
 use crate::shrink::search::stretch;
-use crate::shrink::subject::{Outcome, Subject};
-use crate::sorted::sort_by_key;
+use crate::shrink::subject::{PassResult, Subject};
 use std::ops::Range;
 
 /// The longest fixed-size record that is looked for.
@@ -44,7 +44,7 @@ fn mended(bytes: &[u8], span: Range<usize>, fields: &[Field], amount: usize) -> 
 }
 
 /// Deletes bytes, and lowers the lengths and offsets that span them by as much.
-pub fn shorten_counted(subject: &mut dyn Subject) -> Outcome {
+pub fn shorten_counted(subject: &mut dyn Subject) -> PassResult {
     let mut from = 0;
     while let Some(at) = shorten_once(subject, from)? {
         from = at;
@@ -53,7 +53,7 @@ pub fn shorten_counted(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Stops at the first success, since that moves every field. Returns where it was.
-fn shorten_once(subject: &mut dyn Subject, from: usize) -> Outcome<Option<usize>> {
+fn shorten_once(subject: &mut dyn Subject, from: usize) -> PassResult<Option<usize>> {
     let before = subject.bytes().to_vec();
     let measures = measures(&before);
     for at in sites(&before).into_iter().filter(|&at| at >= from) {
@@ -97,12 +97,12 @@ fn spanning(measures: &[(Field, usize)], at: usize) -> Vec<Vec<Field>> {
 }
 
 /// Deletes records, and lowers their count, or a length, or a count and the lengths around it.
-pub fn delete_counted_records(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_counted_records(subject: &mut dyn Subject) -> PassResult {
     while delete_records_once(subject)? {}
     Ok(())
 }
 
-fn delete_records_once(subject: &mut dyn Subject) -> Outcome<bool> {
+fn delete_records_once(subject: &mut dyn Subject) -> PassResult<bool> {
     let before = subject.bytes().to_vec();
     let measures = measures(&before);
     for &(counter, value) in &measures {
@@ -178,7 +178,7 @@ fn records(
 /// Points an offset at a count of one, written just before a record that has zeros before it.
 ///
 /// A fuzzer often finds a table whose count overlaps other fields, and then cannot be lowered.
-pub fn repoint_offsets(subject: &mut dyn Subject) -> Outcome {
+pub fn repoint_offsets(subject: &mut dyn Subject) -> PassResult {
     const GAP: usize = 8;
     let before = subject.bytes().to_vec();
     let measures = measures(&before);

@@ -6,7 +6,7 @@ pub mod mend;
 mod shake;
 mod text;
 
-use super::subject::{with_patience, Outcome, Pass, Subject};
+use super::subject::{with_patience, Pass, PassResult, Subject};
 
 /// A pass, and how many fruitless attempts in a row it may make on a short input.
 type Entry = (Pass, usize);
@@ -57,21 +57,21 @@ const TIERS: &[&[Entry]] = &[
 const TEXT_TIERS: usize = TIERS.len() - 1;
 
 /// Runs every pass until none makes progress.
-pub fn shrink(subject: &mut dyn Subject) -> Outcome {
+pub fn shrink(subject: &mut dyn Subject) -> PassResult {
     to_fixed_point(subject, TIERS)
 }
 
 /// Runs every pass but the random one until none makes progress.
-pub fn shrink_part(subject: &mut dyn Subject) -> Outcome {
+pub fn shrink_part(subject: &mut dyn Subject) -> PassResult {
     to_fixed_point(subject, &TIERS[..TEXT_TIERS])
 }
 
 /// Cuts a long input down with few attempts.
-pub fn shrink_roughly(subject: &mut dyn Subject) -> Outcome {
+pub fn shrink_roughly(subject: &mut dyn Subject) -> PassResult {
     to_fixed_point(subject, &TIERS[..1])
 }
 
-fn to_fixed_point(subject: &mut dyn Subject, tiers: &[&[Entry]]) -> Outcome {
+fn to_fixed_point(subject: &mut dyn Subject, tiers: &[&[Entry]]) -> PassResult {
     let mut tier = 0;
     while let Some(passes) = tiers.get(tier) {
         let before = subject.bytes().to_vec();

@@ -1,13 +1,13 @@
 //! The last resort: a deletion together with a few arbitrary edits.
 
-use crate::hash::fingerprint;
-use crate::shrink::subject::{Outcome, Subject};
+use crate::base::hash::fingerprint;
+use crate::shrink::subject::{PassResult, Subject};
 
 /// Longer inputs have too many edits for a thousand or so to hit one that helps.
 const LONGEST: usize = 1024;
 
 /// Tries shorter inputs that no single rule would propose. The input itself is the seed.
-pub fn shake(subject: &mut dyn Subject) -> Outcome {
+pub fn shake(subject: &mut dyn Subject) -> PassResult {
     let before = subject.bytes().to_vec();
     if !(2..=LONGEST).contains(&before.len()) {
         return Ok(());

@@ -1,8 +1,8 @@
 //! Passes that follow the structure that most text has: lines, tokens, brackets and numerals.
 
+use crate::base::sorted::sort_by_key;
 use crate::shrink::search::{descend, stretch};
-use crate::shrink::subject::{spliced, Outcome, Subject};
-use crate::sorted::sort_by_key;
+use crate::shrink::subject::{spliced, PassResult, Subject};
 use std::ops::Range;
 
 type Spans = Vec<Range<usize>>;
@@ -36,13 +36,13 @@ fn tokens(bytes: &[u8]) -> Spans {
 }
 
 /// Deletes runs of lines.
-pub fn delete_lines(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_lines(subject: &mut dyn Subject) -> PassResult {
     let lines = split(subject.bytes(), |&byte, _| byte != b'\n');
     delete_runs(subject, &lines, 1)
 }
 
 /// Deletes runs of tokens, also two or more at a time, as in an item with its separator.
-pub fn delete_tokens(subject: &mut dyn Subject) -> Outcome {
+pub fn delete_tokens(subject: &mut dyn Subject) -> PassResult {
     for step in 1..=4 {
         let tokens = tokens(subject.bytes());
         delete_runs(subject, &tokens, step)?;
@@ -51,7 +51,7 @@ pub fn delete_tokens(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Works from the end, so that the spans still to be tried stay where they are.
-fn delete_runs(subject: &mut dyn Subject, spans: &[Range<usize>], step: usize) -> Outcome {
+fn delete_runs(subject: &mut dyn Subject, spans: &[Range<usize>], step: usize) -> PassResult {
     let mut end = spans.len();
     while end >= step {
         let before = subject.bytes().to_vec();
@@ -86,7 +86,7 @@ fn bracketed(bytes: &[u8]) -> Spans {
 }
 
 /// Deletes, empties or unwraps each bracketed span, or replaces it by one inside it.
-pub fn reduce_brackets(subject: &mut dyn Subject) -> Outcome {
+pub fn reduce_brackets(subject: &mut dyn Subject) -> PassResult {
     let mut spans = bracketed(subject.bytes());
     let mut index = 0;
     while index < spans.len() {
@@ -100,7 +100,7 @@ pub fn reduce_brackets(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Reduces the first of `spans`.
-fn reduce_bracket(subject: &mut dyn Subject, spans: &[Range<usize>]) -> Outcome<bool> {
+fn reduce_bracket(subject: &mut dyn Subject, spans: &[Range<usize>]) -> PassResult<bool> {
     const MOST_INNER: usize = 8;
     let before = subject.bytes().to_vec();
     let span = spans[0].clone();
@@ -127,7 +127,7 @@ fn reduce_bracket(subject: &mut dyn Subject, spans: &[Range<usize>]) -> Outcome<
 }
 
 /// Replaces each word by one character, everywhere at once or else in one place.
-pub fn replace_tokens(subject: &mut dyn Subject) -> Outcome {
+pub fn replace_tokens(subject: &mut dyn Subject) -> PassResult {
     let mut spans = tokens(subject.bytes());
     for index in (0..spans.len()).rev() {
         let Some(span) = spans.get(index).filter(|span| span.len() > 1) else {
@@ -150,14 +150,14 @@ pub fn replace_tokens(subject: &mut dyn Subject) -> Outcome {
 }
 
 /// Exchanges lines, and tokens, that are one separator apart.
-pub fn sort_tokens(subject: &mut dyn Subject) -> Outcome {
+pub fn sort_tokens(subject: &mut dyn Subject) -> PassResult {
     let lines = split(subject.bytes(), |&a, &b| a != b'\n' && b != b'\n');
     swap_spans(subject, lines)?;
     let tokens = tokens(subject.bytes());
     swap_spans(subject, tokens)
 }
 
-fn swap_spans(subject: &mut dyn Subject, spans: Spans) -> Outcome {
+fn swap_spans(subject: &mut dyn Subject, spans: Spans) -> PassResult {
     for window in spans.windows(3) {
         let (first, second) = (window[0].clone(), window[2].clone());
         let bytes = subject.bytes();
@@ -170,7 +170,7 @@ fn swap_spans(subject: &mut dyn Subject, spans: Spans) -> Outcome {
 }
 
 /// Lowers each decimal numeral as a number, so that 1000 can become 999.
-pub fn lower_decimals(subject: &mut dyn Subject) -> Outcome {
+pub fn lower_decimals(subject: &mut dyn Subject) -> PassResult {
     let spans = split(subject.bytes(), |a, b| a.is_ascii_digit() && b.is_ascii_digit());
     for span in spans.into_iter().rev() {
         let before = subject.bytes().to_vec();

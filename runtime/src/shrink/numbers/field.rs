@@ -39,6 +39,15 @@ impl Field {
         })
     }
 
+    /// The float that it holds, as its Debug text shows it.
+    pub fn read_float(self, bytes: &[u8]) -> f64 {
+        let bits = self.read(bytes);
+        match self.width {
+            4 => (f32::from_bits(bits as u32).to_string().parse()).unwrap_or(f64::NAN),
+            _ => f64::from_bits(bits as u64),
+        }
+    }
+
     /// What the low bytes of `raw` would stand for here.
     pub fn interpret(&self, raw: u128) -> i128 {
         let spare = 128 - 8 * self.width;

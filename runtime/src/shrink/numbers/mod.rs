@@ -6,17 +6,17 @@ pub mod together;
 pub use field::Field;
 
 use super::search::{descend, stretch};
-use super::subject::{Outcome, Subject};
-use crate::sorted::sort_by_key;
+use super::subject::{PassResult, Subject};
+use crate::base::sorted::sort_by_key;
 
 /// A pass over the integers of a subject.
-pub type NumberPass = fn(&mut dyn Subject, &[Field]) -> Outcome;
+pub type NumberPass = fn(&mut dyn Subject, &[Field]) -> PassResult;
 
 /// Below this, a search is about as cheap as recording comparisons.
 const WORTH_A_TRACE: u128 = 256;
 
 /// Attempts the best with some fields set to new values.
-pub fn set(subject: &mut dyn Subject, changes: &[(Field, i128)]) -> Outcome<bool> {
+pub fn set(subject: &mut dyn Subject, changes: &[(Field, i128)]) -> PassResult<bool> {
     let mut candidate = subject.bytes().to_vec();
     for (field, value) in changes {
         field.write(&mut candidate, *value);
@@ -34,13 +34,13 @@ fn signed_like(magnitude: u128, like: i128) -> i128 {
 }
 
 /// Attempts every one of `group` set to `value`.
-fn set_all(subject: &mut dyn Subject, group: &[Field], value: i128) -> Outcome<bool> {
+fn set_all(subject: &mut dyn Subject, group: &[Field], value: i128) -> PassResult<bool> {
     let changes: Vec<_> = group.iter().map(|&field| (field, value)).collect();
     Ok(group.iter().all(|field| field.holds(value)) && set(subject, &changes)?)
 }
 
 /// Sets whole runs of numbers to zero.
-pub fn zero_runs(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn zero_runs(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     let zero = |field: &Field| if field.holds(0) { 0 } else { field.base };
     let changes: Vec<_> = (fields.iter().map(|field| (*field, zero(field))))
         .filter(|(field, zero)| field.read(subject.bytes()) != *zero)
@@ -57,7 +57,7 @@ pub fn zero_runs(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Brings each number as near to zero as a binary search can.
-pub fn lower_each(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn lower_each(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     let mut comparisons = None;
     for field in fields {
         for small in [0, 1, -1, field.base] {
@@ -75,7 +75,11 @@ pub fn lower_each(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Tries what the target compared the number with, since the least failing value is often there.
-fn jump_to_bound(subject: &mut dyn Subject, field: Field, comparisons: &[(u64, u64)]) -> Outcome {
+fn jump_to_bound(
+    subject: &mut dyn Subject,
+    field: Field,
+    comparisons: &[(u64, u64)],
+) -> PassResult {
     const MOST_BOUNDS: usize = 4;
     let value = field.read(subject.bytes());
     let operand = Field { width: field.width.min(8), signed: value < 0, base: 0, ..field };
@@ -98,7 +102,7 @@ fn jump_to_bound(subject: &mut dyn Subject, field: Field, comparisons: &[(u64, u
 }
 
 /// Lowers numbers that are equal, and keeps them equal.
-fn lower_group(subject: &mut dyn Subject, group: &[Field]) -> Outcome {
+fn lower_group(subject: &mut dyn Subject, group: &[Field]) -> PassResult {
     let value = group[0].read(subject.bytes());
     if value < 0 {
         set_all(subject, group, value.wrapping_neg())?;
@@ -114,7 +118,7 @@ fn lower_group(subject: &mut dyn Subject, group: &[Field]) -> Outcome {
 }
 
 /// Lowers numbers whose failing values have gaps between them: flags, multiples, remainders.
-pub fn lower_across_gaps(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn lower_across_gaps(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     const SMALL: u128 = 16;
     for &field in fields {
         let size = |subject: &dyn Subject| field.read(subject.bytes()).unsigned_abs();
@@ -148,7 +152,7 @@ pub fn lower_across_gaps(subject: &mut dyn Subject, fields: &[Field]) -> Outcome
 }
 
 /// Steps through every smaller value of each number that is small enough for that.
-pub fn lower_exhaustively(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn lower_exhaustively(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     const MOST_ATTEMPTS: u128 = 512;
     let mut left = MOST_ATTEMPTS;
     for &field in fields {

@@ -1,9 +1,9 @@
 //! Passes for numbers that depend on each other, so that none can be lowered alone.
 
 use super::{lower_group, set, signed_like, Field};
+use crate::base::sorted::sort_by_key;
 use crate::shrink::search::{bisect, descend};
-use crate::shrink::subject::{Outcome, Subject};
-use crate::sorted::sort_by_key;
+use crate::shrink::subject::{PassResult, Subject};
 
 /// How many following numbers each one is paired with.
 const NEIGHBOURS: usize = 8;
@@ -22,7 +22,7 @@ pub fn distinct_values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
 }
 
 /// Lowers each set of equal numbers as one.
-pub fn lower_equals(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn lower_equals(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     for value in distinct_values(subject, fields) {
         let mut group = fields.to_vec();
         group.retain(|field| field.read(subject.bytes()) == value);
@@ -34,7 +34,7 @@ pub fn lower_equals(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Lowers all the numbers at once, keeping their order, or their differences.
-pub fn lower_all(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn lower_all(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     let map = |subject: &mut dyn Subject, from: &[i128], to: &dyn Fn(i128) -> i128| {
         let changes = fields.iter().zip(from).map(|(&field, &value)| (field, to(value)));
         set(subject, &changes.collect::<Vec<_>>())
@@ -57,7 +57,7 @@ pub fn lower_all(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Exchanges two equal sets of numbers, or two single numbers, to put the simpler first.
-pub fn swap_values(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn swap_values(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     for (first, second) in pairs(fields) {
         let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
         let is_simpler = (b.unsigned_abs(), b < 0) < (a.unsigned_abs(), a < 0);
@@ -75,7 +75,7 @@ pub fn swap_values(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Lowers a number while a later one makes up for it: the same sum, difference or exclusive or.
-pub fn move_amounts(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn move_amounts(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     let partners: [fn(i128, i128, i128) -> i128; 3] = [
         |old, new, other| other.wrapping_add(old.wrapping_sub(new)),
         |old, new, other| other.wrapping_sub(old.wrapping_sub(new)),
@@ -98,7 +98,7 @@ pub fn move_amounts(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
 }
 
 /// Lowers a number while a later one jumps, for relations that are not sums.
-pub fn trade(subject: &mut dyn Subject, fields: &[Field]) -> Outcome {
+pub fn trade(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     for (first, second) in pairs(fields) {
         let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
         if a == 0 {

@@ -5,7 +5,7 @@ mod plain;
 mod properties;
 mod typed;
 
-use super::{shrink, Target};
+use super::{shrink, Oracle};
 use arbitrary::{Arbitrary, Unstructured};
 use std::fmt::Debug;
 
@@ -107,7 +107,7 @@ impl Model {
     }
 }
 
-impl Target for Model {
+impl Oracle for Model {
     fn fails(&mut self, input: &[u8]) -> bool {
         self.runs += 1;
         (self.fails)(input)

@@ -1,7 +1,7 @@
 //! What must hold whatever the target does.
 
 use super::{Dice, Model};
-use crate::hash::fingerprint;
+use crate::base::hash::fingerprint;
 use crate::shrink::order::Complexity;
 use crate::shrink::search::{descend, stretch};
 use crate::shrink::shrink;

@@ -1,14 +1,12 @@
 //! Simplifies the arguments of a timeline's steps.
 
-use super::{values, Outcome, Shrinker};
-use crate::sorted::sort_by_key;
-use crate::timeline::format::{self, Tag};
-use crate::timeline::{Argument, Program, Step};
+use super::values::{self, with_value, Place};
+use super::{PassResult, StepShrinker};
+use crate::base::sorted::sort_by_key;
+use crate::input::steps::format::{self, Tag};
+use crate::input::steps::{Argument, Program};
 
-/// A step's index, and the argument's within it.
-pub(super) type Place = (usize, usize);
-
-pub(super) fn simplify(shrinker: &mut Shrinker) -> Outcome {
+pub(super) fn simplify(shrinker: &mut StepShrinker) -> PassResult {
     simplify_many(shrinker)?;
     // Equal values, such as one key in several steps, often have to stay equal.
     for is_together in [true, false] {
@@ -24,7 +22,7 @@ pub(super) fn simplify(shrinker: &mut Shrinker) -> Outcome {
 
 /// Has two numbers change places throughout, so that the smaller comes first. Amounts that must
 /// add up cannot be lowered one at a time.
-fn exchange(shrinker: &mut Shrinker) -> Outcome {
+fn exchange(shrinker: &mut StepShrinker) -> PassResult {
     const MOST_NUMBERS: usize = 12;
     let (steps, mut places) = (shrinker.best.steps.clone(), unusual(&shrinker.best));
     places
@@ -89,7 +87,7 @@ fn moved(argument: &Argument, by: u64) -> Vec<u8> {
 }
 
 /// Most arguments do not matter, so they are tried all at once, by name, and in ever smaller runs.
-fn simplify_many(shrinker: &mut Shrinker) -> Outcome {
+fn simplify_many(shrinker: &mut StepShrinker) -> PassResult {
     loop {
         let (best, places) = (shrinker.best.clone(), unusual(&shrinker.best));
         let name = |&(step, at): &Place| best.steps[step].arguments[at].name;
@@ -112,7 +110,7 @@ fn simplify_many(shrinker: &mut Shrinker) -> Outcome {
 }
 
 /// Lowers one argument as far as it goes, alone or together with those that equal it.
-fn lower(shrinker: &mut Shrinker, place: Place, is_together: bool) -> Outcome {
+fn lower(shrinker: &mut StepShrinker, place: Place, is_together: bool) -> PassResult {
     loop {
         let best = shrinker.best.clone();
         let parts = |(step, at): Place| {
@@ -137,13 +135,6 @@ fn lower(shrinker: &mut Shrinker, place: Place, is_together: bool) -> Outcome {
     }
 }
 
-/// The steps with one value at all of these places.
-pub(super) fn with_value(steps: &[Step], places: &[Place], value: &[u8]) -> Vec<Step> {
-    let mut steps = steps.to_vec();
-    places.iter().for_each(|&(step, at)| steps[step].arguments[at].value = value.into());
-    steps
-}
-
 /// Numbers below `top`, ascending, and dense near both ends.
 fn ladder(top: u64) -> Vec<u64> {
     let mut rungs: Vec<u64> = (0..top.min(16)).collect();
@@ -160,7 +151,7 @@ fn ladder(top: u64) -> Vec<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::rng::Rng;
+    use crate::base::rng::Rng;
 
     #[test]
     fn a_ladder_climbs_from_zero_to_just_below_its_top() {

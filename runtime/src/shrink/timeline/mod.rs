@@ -1,6 +1,6 @@
 //! Shrinks a timeline by slicing, by its structure, and by rewinding.
 //!
-//! Each pass lists candidates, boldest first, and [`Shrinker::attempt`] keeps the first that fails
+//! Each pass lists candidates, boldest first, and [`StepShrinker::attempt`] keeps the first that fails
 //! and is simpler. What it keeps is the run's own program, so skipped steps drop out.
 
 mod arguments;
@@ -9,19 +9,20 @@ mod slice;
 mod structure;
 mod values;
 
-use super::subject::{Halt, Outcome};
+use super::subject::{Interruption, PassResult};
 use super::Shrunk;
-use crate::engine::rng::Rng;
-use crate::hash::{digest, Seen};
-use crate::sorted::SortedMap;
-use crate::timeline::format::Tag;
-use crate::timeline::{encode, Program, Step};
+use crate::base::hash::{digest, Seen};
+use crate::base::rng::Rng;
+use crate::base::sorted::SortedMap;
+use crate::common::events::{Changes, Shrinking};
+use crate::input::steps::format::Tag;
+use crate::input::steps::{encode, Program, Step};
 
 /// How many candidates, and how many bytes of them, are handed over at once.
 const BATCH: (usize, usize) = (128, 1 << 18);
 
 /// What the shrinker needs from the program under test.
-pub trait Target: super::Target {
+pub trait Oracle: super::Oracle {
     /// Runs the inputs in order, up to the first that gives the failure being minimized.
     fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)>;
 
@@ -29,42 +30,37 @@ pub trait Target: super::Target {
     fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String>;
 }
 
-/// What one method did.
+/// What one method has done so far.
 #[derive(Default)]
-pub struct Tally {
-    /// The steps that it removed, counted by name.
-    pub removed: SortedMap<String, usize>,
-    /// The steps that it drew in their place.
-    pub added: usize,
-    /// How many steps it changed the arguments of.
-    pub simplified: usize,
+struct Credit {
+    removed: SortedMap<String, u64>,
+    added: usize,
     changed: Seen,
 }
 
-/// What became of a timeline's steps.
-#[derive(Default)]
-pub struct Summary {
-    pub from_steps: usize,
-    pub to_steps: usize,
-    /// Those that followed the failure or were skipped. Dropping them is part of slicing.
-    pub unrun: usize,
-    pub slicing: Tally,
-    pub structure: Tally,
-    pub rewinding: Tally,
+impl From<Credit> for Changes {
+    fn from(Credit { removed, added, changed }: Credit) -> Self {
+        let removed = removed.entries().to_vec();
+        Self { removed, added: added as u64, simplified: changed.len() as u64 }
+    }
 }
 
 /// Minimizes a timeline of `from_steps` steps, of which `program` is a failing run.
-pub fn shrink(target: &mut dyn Target, program: Program, from_steps: usize) -> (Shrunk, Summary) {
-    let unrun = from_steps.saturating_sub(program.steps.len());
-    let mut summary = Summary { from_steps, unrun, ..Summary::default() };
-    let mut shrinker = Shrinker { target, best: program, tried: Seen::default(), rng: Rng::new(1) };
-    let finished = shrinker.run(&mut summary).is_ok();
-    summary.to_steps = shrinker.best.steps.len();
-    (Shrunk { input: encode(&shrinker.best.steps), finished }, summary)
+pub fn shrink(oracle: &mut dyn Oracle, program: Program, from_steps: usize) -> (Shrunk, Shrinking) {
+    let (from_steps, unrun) =
+        (from_steps as u64, from_steps.saturating_sub(program.steps.len()) as u64);
+    let mut shrinker =
+        StepShrinker { oracle, best: program, tried: Seen::default(), rng: Rng::new(1) };
+    let mut credits = Default::default();
+    let finished = shrinker.run(&mut credits).is_ok();
+    let (to_steps, [slicing, structure, rewinding]) =
+        (shrinker.best.steps.len() as u64, credits.map(Changes::from));
+    let shrinking = Shrinking { from_steps, to_steps, unrun, slicing, structure, rewinding };
+    (Shrunk { input: shrinker.best.pinned(), finished }, shrinking)
 }
 
-struct Shrinker<'a> {
-    target: &'a mut dyn Target,
+struct StepShrinker<'a> {
+    oracle: &'a mut dyn Oracle,
     best: Program,
     tried: Seen,
     rng: Rng,
@@ -73,26 +69,30 @@ struct Shrinker<'a> {
 /// A list of timelines to try.
 type Candidates<'a> = &'a mut dyn Iterator<Item = Vec<Step>>;
 
-impl Shrinker<'_> {
-    fn run(&mut self, summary: &mut Summary) -> Outcome {
+impl StepShrinker<'_> {
+    fn run(&mut self, [slicing, structure, rewinding]: &mut [Credit; 3]) -> PassResult {
         loop {
-            self.credit(&mut summary.slicing, slice::slice)?;
+            self.credit(slicing, slice::slice)?;
             // Values that print alike can take turns without end, so only a gain goes round again.
             loop {
                 let before = complexity(&self.best);
-                self.credit(&mut summary.structure, structure::shrink)?;
+                self.credit(structure, structure::shrink)?;
                 if complexity(&self.best) >= before {
                     break;
                 }
             }
-            if !self.credit(&mut summary.rewinding, rewind::rewind)? {
+            if !self.credit(rewinding, rewind::rewind)? {
                 return Ok(());
             }
         }
     }
 
     /// Applies a method, counts what it did, and tells whether it did anything.
-    fn credit(&mut self, tally: &mut Tally, method: fn(&mut Self) -> Outcome) -> Outcome<bool> {
+    fn credit(
+        &mut self,
+        credit: &mut Credit,
+        method: fn(&mut Self) -> PassResult,
+    ) -> PassResult<bool> {
         let before = self.best.clone();
         let outcome = method(self);
         let mut after = SortedMap::default();
@@ -102,24 +102,23 @@ impl Shrinker<'_> {
         let mut kept = 0;
         for (step, line) in before.steps.iter().zip(&before.lines) {
             let Some(now) = after.entry(key(step), || None).take() else {
-                *tally.removed.entry(line.name.clone(), || 0) += 1;
+                *credit.removed.entry(line.name.clone(), || 0) += 1;
                 continue;
             };
             kept += 1;
             if now != step {
-                tally.changed.insert(key(step));
+                credit.changed.insert(key(step));
             }
         }
-        tally.added += self.best.steps.len() - kept;
-        tally.simplified = tally.changed.len();
+        credit.added += self.best.steps.len() - kept;
         if self.best.steps != before.steps {
-            self.target.improved(&encode(&self.best.steps));
+            self.oracle.improved(&encode(&self.best.steps));
         }
         outcome.map(|()| self.best.steps != before.steps)
     }
 
     /// Keeps the first candidate that fails and is simpler, and gives its place in the list.
-    fn attempt(&mut self, candidates: Candidates) -> Outcome<Option<usize>> {
+    fn attempt(&mut self, candidates: Candidates) -> PassResult<Option<usize>> {
         let best = complexity(&self.best);
         let found = self.find(candidates, &|program| complexity(program) < best)?;
         Ok(found.map(|(place, program)| {
@@ -133,7 +132,7 @@ impl Shrinker<'_> {
         &mut self,
         candidates: Candidates,
         is_wanted: &dyn Fn(&Program) -> bool,
-    ) -> Outcome<Option<(usize, Program)>> {
+    ) -> PassResult<Option<(usize, Program)>> {
         let idle = idle_draws(&self.best);
         let identify = |mut steps: Vec<Step>| {
             steps.retain(|step| idle.get(&key(step)).is_none_or(|&idle| idle != step));
@@ -160,7 +159,7 @@ impl Shrinker<'_> {
             if inputs.is_empty() {
                 return Ok(None);
             }
-            let found = self.target.first_failing(&inputs);
+            let found = self.oracle.first_failing(&inputs);
             let ran = found.as_ref().map_or(inputs.len(), |(index, _)| index + 1);
             places[..ran].iter().for_each(|&(_, hash)| _ = self.tried.insert(hash));
             inputs.drain(..ran);
@@ -168,7 +167,7 @@ impl Shrinker<'_> {
                 (Some((_, program)), Some((place, _))) if is_wanted(&program) => {
                     return Ok(Some((place, program)))
                 }
-                _ if self.target.should_stop() => return Err(Halt::Stopped),
+                _ if self.oracle.should_stop() => return Err(Interruption::Stopped),
                 _ => {}
             }
         }

@@ -3,10 +3,10 @@
 //! The target draws only steps that are enabled, so each future keeps its rules. That reaches
 //! failures whose steps the timeline never held.
 
-use super::{arguments, complexity, structure, Outcome, Shrinker};
-use crate::engine::rng::Rng;
-use crate::timeline::format::Tag;
-use crate::timeline::Step;
+use super::{arguments, complexity, structure, PassResult, StepShrinker};
+use crate::base::rng::Rng;
+use crate::input::steps::format::Tag;
+use crate::input::steps::Step;
 
 /// About how many short futures are drawn in all, and the most for one choice.
 const FUTURES: usize = 1024;
@@ -19,7 +19,7 @@ const FUTURES_PER_DETOUR: usize = 16;
 type Choice = (usize, Option<Step>);
 
 /// Ends at the first gain, since the cheaper methods can then go on.
-pub(super) fn rewind(shrinker: &mut Shrinker) -> Outcome {
+pub(super) fn rewind(shrinker: &mut StepShrinker) -> PassResult {
     let best = shrinker.best.clone();
     let mut rng = Rng::new(shrinker.rng.next());
     let mut choices: Vec<Choice> = Vec::new();

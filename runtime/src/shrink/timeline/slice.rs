@@ -1,11 +1,11 @@
 //! Slicing: guesses from reads and writes which steps the failure does not depend on.
 
-use super::{only, Outcome, Shrinker};
-use crate::hash::Seen;
-use crate::timeline::Program;
+use super::{only, PassResult, StepShrinker};
+use crate::base::hash::Seen;
+use crate::input::steps::Program;
 
 /// Drops the steps that touch nothing that the failing step depends on, and then the pure reads.
-pub(super) fn slice(shrinker: &mut Shrinker) -> Outcome {
+pub(super) fn slice(shrinker: &mut StepShrinker) -> PassResult {
     for keeps_reads in [true, false] {
         // A step that says nothing of what it touches may touch nothing, or anything.
         let cuts = [false, true].map(|keeps_silent| {

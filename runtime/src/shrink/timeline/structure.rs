@@ -1,19 +1,19 @@
 //! Structural shrinking: deletes steps, and then simplifies the arguments of those that are left.
 
-use super::{arguments, only, Outcome, Shrinker};
-use crate::timeline::format::{self, Tag};
-use crate::timeline::{Argument, Step};
+use super::{arguments, only, PassResult, StepShrinker};
+use crate::input::steps::format::{self, Tag};
+use crate::input::steps::{Argument, Step};
 
 /// About how many pairs of steps are tried. In a longer timeline, only those near each other are.
 const MOST_PAIRS: usize = 1024;
 
-pub(super) fn shrink(shrinker: &mut Shrinker) -> Outcome {
+pub(super) fn shrink(shrinker: &mut StepShrinker) -> PassResult {
     delete(shrinker)?;
     arguments::simplify(shrinker)
 }
 
 /// All that makes a timeline shorter.
-pub(super) fn delete(shrinker: &mut Shrinker) -> Outcome {
+pub(super) fn delete(shrinker: &mut StepShrinker) -> PassResult {
     delete_runs(shrinker)?;
     while merge_values(shrinker)?
         || delete_pair(shrinker)?
@@ -26,7 +26,7 @@ pub(super) fn delete(shrinker: &mut Shrinker) -> Outcome {
 }
 
 /// Deleting the step that makes a value also deletes those that use and consume it.
-fn delete_runs(shrinker: &mut Shrinker) -> Outcome {
+fn delete_runs(shrinker: &mut StepShrinker) -> PassResult {
     let (mut size, mut start) = (shrinker.best.steps.len().next_power_of_two(), 0);
     loop {
         let steps = shrinker.best.steps.clone();
@@ -48,14 +48,14 @@ fn pairs(len: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// A step and the one that undoes it, such as a lock and an unlock, can only go together.
-fn delete_pair(shrinker: &mut Shrinker) -> Outcome<bool> {
+fn delete_pair(shrinker: &mut StepShrinker) -> PassResult<bool> {
     let steps = shrinker.best.steps.clone();
     let mut cuts = pairs(steps.len()).map(|(a, b)| only(&steps, &|index| index != a && index != b));
     Ok(shrinker.attempt(&mut cuts)?.is_some())
 }
 
 /// Deletes a step, and one turn of a later step's loop: a write, and its commit's chance of a fault.
-fn delete_with_draw(shrinker: &mut Shrinker) -> Outcome<bool> {
+fn delete_with_draw(shrinker: &mut StepShrinker) -> PassResult<bool> {
     let steps = &shrinker.best.steps.clone();
     let mut turns = Vec::new();
     for (index, step) in steps.iter().enumerate() {
@@ -80,7 +80,7 @@ fn shifts(argument: &Argument, later: &[Argument]) -> bool {
 }
 
 /// Deletes a step that makes a value, and has its users use an earlier step's.
-fn merge_values(shrinker: &mut Shrinker) -> Outcome<bool> {
+fn merge_values(shrinker: &mut StepShrinker) -> PassResult<bool> {
     let (steps, lines) = (shrinker.best.steps.clone(), &shrinker.best.lines);
     let makers: Vec<(usize, u64)> = (lines.iter().enumerate())
         .filter_map(|(index, line)| Some((index, line.results.first()?.0)))
@@ -108,7 +108,7 @@ fn merge_values(shrinker: &mut Shrinker) -> Outcome<bool> {
 }
 
 /// Deletes a step, and adds its amount to the next of its kind: two short waits become a long one.
-fn merge_amounts(shrinker: &mut Shrinker) -> Outcome<bool> {
+fn merge_amounts(shrinker: &mut StepShrinker) -> PassResult<bool> {
     let steps = shrinker.best.steps.clone();
     // A draw outside any step comes back when it is deleted, so its amount would only move along.
     let mut merges = (0..steps.len()).filter(|&first| !steps[first].is_lone()).flat_map(|first| {

@@ -1,28 +1,38 @@
-//! Hands the value of an `Arbitrary` argument to the minimizer for typed inputs.
+//! Sets the values of arguments, and hands that of an `Arbitrary` one to the minimizer for typed
+//! inputs.
 
-use super::arguments::{with_value, Place};
-use super::{Halt, Outcome, Shrinker, Target};
+use super::{Interruption, Oracle, PassResult, StepShrinker};
+use crate::input::steps::{encode, Program, Step};
 use crate::shrink;
-use crate::timeline::{encode, Program, Step};
+
+/// A step's index, and the argument's within it.
+pub(super) type Place = (usize, usize);
+
+/// The steps with one value at all of these places.
+pub(super) fn with_value(steps: &[Step], places: &[Place], value: &[u8]) -> Vec<Step> {
+    let mut steps = steps.to_vec();
+    places.iter().for_each(|&(step, at)| steps[step].arguments[at].value = value.into());
+    steps
+}
 
 /// Minimizes the value that the arguments at `places` share.
-pub(super) fn simplify(shrinker: &mut Shrinker, places: &[Place]) -> Outcome {
+pub(super) fn simplify(shrinker: &mut StepShrinker, places: &[Place]) -> PassResult {
     let (steps, (step, at)) = (shrinker.best.steps.clone(), places[0]);
     let mut value = Value {
         describer: shrinker.best.lines[step].arguments[at].describer,
-        target: shrinker.target,
+        oracle: shrinker.oracle,
         best: &mut shrinker.best,
         steps: &steps,
         places,
         latest: None,
     };
     let shrunk = shrink::shrink(&mut value, &steps[step].arguments[at].value);
-    shrunk.finished.then_some(()).ok_or(Halt::Stopped)
+    shrunk.finished.then_some(()).ok_or(Interruption::Stopped)
 }
 
-/// A target whose input is one value of a timeline.
+/// An oracle whose input is one value of a timeline.
 struct Value<'a> {
-    target: &'a mut dyn Target,
+    oracle: &'a mut dyn Oracle,
     steps: &'a [Step],
     places: &'a [Place],
     describer: u64,
@@ -30,16 +40,16 @@ struct Value<'a> {
     latest: Option<Program>,
 }
 
-impl shrink::Target for Value<'_> {
+impl shrink::Oracle for Value<'_> {
     fn fails(&mut self, value: &[u8]) -> bool {
         let input = encode(&with_value(self.steps, self.places, value));
-        let program = self.target.first_failing(&[input]).map(|(_, program)| program);
+        let program = self.oracle.first_failing(&[input]).map(|(_, program)| program);
         self.latest = program.filter(|program| program.steps.len() <= self.steps.len());
         self.latest.is_some()
     }
 
     fn describe(&mut self, value: &[u8]) -> Option<String> {
-        self.target.describe_value(self.describer, value)
+        self.oracle.describe_value(self.describer, value)
     }
 
     fn comparisons(&mut self, _: &[u8]) -> Vec<(u64, u64)> {
@@ -53,6 +63,6 @@ impl shrink::Target for Value<'_> {
     }
 
     fn should_stop(&mut self) -> bool {
-        self.target.should_stop()
+        self.oracle.should_stop()
     }
 }

@@ -1,17 +1,17 @@
 //! Other encodings of the current value, found by decoding alone and checked by a single run.
 
 use crate::shrink::bytes::{delete, lower};
-use crate::shrink::gate::Gate;
 use crate::shrink::order::Alphabet;
 use crate::shrink::search::descend;
-use crate::shrink::subject::{spliced, Outcome, Subject};
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::{spliced, PassResult, Subject};
 
 /// Zeros after the end, so that a value which ran out of input has bytes for all its parts.
 pub const PADDING: usize = 24;
 
-/// Accepts any simpler bytes that decode to the gate's value.
-struct SameValue<'a, 'target> {
-    gate: &'a mut Gate<'target>,
+/// Accepts any simpler bytes that decode to the shrinker's value.
+struct SameValue<'a, 'oracle> {
+    shrinker: &'a mut Shrinker<'oracle>,
     bytes: Vec<u8>,
 }
 
@@ -20,9 +20,9 @@ impl Subject for SameValue<'_, '_> {
         &self.bytes
     }
 
-    fn attempt(&mut self, candidate: Vec<u8>) -> Outcome<bool> {
+    fn attempt(&mut self, candidate: Vec<u8>) -> PassResult<bool> {
         let kept = Alphabet::Binary.is_simpler(&candidate, &self.bytes)
-            && self.gate.is_same_value(&candidate)?;
+            && self.shrinker.is_same_value(&candidate)?;
         if kept {
             self.bytes = candidate;
         }
@@ -34,22 +34,25 @@ impl Subject for SameValue<'_, '_> {
     }
 }
 
-fn reencoded(gate: &mut Gate, pass: fn(&mut dyn Subject) -> Outcome) -> Outcome<Vec<u8>> {
-    let bytes = gate.bytes().to_vec();
-    let mut same = SameValue { gate, bytes };
+fn reencoded(
+    shrinker: &mut Shrinker,
+    pass: fn(&mut dyn Subject) -> PassResult,
+) -> PassResult<Vec<u8>> {
+    let bytes = shrinker.bytes().to_vec();
+    let mut same = SameValue { shrinker, bytes };
     pass(&mut same)?;
     Ok(same.bytes)
 }
 
 /// Drops the bytes at the end that the value does not need.
-pub fn trim(gate: &mut Gate) -> Outcome {
-    let trimmed = reencoded(gate, delete::truncate)?;
-    gate.restate(trimmed).map(drop)
+pub fn trim(shrinker: &mut Shrinker) -> PassResult {
+    let trimmed = reencoded(shrinker, delete::truncate)?;
+    shrinker.restate(trimmed).map(drop)
 }
 
 /// Moves to the shortest and lowest encoding that can be found.
-pub fn tidy(gate: &mut Gate) -> Outcome {
-    let tidied = reencoded(gate, |same| loop {
+pub fn tidy(shrinker: &mut Shrinker) -> PassResult {
+    let tidied = reencoded(shrinker, |same| loop {
         let length = same.bytes().len();
         delete::truncate(same)?;
         lower::fill_blocks(same)?;
@@ -59,19 +62,19 @@ pub fn tidy(gate: &mut Gate) -> Outcome {
             return Ok(());
         }
     })?;
-    gate.restate(tidied).map(drop)
+    shrinker.restate(tidied).map(drop)
 }
 
 /// An entry of a set or map cannot be deleted while a duplicate waits to take its place.
-pub fn drop_hidden_entries(gate: &mut Gate) -> Outcome {
-    if gate.value().has_set() {
-        tidy(gate)?;
+pub fn drop_hidden_entries(shrinker: &mut Shrinker) -> PassResult {
+    if shrinker.value().has_set() {
+        tidy(shrinker)?;
     }
     Ok(())
 }
 
 /// Flags are read from a byte's low bit, tags from its high bits, and lengths modulo something.
-fn lower_remainders(same: &mut dyn Subject) -> Outcome {
+fn lower_remainders(same: &mut dyn Subject) -> PassResult {
     const TRAILING_LENGTHS: usize = 2;
     const SMALL_COUNT: u8 = 16;
     let length = same.bytes().len();
@@ -86,9 +89,9 @@ fn lower_remainders(same: &mut dyn Subject) -> Outcome {
 }
 
 /// The current input, trimmed and then padded with zeros, if that leaves its value alone.
-pub fn padded(gate: &mut Gate) -> Outcome<Vec<u8>> {
+pub fn padded(shrinker: &mut Shrinker) -> PassResult<Vec<u8>> {
     const WIDEST: usize = 8;
-    let trimmed = reencoded(gate, delete::truncate)?;
+    let trimmed = reencoded(shrinker, delete::truncate)?;
     let mut attempts = vec![trimmed.clone()];
     // A big-endian integer that was cut short needs its zeros in front.
     for present in 1..WIDEST.min(trimmed.len() + 1) {
@@ -98,7 +101,7 @@ pub fn padded(gate: &mut Gate) -> Outcome<Vec<u8>> {
     }
     for mut bytes in attempts {
         bytes.extend([0; PADDING]);
-        if gate.is_same_value(&bytes)? {
+        if shrinker.is_same_value(&bytes)? {
             return Ok(bytes);
         }
     }

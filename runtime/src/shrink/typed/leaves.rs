@@ -2,17 +2,17 @@
 
 use super::layout::Layout;
 use super::outline::Outline;
+use crate::base::sorted::sort_by_key;
 use crate::shrink::bytes;
-use crate::shrink::gate::Gate;
 use crate::shrink::numbers::{set, Field};
 use crate::shrink::order::{decimals, Alphabet};
 use crate::shrink::search::{bisect, descend};
-use crate::shrink::subject::{Outcome, Subject};
-use crate::sorted::sort_by_key;
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::{PassResult, Subject};
 
 /// One text that stands at one or more places in the value.
-struct TextAt<'a, 'target> {
-    gate: &'a mut Gate<'target>,
+struct TextAt<'a, 'oracle> {
+    shrinker: &'a mut Shrinker<'oracle>,
     outline: &'a mut Outline,
     places: &'a [usize],
 }
@@ -22,7 +22,7 @@ impl Subject for TextAt<'_, '_> {
         self.outline.pieces[self.places[0]].text.as_deref().unwrap_or_default()
     }
 
-    fn attempt(&mut self, text: Vec<u8>) -> Outcome<bool> {
+    fn attempt(&mut self, text: Vec<u8>) -> PassResult<bool> {
         if !Alphabet::Text.is_simpler(&text, self.bytes()) || std::str::from_utf8(&text).is_err() {
             return Ok(false);
         }
@@ -30,7 +30,7 @@ impl Subject for TextAt<'_, '_> {
         for &place in self.places {
             edited.pieces[place].text = Some(text.clone());
         }
-        let kept = edited.attempt(self.gate)?;
+        let kept = edited.attempt(self.shrinker)?;
         if kept {
             *self.outline = edited;
         }
@@ -43,17 +43,21 @@ impl Subject for TextAt<'_, '_> {
 }
 
 /// Shrinks each string as if it were the whole input.
-pub fn shrink_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
-    each_text(gate, layout, |places| places.chunks(1).collect())
+pub fn shrink_texts(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    each_text(shrinker, layout, |places| places.chunks(1).collect())
 }
 
 /// Shrinks each set of equal strings as one.
-pub fn shrink_equal_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
-    each_text(gate, layout, |places| places.get(1).map(|_| places).into_iter().collect())
+pub fn shrink_equal_texts(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    each_text(shrinker, layout, |places| places.get(1).map(|_| places).into_iter().collect())
 }
 
 /// `groups` says which of the places that hold one text are to change together.
-fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usize]>) -> Outcome {
+fn each_text(
+    shrinker: &mut Shrinker,
+    layout: &Layout,
+    groups: fn(&[usize]) -> Vec<&[usize]>,
+) -> PassResult {
     let Some(original) = &layout.outline else {
         return Ok(());
     };
@@ -63,13 +67,13 @@ fn each_text(gate: &mut Gate, layout: &Layout, groups: fn(&[usize]) -> Vec<&[usi
     sort_by_key(&mut places, |&place| text(place));
     let outline = &mut original.clone();
     for places in places.chunk_by(|&a, &b| text(a) == text(b)).flat_map(groups) {
-        bytes::shrink_part(&mut TextAt { gate, outline, places })?;
+        bytes::shrink_part(&mut TextAt { shrinker, outline, places })?;
     }
     Ok(())
 }
 
 /// Moves each string's contents into the next string.
-pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
+pub fn join_texts(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
@@ -79,7 +83,7 @@ pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
         let mut joined = outline.clone();
         let moved = joined.pieces[pair[0]].text.replace(Vec::new()).unwrap_or_default();
         joined.pieces[pair[1]].text.get_or_insert_default().splice(0..0, moved);
-        if joined.attempt(gate)? {
+        if joined.attempt(shrinker)? {
             outline = joined;
         }
     }
@@ -87,25 +91,25 @@ pub fn join_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
 }
 
 /// Makes each float rounder and nearer to zero, and each character plainer.
-pub fn lower_floats_and_chars(gate: &mut Gate, layout: &Layout) -> Outcome {
+pub fn lower_floats_and_chars(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
     for &field in &layout.floats {
-        lower_float(gate, field)?;
+        lower_float(shrinker, field)?;
     }
     for &field in &layout.chars {
         let mut equals = layout.chars.clone();
-        equals.retain(|other| other.read(gate.bytes()) == field.read(gate.bytes()));
-        lower_chars(gate, &equals)?;
-        lower_chars(gate, &[field])?;
+        equals.retain(|other| other.read(shrinker.bytes()) == field.read(shrinker.bytes()));
+        lower_chars(shrinker, &equals)?;
+        lower_chars(shrinker, &[field])?;
     }
     Ok(())
 }
 
-fn lower_chars(gate: &mut Gate, fields: &[Field]) -> Outcome {
+fn lower_chars(shrinker: &mut Shrinker, fields: &[Field]) -> PassResult {
     const CODE_POINTS: i128 = char::MAX as i128 + 1;
-    let code = fields[0].read(gate.bytes()) % CODE_POINTS;
+    let code = fields[0].read(shrinker.bytes()) % CODE_POINTS;
     let mut put = |code: u128| {
         let changes: Vec<_> = fields.iter().map(|&field| (field, code as i128)).collect();
-        set(gate, &changes)
+        set(shrinker, &changes)
     };
     for rank in 0..0x80 {
         if put(Alphabet::Text.byte(rank).into())? {
@@ -115,28 +119,19 @@ fn lower_chars(gate: &mut Gate, fields: &[Field]) -> Outcome {
     descend(code as u128, &mut put).map(drop)
 }
 
-/// The float in `field`, as its Debug text shows it.
-pub fn read_float(field: Field, bytes: &[u8]) -> f64 {
-    let bits = field.read(bytes);
-    match field.width {
-        4 => (f32::from_bits(bits as u32).to_string().parse()).unwrap_or(f64::NAN),
-        _ => f64::from_bits(bits as u64),
-    }
-}
-
-fn lower_float(gate: &mut Gate, field: Field) -> Outcome {
+fn lower_float(shrinker: &mut Shrinker, field: Field) -> PassResult {
     const MOST_DECIMALS: u32 = 17;
-    let read = |gate: &Gate| read_float(field, gate.bytes());
-    let put = |gate: &mut Gate, float: f64| match field.width {
-        4 => set(gate, &[(field, (float as f32).to_bits().into())]),
-        _ => set(gate, &[(field, float.to_bits().into())]),
+    let read = |shrinker: &Shrinker| field.read_float(shrinker.bytes());
+    let put = |shrinker: &mut Shrinker, float: f64| match field.width {
+        4 => set(shrinker, &[(field, (float as f32).to_bits().into())]),
+        _ => set(shrinker, &[(field, float.to_bits().into())]),
     };
     let greatest = if field.width == 4 { f32::MAX.into() } else { f64::MAX };
-    for simple in [0.0, 1.0, 2.0, greatest, 0.1, 0.5, f64::INFINITY, read(gate).abs()] {
-        put(gate, simple)?;
-        put(gate, -simple)?;
+    for simple in [0.0, 1.0, 2.0, greatest, 0.1, 0.5, f64::INFINITY, read(shrinker).abs()] {
+        put(shrinker, simple)?;
+        put(shrinker, -simple)?;
     }
-    let float = read(gate);
+    let float = read(shrinker);
     if !float.is_finite() {
         return Ok(());
     }
@@ -144,11 +139,11 @@ fn lower_float(gate: &mut Gate, field: Field) -> Outcome {
         let scale = 10_f64.powi(places as i32);
         let scaled = float.abs() * scale;
         let rounded = [scaled.floor(), scaled.ceil()].map(|whole| (whole / scale).copysign(float));
-        if places == decimals(float) || put(gate, rounded[0])? || put(gate, rounded[1])? {
+        if places == decimals(float) || put(shrinker, rounded[0])? || put(shrinker, rounded[1])? {
             // The bits of positive floats are in the floats' order, however large they are.
-            let start = (read(gate).abs() * scale).round().to_bits();
+            let start = (read(shrinker).abs() * scale).round().to_bits();
             let mut lower =
-                |bits| put(gate, (f64::from_bits(bits as u64).ceil() / scale).copysign(float));
+                |bits| put(shrinker, (f64::from_bits(bits as u64).ceil() / scale).copysign(float));
             let mut known = f64::from_bits(start);
             let (good, bad) = (start.into(), 0.5_f64.to_bits().into());
             bisect(good, bad, &mut |bits| {

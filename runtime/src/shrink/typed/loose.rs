@@ -2,44 +2,44 @@
 //! in another order than they are stored.
 
 use super::layout::Layout;
-use crate::shrink::gate::Gate;
 use crate::shrink::order::Alphabet;
 use crate::shrink::search::{descend, stretch};
-use crate::shrink::subject::{spliced, Outcome, Subject};
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::{spliced, PassResult, Subject};
 use crate::shrink::value::{Token, Value};
 
 /// The longest entry that is deleted along with its string's length.
 const LONGEST_ENTRY: usize = 32;
 
 /// Deletes, shortens and simplifies such strings, whose lengths are the input's last bytes.
-pub fn shrink_loose_texts(gate: &mut Gate, layout: &Layout) -> Outcome {
-    let lengths: Vec<usize> = gate.value().texts().map(str::len).collect();
+pub fn shrink_loose_texts(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    let lengths: Vec<usize> = shrinker.value().texts().map(str::len).collect();
     let placed = layout.outline.as_ref().map_or(0, |outline| outline.placed_texts());
-    let is_loose = placed < lengths.len() || placed > 0 && gate.value().has_set();
-    if !is_loose || !spell_out_lengths(gate, &lengths)? {
+    let is_loose = placed < lengths.len() || placed > 0 && shrinker.value().has_set();
+    if !is_loose || !spell_out_lengths(shrinker, &lengths)? {
         return Ok(());
     }
-    let front = gate.bytes().len().saturating_sub(lengths.len());
+    let front = shrinker.bytes().len().saturating_sub(lengths.len());
     let mut offsets: Vec<usize> = layout.choices.iter().map(|&(at, _)| at).collect();
     offsets.retain(|&at| at < front);
-    if !delete_entries(gate, &offsets, front)? && !shorten(gate, &offsets, front)? {
-        simplify(gate, &offsets)?;
+    if !delete_entries(shrinker, &offsets, front)? && !shorten(shrinker, &offsets, front)? {
+        simplify(shrinker, &offsets)?;
     }
     Ok(())
 }
 
 /// A length is read modulo what is left of the input, so any deletion would change a large one.
-fn spell_out_lengths(gate: &mut Gate, lengths: &[usize]) -> Outcome<bool> {
-    let mut bytes = gate.bytes().to_vec();
+fn spell_out_lengths(shrinker: &mut Shrinker, lengths: &[usize]) -> PassResult<bool> {
+    let mut bytes = shrinker.bytes().to_vec();
     for at in (0..bytes.len()).rev().take(lengths.len()) {
         for &length in lengths {
             let candidate = spliced(&bytes, at..at + 1, &[length as u8]);
-            if length < bytes[at].into() && gate.is_same_value(&candidate)? {
+            if length < bytes[at].into() && shrinker.is_same_value(&candidate)? {
                 bytes = candidate;
             }
         }
     }
-    gate.restate(bytes)
+    shrinker.restate(bytes)
 }
 
 /// Whether `part` is `whole` with some tokens left out.
@@ -49,9 +49,9 @@ fn is_part_of(part: &Value, whole: &[Token]) -> bool {
 }
 
 /// An entry may have to go together with others of the same key, which it hides.
-fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<bool> {
+fn delete_entries(shrinker: &mut Shrinker, offsets: &[usize], front: usize) -> PassResult<bool> {
     const MOST_HIDDEN: usize = 4;
-    let (before, whole) = (gate.bytes().to_vec(), gate.value().tokens.clone());
+    let (before, whole) = (shrinker.bytes().to_vec(), shrinker.value().tokens.clone());
     for (index, &start) in offsets.iter().enumerate() {
         for &end in offsets[index + 1..].iter().take(LONGEST_ENTRY) {
             for first in front.saturating_sub(MOST_HIDDEN).max(end)..before.len() {
@@ -60,7 +60,7 @@ fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<b
                         before[first..=last].iter().map(|&length| usize::from(length) + 1);
                     let candidate = [&before[..start], &before[end..first], &before[last + 1..]];
                     if contents.sum::<usize>() <= end - start
-                        && gate
+                        && shrinker
                             .attempt_if(candidate.concat(), &|value| is_part_of(value, &whole))?
                     {
                         return Ok(true);
@@ -72,14 +72,14 @@ fn delete_entries(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<b
     Ok(false)
 }
 
-fn shorten(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<bool> {
-    let (before, size) = (gate.bytes().to_vec(), gate.value().tokens.len());
+fn shorten(shrinker: &mut Shrinker, offsets: &[usize], front: usize) -> PassResult<bool> {
+    let (before, size) = (shrinker.bytes().to_vec(), shrinker.value().tokens.len());
     for length in front..before.len() {
         for &at in offsets {
             let deleted = stretch(usize::from(before[length]).min(front - at), &mut |count| {
                 let mut candidate = spliced(&before, at..at + count, &[]);
                 candidate[length - count] -= count as u8;
-                gate.attempt_if(candidate, &|value| value.tokens.len() == size)
+                shrinker.attempt_if(candidate, &|value| value.tokens.len() == size)
             })?;
             if deleted > 0 {
                 return Ok(true);
@@ -89,16 +89,17 @@ fn shorten(gate: &mut Gate, offsets: &[usize], front: usize) -> Outcome<bool> {
     Ok(false)
 }
 
-fn simplify(gate: &mut Gate, offsets: &[usize]) -> Outcome {
-    let size = gate.value().tokens.len();
+fn simplify(shrinker: &mut Shrinker, offsets: &[usize]) -> PassResult {
+    let size = shrinker.value().tokens.len();
     for &at in offsets {
-        let width = gate.bytes()[at].leading_ones() as usize;
-        if width > 1 && at + width <= gate.bytes().len() {
-            gate.replace(at..at + width, &vec![Alphabet::Text.byte(0); width])?;
+        let width = shrinker.bytes()[at].leading_ones() as usize;
+        if width > 1 && at + width <= shrinker.bytes().len() {
+            shrinker.replace(at..at + width, &vec![Alphabet::Text.byte(0); width])?;
         }
-        descend(Alphabet::Text.rank(gate.bytes()[at]).into(), &mut |rank| {
-            let candidate = spliced(gate.bytes(), at..at + 1, &[Alphabet::Text.byte(rank as u8)]);
-            gate.attempt_if(candidate, &|value| value.tokens.len() == size)
+        descend(Alphabet::Text.rank(shrinker.bytes()[at]).into(), &mut |rank| {
+            let candidate =
+                spliced(shrinker.bytes(), at..at + 1, &[Alphabet::Text.byte(rank as u8)]);
+            shrinker.attempt_if(candidate, &|value| value.tokens.len() == size)
         })?;
     }
     Ok(())

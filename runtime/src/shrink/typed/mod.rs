@@ -13,9 +13,9 @@ mod probe;
 mod tree;
 
 use super::bytes;
-use super::gate::Gate;
 use super::numbers::{self, together, NumberPass};
-use super::subject::{with_patience, Outcome, Subject};
+use super::shrinker::Shrinker;
+use super::subject::{with_patience, PassResult, Subject};
 use layout::Layout;
 
 /// Probing decodes the input once or twice for each of its bytes, which is too slow above this.
@@ -28,7 +28,7 @@ const SHORT: usize = 96;
 #[derive(Clone, Copy)]
 enum Pass {
     /// Moves bytes, so that after a success the layout must be learnt again.
-    Shape(fn(&mut Gate, &Layout) -> Outcome),
+    Shape(fn(&mut Shrinker, &Layout) -> PassResult),
     /// Changes integers where they lie.
     Numbers(NumberPass),
     /// Needs no layout, and may make this many fruitless attempts in a row.
@@ -43,7 +43,7 @@ const TIERS: &[&[Pass]] = &[
         Pass::Numbers(numbers::zero_runs),
     ],
     &[
-        Pass::Shape(|gate, _| encoding::drop_hidden_entries(gate)),
+        Pass::Shape(|shrinker, _| encoding::drop_hidden_entries(shrinker)),
         Pass::Shape(tree::clear_subtrees),
         Pass::Shape(choices::delete_between_choices),
         Pass::Numbers(together::lower_equals),
@@ -72,7 +72,7 @@ const TIERS: &[&[Pass]] = &[
     ],
     // For encodings that probing does not make sense of.
     &[
-        Pass::Shape(|gate, _| encoding::tidy(gate)),
+        Pass::Shape(|shrinker, _| encoding::tidy(shrinker)),
         Pass::Bytes(bytes::delete::delete_short_spans, 2000),
         Pass::Bytes(bytes::mend::shorten_counted, 1000),
         Pass::Bytes(bytes::lower::lower_bytes, 2000),
@@ -80,52 +80,52 @@ const TIERS: &[&[Pass]] = &[
 ];
 
 /// Runs every pass until none makes the value simpler.
-pub fn shrink(gate: &mut Gate) -> Outcome {
-    if gate.bytes().len() > LONGEST_PROBED {
-        bytes::shrink_roughly(gate)?;
+pub fn shrink(shrinker: &mut Shrinker) -> PassResult {
+    if shrinker.bytes().len() > LONGEST_PROBED {
+        bytes::shrink_roughly(shrinker)?;
     }
-    if gate.bytes().len() > LONGEST_PROBED {
-        bytes::shrink(gate)?;
+    if shrinker.bytes().len() > LONGEST_PROBED {
+        bytes::shrink(shrinker)?;
     }
-    if gate.bytes().len() > LONGEST_PROBED || !gate.order_by_value()? {
-        return bytes::shrink(gate);
+    if shrinker.bytes().len() > LONGEST_PROBED || !shrinker.order_by_value()? {
+        return bytes::shrink(shrinker);
     }
-    encoding::trim(gate)?;
-    if gate.bytes().len() > SHORT {
-        bytes::shrink_roughly(gate)?;
+    encoding::trim(shrinker)?;
+    if shrinker.bytes().len() > SHORT {
+        bytes::shrink_roughly(shrinker)?;
     }
     loop {
-        to_fixed_point(gate)?;
-        encoding::tidy(gate)?;
-        let before = gate.value().clone();
-        if gate.debug_is_partial() {
-            bytes::shrink(gate)?;
+        to_fixed_point(shrinker)?;
+        encoding::tidy(shrinker)?;
+        let before = shrinker.value().clone();
+        if shrinker.debug_is_partial() {
+            bytes::shrink(shrinker)?;
         }
-        if *gate.value() == before {
+        if *shrinker.value() == before {
             return Ok(());
         }
     }
 }
 
-fn to_fixed_point(gate: &mut Gate) -> Outcome {
+fn to_fixed_point(shrinker: &mut Shrinker) -> PassResult {
     let mut known = None;
     let mut tier = 0;
     while let Some(passes) = TIERS.get(tier) {
-        let before = gate.value().clone();
+        let before = shrinker.value().clone();
         for &pass in *passes {
             match pass {
                 Pass::Shape(pass) => {
-                    let layout = Layout::refresh(&mut known, gate)?;
-                    pass(gate, layout)?;
+                    let layout = Layout::refresh(&mut known, shrinker)?;
+                    pass(shrinker, layout)?;
                 }
                 Pass::Numbers(pass) => {
-                    let layout = Layout::refresh(&mut known, gate)?;
-                    pass(gate, &layout.integers)?;
+                    let layout = Layout::refresh(&mut known, shrinker)?;
+                    pass(shrinker, &layout.integers)?;
                 }
-                Pass::Bytes(pass, patience) => with_patience(gate, patience, pass)?,
+                Pass::Bytes(pass, patience) => with_patience(shrinker, patience, pass)?,
             }
         }
-        tier = if *gate.value() == before { tier + 1 } else { 0 };
+        tier = if *shrinker.value() == before { tier + 1 } else { 0 };
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 
 use super::encoding::PADDING;
 use super::probe::Effect;
-use crate::shrink::gate::Gate;
-use crate::shrink::subject::Outcome;
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::PassResult;
 use crate::shrink::value::{Token, Value};
 use std::ops::Range;
 
@@ -42,9 +42,13 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// Cuts `bytes`, if the pieces can be put back together into the gate's value.
-    pub fn cut(gate: &mut Gate, bytes: &[u8], effects: &[Effect]) -> Outcome<Option<Self>> {
-        let texts = gate.value().texts().count();
+    /// Cuts `bytes`, if the pieces can be put back together into the shrinker's value.
+    pub fn cut(
+        shrinker: &mut Shrinker,
+        bytes: &[u8],
+        effects: &[Effect],
+    ) -> PassResult<Option<Self>> {
+        let texts = shrinker.value().texts().count();
         let widest = if bytes.len() > 256 { 2 } else { 1 };
         // The last string may take the rest of the input, and then it has no length.
         let mut counts = vec![texts, texts.saturating_sub(1), 0];
@@ -52,13 +56,14 @@ impl Outline {
         let mut best: Option<Self> = None;
         for counted in counts {
             for tail in (0..=bytes.len().min(widest * counted)).rev() {
-                let pieces = pieces(gate.value(), bytes, &effects[..bytes.len() - tail], counted);
+                let pieces =
+                    pieces(shrinker.value(), bytes, &effects[..bytes.len() - tail], counted);
                 let mut outline = Self { pieces, padding: 0 };
                 for padding in [PADDING, 0] {
                     outline.padding = padding;
                     let is_better =
                         best.as_ref().map(Self::placed_texts) < Some(outline.placed_texts());
-                    if is_better && gate.is_same_value(&outline.render())? {
+                    if is_better && shrinker.is_same_value(&outline.render())? {
                         best = Some(outline.clone());
                     }
                 }
@@ -113,8 +118,8 @@ impl Outline {
     }
 
     /// Attempts these pieces, if they decode to as many tokens as they stand for.
-    pub fn attempt(&self, gate: &mut Gate) -> Outcome<bool> {
-        gate.attempt_if(self.render(), &|value| value.tokens.len() == self.pieces.len())
+    pub fn attempt(&self, shrinker: &mut Shrinker) -> PassResult<bool> {
+        shrinker.attempt_if(self.render(), &|value| value.tokens.len() == self.pieces.len())
     }
 }
 

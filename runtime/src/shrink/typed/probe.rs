@@ -1,7 +1,7 @@
 //! Finds out what each byte means, by changing it and decoding.
 
-use crate::shrink::gate::Gate;
-use crate::shrink::subject::{spliced, Outcome};
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::{spliced, PassResult};
 use crate::shrink::value::{Token, Value};
 use std::mem::discriminant;
 
@@ -21,19 +21,19 @@ pub enum Effect {
     Choice(usize),
 }
 
-/// The effect of each byte of `bytes`, which must decode to the gate's value.
-pub fn effects(gate: &mut Gate, bytes: &[u8]) -> Outcome<Vec<Effect>> {
+/// The effect of each byte of `bytes`, which must decode to the shrinker's value.
+pub fn effects(shrinker: &mut Shrinker, bytes: &[u8]) -> PassResult<Vec<Effect>> {
     let mut effects: Vec<Effect> = Vec::with_capacity(bytes.len());
     for at in 0..bytes.len() {
         // Flags are in the lowest bit and tags in the highest.
-        let low = effect_of_flip(gate, bytes, at, 1)?;
+        let low = effect_of_flip(shrinker, bytes, at, 1)?;
         let may_be_leaf =
-            gate.value().has_set() || matches!(effects.last(), Some(Effect::Leaf { .. }));
+            shrinker.value().has_set() || matches!(effects.last(), Some(Effect::Leaf { .. }));
         effects.push(match low {
-            Effect::Inert => effect_of_flip(gate, bytes, at, 0x80)?,
+            Effect::Inert => effect_of_flip(shrinker, bytes, at, 0x80)?,
             // A small change to a number can have a large effect: it may collide with another in
             // a set, or become a zero that is printed in another way.
-            Effect::Choice(_) if may_be_leaf => match effect_of_flip(gate, bytes, at, 0x80)? {
+            Effect::Choice(_) if may_be_leaf => match effect_of_flip(shrinker, bytes, at, 0x80)? {
                 leaf @ Effect::Leaf { .. } => leaf,
                 _ => low,
             },
@@ -43,9 +43,14 @@ pub fn effects(gate: &mut Gate, bytes: &[u8]) -> Outcome<Vec<Effect>> {
     Ok(effects)
 }
 
-fn effect_of_flip(gate: &mut Gate, bytes: &[u8], at: usize, mask: u8) -> Outcome<Effect> {
-    let changed = gate.decode(&spliced(bytes, at..at + 1, &[bytes[at] ^ mask]))?;
-    Ok(changed.map_or(Effect::Inert, |changed| compare(gate.value(), &changed, mask)))
+fn effect_of_flip(
+    shrinker: &mut Shrinker,
+    bytes: &[u8],
+    at: usize,
+    mask: u8,
+) -> PassResult<Effect> {
+    let changed = shrinker.decode(&spliced(bytes, at..at + 1, &[bytes[at] ^ mask]))?;
+    Ok(changed.map_or(Effect::Inert, |changed| compare(shrinker.value(), &changed, mask)))
 }
 
 fn compare(old: &Value, new: &Value, mask: u8) -> Effect {

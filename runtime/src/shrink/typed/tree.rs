@@ -1,15 +1,15 @@
 //! Passes that delete and move whole nodes of the value.
 //!
-//! Each keeps its own outline in step with the gate's value, one piece for each token.
+//! Each keeps its own outline in step with the shrinker's value, one piece for each token.
 
 use super::layout::Layout;
 use super::outline::{Outline, Piece};
-use crate::shrink::gate::Gate;
+use crate::base::sorted::sort_by_key;
 use crate::shrink::numbers::{together, Field};
 use crate::shrink::search::stretch;
-use crate::shrink::subject::{Outcome, Subject};
+use crate::shrink::shrinker::Shrinker;
+use crate::shrink::subject::{PassResult, Subject};
 use crate::shrink::value::{Group, Token, Value};
-use crate::sorted::sort_by_key;
 use std::ops::Range;
 
 /// How many later siblings each node is paired with.
@@ -17,17 +17,17 @@ const NEIGHBOURS: usize = 8;
 
 /// Calls `edit` on each group, outermost first, and again for as long as it returns an outline.
 fn each_group(
-    gate: &mut Gate,
+    shrinker: &mut Shrinker,
     layout: &Layout,
-    edit: fn(&mut Gate, &Outline, usize) -> Outcome<Option<Outline>>,
-) -> Outcome {
+    edit: fn(&mut Shrinker, &Outline, usize) -> PassResult<Option<Outline>>,
+) -> PassResult {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
     let mut open = 0;
     while open < outline.pieces.len() {
-        let is_group = matches!(gate.value().tokens[open], Token::Open(..));
-        match is_group.then(|| edit(gate, &outline, open)).transpose()? {
+        let is_group = matches!(shrinker.value().tokens[open], Token::Open(..));
+        match is_group.then(|| edit(shrinker, &outline, open)).transpose()? {
             Some(Some(edited)) => outline = edited,
             _ => open += 1,
         }
@@ -53,13 +53,13 @@ fn collections(value: &Value) -> Vec<(usize, Vec<Range<usize>>)> {
 ///
 /// If the collection has no continue bytes, it has a count: before it, or at the input's end.
 fn attempt_shorter(
-    gate: &mut Gate,
+    shrinker: &mut Shrinker,
     rest: Outline,
     open: usize,
     count: usize,
-) -> Outcome<Option<Outline>> {
+) -> PassResult<Option<Outline>> {
     const COUNT_BYTES: usize = 4;
-    if rest.attempt(gate)? {
+    if rest.attempt(shrinker)? {
         return Ok(Some(rest));
     }
     let mut holders = vec![open, open.saturating_sub(1), rest.pieces.len() - 1];
@@ -69,7 +69,7 @@ fn attempt_shorter(
             if let Some(lower) = usize::from(rest.pieces[holder].bytes[at]).checked_sub(count) {
                 let mut mended = rest.clone();
                 mended.pieces[holder].bytes[at] = lower as u8;
-                if mended.attempt(gate)? {
+                if mended.attempt(shrinker)? {
                     return Ok(Some(mended));
                 }
             }
@@ -79,19 +79,19 @@ fn attempt_shorter(
 }
 
 /// Deletes runs of elements from each collection.
-pub fn delete_elements(gate: &mut Gate, layout: &Layout) -> Outcome {
+pub fn delete_elements(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
     let Some(mut outline) = layout.outline.clone() else {
         return Ok(());
     };
     let mut open = 0;
     while open < outline.pieces.len() {
-        let elements = elements(gate.value(), open);
+        let elements = elements(shrinker.value(), open);
         let mut end = elements.len();
         while end > 0 {
             let before = outline.clone();
             let deleted = stretch(end, &mut |count| {
                 let run = elements[end - count].start..elements[end - 1].end;
-                let rest = attempt_shorter(gate, before.spliced(run, &[]), open, count)?;
+                let rest = attempt_shorter(shrinker, before.spliced(run, &[]), open, count)?;
                 Ok(rest.map(|rest| outline = rest).is_some())
             })?;
             end = end.saturating_sub(deleted + 1);
@@ -102,11 +102,11 @@ pub fn delete_elements(gate: &mut Gate, layout: &Layout) -> Outcome {
 }
 
 /// Deletes two elements at once, such as a push and its pop, or one from each of two lists.
-pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Outcome {
+pub fn delete_pairs(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
     let Some(outline) = &layout.outline else {
         return Ok(());
     };
-    let mut all: Vec<_> = (collections(gate.value()).into_iter())
+    let mut all: Vec<_> = (collections(shrinker.value()).into_iter())
         .flat_map(|(open, elements)| elements.into_iter().map(move |element| (open, element)))
         .collect();
     sort_by_key(&mut all, |(_, element)| element.start);
@@ -114,7 +114,7 @@ pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Outcome {
         let later = all[index..].iter().filter(|(_, second)| second.start >= first.end);
         for (_, second) in later.take(2 * NEIGHBOURS) {
             let rest = outline.spliced(second.clone(), &[]).spliced(first.clone(), &[]);
-            if attempt_shorter(gate, rest, *open, 2)?.is_some() {
+            if attempt_shorter(shrinker, rest, *open, 2)?.is_some() {
                 return Ok(());
             }
         }
@@ -123,13 +123,13 @@ pub fn delete_pairs(gate: &mut Gate, layout: &Layout) -> Outcome {
 }
 
 /// Deletes elements, and lowers the numbers that may be indices or sizes by as many.
-pub fn delete_and_renumber(gate: &mut Gate, layout: &Layout) -> Outcome {
+pub fn delete_and_renumber(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
     let Some(outline) = &layout.outline else {
         return Ok(());
     };
-    let before = gate.bytes().to_vec();
-    for (open, elements) in collections(gate.value()) {
-        let suspects = index_sets(gate, &layout.integers, elements.len());
+    let before = shrinker.bytes().to_vec();
+    for (open, elements) in collections(shrinker.value()) {
+        let suspects = index_sets(shrinker, &layout.integers, elements.len());
         for (first, element) in elements.iter().enumerate() {
             let later = |field: &&Field| field.read(&before) > first as i128;
             let shifted: Vec<Field> = layout.integers.iter().filter(later).copied().collect();
@@ -141,7 +141,7 @@ pub fn delete_and_renumber(gate: &mut Gate, layout: &Layout) -> Outcome {
                     }
                     let run = element.start..elements[first + count - 1].end;
                     let rest = outline.refilled(&bytes).spliced(run, &[]);
-                    Ok(attempt_shorter(gate, rest, open, count)?.is_some())
+                    Ok(attempt_shorter(shrinker, rest, open, count)?.is_some())
                 })?;
                 if deleted > 0 {
                     return Ok(());
@@ -153,36 +153,36 @@ pub fn delete_and_renumber(gate: &mut Gate, layout: &Layout) -> Outcome {
 }
 
 /// Sets of numbers that may refer to a collection of `length` elements.
-fn index_sets(gate: &Gate, integers: &[Field], length: usize) -> Vec<Vec<Field>> {
-    let read = |field: &Field| field.read(gate.bytes());
+fn index_sets(shrinker: &Shrinker, integers: &[Field], length: usize) -> Vec<Vec<Field>> {
+    let read = |field: &Field| field.read(shrinker.bytes());
     let mut small = integers.to_vec();
     small.retain(|field| (1..=length as i128).contains(&read(field)));
     let singles = small.iter().rev().map(|&field| vec![field]);
     let from = |least| small.iter().filter(|field| read(field) >= least).copied().collect();
-    let upper = together::distinct_values(gate, &small).into_iter().map(from);
+    let upper = together::distinct_values(shrinker, &small).into_iter().map(from);
     singles.take(NEIGHBOURS).chain(upper.take(NEIGHBOURS)).collect()
 }
 
 /// Replaces each node by one inside it.
-pub fn hoist_subtrees(gate: &mut Gate, layout: &Layout) -> Outcome {
-    each_group(gate, layout, hoist)
+pub fn hoist_subtrees(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    each_group(shrinker, layout, hoist)
 }
 
-fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Outcome<Option<Outline>> {
+fn hoist(shrinker: &mut Shrinker, outline: &Outline, open: usize) -> PassResult<Option<Outline>> {
     const MOST_DESCENDANTS: usize = 24;
-    let node = gate.value().node(open);
-    let mut inner = gate.value().children(open);
+    let node = shrinker.value().node(open);
+    let mut inner = shrinker.value().children(open);
     let mut next = 0;
     while next < inner.len() && inner.len() < MOST_DESCENDANTS {
-        inner.extend(gate.value().children(inner[next].start));
+        inner.extend(shrinker.value().children(inner[next].start));
         next += 1;
     }
     let is_node = |inner: &Range<usize>| {
-        matches!(gate.value().tokens[inner.start], Token::Open(..) | Token::Word(_))
+        matches!(shrinker.value().tokens[inner.start], Token::Open(..) | Token::Word(_))
     };
     inner.retain(is_node);
     for inner in inner.into_iter().take(MOST_DESCENDANTS) {
-        let tokens = &gate.value().tokens;
+        let tokens = &shrinker.value().tokens;
         let intended =
             [&tokens[..node.start], &tokens[inner.clone()], &tokens[node.end..]].concat();
         let (outer_head, inner_head) =
@@ -195,7 +195,7 @@ fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Outcome<Option<Outl
             };
             let mut hoisted = outline.spliced(node.clone(), &outline.pieces[inner.clone()]);
             hoisted.pieces[open].bytes = [kept, own].concat();
-            if gate.attempt_if(hoisted.render(), &|value| value.tokens == intended)? {
+            if shrinker.attempt_if(hoisted.render(), &|value| value.tokens == intended)? {
                 return Ok(Some(hoisted));
             }
         }
@@ -204,25 +204,26 @@ fn hoist(gate: &mut Gate, outline: &Outline, open: usize) -> Outcome<Option<Outl
 }
 
 /// Replaces each node by what zeros decode to: an empty list, `None`, an enum's first variant.
-pub fn clear_subtrees(gate: &mut Gate, layout: &Layout) -> Outcome {
-    each_group(gate, layout, |gate, outline, open| {
+pub fn clear_subtrees(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    each_group(shrinker, layout, |shrinker, outline, open| {
         let head = &outline.pieces[open].bytes;
-        let is_element = !elements(gate.value(), gate.value().parent(open)).is_empty() && open > 0;
+        let is_element =
+            !elements(shrinker.value(), shrinker.value().parent(open)).is_empty() && open > 0;
         let kept = &head[..head.len().min(is_element.into())];
-        replace_node(gate, outline, open, kept)
+        replace_node(shrinker, outline, open, kept)
     })
 }
 
 /// Attempts `head`, and as many zeros as it takes to end a node, in place of the node at `start`.
 pub fn replace_node(
-    gate: &mut Gate,
+    shrinker: &mut Shrinker,
     outline: &Outline,
     start: usize,
     head: &[u8],
-) -> Outcome<Option<Outline>> {
+) -> PassResult<Option<Outline>> {
     const MOST_ZEROS: usize = 20;
-    let node = gate.value().node(start);
-    let old = gate.value().tokens.clone();
+    let node = shrinker.value().node(start);
+    let old = shrinker.value().tokens.clone();
     let (before, after) = (&old[..node.start], &old[node.end..]);
     let is_only_change = |value: &Value| {
         let new = value.node(start);
@@ -231,11 +232,11 @@ pub fn replace_node(
     for zeros in 0..=MOST_ZEROS {
         let piece = Piece::new([head, &[0; MOST_ZEROS][..zeros]].concat());
         let replaced = outline.spliced(node.clone(), &[piece]);
-        if gate.decode(&replaced.render())?.is_some_and(|value| is_only_change(&value)) {
-            if !gate.attempt_if(replaced.render(), &is_only_change)? {
+        if shrinker.decode(&replaced.render())?.is_some_and(|value| is_only_change(&value)) {
+            if !shrinker.attempt_if(replaced.render(), &is_only_change)? {
                 break;
             }
-            let rest = vec![Piece::default(); gate.value().node(start).len() - 1];
+            let rest = vec![Piece::default(); shrinker.value().node(start).len() - 1];
             return Ok(Some(replaced.spliced(start + 1..start + 1, &rest)));
         }
     }
@@ -243,20 +244,20 @@ pub fn replace_node(
 }
 
 /// Exchanges siblings to put the simpler first.
-pub fn sort_siblings(gate: &mut Gate, layout: &Layout) -> Outcome {
-    each_group(gate, layout, |gate, outline, open| {
-        let children = gate.value().children(open);
+pub fn sort_siblings(shrinker: &mut Shrinker, layout: &Layout) -> PassResult {
+    each_group(shrinker, layout, |shrinker, outline, open| {
+        let children = shrinker.value().children(open);
         for (index, first) in children.iter().enumerate() {
             for second in children[index + 1..].iter().take(NEIGHBOURS) {
                 let order = [second.clone(), first.end..second.start, first.clone()];
                 let whole = first.start..second.end;
-                let mut intended = gate.value().tokens.clone();
-                let tokens = order.clone().map(|part| &gate.value().tokens[part]).concat();
+                let mut intended = shrinker.value().tokens.clone();
+                let tokens = order.clone().map(|part| &shrinker.value().tokens[part]).concat();
                 intended[whole.clone()].clone_from_slice(&tokens);
                 let swapped =
                     outline.spliced(whole, &order.map(|part| &outline.pieces[part]).concat());
-                if intended != gate.value().tokens
-                    && gate.attempt_if(swapped.render(), &|value| value.tokens == intended)?
+                if intended != shrinker.value().tokens
+                    && shrinker.attempt_if(swapped.render(), &|value| value.tokens == intended)?
                 {
                     return Ok(Some(swapped));
                 }

@@ -1,0 +1,251 @@
+//! All that a target's binary says. The subcommand reads events from a pipe, and a binary that
+//! stands alone prints them in libFuzzer's manner.
+
+use super::failure::{Failure, Frame, Identity, Input};
+use super::wire::wire;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Something that the binary says.
+#[derive(Debug, PartialEq)]
+pub enum Event {
+    Error {
+        message: String,
+    },
+    Warning {
+        message: String,
+    },
+    /// Why the work is taking longer.
+    Note {
+        message: String,
+    },
+    /// The dictionaries have been read, and the stored inputs listed. Their sizes ascend.
+    Planned {
+        words: u64,
+        sizes: Vec<u64>,
+    },
+    Started {
+        seed: u64,
+        edges: u64,
+        files: u64,
+    },
+    /// The stored corpus has been run.
+    Loaded {
+        status: Status,
+    },
+    Progress {
+        status: Status,
+    },
+    /// The runs are over. If a failure ended them, it is reported next.
+    Done {
+        status: Status,
+        is_cut_by_failure: bool,
+    },
+    /// A search has said all that it has to.
+    Exiting {
+        code: i32,
+        elapsed: Duration,
+    },
+    Running {
+        file: PathBuf,
+    },
+    Passed {
+        file: PathBuf,
+        is_rejected: bool,
+    },
+    /// A timeline holds this many steps of kinds that the target does not list.
+    Skipped {
+        file: PathBuf,
+        steps: u64,
+    },
+    Found {
+        failure: Failure,
+    },
+    /// The first failure of its identity, in a search that goes on.
+    Survived {
+        failure: Failure,
+    },
+    /// The minimizer's status, with the length of its best input.
+    Minimizing {
+        elapsed: Duration,
+        runs: u64,
+        length: u64,
+    },
+    Minimized {
+        minimized: Box<Minimized>,
+    },
+    /// A merge has listed its files, of which `initial` are in the first folder.
+    Merging {
+        files: u64,
+        initial: u64,
+    },
+    /// How many files have been run for their coverage.
+    Surveying {
+        done: u64,
+        files: u64,
+    },
+    /// A file of a corpus fails, and the work goes on without it.
+    SetAside {
+        file: PathBuf,
+        failure: Failure,
+    },
+    /// What a merge has added.
+    Merged {
+        files: u64,
+        features: u64,
+        edges: u64,
+    },
+    Culled {
+        culled: Culled,
+    },
+    Decoded {
+        input: Input,
+    },
+    /// A run's branches, as indices into `sites`.
+    Path {
+        sites: Vec<Frame>,
+        branches: Vec<usize>,
+        is_cut: bool,
+    },
+}
+wire!(enum Event {
+    Error { message },
+    Warning { message },
+    Note { message },
+    Planned { words, sizes },
+    Started { seed, edges, files },
+    Loaded { status },
+    Progress { status },
+    Done { status, is_cut_by_failure },
+    Exiting { code, elapsed },
+    Running { file },
+    Passed { file, is_rejected },
+    Skipped { file, steps },
+    Found { failure },
+    Survived { failure },
+    Minimizing { elapsed, runs, length },
+    Minimized { minimized },
+    Merging { files, initial },
+    Surveying { done, files },
+    SetAside { file, failure },
+    Merged { files, features, edges },
+    Culled { culled },
+    Decoded { input },
+    Path { sites, branches, is_cut },
+});
+
+/// A search at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    pub elapsed: Duration,
+    pub runs: u64,
+    pub rejected: u64,
+    pub edges: u64,
+    pub unstable_edges: u64,
+    pub total_edges: u64,
+    /// Edges, once for each class of hit count.
+    pub features: u64,
+    pub paths: u64,
+    pub corpus: u64,
+    pub corpus_bytes: u64,
+    /// Inputs kept since the stored corpus was loaded.
+    pub finds: u64,
+    pub since_find: Duration,
+    /// For how long the current input has run.
+    pub stalled: Duration,
+    /// Runs that had a new edge.
+    pub edge_finds: u64,
+    /// A rough estimate, or zero if there is none.
+    pub runs_to_next_edge: u64,
+    pub peak_bytes: u64,
+    /// The longest that any input was seen to run.
+    pub slowest: Duration,
+    /// The failures that the search went on after, and how often each was met.
+    pub failures: Vec<(Identity, u64)>,
+}
+wire!(struct Status {
+    elapsed, runs, rejected, edges, unstable_edges, total_edges, features, paths, corpus,
+    corpus_bytes, finds, since_find, stalled, edge_finds, runs_to_next_edge, peak_bytes, slowest,
+    failures,
+});
+
+impl Status {
+    pub fn runs_per_second(&self) -> u64 {
+        (self.runs as f64 / self.elapsed.as_secs_f64().max(1e-3)) as u64
+    }
+
+    /// A rough estimate, if there is one.
+    pub fn seconds_to_next_edge(&self) -> Option<f64> {
+        (self.runs_to_next_edge > 0)
+            .then(|| self.runs_to_next_edge as f64 / self.runs_per_second().max(1) as f64)
+    }
+}
+
+/// What came of minimizing.
+#[derive(Debug, PartialEq)]
+pub struct Minimized {
+    pub from_len: u64,
+    pub runs: u64,
+    /// False if time ran out or the user interrupted.
+    pub is_finished: bool,
+    /// How many runs failed and how many there were, if not all did.
+    pub flaky: Option<(u64, u64)>,
+    /// What became of the steps, if the input is a timeline.
+    pub shrinking: Option<Shrinking>,
+    pub failure: Failure,
+    /// Other failures that candidates gave.
+    pub others: Vec<Failure>,
+}
+wire!(struct Minimized { from_len, runs, is_finished, flaky, shrinking, failure, others });
+
+/// What became of a timeline's steps.
+#[derive(Debug, PartialEq)]
+pub struct Shrinking {
+    pub from_steps: u64,
+    pub to_steps: u64,
+    /// Those that followed the failure or were skipped. Dropping them is part of slicing.
+    pub unrun: u64,
+    pub slicing: Changes,
+    pub structure: Changes,
+    pub rewinding: Changes,
+}
+wire!(struct Shrinking { from_steps, to_steps, unrun, slicing, structure, rewinding });
+
+/// What one method of shrinking did to the steps.
+#[derive(Debug, PartialEq)]
+pub struct Changes {
+    /// The steps that it removed, counted by name. The names ascend.
+    pub removed: Vec<(String, u64)>,
+    /// The steps that it drew in their place.
+    pub added: u64,
+    /// How many steps it changed the arguments of.
+    pub simplified: u64,
+}
+wire!(struct Changes { removed, added, simplified });
+
+/// Which files a corpus can do without.
+#[derive(Debug, PartialEq)]
+pub struct Culled {
+    pub files: u64,
+    /// How many are never removed. They are in neither list of names.
+    pub hand_named: u64,
+    pub edges: u64,
+    pub needed: Vec<String>,
+    pub needless: Vec<String>,
+}
+wire!(struct Culled { files, hand_named, edges, needed, needless });
+
+/// The reply to each variant of a failing input that is sent to an oracle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer {
+    Passed,
+    SameFailure,
+    OtherFailure,
+}
+wire!(
+    enum Answer {
+        Passed,
+        SameFailure,
+        OtherFailure,
+    }
+);

@@ -1,0 +1,252 @@
+//! The record of a failure, and when two are the same.
+
+use super::exit;
+use super::wire::wire;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// One way in which a target failed, from the moment that its worker dies to the report.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub identity: Identity,
+    pub message: String,
+    pub detail: Option<Detail>,
+    /// The stack as return addresses, innermost first. Naming them is slow, so `location` and
+    /// `frames` are only complete in an event.
+    pub addresses: Vec<usize>,
+    /// Where a person should look first.
+    pub location: Option<Frame>,
+    /// The user's own frames, innermost first.
+    pub frames: Vec<Frame>,
+    /// The end of what the run printed, if that was captured.
+    pub output: String,
+    /// What a sanitizer printed.
+    pub sanitizer_report: String,
+    pub input: Input,
+    /// The file that holds the input, unless there is none.
+    pub file: Option<PathBuf>,
+    /// Whether this job has just written that file.
+    pub is_just_saved: bool,
+    pub confirmation: Confirmation,
+}
+wire!(struct Failure {
+    identity, message, detail, addresses, location, frames, output, sanitizer_report, input, file,
+    is_just_saved, confirmation,
+});
+
+impl Failure {
+    pub fn kind(&self) -> Kind {
+        self.identity.kind
+    }
+
+    /// Whether the two are one failure. Nothing else decides that.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+
+    /// Whether the supervisor stopped the run, at whatever place it had reached.
+    pub fn was_stopped(&self) -> bool {
+        matches!(self.detail, Some(Detail::Time { .. } | Detail::Memory { .. }))
+    }
+
+    /// The limit on all of a process's memory, if that is what it passed.
+    pub fn memory_limit(&self) -> Option<u64> {
+        match self.detail {
+            Some(Detail::Memory { limit, .. }) => Some(limit),
+            _ => None,
+        }
+    }
+}
+
+/// What makes two failures the same: a kind and a place, and never a message's values.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
+    pub kind: Kind,
+    pub place: String,
+}
+wire!(struct Identity { kind, place });
+
+/// The counts in `.failures/` store this text.
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.kind.name(), self.place)
+    }
+}
+
+/// The ways for a target to die.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Panic,
+    StackOverflow,
+    Signal,
+    Exit,
+    Timeout,
+    OutOfMemory,
+    Sanitizer,
+    Leak,
+}
+wire!(
+    enum Kind {
+        Panic,
+        StackOverflow,
+        Signal,
+        Exit,
+        Timeout,
+        OutOfMemory,
+        Sanitizer,
+        Leak,
+    }
+);
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Panic => "panic",
+            Kind::StackOverflow => "stack overflow",
+            Kind::Signal => "signal",
+            Kind::Exit => "exit",
+            Kind::Timeout => "timeout",
+            Kind::OutOfMemory => "out of memory",
+            Kind::Sanitizer => "sanitizer report",
+            Kind::Leak => "leak",
+        }
+    }
+
+    /// How an artifact's name starts.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Kind::Timeout => "timeout-",
+            Kind::OutOfMemory => "oom-",
+            Kind::Leak => "leak-",
+            _ => "crash-",
+        }
+    }
+
+    /// What the binary exits with after such a failure.
+    pub fn exit_code(self) -> i32 {
+        match self {
+            Kind::Timeout => exit::TIMEOUT,
+            Kind::OutOfMemory => exit::OUT_OF_MEMORY,
+            _ => exit::CRASH,
+        }
+    }
+}
+
+/// The numbers behind a failure's message. Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    Time { limit: Duration },
+    Memory { used: u64, limit: u64 },
+    Allocation { size: u64 },
+    InvalidAccess { address: u64 },
+}
+wire!(enum Detail {
+    Time { limit }, Memory { used, limit }, Allocation { size }, InvalidAccess { address },
+});
+
+/// A place in the source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Frame {
+    pub function: String,
+    /// Empty where there is no debug information.
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+wire!(struct Frame { function, file, line, column });
+
+impl Frame {
+    /// As `file:line:column`.
+    pub fn place(&self) -> String {
+        format!("{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// Whether a failure came back when its input ran alone in a fresh process.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Confirmation {
+    Reproduced,
+    /// It failed alone too, but in another way.
+    Differed,
+    NotReproduced,
+    /// Memory built up over many runs, and the last input is not to blame.
+    Growth,
+    Unchecked,
+}
+wire!(
+    enum Confirmation {
+        Reproduced,
+        Differed,
+        NotReproduced,
+        Growth,
+        Unchecked,
+    }
+);
+
+/// Some bytes, and what they mean to the target if that was asked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Input {
+    pub bytes: Vec<u8>,
+    pub meaning: Option<Meaning>,
+}
+wire!(struct Input { bytes, meaning });
+
+impl From<Vec<u8>> for Input {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, meaning: None }
+    }
+}
+
+impl Input {
+    /// The `{:#?}` of a typed target's argument.
+    pub fn debug(&self) -> Option<&str> {
+        match &self.meaning {
+            Some(Meaning::Typed { debug }) => Some(debug),
+            _ => None,
+        }
+    }
+
+    pub fn is_undecodable(&self) -> bool {
+        self.meaning == Some(Meaning::Undecodable)
+    }
+
+    /// The steps that a stateful target took.
+    pub fn timeline(&self) -> Option<&Timeline> {
+        match &self.meaning {
+            Some(Meaning::Steps { timeline }) => Some(timeline),
+            _ => None,
+        }
+    }
+}
+
+/// An input as the target sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meaning {
+    /// The target takes raw bytes.
+    Bytes,
+    /// The `{:#?}` of the target's argument.
+    Typed {
+        debug: String,
+    },
+    Steps {
+        timeline: Timeline,
+    },
+    /// The input is too short for the type, or decoding it fails.
+    Undecodable,
+}
+wire!(enum Meaning { Bytes, Typed { debug }, Steps { timeline }, Undecodable });
+
+/// The steps that a run of a stateful target took.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeline {
+    /// The timeline of just these steps, with every choice stored.
+    pub pinned: Vec<u8>,
+    /// Each as a line of a program.
+    pub steps: Vec<String>,
+    /// False if the run went on after the last.
+    pub ends_in_step: bool,
+    /// How many stored steps were skipped, since the target does not list their kinds.
+    pub unknown_steps: u64,
+}
+wire!(struct Timeline { pinned, steps, ends_in_step, unknown_steps });

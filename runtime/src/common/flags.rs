@@ -1,0 +1,36 @@
+//! The names of the binary's flags that only the subcommand passes. Both ship together, so these
+//! may change freely.
+
+/// The variable that names the descriptor for events. A flag would not do, since a mistake among
+/// the flags is an event too.
+pub const EVENTS_VARIABLE: &str = "FUZZPATH_EVENTS_FD";
+
+/// Run every file, past those that fail: `together` in one process, or each `alone`.
+pub const REPLAY: &str = "fuzzpath_replay";
+/// Report what the input decodes to.
+pub const DECODE: &str = "fuzzpath_decode";
+/// Report the branches that the input takes.
+pub const PATH: &str = "fuzzpath_path";
+/// Judge the variants of the input that arrive on this descriptor.
+pub const ORACLE: &str = "fuzzpath_oracle";
+/// Name the files that a corpus can do without.
+pub const CULL: &str = "fuzzpath_cull";
+/// Print the dictionaries as one.
+pub const WORDS: &str = "fuzzpath_words";
+
+/// Off if the first folder must not be written to.
+pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
+/// Off to search even if the folder for artifacts is missing.
+pub const NEEDS_ARTIFACT_FOLDER: &str = "fuzzpath_needs_artifact_folder";
+/// Hide the target's output while it runs many inputs.
+pub const CAPTURES_OUTPUT: &str = "fuzzpath_captures_output";
+/// Add to each failure what its input decodes to.
+pub const DESCRIBES_INPUTS: &str = "fuzzpath_describes_inputs";
+/// The seconds between two reports of progress.
+pub const STATUS_INTERVAL: &str = "fuzzpath_status_interval";
+/// Make `-jobs` the jobs of one search, and not whole searches.
+pub const JOINS_JOBS: &str = "fuzzpath_joins_jobs";
+/// The seconds to minimize for, whatever `-max_total_time` says.
+pub const SHRINK_TIME: &str = "fuzzpath_shrink_time";
+/// The input to minimize is known to hang, which spares a wait for the time limit.
+pub const HANGS: &str = "fuzzpath_hangs";

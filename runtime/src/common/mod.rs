@@ -1,0 +1,10 @@
+//! What the runtime and the subcommand have in common. Both compile this folder, so it uses nothing
+//! but `std` and itself.
+
+pub mod atomic;
+pub mod escape;
+pub mod events;
+pub mod exit;
+pub mod failure;
+pub mod flags;
+pub mod wire;

@@ -1,0 +1,150 @@
+//! Runs inputs in workers, for a supervisor.
+
+use super::fork_server::ForkServer;
+use super::in_process::InProcess;
+use super::observation::{Observation, Observe};
+use super::series::{Order, Results};
+use super::{Executor, Halt, Outcome};
+use crate::base::Result;
+use crate::process::cannot_start;
+use crate::process::feed::Feed;
+use crate::process::limits::Limits;
+use crate::process::monitor::{End, Ending, Monitor, Output};
+use crate::sys::platform::{process, Doorbell};
+use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The executor that outlives any failure. Each call has a process of its own.
+pub struct Forked {
+    pub monitor: Monitor,
+    results: Results,
+    server: Option<ForkServer>,
+}
+
+/// What the caller of [`Forked::run_each`] is told while the worker is at it.
+pub enum Meanwhile<'a> {
+    /// Some milliseconds have passed, and so many inputs have been begun.
+    Tick { begun: u64 },
+    /// The next input, of this length, has passed. It is only told if hits or a trace were asked for.
+    Passed { len: usize, seen: &'a Observation, is_accepted: bool },
+}
+
+impl Forked {
+    /// One that runs the target's set-up afresh for each call.
+    pub fn new(limits: Limits, output: Output) -> Result<Self> {
+        let results = Results::new().map_err(cannot_start)?;
+        Ok(Self { monitor: Monitor::new(limits, output)?, results, server: None })
+    }
+
+    /// From now on, runs inputs in forks of one target that is set up. Returns false if it cannot.
+    pub fn share_set_up(&mut self) -> bool {
+        self.server = ForkServer::start(&self.monitor, &self.results);
+        self.shares_set_up()
+    }
+
+    pub fn shares_set_up(&self) -> bool {
+        self.server.is_some()
+    }
+
+    /// How many inputs the last call began.
+    pub fn begun(&self) -> u64 {
+        self.monitor.slot().runs.load(Relaxed)
+    }
+
+    /// How many of those the target rejected.
+    pub fn rejected(&self) -> u64 {
+        self.monitor.slot().rejected.load(Relaxed)
+    }
+
+    /// Runs a few inputs in one process, up to the first that fails. `seen` is of the last that ran.
+    pub fn run_series(
+        &mut self,
+        inputs: &[&[u8]],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        let order = Order::of(observe);
+        self.monitor.clear();
+        seen.clear(observe);
+        let end = match self.server.as_ref().and_then(|server| server.run(order, inputs)) {
+            Some(end) => end,
+            None => {
+                self.server = None;
+                if process::interrupted() {
+                    return Err(Halt::Stopped);
+                }
+                self.monitor.clear();
+                let worker = self.monitor.spawn(&mut |target| {
+                    let inputs = &mut inputs.iter().map(|&input| Cow::from(input));
+                    self.results.produce(&mut InProcess::new(target, None), order, inputs, &|| {});
+                })?;
+                self.monitor.wait(worker, &mut |_| {})
+            }
+        };
+        self.results.take_runs(order, seen, &mut |_, _, _| {});
+        self.conclude(&end, order, seen)
+    }
+
+    /// Runs any number of inputs in one fresh process, up to the first that fails. They are drawn a
+    /// little before their turn.
+    pub fn run_each(
+        &mut self,
+        inputs: &mut dyn Iterator<Item = Vec<u8>>,
+        observe: &Observe,
+        seen: &mut Observation,
+        meanwhile: &mut dyn FnMut(Meanwhile),
+    ) -> Result<Outcome, Halt> {
+        let order = Order::of(observe);
+        let mut feed = Feed::new().map_err(cannot_start)?;
+        let doorbell = Doorbell::new().map_err(cannot_start)?;
+        self.monitor.clear();
+        seen.clear(observe);
+        feed.serve(inputs);
+        let worker = self.monitor.spawn(&mut |target| {
+            let inputs = &mut std::iter::from_fn(|| feed.next(&doorbell).map(Cow::from));
+            let make_room = &|| feed.call_supervisor(&doorbell);
+            self.results.produce(&mut InProcess::new(target, None), order, inputs, make_room);
+        })?;
+        let mut take_runs = |meanwhile: &mut dyn FnMut(Meanwhile)| {
+            self.results.take_runs(order, seen, &mut |len, seen, is_accepted| {
+                meanwhile(Meanwhile::Passed { len, seen, is_accepted })
+            })
+        };
+        let end = self.monitor.wait(worker, &mut |_| {
+            if feed.is_wanted() {
+                doorbell.reset();
+                take_runs(meanwhile);
+                feed.serve(inputs);
+            }
+            meanwhile(Meanwhile::Tick { begun: self.begun() });
+        });
+        take_runs(meanwhile);
+        self.conclude(&end, order, seen)
+    }
+
+    /// Some inputs count as rejected if any was.
+    fn conclude(
+        &mut self,
+        end: &End,
+        order: Order,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        self.results.take_last(order, seen);
+        match self.monitor.judge(end)? {
+            Ending::Finished => Ok(Outcome::passed(self.rejected() == 0)),
+            Ending::Failed(failure) => Ok(Outcome::Failed(failure)),
+            Ending::Interrupted => Err(Halt::Stopped),
+        }
+    }
+}
+
+impl Executor for Forked {
+    fn run(
+        &mut self,
+        input: &[u8],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        self.run_series(&[input], observe, seen)
+    }
+}

@@ -1,0 +1,120 @@
+//! Calls the target. Every input that is run, for whatever job, passes through here.
+
+use super::observation::{Observation, Observe, Steps};
+use super::{Executor, Halt, Outcome};
+use crate::sys::allocation;
+use crate::sys::counters::{self, Counters, Hit};
+use crate::sys::journal::Journal;
+use crate::sys::slot::Slot;
+use crate::sys::target::LiveTarget;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The executor inside a worker. A failure ends the process, for its supervisor to tell of.
+pub struct InProcess<'a> {
+    pub target: LiveTarget<'a>,
+    /// The count of runs at which it stops.
+    pub max_runs: u64,
+    counters: Counters,
+    nothing_known: Vec<u8>,
+    journal: Option<&'a Journal>,
+}
+
+impl<'a> InProcess<'a> {
+    /// Steps can only be observed if there is a journal.
+    pub fn new(target: LiveTarget<'a>, journal: Option<&'a Journal>) -> Self {
+        let (counters, nothing_known) = (Counters::of_binary(), Vec::new());
+        Self { target, max_runs: u64::MAX, counters, nothing_known, journal }
+    }
+
+    #[inline]
+    pub fn slot(&self) -> &'a Slot {
+        self.target.slot()
+    }
+
+    /// Forgets the edges taken since the last run, such as by a set-up. They belong to no input.
+    pub fn clear_counters(&mut self) {
+        self.counters.clear();
+    }
+
+    /// Whether another run may be made.
+    #[inline]
+    pub fn check_budget(&self) -> Result<(), Halt> {
+        if self.slot().counted_runs() >= self.max_runs || self.slot().stop.load(Relaxed) {
+            return Err(Halt::Stopped);
+        }
+        Ok(())
+    }
+
+    /// Like [`Executor::run`], whatever the budget. Returns whether the input was accepted.
+    #[inline]
+    pub fn execute(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> bool {
+        let is_bare = observe.trace.is_none() && observe.steps.is_none() && !observe.is_repeat;
+        let is_accepted =
+            if is_bare { self.target.run(input) } else { self.call_observed(input, observe, seen) };
+        let has = |hit: &Hit| self.counters.class(hit.edge) & hit.class != 0;
+        seen.has_wanted = observe.wanted.iter().all(has);
+        let known = if is_accepted { observe.known.if_accepted } else { observe.known.if_rejected };
+        match known {
+            _ if observe.all_hits => self.list_all_hits(known, seen),
+            Some(known) => self.counters.drain(known, &mut seen.new_hits),
+            None => {
+                seen.new_hits.clear();
+                self.counters.clear();
+            }
+        }
+        is_accepted
+    }
+
+    #[inline(never)]
+    fn call_observed(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> bool {
+        let (slot, journal) = (self.slot(), self.journal.filter(|_| observe.steps.is_some()));
+        if observe.is_repeat {
+            slot.repeats.fetch_add(1, Relaxed);
+            slot.is_repeating.store(true, Relaxed);
+        }
+        journal.iter().for_each(|it| it.listen(observe.steps == Some(Steps::Described)));
+        let is_accepted = match observe.trace {
+            Some(tracing) => {
+                let before = allocation::requested_bytes();
+                let is_accepted = seen.trace.record(&mut self.target, input, tracing);
+                let bytes = allocation::requested_bytes().wrapping_sub(before) + input.len();
+                seen.cost = seen.trace.steps + bytes as u64 / 64;
+                is_accepted
+            }
+            None => self.target.run(input),
+        };
+        if let Some(journal) = journal {
+            journal.stop();
+            journal.take(&mut seen.journal);
+        }
+        if observe.is_repeat {
+            slot.is_repeating.store(false, Relaxed);
+            slot.rejected.fetch_sub(u64::from(!is_accepted), Relaxed);
+        }
+        is_accepted
+    }
+
+    #[inline(never)]
+    fn list_all_hits(&mut self, known: Option<&[u8]>, seen: &mut Observation) {
+        self.nothing_known.resize(counters::edge_count(), 0);
+        self.counters.drain(&self.nothing_known, &mut seen.all_hits);
+        seen.new_hits.clear();
+        if let Some(known) = known {
+            let is_new = |hit: &&Hit| known[hit.edge as usize] & hit.class == 0;
+            seen.new_hits.extend(seen.all_hits.iter().filter(is_new));
+        }
+    }
+}
+
+impl Executor for InProcess<'_> {
+    #[inline]
+    fn run(
+        &mut self,
+        input: &[u8],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        self.check_budget()?;
+        Ok(Outcome::passed(self.execute(input, observe, seen)))
+    }
+}

@@ -1,0 +1,167 @@
+//! What can be asked about a run, and the answers.
+
+use crate::common::wire::wire;
+use crate::input::steps::Program;
+use crate::sys::counters::Hit;
+use crate::sys::recording::Recording;
+use crate::sys::trace::{Trace, Tracing};
+
+/// What to observe of a run. Each part has its price, so the default is nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Observe<'a> {
+    /// Asks for the hits that these lack.
+    pub known: Known<'a>,
+    pub all_hits: bool,
+    /// Asks whether the run takes each of these edges, with a count in one of the classes given.
+    pub wanted: &'a [Hit],
+    pub trace: Option<Tracing>,
+    pub steps: Option<Steps>,
+    /// Asks for the traced branches in order. Only [`super::Forked`] lists them.
+    pub branches: bool,
+    /// Whether another process has made and counted this run already.
+    pub is_repeat: bool,
+}
+
+impl Observe<'_> {
+    pub fn traced(tracing: Tracing) -> Self {
+        Self { trace: Some(tracing), ..Self::default() }
+    }
+
+    /// All hits, and a trace if one is asked for.
+    pub fn survey(trace: Option<Tracing>) -> Self {
+        Self { all_hits: true, trace, ..Self::default() }
+    }
+
+    pub fn steps(steps: Steps) -> Self {
+        Self { steps: Some(steps), ..Self::default() }
+    }
+}
+
+/// For each edge, the classes of hit count that the caller has no need to hear of. To list just the
+/// others costs a fraction of listing all. `None` is no interest in such runs.
+#[derive(Clone, Copy, Default)]
+pub struct Known<'a> {
+    pub if_accepted: Option<&'a [u8]>,
+    pub if_rejected: Option<&'a [u8]>,
+}
+
+/// How much to observe of a timeline's steps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Steps {
+    Choices,
+    /// Also their text, and what they read and write.
+    Described,
+}
+wire!(
+    enum Steps {
+        Choices,
+        Described,
+    }
+);
+
+/// What runs showed. Each part is that of the last run that was asked for it.
+#[derive(Default)]
+pub struct Observation {
+    /// The last run's hits that were not known, by ascending edge.
+    pub new_hits: Vec<Hit>,
+    /// By ascending edge.
+    pub all_hits: Vec<Hit>,
+    pub has_wanted: bool,
+    pub trace: Trace,
+    /// A traced run's cost: about its number of branches, with an allowance for memory.
+    pub cost: u64,
+    /// The reports of a stateful target's harness.
+    pub journal: Vec<u8>,
+    /// A return address for each branch.
+    pub branches: Vec<usize>,
+}
+
+impl Observation {
+    /// The steps that the run of `input` took, if that is a timeline.
+    pub fn program(&self, input: &[u8]) -> Option<Program> {
+        Program::read(&self.journal, input)
+    }
+
+    /// Makes it that of a run which showed nothing.
+    pub fn clear(&mut self, observe: &Observe) {
+        self.new_hits.clear();
+        self.has_wanted = false;
+        if observe.all_hits {
+            self.all_hits.clear();
+        }
+        if observe.trace.is_some() {
+            self.trace = Trace::default();
+        }
+        if observe.steps.is_some() {
+            self.journal.clear();
+        }
+    }
+
+    /// Adds the parts that were asked for to the entry that is being written.
+    #[inline]
+    pub fn put(&self, is_accepted: bool, observe: &Observe, recording: &Recording) {
+        let answers = u64::from(is_accepted) | u64::from(self.has_wanted) << 1;
+        recording.put(&[answers]);
+        recording.put(&self.new_hits);
+        if observe.all_hits {
+            recording.put(&self.all_hits);
+        }
+        if observe.trace.is_some() {
+            recording.put(&[self.cost, self.trace.path, self.trace.steps]);
+            recording.put(&self.trace.numbers);
+            recording.put(&self.trace.texts);
+        }
+        if observe.steps.is_some() {
+            recording.put(&self.journal);
+        }
+    }
+
+    /// Undoes [`Self::put`], and tells whether the input was accepted.
+    pub fn take(&mut self, observe: &Observe, recording: &Recording) -> Option<bool> {
+        let [answers]: [u64; 1] = recording.take_array()?;
+        self.has_wanted = answers & 2 != 0;
+        recording.take(&mut self.new_hits)?;
+        if observe.all_hits {
+            recording.take(&mut self.all_hits)?;
+        }
+        if observe.trace.is_some() {
+            [self.cost, self.trace.path, self.trace.steps] = recording.take_array()?;
+            recording.take(&mut self.trace.numbers)?;
+            recording.take(&mut self.trace.texts)?;
+        }
+        if observe.steps.is_some() {
+            recording.take(&mut self.journal)?;
+        }
+        Some(answers & 1 != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::trace::{Against, Numbers};
+
+    #[test]
+    fn a_recording_gives_back_what_was_asked_for_and_leaves_the_rest() {
+        let compared = Numbers { site: 1, width: 8, value: 3, against: Against::Cases(&[2, 5]) };
+        let seen = Observation {
+            new_hits: vec![Hit { edge: 7, class: 2 }],
+            all_hits: vec![Hit { edge: 1, class: 1 }],
+            has_wanted: true,
+            trace: Trace { path: 11, steps: 12, numbers: vec![compared], texts: Vec::new() },
+            cost: 13,
+            ..Observation::default()
+        };
+        let (recording, observe) =
+            (Recording::new().unwrap(), Observe::traced(Tracing::Comparisons));
+        seen.put(false, &observe, &recording);
+        recording.commit();
+
+        let mut read = Observation::default();
+        assert_eq!(read.take(&observe, &recording), Some(false));
+        assert_eq!((&read.new_hits, read.has_wanted, read.cost), (&seen.new_hits, true, 13));
+        assert_eq!((read.trace.path, read.trace.steps), (11, 12));
+        assert_eq!(format!("{:?}", read.trace.numbers), format!("{:?}", seen.trace.numbers));
+        assert!(read.all_hits.is_empty() && !recording.has_more());
+    }
+}

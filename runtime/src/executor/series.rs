@@ -1,0 +1,125 @@
+//! A worker's side of [`super::Forked`]: runs some inputs, and leaves what they showed in memory
+//! that outlives it.
+
+use super::in_process::InProcess;
+use super::observation::{Observation, Observe, Steps};
+use super::Executor;
+use crate::common::wire::wire;
+use crate::sys::branches::BranchList;
+use crate::sys::journal::Journal;
+use crate::sys::recording::Recording;
+use crate::sys::trace::Tracing;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// The parts of an [`Observe`] that a supervisor can ask of a worker.
+#[derive(Clone, Copy)]
+pub struct Order {
+    all_hits: bool,
+    is_traced: bool,
+    steps: Option<Steps>,
+    branches: bool,
+}
+wire!(struct Order { all_hits, is_traced, steps, branches });
+
+impl Order {
+    pub fn of(observe: &Observe) -> Self {
+        let &Observe { all_hits, trace, steps, branches, .. } = observe;
+        Self { all_hits, is_traced: trace.is_some() || branches, steps, branches }
+    }
+
+    /// What is recorded after each run. Steps and branches are written as they happen instead,
+    /// since they are wanted most of a run that dies.
+    fn recorded(self) -> Observe<'static> {
+        let trace = self.is_traced.then_some(Tracing::Comparisons);
+        Observe { all_hits: self.all_hits, trace, ..Observe::default() }
+    }
+}
+
+/// Where a supervisor's workers leave their observations.
+pub struct Results {
+    recording: Arc<Recording>,
+    journal: Option<Journal>,
+    branches: BranchList,
+}
+
+impl Results {
+    pub fn new() -> std::io::Result<Self> {
+        let recording = Arc::new(Recording::new()?);
+        Ok(Self { recording, journal: Journal::new()?, branches: BranchList::new()? })
+    }
+
+    /// The worker's part: runs the inputs, up to the first that fails. It calls `make_room` to have
+    /// the supervisor [`Self::take_runs`].
+    pub fn produce(
+        &self,
+        executor: &mut InProcess,
+        order: Order,
+        inputs: &mut dyn Iterator<Item = Cow<[u8]>>,
+        make_room: &dyn Fn(),
+    ) {
+        if let Some((journal, steps)) = self.journal.as_ref().zip(order.steps) {
+            journal.listen(steps == Steps::Described);
+        }
+        if order.branches {
+            self.branches.listen();
+        } else if order.is_traced {
+            self.record_at_panic(order);
+        }
+        let (observe, mut seen) = (order.recorded(), Observation::default());
+        for input in inputs {
+            if order.all_hits {
+                executor.clear_counters();
+            }
+            let Ok(outcome) = executor.run(&input, &observe, &mut seen) else { return };
+            if order.all_hits || order.is_traced {
+                self.recording.put(&[input.len() as u64]);
+                seen.put(outcome.is_accepted(), &observe, &self.recording);
+                self.recording.commit();
+                if self.recording.is_full() {
+                    make_room();
+                }
+            }
+        }
+    }
+
+    /// A run's comparisons die with the worker, so the panic hook saves them.
+    fn record_at_panic(&self, order: Order) {
+        let (recording, next_hook) = (self.recording.clone(), std::panic::take_hook());
+        std::panic::set_hook(Box::new(move |panic| {
+            let mut seen = Observation::default();
+            seen.trace.read_logs();
+            if !recording.is_full() {
+                recording.put(&[0_u64]);
+                seen.put(false, &order.recorded(), &recording);
+                recording.commit();
+            }
+            next_hook(panic);
+        }));
+    }
+
+    /// The supervisor's part, while the worker waits or after its end: visits each run that was
+    /// recorded, with its input's length and whether that was accepted.
+    pub fn take_runs(
+        &self,
+        order: Order,
+        seen: &mut Observation,
+        visit: &mut dyn FnMut(usize, &Observation, bool),
+    ) {
+        while let Some([len]) = self.recording.take_array::<u64, 1>() {
+            let Some(is_accepted) = seen.take(&order.recorded(), &self.recording) else { break };
+            visit(len as usize, seen, is_accepted);
+        }
+        self.recording.erase();
+    }
+
+    /// After the worker's end: takes the steps and the branches of its last run.
+    pub fn take_last(&self, order: Order, seen: &mut Observation) {
+        if let Some(journal) = self.journal.as_ref().filter(|_| order.steps.is_some()) {
+            journal.take(&mut seen.journal);
+        }
+        if order.branches {
+            seen.branches = self.branches.addresses();
+        }
+    }
+}

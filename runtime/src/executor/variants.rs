@@ -1,0 +1,141 @@
+//! Runs thousands of variants of a failing input, and tells which give the same failure.
+//!
+//! Two shortcuts make that fast: forks of a target that is set up, and a time limit far below the
+//! user's. Either can mislead, so a caller checks what matters without them.
+
+use super::forked::Forked;
+use super::observation::{Observation, Observe};
+use super::{Executor, Halt, Outcome};
+use crate::base::Result;
+use crate::common::failure::{Failure, Kind};
+use crate::process::limits::Limits;
+use crate::process::monitor::Output;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// A run that outlasts a short limit gets this many times as long, while that limit is in doubt.
+const SECOND_LOOK: u32 = 20;
+
+/// Runs a file's input in fresh processes until it fails, and also gives how long that run took. If
+/// it does not, there is nothing to do the `job` on.
+pub fn first_failure(
+    file: &Path,
+    input: &[u8],
+    limits: Limits,
+    job: &str,
+) -> Result<(Failure, Duration), Halt> {
+    const MOST_RUNS: u32 = 200;
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let mut executor = Forked::new(limits, Output::Capture)?;
+    let (started, mut runs) = (Instant::now(), 0);
+    while runs < MOST_RUNS && started.elapsed() < PATIENCE {
+        let before = Instant::now();
+        if let Outcome::Failed(failure) = executor.outcome(input)? {
+            return Ok((*failure, before.elapsed()));
+        }
+        runs += 1;
+    }
+    let times = if runs == 1 { "once".to_owned() } else { format!("{runs} times") };
+    Err(format!(
+        "{} does not fail (it was run {times}), so there is nothing to {job}\n\
+         Name an input that fails, with the sanitizer and limits under which it was found.",
+        file.display()
+    )
+    .into())
+}
+
+/// How long a variant may run before it is taken for a hang, if the failure `took` this long.
+pub fn short_limit(least: Duration, failure: &Failure, took: Duration) -> Duration {
+    match failure.kind() {
+        Kind::Timeout => least,
+        _ => least + 10 * took,
+    }
+}
+
+/// How variants are run.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Shortcuts {
+    pub shares_set_up: bool,
+    /// A limit that holds where it is below the real one.
+    pub time: Option<Duration>,
+    /// The short limit is trusted once so many runs have outlasted a second, longer look. A run that
+    /// does not outlast it makes the limit longer.
+    pub doubts: u32,
+}
+
+/// What a variant gave.
+pub enum Verdict {
+    Passed,
+    Same(Box<Failure>),
+    Other(Box<Failure>),
+}
+
+/// An executor that knows one failure.
+pub struct Variants {
+    original: Failure,
+    limits: Limits,
+    shortcuts: Shortcuts,
+    pub executor: Forked,
+}
+
+impl Variants {
+    /// One that takes no shortcut.
+    pub fn of(original: Failure, limits: Limits) -> Result<Self> {
+        let executor = Forked::new(limits, Output::Capture)?;
+        Ok(Self { original, limits, shortcuts: Shortcuts::default(), executor })
+    }
+
+    pub fn original(&self) -> &Failure {
+        &self.original
+    }
+
+    /// Goes on under these limits and shortcuts. A set-up that cannot be shared is not.
+    pub fn restart(&mut self, limits: Limits, shortcuts: Shortcuts) -> Result<()> {
+        let time = [limits.time, shortcuts.time].into_iter().flatten().min();
+        self.executor = Forked::new(Limits { time, ..limits }, Output::Capture)?;
+        let shares_set_up = shortcuts.shares_set_up && self.executor.share_set_up();
+        (self.limits, self.shortcuts) = (limits, Shortcuts { shares_set_up, ..shortcuts });
+        Ok(())
+    }
+
+    /// Runs one variant. The original itself is never in doubt.
+    pub fn judge(
+        &mut self,
+        input: &[u8],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Verdict, Halt> {
+        let outcome = self.executor.run(input, observe, seen)?;
+        let is_in_doubt = is_timeout(&outcome) && self.shortcuts.doubts > 0;
+        let short =
+            self.shortcuts.time.filter(|_| is_in_doubt && input != self.original.input.bytes);
+        let Some(short) = short else { return Ok(self.verdict(outcome)) };
+
+        let mut next = self.shortcuts;
+        self.restart(self.limits, Shortcuts { time: Some(SECOND_LOOK * short), ..next })?;
+        let started = Instant::now();
+        let outcome = self.executor.run(input, observe, seen)?;
+        if is_timeout(&outcome) {
+            next.doubts -= 1;
+        } else {
+            next.time = Some(short.max(4 * started.elapsed()));
+        }
+        self.restart(self.limits, next)?;
+        Ok(self.verdict(outcome))
+    }
+
+    /// Compares an outcome with the original failure.
+    pub fn verdict(&self, outcome: Outcome) -> Verdict {
+        match outcome {
+            Outcome::Failed(failure) if failure.is_same_as(&self.original) => {
+                Verdict::Same(failure)
+            }
+            Outcome::Failed(failure) => Verdict::Other(failure),
+            Outcome::Accepted | Outcome::Rejected => Verdict::Passed,
+        }
+    }
+}
+
+fn is_timeout(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Failed(failure) if failure.kind() == Kind::Timeout)
+}

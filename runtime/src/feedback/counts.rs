@@ -1,0 +1,85 @@
+//! Edges that are taken a new number of times.
+
+use super::{Feedback, Run, Setup, Worth};
+use crate::executor::{Known, Observation, Observe};
+use crate::host::{Figure, Figures};
+use crate::sys::counters::Hit;
+
+/// For each edge, the classes of hit count seen so far.
+pub struct Counts {
+    of_accepted: Vec<u8>,
+    /// Rejected inputs guide the search until the target accepts one.
+    of_rejected: Vec<u8>,
+    is_unstable: Vec<bool>,
+    /// How many hits of accepted inputs were news.
+    features: usize,
+}
+
+impl Counts {
+    /// The hits that are no news, to this feedback or to that of edges.
+    #[inline]
+    pub fn known(&self) -> Known<'_> {
+        let if_rejected = (self.features == 0).then_some(&self.of_rejected[..]);
+        Known { if_accepted: Some(&self.of_accepted), if_rejected }
+    }
+
+    /// From now on, no count of this edge is news.
+    pub fn discount(&mut self, edge: u32) {
+        (self.of_accepted[edge as usize], self.is_unstable[edge as usize]) = (u8::MAX, true);
+    }
+
+    /// Whether an edge has been discounted.
+    pub fn is_unstable(&self, edge: u32) -> bool {
+        self.is_unstable[edge as usize]
+    }
+
+    #[cold]
+    fn take_in(&mut self, hits: &[Hit], is_accepted: bool) -> Vec<Hit> {
+        let known = if is_accepted { &mut self.of_accepted } else { &mut self.of_rejected };
+        hits.iter().for_each(|hit| known[hit.edge as usize] |= hit.class);
+        self.features += if is_accepted { hits.len() } else { 0 };
+        hits.to_vec()
+    }
+}
+
+impl Feedback for Counts {
+    type News = Vec<Hit>;
+
+    fn new(setup: &Setup) -> Self {
+        Self {
+            of_accepted: vec![0; setup.edges],
+            of_rejected: vec![0; setup.edges],
+            is_unstable: vec![false; setup.edges],
+            features: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn judge(&mut self, run: &Run) -> Vec<Hit> {
+        if run.seen.new_hits.is_empty() {
+            return Vec::new();
+        }
+        self.take_in(&run.seen.new_hits, run.outcome.is_accepted())
+    }
+
+    #[inline(always)]
+    fn worth(hits: &Vec<Hit>) -> Worth {
+        if hits.is_empty() {
+            Worth::Nothing
+        } else {
+            Worth::Minor
+        }
+    }
+
+    fn demand<'a>(hits: &'a Vec<Hit>, observe: &mut Observe<'a>) {
+        observe.wanted = hits;
+    }
+
+    fn is_shown(_: &Vec<Hit>, seen: &Observation) -> bool {
+        seen.has_wanted
+    }
+
+    fn publish(&self, _: u64, figures: &mut Figures) {
+        figures.set(Figure::Features, self.features);
+    }
+}

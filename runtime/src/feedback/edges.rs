@@ -1,0 +1,71 @@
+//! Edges that no input has taken before.
+
+use super::forecast::Forecast;
+use super::{Feedback, Run, Setup, Worth};
+use crate::host::{Figure, Figures};
+
+/// The edges taken so far. Rejected inputs have a set of their own.
+pub struct Edges {
+    /// By rejected inputs, and by accepted ones.
+    is_taken: [Vec<bool>; 2],
+    reached: usize,
+    /// How many accepted runs had a new edge.
+    finds: usize,
+    forecast: Forecast,
+}
+
+impl Edges {
+    /// How many edges accepted inputs have taken.
+    pub fn reached(&self) -> usize {
+        self.reached
+    }
+
+    /// Leaves the runs so far out of the estimate of the time to the next edge.
+    pub fn forget_loading(&mut self, runs: u64) {
+        self.forecast.forget_loading(runs);
+    }
+
+    #[cold]
+    fn take_in(&mut self, run: &Run) -> Vec<u32> {
+        let is_taken = &mut self.is_taken[usize::from(run.outcome.is_accepted())];
+        let mut edges: Vec<u32> = run.seen.new_hits.iter().map(|hit| hit.edge).collect();
+        edges.retain(|&edge| !std::mem::replace(&mut is_taken[edge as usize], true));
+        if run.outcome.is_accepted() && !edges.is_empty() {
+            self.reached += edges.len();
+            self.finds += 1;
+            self.forecast.record(run.number);
+        }
+        edges
+    }
+}
+
+impl Feedback for Edges {
+    type News = Vec<u32>;
+
+    fn new(setup: &Setup) -> Self {
+        let is_taken = [vec![false; setup.edges], vec![false; setup.edges]];
+        Self { is_taken, reached: 0, finds: 0, forecast: Forecast::default() }
+    }
+
+    #[inline(always)]
+    fn judge(&mut self, run: &Run) -> Vec<u32> {
+        if run.seen.new_hits.is_empty() {
+            return Vec::new();
+        }
+        self.take_in(run)
+    }
+
+    #[inline(always)]
+    fn worth(edges: &Vec<u32>) -> Worth {
+        if edges.is_empty() {
+            Worth::Nothing
+        } else {
+            Worth::Major
+        }
+    }
+
+    fn publish(&self, runs: u64, figures: &mut Figures) {
+        figures.set(Figure::EdgeFinds, self.finds);
+        figures.set(Figure::RunsToNextEdge, self.forecast.runs_to_next_edge(runs));
+    }
+}

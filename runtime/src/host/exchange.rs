@@ -1,0 +1,116 @@
+//! What the jobs of one search share with each other and with their supervisor.
+
+use super::figures::Figures;
+use crate::common::wire::{self, wire};
+use crate::process::queue::Queue;
+use crate::sys::counters::{self, Hit};
+use crate::sys::platform::Doorbell;
+use crate::sys::shared::{Flags, Words};
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A message in an outbox. Those about finds are as in [`super::Notice`].
+pub enum Post {
+    Waiting { tag: u64, input: Vec<u8> },
+    Kept { tag: u64, input: Vec<u8> },
+    Dropped { tag: u64 },
+    Warning { message: String },
+}
+wire!(enum Post { Waiting { tag, input }, Kept { tag, input }, Dropped { tag }, Warning { message } });
+
+/// A set of edges.
+pub struct EdgeSet(Words);
+
+impl EdgeSet {
+    fn new() -> io::Result<Self> {
+        Words::new(counters::edge_count().div_ceil(64)).map(Self)
+    }
+
+    pub(super) fn insert(&self, edge: u32) {
+        self.0[edge as usize / 64].fetch_or(1 << (edge % 64), Relaxed);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.iter().map(|word| u64::from(word.load(Relaxed).count_ones())).sum()
+    }
+}
+
+/// It is made by the supervisor, and outlives every worker.
+pub struct Exchange {
+    /// One for each job, and the last for the supervisor.
+    outboxes: Vec<Queue>,
+    figures: Words,
+    is_loaded: Flags,
+    /// A byte for each edge: the classes of hit count that some saved find was new for.
+    claimed: Words,
+    pub reached: EdgeSet,
+    /// Edges that differed between runs of one input.
+    pub unstable: EdgeSet,
+    /// Wakes the supervisor.
+    pub doorbell: Doorbell,
+}
+
+impl Exchange {
+    pub fn new(jobs: usize) -> io::Result<Self> {
+        let mut outboxes = Vec::new();
+        for _ in 0..=jobs {
+            outboxes.push(Queue::new()?);
+        }
+        Ok(Self {
+            outboxes,
+            figures: Words::new(jobs * Figures::COUNT)?,
+            is_loaded: Flags::new(jobs)?,
+            claimed: Words::new(counters::edge_count().div_ceil(8))?,
+            reached: EdgeSet::new()?,
+            unstable: EdgeSet::new()?,
+            doorbell: Doorbell::new()?,
+        })
+    }
+
+    /// Offers the jobs an input that is stored already. For the supervisor alone.
+    pub fn offer(&self, input: Vec<u8>) {
+        self.post(self.outboxes.len() - 1, &Post::Kept { tag: 0, input });
+    }
+
+    /// A job's post at `cursor`, which moves on to the next.
+    pub fn read(&self, outbox: usize, cursor: &mut u64) -> Option<Post> {
+        wire::decode(&self.outboxes[outbox].read(cursor)?)
+    }
+
+    /// What a job's present or last worker has published.
+    pub fn figures(&self, job: usize) -> Figures {
+        Figures(std::array::from_fn(|at| self.figures[job * Figures::COUNT + at].load(Relaxed)))
+    }
+
+    /// Whether a worker of this job has run the stored inputs.
+    pub fn is_loaded(&self, job: usize) -> bool {
+        self.is_loaded.has(job)
+    }
+
+    pub fn publish(&self, job: usize, figures: &Figures) {
+        let words = self.figures[job * Figures::COUNT..].iter();
+        words.zip(figures.0).for_each(|(word, value)| word.store(value, Relaxed));
+    }
+
+    pub(super) fn set_loaded(&self, job: usize) {
+        self.is_loaded.set(job, true);
+    }
+
+    pub(super) fn outboxes(&self) -> &[Queue] {
+        &self.outboxes
+    }
+
+    pub(super) fn post(&self, outbox: usize, post: &Post) {
+        self.outboxes[outbox].push(&wire::encode(post));
+    }
+
+    /// Notes that a find with these hits is being saved. False if other jobs were first with all.
+    pub(super) fn claim(&self, hits: &[Hit]) -> bool {
+        let mut is_first = false;
+        for hit in hits.iter().filter(|hit| hit.class.is_power_of_two()) {
+            let bit = u64::from(hit.class) << (hit.edge % 8 * 8);
+            is_first |= self.claimed[hit.edge as usize / 8].fetch_or(bit, Relaxed) & bit == 0;
+        }
+        is_first
+    }
+}

@@ -1,0 +1,12 @@
+//! What inputs are made of, and how they are changed. Nothing here runs one.
+
+pub mod ascii;
+pub mod bytes;
+pub mod corpus;
+pub mod dictionary;
+pub mod dictionary_file;
+pub mod edit;
+pub mod files;
+pub mod steps;
+pub mod technique;
+pub mod trim;

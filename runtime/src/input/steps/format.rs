@@ -1,0 +1,1 @@
+../../../harness/src/format.rs

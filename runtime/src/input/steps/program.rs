@@ -1,0 +1,157 @@
+//! What a timeline did when it ran, from the harness's reports.
+
+use super::format::{Tag, OPEN};
+use super::{Argument, Step};
+use crate::common::failure::Timeline;
+use crate::sys::interface::Event;
+use crate::sys::journal::{self, Report};
+
+/// The steps that a run took, up to its end or its death.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    /// Pinned, and without those that were skipped.
+    pub steps: Vec<Step>,
+    /// One for each step. Only a run that was asked for text fills them in.
+    pub lines: Vec<Line>,
+    /// Whether the run ended inside its last step, or the invariants after it.
+    pub ends_in_step: bool,
+    /// The keys that the code after the last step reads or writes.
+    pub final_touches: Vec<u64>,
+    /// The kinds that the target listed, enabled or not.
+    listed: Vec<u32>,
+    has_ended: bool,
+    is_stuck: bool,
+}
+
+/// What is known of a step beyond what is stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line {
+    pub name: String,
+    pub arguments: Vec<Drawn>,
+    /// The identity and the name of each value that it put in a pool.
+    pub results: Vec<(u64, String)>,
+    pub reads: Vec<u64>,
+    pub writes: Vec<u64>,
+    notes: Vec<String>,
+}
+
+/// What is known of an argument beyond what is stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Drawn {
+    text: String,
+    /// How far a number is from the simplest in its range.
+    pub distance: u64,
+    /// For bytes, the function that shows what they decode to.
+    pub describer: u64,
+}
+
+impl Program {
+    /// Reads the journal of a run of `input`, unless no timeline was made of all of that.
+    pub fn read(journal: &[u8], input: &[u8]) -> Option<Self> {
+        let reports = journal::reports(journal)?;
+        let opened = reports.first().filter(|report| report.event == Event::Opened)?;
+        let mut program = Self::default();
+        reports.iter().for_each(|report| _ = program.add(report));
+        (opened.numbers[0] == input.len() as u64).then_some(program)
+    }
+
+    /// The timeline of just these steps.
+    pub fn pinned(&self) -> Vec<u8> {
+        super::encode(&self.steps)
+    }
+
+    /// What a report says of this run of `input`.
+    pub fn to_timeline(&self, input: &[u8]) -> Timeline {
+        Timeline {
+            pinned: self.pinned(),
+            steps: self.steps.iter().zip(&self.lines).map(|(step, line)| line.text(step)).collect(),
+            ends_in_step: self.ends_in_step,
+            unknown_steps: self.unknown_steps(input) as u64,
+        }
+    }
+
+    /// Whether the target asked for steps, took none, and had none enabled.
+    pub fn is_idle(&self) -> bool {
+        self.is_stuck && self.steps.iter().all(Step::is_lone)
+    }
+
+    /// How many steps this run of `input` skipped because the target never listed their kind.
+    pub fn unknown_steps(&self, input: &[u8]) -> usize {
+        let mut stored = super::decode(input);
+        stored.retain(|step| !step.is_lone());
+        // A run that died may not have come to list the kinds of its later steps.
+        if !self.has_ended {
+            let last = self.steps.iter().rfind(|step| !step.is_lone()).map(|step| step.label);
+            stored.truncate(stored.iter().position(|step| Some(step.label) == last).unwrap_or(0));
+        }
+        stored.iter().filter(|step| step.kind != OPEN && !self.listed.contains(&step.kind)).count()
+    }
+
+    fn add(&mut self, report: &Report) -> Option<()> {
+        let Report { event, numbers: [first, second], bytes } = *report;
+        let text = || String::from_utf8_lossy(bytes).replace('\n', " ");
+        let line = self.lines.last_mut();
+        match event {
+            Event::Opened => {}
+            Event::Step => {
+                let step = Step { kind: first as u32, label: second as u32, arguments: Vec::new() };
+                self.ends_in_step = !step.is_lone();
+                self.steps.push(step);
+                self.lines.push(Line { name: text(), ..Line::default() });
+            }
+            Event::Argument => {
+                let (tag, name) = (Tag::of((first >> 16) as u8)?, first as u16);
+                self.steps.last_mut()?.arguments.push(Argument { tag, name, value: bytes.into() });
+                let (describer, distance) =
+                    if tag == Tag::Bytes { (second, 0) } else { (0, second) };
+                line?.arguments.push(Drawn { text: String::new(), distance, describer });
+            }
+            Event::Shown => line?.arguments.last_mut()?.text = text(),
+            Event::Made => line?.results.push((first, text())),
+            Event::Note => line?.notes.push(text()),
+            Event::Reads | Event::Writes if second == 1 => self.final_touches.push(first),
+            Event::Reads => line?.reads.push(first),
+            Event::Writes => line?.writes.push(first),
+            Event::Ended => (self.ends_in_step, self.has_ended) = (false, true),
+            Event::Listed => self.listed.push(first as u32),
+            Event::Stuck => self.is_stuck = true,
+        }
+        Some(())
+    }
+}
+
+impl Line {
+    /// A chance prints only if it happens, so one of several with its name says which it is.
+    fn argument(&self, step: &Step, at: usize) -> String {
+        let text = &self.arguments[at].text;
+        let Some(name) = text.strip_suffix(": true") else { return text.clone() };
+        let is_namesake = |&other: &usize| step.arguments[other].name == step.arguments[at].name;
+        let namesakes = || (0..self.arguments.len()).filter(is_namesake);
+        if namesakes().all(|other| !self.arguments[other].text.is_empty()) {
+            return text.clone();
+        }
+        format!("{name}#{}: true", namesakes().filter(|&other| other <= at).count())
+    }
+
+    /// Its step as a line of a program, such as `file1 = open(mode: Append)`.
+    fn text(&self, step: &Step) -> String {
+        let shown = (0..self.arguments.len()).map(|at| self.argument(step, at));
+        let mut text = shown.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
+        let mut notes = self.notes.clone();
+        if !step.is_lone() {
+            text = format!("{}({text})", self.name);
+        } else if step.label > 0 {
+            notes.insert(0, format!("draw {}", u64::from(step.label) + 1));
+        }
+        let results: Vec<&str> = self.results.iter().map(|(_, name)| &name[..]).collect();
+        match results[..] {
+            [] => {}
+            [only] => text = format!("{only} = {text}"),
+            _ => text = format!("({}) = {text}", results.join(", ")),
+        }
+        if !notes.is_empty() {
+            text = format!("{text}  // {}", notes.join("; "));
+        }
+        text
+    }
+}

@@ -1,0 +1,124 @@
+//! What every mode is given: what was asked for, and where to say what came of it.
+
+use super::options::Options;
+use super::report::Reporter;
+use crate::base::Result;
+use crate::common::events::Event;
+use crate::common::exit;
+use crate::common::failure::{Confirmation, Failure, Frame, Meaning};
+use crate::executor::{self, Halt, Observation};
+use crate::process::diagnosis;
+use crate::process::monitor::Output;
+use crate::process::sanitizer_report::Report;
+use crate::sys::counters;
+use crate::sys::platform::process;
+use std::path::Path;
+
+/// The options and the reporter.
+pub struct Context {
+    pub options: Options,
+    pub reporter: Reporter,
+}
+
+impl Context {
+    pub fn new(options: Options, reporter: Reporter) -> Self {
+        Self { reporter: reporter.with_forks(options.parallel.forks), options }
+    }
+
+    pub fn send(&self, event: Event) {
+        self.reporter.send(&event);
+    }
+
+    /// The code to exit with after a mode has ended so. An error is reported.
+    pub fn exit_code(&self, ended: Result<i32, Halt>) -> i32 {
+        match ended {
+            Ok(code) => self.options.protocol.exit_code(code),
+            Err(Halt::Stopped) => exit::INTERRUPTED,
+            Err(Halt::Broken(message)) => {
+                self.reporter.error(message.into());
+                exit::ERROR
+            }
+        }
+    }
+
+    /// Where the target's output goes while it runs many inputs.
+    pub fn output(&self) -> Output {
+        match self.options.captures_output {
+            true => Output::Capture,
+            false => self.shown_output(),
+        }
+    }
+
+    /// Where it goes if the user is to see it.
+    pub fn shown_output(&self) -> Output {
+        Output::Inherit { hidden: self.options.protocol.close_fd_mask }
+    }
+
+    /// What an input means, if reports are to show that.
+    pub fn meaning(&self, input: &[u8]) -> Option<Meaning> {
+        let is_wanted = self.options.describes_inputs && !process::interrupted();
+        is_wanted.then(|| executor::meaning(input, self.options.limits()).ok()).flatten()
+    }
+
+    /// A failure with its frames named, as an event needs it.
+    pub fn named(&self, mut failure: Failure) -> Failure {
+        diagnosis::name_frames(&mut failure);
+        if self.options.describes_inputs {
+            let frames = |address| diagnosis::own_frames_at(address).map(frame_line).collect();
+            failure.output =
+                Report(&failure.sanitizer_report).readable_after(&failure.output, &frames);
+        }
+        failure
+    }
+
+    /// The same, and with the meaning of its input.
+    pub fn described(&self, mut failure: Failure) -> Failure {
+        failure.input.meaning = self.meaning(&failure.input.bytes);
+        self.named(failure)
+    }
+
+    /// Renaming a step disarms the stored failures that hold it, which must not go unsaid.
+    pub fn report_skipped(&self, file: &Path, input: &[u8], seen: &Observation) {
+        if let Some(steps @ 1..) = seen.program(input).map(|it| it.unknown_steps(input) as u64) {
+            self.send(Event::Skipped { file: file.into(), steps });
+        }
+    }
+}
+
+/// The failure that a file gave when it was run alone.
+pub fn of_file(failure: Failure, file: &Path) -> Failure {
+    Failure { file: Some(file.into()), confirmation: Confirmation::Reproduced, ..failure }
+}
+
+/// The exit code of a job that has done what it could.
+pub fn done() -> i32 {
+    if process::interrupted() {
+        exit::INTERRUPTED
+    } else {
+        exit::OK
+    }
+}
+
+/// Refuses a binary that was built without coverage.
+pub fn check_counters() -> Result<()> {
+    if counters::edge_count() == 0 {
+        return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
+            .to_owned());
+    }
+    Ok(())
+}
+
+fn frame_line(Frame { function, file, line, column }: Frame) -> String {
+    let (file, here) = (Path::new(&file), std::env::current_dir().unwrap_or_default());
+    let file = file.strip_prefix(here).unwrap_or(file).display();
+    let function = function.replace("_::__libfuzzer_sys_run", "fuzz_target!");
+    format!("{function} at {file}:{line}:{column}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_binary_without_counters_such_as_this_one_is_refused() {
+        assert!(super::check_counters().unwrap_err().contains("no coverage counters"));
+    }
+}

@@ -1,0 +1,146 @@
+//! All the jobs of a search, and what follows when a process of one ends.
+
+use super::job::{Exit, Job};
+use super::plan::Plan;
+use super::progress::Progress;
+use super::saving;
+use super::store::Store;
+use super::tally::Tally;
+use crate::base::Result;
+use crate::common::events::Status;
+use crate::common::failure::Failure;
+use crate::host::Figure;
+use crate::modes::context::Context;
+use crate::process::monitor::Ending;
+use crate::sys::platform::process;
+use std::time::Duration;
+
+/// An input that is interrupted after this long is worth keeping.
+const SLOW: Duration = Duration::from_secs(1);
+
+/// The jobs of one search, and what they have come to.
+pub struct Campaign<'a> {
+    context: &'a Context,
+    plan: &'a Plan,
+    jobs: Vec<Job<'a>>,
+    progress: Progress<'a>,
+    store: Store<'a>,
+    /// The failures that the search went on after.
+    pub tally: Tally,
+    /// The failure or the error that ends the search.
+    fatal: Option<Result<Failure>>,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn start(context: &'a Context, plan: &'a Plan) -> Result<Self> {
+        let (progress, mut jobs) = (Progress::new(context, plan), Vec::new());
+        for index in 0..context.options.parallel.jobs_in_a_search() {
+            let mut job = Job::new(context, plan, index)?;
+            job.start()?;
+            jobs.push(job);
+        }
+        let store = Store::new(context, &plan.exchange, &plan.stored);
+        Ok(Self { context, plan, jobs, progress, store, tally: Tally::default(), fatal: None })
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.jobs.iter().any(Job::is_at_work)
+    }
+
+    /// Does all that is due. It must be called every few milliseconds, and whenever a sleep ends.
+    pub fn tend(&mut self) {
+        self.plan.exchange.doorbell.reset();
+        for index in 0..self.jobs.len() {
+            if let Err(error) = self.tend_job(index) {
+                self.fatal.get_or_insert(Err(error));
+            }
+        }
+        if !self.is_at_work() {
+            return;
+        }
+        if self.fatal.is_some() {
+            self.jobs.iter_mut().for_each(Job::dismiss);
+        }
+        self.progress.tick(&self.jobs, &self.tally);
+        if self.progress.is_time_up() {
+            self.jobs.iter().for_each(Job::stop);
+        }
+        self.store.tick();
+    }
+
+    fn tend_job(&mut self, index: usize) -> Result<()> {
+        match self.jobs[index].tend() {
+            None => {}
+            Some(Exit::Primary(ending)) => {
+                let survived = self.take_in(index, ending, true);
+                if survived.is_none() || self.is_over() {
+                    self.jobs[index].stop();
+                }
+                self.jobs[index].resume(survived);
+            }
+            Some(Exit::Worker(ending)) => {
+                // A worker that died before it got anywhere would do so again.
+                let survived = self.take_in(index, ending, self.jobs[index].has_advanced());
+                if survived.is_some() && !self.is_over() {
+                    self.store.rescue(index);
+                    return self.jobs[index].start();
+                }
+                if !self.is_at_work() {
+                    self.progress.update(&self.jobs);
+                }
+                self.store.rescue(index);
+            }
+            Some(Exit::Threads) => {
+                self.store.rescue(index);
+                if index == 0 {
+                    let why =
+                        "The target starts threads, so its set-up runs again after every failure.";
+                    self.context.reporter.note(why);
+                }
+                self.jobs[index].start_without_set_up()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with how a process of a job ended. Gives its failure, if the search goes on after that.
+    fn take_in(
+        &mut self,
+        index: usize,
+        ending: Result<Ending>,
+        can_go_on: bool,
+    ) -> Option<Box<Failure>> {
+        let (job, parallel) = (&self.jobs[index], &self.context.options.parallel);
+        match ending {
+            // The other workers were cut short, which is no failure of theirs.
+            _ if self.fatal.is_some() => {}
+            Ok(Ending::Interrupted) if job.stalled() >= SLOW => {
+                saving::slow(self.context, job.stalled(), &job.last_input())
+            }
+            Ok(Ending::Finished | Ending::Interrupted) => {}
+            Ok(Ending::Failed(failure)) if can_go_on && parallel.survives(failure.kind()) => {
+                self.tally.count(&failure, job.was_repeating());
+                return Some(failure);
+            }
+            Ok(Ending::Failed(failure)) => self.fatal = Some(Ok(*failure)),
+            Err(error) => self.fatal = Some(Err(error)),
+        }
+        None
+    }
+
+    fn is_over(&self) -> bool {
+        self.progress.is_time_up() || process::interrupted()
+    }
+
+    /// Whether the target takes timelines, and no step of any was ever enabled.
+    pub fn was_idle(&self) -> bool {
+        let any = |figure| self.jobs.iter().any(|job| job.figure(figure) > 0);
+        any(Figure::IdleTimelines) && !any(Figure::BusyTimelines)
+    }
+
+    /// The last status, and the failure that ended the search, if one did.
+    pub fn finish(self) -> Result<(Status, Option<Failure>)> {
+        let status = Status { failures: self.tally.counts(), ..self.progress.status };
+        Ok((status, self.fatal.transpose()?))
+    }
+}

@@ -1,0 +1,86 @@
+//! What a search needs from files. The supervisor reads it first, so that a mistake is a plain error.
+
+use crate::base::hash::fingerprint;
+use crate::base::Result;
+use crate::common::events::Event;
+use crate::common::failure::Meaning;
+use crate::executor;
+use crate::host::{Capabilities, Exchange};
+use crate::input::dictionary_file;
+use crate::input::files::Listing;
+use crate::input::steps::format::HEADER;
+use crate::modes::context::Context;
+use crate::process::cannot_start;
+use crate::search::{Strategy, Task, Tuning};
+use std::time::SystemTime;
+
+/// What all jobs of a search start from.
+pub struct Plan {
+    pub seed: u64,
+    pub stored: Listing,
+    pub exchange: Exchange,
+    tuning: Tuning,
+    words: Vec<Vec<u8>>,
+    memory_limit: Option<u64>,
+}
+
+impl Plan {
+    pub fn new(context: &Context) -> Result<Self> {
+        let (options, mut words) = (&context.options, Vec::new());
+        for file in &options.dictionaries {
+            let of_file = dictionary_file::read(file)?;
+            if of_file.is_empty() {
+                context.reporter.warn(&format!("the dictionary {} has no words", file.display()));
+            }
+            words.extend(of_file);
+        }
+        let stored = match options.tuning.strategy {
+            Strategy::Guided => Listing::of(&options.paths),
+            Strategy::Classic => Listing::default(),
+        };
+        let sizes = stored.files.iter().map(|(size, _)| *size).collect();
+        context.send(Event::Planned { words: words.len() as u64, sizes });
+        if let Some(folder) = options.folder_for_finds() {
+            std::fs::read_dir(folder).map_err(|error| {
+                format!("cannot open {}: {error}\nCheck its permissions.", folder.display())
+            })?;
+        }
+        let random_seed =
+            || fingerprint(&(SystemTime::now(), std::process::id())) % u64::from(u32::MAX) + 1;
+        Ok(Self {
+            seed: options.seed.unwrap_or_else(random_seed),
+            stored,
+            tuning: Tuning { only_ascii: is_only_ascii(context)?, ..options.tuning },
+            words,
+            memory_limit: options.limits().memory,
+            exchange: Exchange::new(options.parallel.jobs_in_a_search()).map_err(cannot_start)?,
+        })
+    }
+
+    /// The task of one worker.
+    pub fn task(&self, seed: u64, runs: Option<u64>, is_first: bool) -> Task<'_> {
+        let Self { tuning, ref words, memory_limit, .. } = *self;
+        Task {
+            tuning,
+            target: Capabilities::of_binary(),
+            words,
+            memory_limit,
+            seed,
+            runs,
+            is_first,
+        }
+    }
+}
+
+/// A stored timeline that was made ASCII would lose its header, and no longer run.
+fn is_only_ascii(context: &Context) -> Result<bool> {
+    let options = &context.options;
+    if options.tuning.only_ascii
+        && Capabilities::of_binary().has_harness
+        && matches!(executor::meaning(HEADER, options.limits())?, Meaning::Steps { .. })
+    {
+        context.reporter.warn("ignoring -only_ascii, since this target's timelines are not text");
+        return Ok(false);
+    }
+    Ok(options.tuning.only_ascii)
+}

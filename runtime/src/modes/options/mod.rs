@@ -1,0 +1,292 @@
+//! The binary's command line: libFuzzer's flags, and ours in the same form.
+
+mod flag;
+mod parallel;
+mod protocol;
+
+pub use protocol::MARKS;
+
+use crate::base::Result;
+use crate::common::flags;
+use crate::input::{files, technique};
+use crate::process::limits::Limits;
+use crate::search::{Strategy, TNorm, Tuning};
+use crate::sys::platform::os_str;
+use crate::sys::slot::MAX_INPUT;
+use flag::Flag;
+use parallel::Parallel;
+use protocol::Protocol;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// What `-help=1` prints.
+pub const HELP: &str = include_str!("help.txt");
+
+/// How files are shared out among processes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grouping {
+    /// One process runs as many as it can.
+    Together,
+    /// Each has a fresh process.
+    Alone,
+}
+
+/// The job that a command line asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Help,
+    Fuzz,
+    Reproduce,
+    Minimize,
+    Replay(Grouping),
+    Decode,
+    Path,
+    /// With the descriptor of the subcommand's channel.
+    Oracle(i32),
+    Merge,
+    Cull,
+    Words,
+}
+
+/// A parsed command line. The subcommand's own flags are explained in [`flags`].
+#[derive(Debug, Default)]
+pub struct Options {
+    /// Corpus folders or input files.
+    pub paths: Vec<PathBuf>,
+    pub runs: Option<u64>,
+    pub total_time: Option<Duration>,
+    /// Stop after this long with no new edge.
+    pub plateau: Option<Duration>,
+    pub seed: Option<u64>,
+    pub dictionaries: Vec<PathBuf>,
+    pub tuning: Tuning,
+    pub parallel: Parallel,
+    pub protocol: Protocol,
+    pub artifact_prefix: OsString,
+    pub exact_artifact_path: Option<PathBuf>,
+    pub needs_artifact_folder: bool,
+    pub print_final_stats: bool,
+    pub captures_output: bool,
+    pub describes_inputs: bool,
+    pub status_interval: Option<Duration>,
+    pub shrink_time: Option<Duration>,
+    pub is_known_to_hang: bool,
+    pub warnings: Vec<String>,
+    saves_finds: bool,
+    limits: LimitFlags,
+    asked_mode: Option<Mode>,
+}
+
+/// The flags that decide whether an input fails.
+#[derive(Debug)]
+struct LimitFlags {
+    timeout: Option<Duration>,
+    rss_limit_mb: u32,
+    malloc_limit_mb: u32,
+    ignores_caught_panics: bool,
+    detects_leaks: bool,
+}
+
+impl Default for LimitFlags {
+    fn default() -> Self {
+        Self {
+            timeout: Some(Duration::from_secs(10)),
+            rss_limit_mb: 2048,
+            malloc_limit_mb: 0,
+            ignores_caught_panics: false,
+            detects_leaks: true,
+        }
+    }
+}
+
+impl Options {
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let mut options =
+            Self { needs_artifact_folder: true, saves_finds: true, ..Self::default() };
+        for argument in arguments {
+            match argument.as_encoded_bytes() {
+                b"-h" | b"--help" => options.asked_mode = Some(Mode::Help),
+                b"-ignore_remaining_args=1" => break,
+                [b'-', flag @ ..] => {
+                    let mut parts = flag.splitn(2, |&byte| byte == b'=');
+                    let name = String::from_utf8_lossy(parts.next().unwrap_or_default());
+                    options.set(&Flag {
+                        name: &name,
+                        value: os_str(parts.next().unwrap_or_default()),
+                    })?;
+                }
+                _ => options.paths.push(argument.into()),
+            }
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, flag: &Flag) -> Result<()> {
+        match flag.name {
+            "runs" => self.runs = flag.whole::<i64>()?.try_into().ok(),
+            "max_total_time" => self.total_time = flag.seconds()?,
+            "until_plateau" => self.plateau = flag.seconds()?,
+            "seed" => self.seed = Some(flag.whole()?).filter(|&seed| seed != 0),
+            "max_len" => {
+                let len = flag.parse(&format!("a length of up to {MAX_INPUT} bytes"), |&len| {
+                    len <= MAX_INPUT
+                })?;
+                self.tuning.max_len = Some(len).filter(|&len| len != 0);
+            }
+            "timeout" => self.limits.timeout = flag.seconds()?,
+            "rss_limit_mb" => self.limits.rss_limit_mb = flag.whole()?,
+            "malloc_limit_mb" => self.limits.malloc_limit_mb = flag.whole()?,
+            "ignore_caught_panics" => self.limits.ignores_caught_panics = flag.is_on()?,
+            "detect_leaks" => self.limits.detects_leaks = flag.is_on()?,
+            "dict" => self.dictionaries.push(flag.value.into()),
+            "artifact_prefix" => self.artifact_prefix = flag.value.into(),
+            "exact_artifact_path" => self.exact_artifact_path = Some(flag.value.into()),
+            "print_final_stats" => self.print_final_stats = flag.is_on()?,
+            "only_ascii" => self.tuning.only_ascii = flag.is_on()?,
+            "error_exitcode" => self.protocol.error_exitcode = Some(flag.exit_code()?),
+            "timeout_exitcode" => self.protocol.timeout_exitcode = Some(flag.exit_code()?),
+            "close_fd_mask" => self.protocol.close_fd_mask = flag.parse("0 to 3", |&it| it < 4)?,
+            "create_missing_dirs" => self.protocol.create_missing_dirs = flag.is_on()?,
+            "merge" | "set_cover_merge" => self.ask_for(Mode::Merge, flag)?,
+            "strategy" => {
+                self.tuning.strategy =
+                    flag.one_of(&[("guided", Strategy::Guided), ("classic", Strategy::Classic)])?
+            }
+            "t_norm" => {
+                self.tuning.t_norm = flag.one_of(&[
+                    ("min", TNorm::Min),
+                    ("product", TNorm::Product),
+                    ("lukasiewicz", TNorm::Lukasiewicz),
+                ])?;
+            }
+            "confidence" => {
+                self.tuning.confidence =
+                    flag.parse("a number above 0 and at most 1", |&d| d > 0.0 && d <= 1.0)?
+            }
+            "fork" => self.parallel.forks = flag.workers()?,
+            "jobs" => self.parallel.jobs = flag.whole()?,
+            "workers" => self.parallel.workers = flag.workers()?,
+            "ignore_crashes" => self.parallel.ignores_crashes = flag.is_on()?,
+            "ignore_timeouts" => self.parallel.ignores_timeouts = flag.is_on()?,
+            "ignore_ooms" => self.parallel.ignores_ooms = flag.is_on()?,
+            "reload" => self.parallel.reload = flag.seconds()?,
+            // These two are for the benchmark.
+            "freeze_after" => self.tuning.freeze_after = Some(flag.whole()?),
+            "without" => self.tuning.techniques.turn_off(flag.one_of(&technique::NAMES)?),
+            "help" => self.asked_mode = Some(Mode::Help),
+            "minimize_crash" => self.ask_for(Mode::Minimize, flag)?,
+            flags::REPLAY => {
+                let choices = [("together", Grouping::Together), ("alone", Grouping::Alone)];
+                self.asked_mode = Some(Mode::Replay(flag.one_of(&choices)?));
+            }
+            flags::DECODE => self.ask_for(Mode::Decode, flag)?,
+            flags::PATH => self.ask_for(Mode::Path, flag)?,
+            flags::ORACLE => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
+            flags::CULL => self.ask_for(Mode::Cull, flag)?,
+            flags::WORDS => self.ask_for(Mode::Words, flag)?,
+            flags::SAVES_FINDS => self.saves_finds = flag.is_on()?,
+            flags::NEEDS_ARTIFACT_FOLDER => self.needs_artifact_folder = flag.is_on()?,
+            flags::CAPTURES_OUTPUT => self.captures_output = flag.is_on()?,
+            flags::DESCRIBES_INPUTS => self.describes_inputs = flag.is_on()?,
+            flags::STATUS_INTERVAL => self.status_interval = flag.seconds()?,
+            flags::JOINS_JOBS => self.parallel.joins_jobs = flag.is_on()?,
+            flags::SHRINK_TIME => self.shrink_time = flag.seconds()?,
+            flags::HANGS => self.is_known_to_hang = flag.is_on()?,
+            name if protocol::is_needless(name) => {}
+            name => self
+                .warnings
+                .push(format!("ignoring the unknown flag -{name}; -help=1 lists the known ones")),
+        }
+        Ok(())
+    }
+
+    fn ask_for(&mut self, mode: Mode, flag: &Flag) -> Result<()> {
+        if flag.is_on()? {
+            self.asked_mode = Some(mode);
+        }
+        Ok(())
+    }
+
+    /// As under libFuzzer, folders are fuzzed and files are run.
+    pub fn mode(&self) -> Result<Mode> {
+        if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
+            return Err(format!(
+                "{} does not exist\nName an input file, or create it as a corpus folder.",
+                missing.display()
+            ));
+        }
+        match (self.asked_mode, self.paths.iter().filter(|path| path.is_dir()).count()) {
+            (Some(mode), _) => Ok(mode),
+            (None, folders) if folders == self.paths.len() => Ok(Mode::Fuzz),
+            (None, 0) => Ok(Mode::Reproduce),
+            _ => Err("both folders and files were named\nName corpus folders to fuzz, or files to run, but not both.".to_owned()),
+        }
+    }
+
+    /// The one file that a mode works on, and its bytes.
+    pub fn only_input(&self) -> Result<(&Path, Vec<u8>)> {
+        match &self.paths[..] {
+            [path] => Ok((path, files::read(path)?)),
+            paths => Err(format!("{} inputs were named\nName exactly one file.", paths.len())),
+        }
+    }
+
+    /// The folder that a search saves its finds in, if any.
+    pub fn folder_for_finds(&self) -> Option<&Path> {
+        self.paths.first().filter(|_| self.saves_finds).map(AsRef::as_ref)
+    }
+
+    /// What one input may use.
+    pub fn limits(&self) -> Limits {
+        let bytes = |megabytes: u32| (megabytes != 0).then_some(u64::from(megabytes) << 20);
+        let memory = bytes(self.limits.rss_limit_mb);
+        Limits {
+            time: self.limits.timeout,
+            memory,
+            allocation: bytes(self.limits.malloc_limit_mb).or(memory),
+            ignores_caught_panics: self.limits.ignores_caught_panics,
+            detects_leaks: self.limits.detects_leaks,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Options> {
+        Options::parse(line.split_whitespace().map(OsString::from))
+    }
+
+    #[test]
+    fn the_defaults_are_ten_seconds_and_two_gibibytes() {
+        let limits = parse("").unwrap().limits();
+        assert_eq!(limits.time, Some(Duration::from_secs(10)));
+        assert_eq!((limits.memory, limits.allocation), (Some(2 << 30), Some(2 << 30)));
+    }
+
+    #[test]
+    fn zero_and_minus_one_mean_no_limit_as_under_libfuzzer() {
+        let options =
+            parse("-runs=-1 -timeout=0 -rss_limit_mb=0 -max_len=0 -max_total_time=0").unwrap();
+        assert_eq!((options.runs, options.tuning.max_len, options.total_time), (None, None, None));
+        assert_eq!((options.limits().time, options.limits().allocation), (None, None));
+    }
+
+    #[test]
+    fn a_bad_value_is_an_error_and_an_unknown_flag_a_warning() {
+        for bad in [
+            "-runs=many",
+            "-confidence=0",
+            "-t_norm=max",
+            "-timeout=nan",
+            "-max_len=99999999999",
+            "-seed",
+        ] {
+            let name = bad.split('=').next().unwrap();
+            assert!(parse(bad).unwrap_err().starts_with(name), "{bad}");
+        }
+        assert!(parse("-frobnicate=1").unwrap().warnings[0].contains("-frobnicate"));
+    }
+}

@@ -1,0 +1,82 @@
+//! Holds one worker to the limits on time and memory, from outside.
+
+use super::limits::Limits;
+use super::TICK;
+use crate::common::failure::Detail;
+use crate::sys::platform::{process, Child};
+use crate::sys::slot::{Header, Phase};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// How long a worker gets to act on a request to end.
+const GRACE: Duration = Duration::from_millis(300);
+
+/// The supervisor's view of one worker, tick by tick.
+pub struct Watchdog {
+    limits: Limits,
+    last_tick: Instant,
+    runs: u64,
+    /// For how long the current run has lasted.
+    stalled: Duration,
+    /// The limit that the worker has passed.
+    pub breach: Option<Detail>,
+    /// The most memory that the worker was seen to hold.
+    pub peak_bytes: u64,
+    /// Set while the worker watches a fork of its own, which uses its slot.
+    pub is_delegated: bool,
+    /// Set to end the worker as an interrupt would.
+    pub is_dismissed: bool,
+    asked_to_end: Option<Instant>,
+}
+
+impl Watchdog {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            last_tick: Instant::now(),
+            runs: 0,
+            stalled: Duration::ZERO,
+            breach: None,
+            peak_bytes: 0,
+            is_delegated: false,
+            is_dismissed: false,
+            asked_to_end: None,
+        }
+    }
+
+    /// One tick: asks the worker to end if it must, and kills it if it then does not.
+    pub fn check(&mut self, header: &Header, worker: &Child, peak_bytes: u64) {
+        self.peak_bytes = peak_bytes;
+        if let Some(since) = self.asked_to_end {
+            // A worker that has a fork to end needs its own grace on top of the fork's.
+            if since.elapsed() > GRACE * (1 + u32::from(self.is_delegated)) {
+                worker.kill();
+            }
+            return;
+        }
+        self.breach = self.time_breach(header).or_else(|| self.limits.memory_breach(peak_bytes));
+        if self.breach.is_some() {
+            worker.halt();
+        } else if process::interrupted() || self.is_dismissed {
+            header.stop.store(true, Relaxed);
+            if self.is_delegated {
+                worker.interrupt();
+            }
+        } else {
+            return;
+        }
+        self.asked_to_end = Some(Instant::now());
+    }
+
+    fn time_breach(&mut self, header: &Header) -> Option<Detail> {
+        // A long gap between ticks means that we were suspended, most likely along with the worker.
+        let gap = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(10 * TICK);
+        let runs = header.runs.load(Relaxed);
+        let is_stalled = !self.is_delegated
+            && runs == self.runs
+            && matches!(header.phase(), Phase::Target | Phase::CustomMutator);
+        self.stalled = if is_stalled { self.stalled + gap } else { Duration::ZERO };
+        self.runs = runs;
+        self.limits.time.filter(|&limit| self.stalled >= limit).map(|limit| Detail::Time { limit })
+    }
+}

@@ -1,0 +1,71 @@
+//! The runs that find a checksum, and those that mend one.
+
+use super::evaluator::{Evaluator, Verdict};
+use super::state::State;
+use crate::base::sorted::sort_by;
+use crate::executor::{Halt, Observe};
+use crate::feedback::Worth;
+use crate::input::bytes::checksums::Suspect;
+use crate::sys::trace::Tracing;
+
+fn trace(evaluator: &mut Evaluator, input: &[u8]) -> Result<Verdict, Halt> {
+    evaluator.evaluate(input, Observe::traced(Tracing::Comparisons))
+}
+
+/// Runs an input until its checksums hold, or cannot be made to.
+pub fn mend(state: &mut State, input: &mut [u8]) -> Result<Verdict, Halt> {
+    let verdict = trace(&mut state.evaluator, input)?;
+    mend_after_run(state, input, verdict)
+}
+
+/// The same for an input whose comparisons were just traced. Gives the best verdict of its runs.
+pub fn mend_after_run(
+    state: &mut State,
+    input: &mut [u8],
+    mut verdict: Verdict,
+) -> Result<Verdict, Halt> {
+    let State { evaluator, checksums, .. } = state;
+    let mut best = verdict;
+    for round in 0..=checksums.most_in_an_input() {
+        if round > 0 {
+            verdict = trace(evaluator, input)?;
+        }
+        if verdict.worth > Worth::Nothing {
+            checksums.record_find(round > 0);
+            best = if verdict.worth >= best.worth { verdict } else { best };
+        }
+        if !checksums.mend_one(input, &evaluator.seen.trace) {
+            break;
+        }
+        evaluator.normalize(input);
+    }
+    Ok(best)
+}
+
+/// Looks in the last trace, that of `input`, for a checksum. It leaves that trace in place.
+pub fn discover(state: &mut State, input: &[u8]) -> Result<(), Halt> {
+    let State { evaluator, checksums, .. } = state;
+    let Some(suspect) = checksums.suspect(input, &evaluator.seen.trace) else { return Ok(()) };
+    checksums.settle(&suspect, is_checksum(evaluator, input, &suspect)?);
+    trace(evaluator, input).map(drop)
+}
+
+/// A checksum depends on many bytes, and a wrong one sends the target another way.
+fn is_checksum(evaluator: &mut Evaluator, input: &[u8], suspect: &Suspect) -> Result<bool, Halt> {
+    let path = evaluator.seen.trace.path;
+    evaluator.evaluate(&suspect.falsified(input), Observe::traced(Tracing::PathOnly))?;
+    if evaluator.seen.trace.path == path {
+        return Ok(false);
+    }
+    let mut sums = vec![suspect.sum];
+    for at in suspect.neighbours() {
+        let mut edited = input.to_vec();
+        edited.resize(edited.len().max(at + 1), 0);
+        edited[at] ^= 1;
+        trace(evaluator, &edited)?;
+        sums.extend(suspect.operands(&evaluator.seen.trace));
+    }
+    sort_by(&mut sums, Ord::cmp);
+    sums.dedup();
+    Ok(sums.len() > 4)
+}

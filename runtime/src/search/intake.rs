@@ -1,0 +1,179 @@
+//! How an input joins the corpus: as an import, or as a find that is trimmed and saved.
+
+use super::checksums;
+use super::evaluator::{Find, Origin};
+use super::form::Form;
+use super::stability::{self, Drift};
+use super::state::State;
+use crate::executor::{Halt, Observe};
+use crate::host::{Notice, Source};
+use crate::input::corpus::Entry;
+use crate::input::steps::format::HEADER;
+use crate::input::technique::Technique;
+use crate::input::{steps, trim};
+use crate::sys::counters::Hit;
+use crate::sys::trace::Tracing;
+use std::collections::VecDeque;
+
+/// The finds that are still to join.
+#[derive(Default)]
+pub struct Intake {
+    /// Minor finds. One joins after each turn, the shortest first.
+    backlog: VecDeque<Find>,
+    drift: Drift,
+}
+
+impl Intake {
+    /// Runs the stored inputs, and keeps those with news.
+    pub fn load(&mut self, state: &mut State) -> Result<(), Halt> {
+        adopt_all(state, Source::Stored, !state.task.is_first)?;
+        let evaluator = &mut state.evaluator;
+        evaluator.feedbacks.edges.forget_loading(evaluator.runs());
+        evaluator.host.tell(Notice::Loaded);
+        Ok(())
+    }
+
+    /// Runs what other processes have found, and keeps those with news. No find may be waiting.
+    pub fn import(&mut self, state: &mut State) -> Result<(), Halt> {
+        adopt_all(state, Source::Shared, true)
+    }
+
+    /// Keeps what the first inputs found, and makes sure that there is something to mutate.
+    pub fn keep_first_finds(&mut self, state: &mut State) -> Result<(), Halt> {
+        self.keep_finds(state)?;
+        match state.corpus.entries.last() {
+            Some(entry) => stability::check(&mut state.evaluator, &entry.input),
+            None => {
+                add(state, Find::default());
+                Ok(())
+            }
+        }
+    }
+
+    /// Keeps the major finds, those that trimming them turns up, and one of the backlog.
+    pub fn keep_finds(&mut self, state: &mut State) -> Result<(), Halt> {
+        if let Some(find) = self.backlog.pop_front() {
+            self.keep(state, find)?;
+        }
+        while let Some(find) = state.evaluator.finds.pop_front() {
+            if find.is_major() {
+                self.keep(state, find)?;
+            } else {
+                let at = self.backlog.partition_point(|it| it.input.len() <= find.input.len());
+                self.backlog.insert(at, find);
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves, as they are, the finds that the end of the search left waiting.
+    pub fn save_the_rest(&mut self, state: &mut State) {
+        for find in std::mem::take(&mut state.evaluator.finds).iter().chain(&self.backlog) {
+            state.evaluator.save(find);
+        }
+        state.publish();
+    }
+
+    fn keep(&mut self, state: &mut State, mut find: Find) -> Result<(), Halt> {
+        if state.task.tuning.freeze_after.is_some_and(|runs| state.evaluator.runs() > runs) {
+            state.evaluator.discard(&find);
+            return Ok(());
+        }
+        state.evaluator.origin = Origin::Search { ancestors: find.ancestors };
+        let is_worth_keeping = self.refine(state, &mut find);
+        // A search that is stopped halfway through trimming still saves the find.
+        match is_worth_keeping {
+            Ok(false) => state.evaluator.discard(&find),
+            _ => state.evaluator.save(&find),
+        }
+        if is_worth_keeping? {
+            add(state, find);
+        }
+        Ok(())
+    }
+
+    /// Trims a find and surveys it. Returns false if its news is no merit of its own.
+    fn refine(&mut self, state: &mut State, find: &mut Find) -> Result<bool, Halt> {
+        pin(state, find)?;
+        let knows_checksums = state.checksums.are_known();
+        let tracing = if knows_checksums { Tracing::Comparisons } else { Tracing::PathOnly };
+        let is_worth_keeping = stability::confirm(&mut state.evaluator, find, tracing)?;
+        // Trimming would take everything from an input whose new edges did not come again.
+        if find.news.counts.is_empty() && (!is_worth_keeping || !find.news.edges.is_empty()) {
+            return Ok(is_worth_keeping);
+        }
+        if self.drift.explains(&mut state.evaluator, &state.corpus, find)? {
+            return Ok(false);
+        }
+        // Only a custom mutator knows which bytes make a valid input.
+        if state.uses(Technique::Trimming) && !matches!(state.form, Form::Custom) {
+            trim(state, find)?;
+        }
+        Ok(true)
+    }
+}
+
+fn adopt_all(state: &mut State, source: Source, is_repeat: bool) -> Result<(), Halt> {
+    let (origin, max_len) = (state.evaluator.origin, state.hard_max_len());
+    state.evaluator.origin = Origin::Import { is_repeat };
+    while let Some(input) = state.evaluator.host.import(source, max_len)? {
+        state.evaluator.evaluate(&input, Observe::survey(Some(Tracing::PathOnly)))?;
+        if let Some(find) = state.evaluator.finds.pop_front() {
+            add(state, find);
+            state.publish();
+        }
+    }
+    state.evaluator.origin = origin;
+    Ok(())
+}
+
+/// Pins a timeline, so that it keeps its meaning when the target is edited.
+fn pin(state: &mut State, find: &mut Find) -> Result<(), Halt> {
+    let pinned = state.form.pinned(&mut state.evaluator, &find.input)?;
+    if let Some(pinned) = pinned.filter(|pinned| pinned.len() <= state.hard_max_len()) {
+        find.input = pinned;
+    }
+    Ok(())
+}
+
+/// Cuts what its news does not need from a find, which must be the last input surveyed.
+fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
+    let (len, is_major, seen) = (find.input.len(), find.is_major(), &state.evaluator.seen);
+    let is_sealed =
+        state.checksums.seal(&seen.trace) && state.rng.fraction() < state.checksums.worth();
+    let turn = state.scheduler.turn_len(seen.cost);
+    let budget = 8 + if is_major { turn * 3 / 2 } else { turn / 4 };
+    // A binary format's other rare edges stay too, at any count: they are hard to win back.
+    if is_major && !state.corpus.is_text() {
+        let rarity = &state.evaluator.feedbacks.rarity;
+        let rare = seen.all_hits.iter().filter(|hit| rarity.is_rare(hit.edge));
+        find.news.counts.extend(rare.map(|hit| Hit { class: u8::MAX, ..*hit }));
+    }
+    if !state.form.is_timeline() {
+        trim::trim(&mut find.input, budget, |candidate| {
+            if is_sealed {
+                checksums::mend(state, candidate)?;
+            }
+            state.evaluator.shows(candidate, &find.news)
+        })?;
+    } else if find.input.starts_with(HEADER) {
+        let is_as_good = &mut |candidate: &[u8]| state.evaluator.shows(candidate, &find.news);
+        find.input = steps::edits::trim(&find.input, budget, is_as_good)?;
+        pin(state, find)?;
+    }
+    if find.input.len() < len {
+        state.evaluator.evaluate(&find.input, Observe::survey(Some(Tracing::PathOnly)))?;
+    }
+    Ok(())
+}
+
+/// Adds a find, which must be the last input surveyed.
+fn add(state: &mut State, find: Find) {
+    let (is_major, seen) = (find.is_major(), &state.evaluator.seen);
+    let Find { input, ancestors, is_accepted, .. } = find;
+    let entry = Entry { input: input.into(), cost: seen.cost, ancestors, mutants: 0 };
+    let index = state.corpus.add(entry, is_major);
+    let hits = if is_accepted { &seen.all_hits[..] } else { &[] };
+    state.scheduler.add(&state.corpus, index, hits, is_major);
+    state.evaluator.feedbacks.admit(seen);
+}

@@ -1,0 +1,124 @@
+//! Makes mutants of a parent, in the way that the form of the inputs calls for.
+
+use super::form::Form;
+use super::parent::Parent;
+use super::state::State;
+use super::Task;
+use crate::base::rng::Rng;
+use crate::executor::Halt;
+use crate::host::CustomMutation;
+use crate::input::bytes::{ByteMutator, Draft};
+use crate::input::steps::StepMutator;
+
+/// How much a mutant may outgrow its parent, beyond half again. Long inputs are slow, and most of
+/// their mutations are wasted.
+const GROWTH: usize = 32;
+/// One mutant in this many may be of any allowed length.
+const LONG_MUTANTS: usize = 256;
+
+/// The mutators for each form.
+pub struct Mutator {
+    bytes: ByteMutator,
+    steps: StepMutator,
+}
+
+impl Mutator {
+    pub fn new(task: &Task) -> Self {
+        Self { bytes: ByteMutator::new(task.tuning.techniques), steps: StepMutator::default() }
+    }
+
+    /// Makes a mutant by a stack of changes.
+    #[inline]
+    pub fn mutate(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+    ) -> Result<(), Halt> {
+        self.make(state, parent, mutant, false)
+    }
+
+    /// Makes a mutant by one change.
+    pub fn mutate_gently(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+    ) -> Result<(), Halt> {
+        self.make(state, parent, mutant, true)
+    }
+
+    /// Credits the choices behind the last mutant with a find.
+    pub fn reward(&mut self, is_major: bool) {
+        self.bytes.reward(if is_major { 1.0 } else { 0.1 });
+    }
+
+    #[inline]
+    fn make(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+        is_gentle: bool,
+    ) -> Result<(), Halt> {
+        mutant.clone_from(&parent.input);
+        if state.form.is_timeline() {
+            let count = if is_gentle { 1 } else { 1 + state.rng.skewed(4) };
+            let (max_len, elements) = (state.hard_max_len(), &Default::default());
+            let draft = Draft { elements, is_text: false, ..draft(state, parent, mutant, max_len) };
+            self.steps.mutate(&mut { draft }, &mut self.bytes, count);
+            return Ok(());
+        }
+        let is_crossover = state.task.target.has_crossover && state.rng.one_in(8);
+        if is_crossover || matches!(state.form, Form::Custom) {
+            return self.make_by_target(state, parent, mutant, is_crossover);
+        }
+        let usual_len = (mutant.len() * 3 / 2 + GROWTH).min(state.max_len());
+        let max_len = if state.rng.one_in(LONG_MUTANTS) { state.max_len() } else { usual_len };
+        let draft = &mut draft(state, parent, mutant, max_len);
+        if is_gentle {
+            self.bytes.mutate_once(draft);
+        } else {
+            self.bytes.mutate(draft);
+        }
+        Ok(())
+    }
+
+    /// Uses the target's `fuzz_crossover!` or `fuzz_mutator!`, and lends it our own mutator.
+    fn make_by_target(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+        is_crossover: bool,
+    ) -> Result<(), Halt> {
+        let max_len = state.max_len();
+        let State { evaluator, rng, corpus, .. } = state;
+        let (seed, other, rounds) =
+            (rng.next() as u32, corpus.donor(rng), 1 + rng.skewed(3) as u32);
+        let parents = is_crossover.then_some([&parent.input[..], other.unwrap_or_default()]);
+        // The search must go the same way however often the target calls ours.
+        let rng = &mut Rng::new(rng.next());
+        let dictionary = &evaluator.feedbacks.comparisons.dictionary;
+        let Parent { trace, elements, .. } = parent;
+        let ours = &mut |input: &mut Vec<u8>, max_len| {
+            let is_text = false;
+            let draft = Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text };
+            self.bytes.mutate_once(&mut { draft });
+        };
+        evaluator.host.mutate(&CustomMutation { parents, rounds, seed, max_len }, mutant, ours)
+    }
+}
+
+#[inline(always)]
+fn draft<'a>(
+    state: &'a mut State,
+    parent: &'a Parent,
+    input: &'a mut Vec<u8>,
+    max_len: usize,
+) -> Draft<'a> {
+    let State { evaluator, rng, corpus, .. } = state;
+    let dictionary = &evaluator.feedbacks.comparisons.dictionary;
+    let Parent { trace, elements, is_text, .. } = parent;
+    Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text: *is_text }
+}

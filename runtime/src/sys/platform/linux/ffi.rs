@@ -1,0 +1,141 @@
+//! Declarations from glibc and libgcc. Those that differ between architectures are in the
+//! architecture's file.
+
+pub use crate::sys::platform::x86_64::{Context, O_TMPFILE, PAGE};
+pub use std::ffi::{c_char, c_int, c_void};
+
+pub const SIGINT: c_int = 2;
+pub const SIGILL: c_int = 4;
+pub const SIGTRAP: c_int = 5;
+pub const SIGABRT: c_int = 6;
+pub const SIGBUS: c_int = 7;
+pub const SIGFPE: c_int = 8;
+pub const SIGKILL: c_int = 9;
+pub const SIGSEGV: c_int = 11;
+pub const SIGPIPE: c_int = 13;
+pub const SIGALRM: c_int = 14;
+pub const SIGTERM: c_int = 15;
+pub const SIGCHLD: c_int = 17;
+pub const SIGIO: c_int = 29;
+
+pub const SIG_DFL: usize = 0;
+pub const SIG_IGN: usize = 1;
+pub const SIG_SETMASK: c_int = 2;
+pub const SA_SIGINFO: c_int = 4;
+pub const SA_ONSTACK: c_int = 0x0800_0000;
+pub const SS_DISABLE: c_int = 2;
+pub const WNOHANG: c_int = 1;
+pub const PR_SET_PDEATHSIG: c_int = 1;
+pub const RLIMIT_STACK: c_int = 3;
+pub const RLIMIT_CORE: c_int = 4;
+
+pub const PROT_READ_WRITE: c_int = 3;
+pub const MAP_SHARED: c_int = 1;
+pub const MAP_PRIVATE: c_int = 2;
+pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MAP_NORESERVE: c_int = 0x4000;
+
+pub const O_APPEND: c_int = 0o2000;
+pub const O_NONBLOCK: c_int = 0o4000;
+pub const O_ASYNC: c_int = 0o20000;
+pub const AT_FDCWD: c_int = -100;
+pub const AT_SYMLINK_FOLLOW: c_int = 0x400;
+pub const F_SETFD: c_int = 2;
+pub const F_SETFL: c_int = 4;
+pub const F_SETOWN: c_int = 8;
+pub const FD_CLOEXEC: c_int = 1;
+
+#[repr(C)]
+#[derive(Default)]
+pub struct SigSet([u64; 16]);
+
+impl SigSet {
+    pub fn of(signals: &[c_int]) -> Self {
+        let mut set = Self::default();
+        for signal in signals {
+            set.0[0] |= 1 << (signal - 1);
+        }
+        set
+    }
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct SigAction {
+    pub handler: usize,
+    pub mask: SigSet,
+    pub flags: c_int,
+    pub restorer: usize,
+}
+
+/// The start of `siginfo_t`, as it is for faults.
+#[repr(C)]
+pub struct SigInfo {
+    _number: c_int,
+    _errno: c_int,
+    pub code: c_int,
+    pub address: usize,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct SignalStack {
+    pub base: usize,
+    pub flags: c_int,
+    pub size: usize,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct ResourceUsage {
+    _times: [i64; 4],
+    pub peak_kib: i64,
+    _rest: [i64; 13],
+}
+
+#[repr(C)]
+pub struct TimeSpec {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+pub type UnwindStep = extern "C" fn(*mut c_void, *mut c_void) -> c_int;
+
+extern "C" {
+    pub fn fork() -> c_int;
+    pub fn getpid() -> c_int;
+    pub fn getppid() -> c_int;
+    pub fn kill(pid: c_int, signal: c_int) -> c_int;
+    pub fn wait4(pid: c_int, status: *mut c_int, flags: c_int, usage: *mut ResourceUsage) -> c_int;
+    pub fn prctl(option: c_int, ...) -> c_int;
+    pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
+    pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
+    pub fn _exit(status: c_int) -> !;
+    pub fn atexit(callback: extern "C" fn()) -> c_int;
+    pub fn pause() -> c_int;
+    pub fn gettid() -> c_int;
+
+    pub fn signal(signal: c_int, handler: usize) -> usize;
+    pub fn sigaction(signal: c_int, new: *const SigAction, old: *mut SigAction) -> c_int;
+    pub fn sigprocmask(how: c_int, new: *const SigSet, old: *mut SigSet) -> c_int;
+    pub fn sigtimedwait(set: *const SigSet, info: *mut c_void, wait: *const TimeSpec) -> c_int;
+    pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
+
+    pub fn mmap(at: usize, len: usize, prot: c_int, flags: c_int, fd: c_int, offset: i64) -> isize;
+    pub fn munmap(at: usize, len: usize) -> c_int;
+
+    pub fn memfd_create(name: *const c_char, flags: u32) -> c_int;
+    pub fn dup2(from: c_int, to: c_int) -> c_int;
+    pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
+    pub fn fflush(stream: *mut c_void) -> c_int;
+    pub fn linkat(
+        from_folder: c_int,
+        from: *const c_char,
+        to_folder: c_int,
+        to: *const c_char,
+        flags: c_int,
+    ) -> c_int;
+
+    pub fn _Unwind_Backtrace(step: UnwindStep, state: *mut c_void) -> c_int;
+    pub fn _Unwind_GetIPInfo(frame: *mut c_void, is_exact: *mut c_int) -> usize;
+}

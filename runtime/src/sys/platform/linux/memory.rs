@@ -1,0 +1,47 @@
+//! Memory that is apart from the heap.
+
+use super::ffi::*;
+use std::io;
+
+/// Zeroed memory that costs nothing until it is touched.
+pub struct Mapping {
+    address: usize,
+    len: usize,
+}
+
+impl Mapping {
+    /// Memory that this process's later forks share.
+    pub fn shared(len: usize) -> io::Result<Self> {
+        Self::new(len, MAP_SHARED)
+    }
+
+    pub(super) fn private(len: usize) -> io::Result<Self> {
+        Self::new(len, MAP_PRIVATE)
+    }
+
+    fn new(len: usize, sharing: c_int) -> io::Result<Self> {
+        let flags = sharing | MAP_ANONYMOUS | MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping touches no existing memory.
+        match unsafe { mmap(0, len, PROT_READ_WRITE, flags, -1, 0) } {
+            -1 => Err(io::Error::last_os_error()),
+            address => Ok(Self { address: address as usize, len }),
+        }
+    }
+
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    /// Its address, which then holds for as long as the process lives.
+    pub fn leak(self) -> usize {
+        std::mem::ManuallyDrop::new(self).address
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: whoever uses the address holds this value.
+        unsafe { munmap(self.address, self.len) };
+    }
+}

@@ -1,0 +1,202 @@
+//! x86-64: layouts, assembly and vectors.
+
+use std::arch::x86_64::*;
+use std::ffi::c_int;
+
+pub const PAGE: usize = 4096;
+pub const O_TMPFILE: c_int = 0o20200000;
+
+/// The start of `ucontext_t`.
+#[repr(C)]
+pub struct Context {
+    _before: [usize; 20],
+    pub stack_pointer: usize,
+}
+
+/// The function of this name and type, if the binary has one. Stable Rust has no weak linkage,
+/// but the assembler does.
+macro_rules! optional_function {
+    ($name:literal as $type:ty) => {{
+        let function: Option<$type>;
+        // SAFETY: the table entry is null or the function's address, and the caller states the
+        // type that the function's interface documents.
+        unsafe {
+            let address: usize;
+            std::arch::asm!(
+                concat!(".weak ", $name),
+                concat!("mov {}, qword ptr [rip + ", $name, "@GOTPCREL]"),
+                out(reg) address,
+                options(pure, readonly, nostack, preserves_flags),
+            );
+            function = std::mem::transmute::<usize, Option<$type>>(address);
+        }
+        function
+    }};
+}
+pub(crate) use optional_function;
+
+/// The register of the argument that follows so many others.
+macro_rules! argument_after {
+    (1) => {
+        "rsi"
+    };
+    (2) => {
+        "rdx"
+    };
+    (3) => {
+        "rcx"
+    };
+}
+pub(crate) use argument_after;
+
+/// Defines a C function of so many arguments that passes them on to `$then`, with its return address
+/// as one more. With a condition, which is an `AtomicBool`, it otherwise returns or goes on to
+/// another C function.
+macro_rules! hook {
+    ($name:ident($count:tt) => $then:expr) => {
+        $crate::sys::platform::hook!(@define $name, $count, $then, "");
+    };
+    ($name:ident($count:tt) => $then:expr, if $is_on:ident) => {
+        $crate::sys::platform::hook!(@gated $name, $count, $then, $is_on, "ret");
+    };
+    ($name:ident($count:tt) => $then:expr, if $is_on:ident, else $other:ident) => {
+        $crate::sys::platform::hook!(
+            @gated $name, $count, $then, $is_on,
+            concat!("jmp qword ptr [rip + ", stringify!($other), "@GOTPCREL]")
+        );
+    };
+    (@gated $name:ident, $count:tt, $then:expr, $is_on:ident, $otherwise:expr) => {
+        $crate::sys::platform::hook!(
+            @define $name, $count, $then,
+            concat!("cmp byte ptr [rip + {1}], 0\njne 2f\n", $otherwise, "\n2:"), $is_on
+        );
+    };
+    (@define $name:ident, $count:tt, $then:expr, $first:expr $(, $is_on:ident)?) => {
+        #[unsafe(naked)]
+        #[no_mangle]
+        extern "C" fn $name() {
+            std::arch::naked_asm!(
+                $first,
+                concat!("mov ", $crate::sys::platform::argument_after!($count), ", [rsp]"),
+                "jmp {0}",
+                sym $then,
+                $(sym $is_on,)?
+            )
+        }
+    };
+}
+pub(crate) use hook;
+
+const VECTOR: usize = 32;
+
+/// Scans the counters many at a time. Only a processor that can has one.
+#[derive(Clone, Copy)]
+pub struct VectorScan(());
+
+impl VectorScan {
+    /// `None` if this processor cannot, or if there are too few counters.
+    pub fn for_counters(len: usize) -> Option<Self> {
+        (len >= VECTOR && is_x86_feature_detected!("avx2")).then_some(Self(()))
+    }
+
+    /// Zeroes the counters, and lists in order each index and class that `known[index]` lacks. A
+    /// count's class is the larger of the entries in `classes` for its low and its high four bits.
+    ///
+    /// Requires `known` and the counters to have the length that this was made for.
+    #[inline]
+    pub unsafe fn drain(
+        self,
+        counters: *mut u8,
+        known: &[u8],
+        classes: &[[u8; 16]; 2],
+        list: &mut impl FnMut(usize, u8),
+    ) {
+        // SAFETY: the processor has AVX2, and each call gets at least one block.
+        unsafe {
+            match known.len() / VECTOR {
+                4.. => drain_blocks::<4>(counters, known, classes, list),
+                _ => drain_blocks::<1>(counters, known, classes, list),
+            }
+        }
+    }
+}
+
+/// Requires at least `N` vectors of counters, and `known` of the same length.
+#[target_feature(enable = "avx2")]
+unsafe fn drain_blocks<const N: usize>(
+    counters: *mut u8,
+    known: &[u8],
+    classes: &[[u8; 16]; 2],
+    list: &mut impl FnMut(usize, u8),
+) {
+    let last = known.len() - N * VECTOR;
+    // The first and last blocks overlap the aligned ones between them. That is harmless, since
+    // what was drained is zero.
+    let mut at = counters.align_offset(VECTOR);
+    // SAFETY: a table is half a vector, and every block starts at or before `last`.
+    unsafe {
+        let table = |half: usize| _mm_loadu_si128(classes[half].as_ptr().cast());
+        let classes =
+            [_mm256_broadcastsi128_si256(table(0)), _mm256_broadcastsi128_si256(table(1))];
+        drain_block::<N>(counters, known.as_ptr(), 0, classes, list);
+        while at < last {
+            drain_block::<N>(counters, known.as_ptr(), at, classes, list);
+            at += N * VECTOR;
+        }
+        drain_block::<N>(counters, known.as_ptr(), last, classes, list);
+    }
+}
+
+/// Requires `N` vectors at offset `at` of both `counters` and `known`.
+#[target_feature(enable = "avx2")]
+#[inline]
+unsafe fn drain_block<const N: usize>(
+    counters: *mut u8,
+    known: *const u8,
+    at: usize,
+    [of_low, of_high]: [__m256i; 2],
+    list: &mut impl FnMut(usize, u8),
+) {
+    // SAFETY: all offsets are within the block that the caller vouches for.
+    unsafe {
+        let zero = _mm256_setzero_si256();
+        let (mut counts, mut any) = ([zero; N], zero);
+        for (index, count) in counts.iter_mut().enumerate() {
+            *count = _mm256_loadu_si256(counters.add(at + index * VECTOR).cast());
+            any = _mm256_or_si256(any, *count);
+        }
+        if _mm256_testz_si256(any, any) == 1 {
+            return;
+        }
+        let half = _mm256_set1_epi8(15);
+        let mut any = zero;
+        for (index, count) in counts.iter_mut().enumerate() {
+            let low = _mm256_shuffle_epi8(of_low, _mm256_and_si256(*count, half));
+            let high =
+                _mm256_shuffle_epi8(of_high, _mm256_and_si256(_mm256_srli_epi16(*count, 4), half));
+            let known = _mm256_loadu_si256(known.add(at + index * VECTOR).cast());
+            *count = _mm256_andnot_si256(known, _mm256_max_epu8(low, high));
+            any = _mm256_or_si256(any, *count);
+            _mm256_storeu_si256(counters.add(at + index * VECTOR).cast(), zero);
+        }
+        if _mm256_testz_si256(any, any) == 0 {
+            for (index, classes) in counts.into_iter().enumerate() {
+                list_lanes(classes, at + index * VECTOR, list);
+            }
+        }
+    }
+}
+
+#[target_feature(enable = "avx2")]
+#[cold]
+fn list_lanes(classes: __m256i, first: usize, list: &mut impl FnMut(usize, u8)) {
+    let mut lanes =
+        !_mm256_movemask_epi8(_mm256_cmpeq_epi8(classes, _mm256_setzero_si256())) as u32;
+    // SAFETY: a vector is 32 plain bytes.
+    let classes: [u8; VECTOR] = unsafe { std::mem::transmute(classes) };
+    while lanes != 0 {
+        let lane = lanes.trailing_zeros() as usize;
+        list(first + lane, classes[lane]);
+        lanes &= lanes - 1;
+    }
+}

@@ -1,1 +1,0 @@
-../../harness/src/format.rs
