@@ -3,7 +3,7 @@
 use crate::builder::Builder;
 use crate::engine::Engine;
 use crate::results::{Ratios, Results, Series};
-use crate::suite::{Selection, Suite, Target};
+use crate::suite::{Selection, Suite, SuiteTarget};
 use crate::table::{self, Table};
 use crate::trial::Trial;
 use crate::{lanes, seconds};
@@ -113,7 +113,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     Ok(())
 }
 
-fn ours<'a>(results: &'a Results, target: &Target) -> &'a Series {
+fn ours<'a>(results: &'a Results, target: &SuiteTarget) -> &'a Series {
     results.get(target, Engine::Fuzzpath).expect("every variant ran on every target")
 }
 
@@ -159,7 +159,7 @@ fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
     }
 }
 
-fn print_costs(targets: &[Target], variants: &[Variant], outcomes: &[Results]) {
+fn print_costs(targets: &[SuiteTarget], variants: &[Variant], outcomes: &[Results]) {
     let mut table = Table::new([
         "over the default",
         "edges",

@@ -5,7 +5,7 @@
 
 use crate::engine::Engine;
 use crate::files;
-use crate::suite::{Project, Suite, Target};
+use crate::suite::{Project, Suite, SuiteTarget};
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use tempfile::TempDir;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Tools {
     /// Where builds are cached and trials run [default: target/bench in the repository]
     #[arg(long, global = true, value_name = "DIR")]
@@ -30,13 +30,18 @@ pub struct Tools {
     libafl: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Builder {
     pub work: PathBuf,
     tools: Tools,
     tool: OnceLock<PathBuf>,
+    rustflags: Vec<String>,
+    /// Keep the binaries of another tool, and all output under other flags, apart from the usual.
+    tool_suffix: String,
+    flags_suffix: String,
 }
 
-pub type Binaries = BTreeMap<Target, PathBuf>;
+pub type Binaries = BTreeMap<SuiteTarget, PathBuf>;
 
 impl Builder {
     pub fn new(tools: Tools) -> Result<Self> {
@@ -44,8 +49,19 @@ impl Builder {
         let work = path::absolute(tools.work.as_ref().unwrap_or(&default))?;
         fs::create_dir_all(work.join("runs"))
             .with_context(|| format!("creating {}", work.display()))?;
-        let tool = OnceLock::new();
-        Ok(Self { work, tools, tool })
+        let (tool, rustflags, tool_suffix, flags_suffix) = Default::default();
+        Ok(Self { work, tools, tool, rustflags, tool_suffix, flags_suffix })
+    }
+
+    /// One that builds with another cargo-fuzzpath, from the same copies and dependencies.
+    pub fn with_tool(&self, name: &str, tool: &Path) -> Self {
+        let tools = Tools { tool: Some(tool.into()), ..self.tools.clone() };
+        Self { tools, tool_suffix: format!("-{name}"), ..self.clone() }
+    }
+
+    /// One that builds with these flags for the compiler.
+    pub fn with_rustflags(&self, name: &str, flags: &[String]) -> Self {
+        Self { rustflags: flags.into(), flags_suffix: format!("-{name}"), ..self.clone() }
     }
 
     pub fn has_libafl(&self) -> bool {
@@ -59,7 +75,7 @@ impl Builder {
 
     /// Where cargo builds for an engine.
     pub fn target_dir(&self, engine: Engine) -> PathBuf {
-        self.work.join("build").join(engine.key())
+        self.work.join("build").join(engine.key().to_owned() + &self.flags_suffix)
     }
 
     /// A new folder that is deleted when dropped.
@@ -79,6 +95,9 @@ impl Builder {
             Command::new(program)
         };
         command.arg(name);
+        if !self.rustflags.is_empty() {
+            command.env("CARGO_ENCODED_RUSTFLAGS", self.rustflags.join("\x1f"));
+        }
         Ok(command)
     }
 
@@ -101,7 +120,7 @@ impl Builder {
         Ok(self.tool.get_or_init(|| tool))
     }
 
-    pub fn binaries(&self, engine: Engine, targets: &[Target]) -> Result<Binaries> {
+    pub fn binaries(&self, engine: Engine, targets: &[SuiteTarget]) -> Result<Binaries> {
         let mut binaries = Binaries::new();
         for suite in Suite::ALL {
             let members = targets.iter().filter(|target| target.suite == suite);
@@ -112,7 +131,7 @@ impl Builder {
     }
 
     /// The binaries that score those of `targets` that race for edges.
-    pub fn judges(&self, targets: &[Target]) -> Result<Binaries> {
+    pub fn judges(&self, targets: &[SuiteTarget]) -> Result<Binaries> {
         let mut judged = targets.to_vec();
         judged.retain(|target| target.suite.counts_edges());
         self.binaries(Engine::Libfuzzer, &judged)
@@ -126,7 +145,8 @@ impl Builder {
         let copy = self.copy_of(&project.name);
         let sources = mirror(project, &copy)?;
         // Suites share a build folder and may share a target's name, so binaries move out.
-        let shelf = self.work.join("bin").join(engine.key()).join(&project.name);
+        let owner = [engine.key(), &self.flags_suffix, &self.tool_suffix].concat();
+        let shelf = self.work.join("bin").join(owner).join(&project.name);
         fs::create_dir_all(&shelf)?;
 
         let stamp = self.stamp(engine, &sources)?;

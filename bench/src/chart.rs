@@ -3,7 +3,7 @@
 use crate::engine::Engine;
 use crate::results::Results;
 use crate::stats::Spread;
-use crate::suite::{Suite, Target};
+use crate::suite::{Suite, SuiteTarget};
 use crate::table;
 
 const COLUMNS: usize = 4;
@@ -29,7 +29,7 @@ fn style(engine: Engine) -> (&'static str, f64, &'static str) {
 /// `None` when no edges were counted.
 pub fn draw(results: &Results) -> Option<String> {
     let suites = Suite::ALL.into_iter().filter(|suite| suite.counts_edges());
-    let targets: Vec<&Target> = suites.flat_map(|suite| results.targets(suite)).collect();
+    let targets: Vec<&SuiteTarget> = suites.flat_map(|suite| results.targets(suite)).collect();
     let width = CELL_WIDTH * COLUMNS as f64;
     let height = HEADER + CELL_HEIGHT * targets.len().div_ceil(COLUMNS) as f64;
     let mut svg = vec![
@@ -55,7 +55,7 @@ pub fn draw(results: &Results) -> Option<String> {
     (!targets.is_empty()).then(|| svg.join("\n"))
 }
 
-fn panel(results: &Results, target: &Target) -> Option<Vec<String>> {
+fn panel(results: &Results, target: &SuiteTarget) -> Option<Vec<String>> {
     let curves: Vec<_> = results.on(target).map(|(e, series)| (e, series.curve())).collect();
     let points = || curves.iter().flat_map(|(_, curve)| curve);
     let times = Spread::of(points().map(|(time, _)| *time))?;

@@ -4,7 +4,7 @@ use crate::builder::Builder;
 use crate::engine::{last_number, Engine};
 use crate::process::Group;
 use crate::stats::Spread;
-use crate::suite::{self, Suite, Target};
+use crate::suite::{self, Suite, SuiteTarget};
 use crate::table::{self, Table};
 use crate::{files, trial};
 use anyhow::{ensure, Context, Result};
@@ -52,7 +52,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 fn measure(
     args: &Args,
     builder: &Builder,
-    target: &Target,
+    target: &SuiteTarget,
     our_binary: &Path,
     peer_binary: &Path,
 ) -> Result<Vec<String>> {

@@ -22,6 +22,7 @@ mod stats;
 mod suite;
 mod table;
 mod trial;
+mod versus;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -71,6 +72,8 @@ enum Command {
     ///
     /// The target takes about 20 µs a run. Each search has the whole machine in turn.
     Campaign(campaign::Args),
+    /// Measure this checkout beside another cargo-fuzzpath, such as the last release
+    Versus(versus::Args),
     /// Compare the three t-norms under the classic strategy
     TNorms,
     /// Check the estimated runs to the next edge against a search with a frozen corpus
@@ -99,6 +102,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Cmin(args) => cmin::run(&args, &builder()?),
         Command::Stateful(args) => stateful::run(&args, &builder()?),
         Command::Campaign(args) => campaign::run(&args, &builder()?),
+        Command::Versus(args) => versus::run(&args, builder()?),
         Command::TNorms => counted::t_norms(&builder()?),
         Command::Forecast => counted::forecast(&builder()?),
         Command::Cold(args) => cold::run(&args, &builder()?),

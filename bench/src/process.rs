@@ -56,6 +56,15 @@ pub fn pin(core: usize) -> Result<()> {
     }
 }
 
+/// Does `work` on a thread that is confined to the last core, as the processes that it starts are.
+pub fn on_one_core<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let core = *cores()?.last().context("there is no core")?;
+    thread::scope(|scope| {
+        let worker = scope.spawn(|| pin(core).and_then(|()| work()));
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 fn check(code: libc::c_int) -> io::Result<()> {
     match code {
         -1 => Err(io::Error::last_os_error()),

@@ -3,7 +3,7 @@
 use crate::engine::Engine;
 use crate::results::{Ratios, Results, Series};
 use crate::stats::Spread;
-use crate::suite::{Suite, Target};
+use crate::suite::{Suite, SuiteTarget};
 use crate::table::{self, Table};
 use crate::{chart, files};
 use anyhow::Result;
@@ -42,11 +42,11 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn all<'a>(results: &'a Results, targets: &'a [&Target]) -> impl Iterator<Item = &'a Series> {
+fn all<'a>(results: &'a Results, targets: &'a [&SuiteTarget]) -> impl Iterator<Item = &'a Series> {
     targets.iter().flat_map(|target| results.on(target)).map(|(_, series)| series)
 }
 
-fn print_edges(results: &Results, targets: &[&Target]) {
+fn print_edges(results: &Results, targets: &[&SuiteTarget]) {
     let end = all(results, targets).map(Series::limit).fold(0.0, f64::max);
     let times = [end / 10.0, end];
     let mut columns: Vec<(Engine, f64)> = Vec::new();
@@ -86,7 +86,7 @@ fn print_edges(results: &Results, targets: &[&Target]) {
     notes.iter().for_each(|note| println!("{note}"));
 }
 
-fn print_times(results: &Results, targets: &[&Target]) {
+fn print_times(results: &Results, targets: &[&SuiteTarget]) {
     let engines = results.engines(targets);
     let mut header = vec!["seconds to failure".to_string()];
     header.extend(engines.iter().map(Engine::to_string));

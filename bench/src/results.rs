@@ -2,7 +2,7 @@
 
 use crate::engine::Engine;
 use crate::stats::{geometric_mean, Spread};
-use crate::suite::{Suite, Target};
+use crate::suite::{Suite, SuiteTarget};
 use crate::{files, table};
 use anyhow::{ensure, Context, Result};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ pub struct Record {
     pub version: u32,
     pub engine: Engine,
     #[serde(flatten)]
-    pub target: Target,
+    pub target: SuiteTarget,
     pub build: String,
     pub seed: u32,
     pub limit: f64,
@@ -142,7 +142,7 @@ impl Series {
 }
 
 #[derive(Default)]
-pub struct Results(BTreeMap<(Target, Engine), Series>);
+pub struct Results(BTreeMap<(SuiteTarget, Engine), Series>);
 
 impl Results {
     pub fn load(path: &Path) -> Result<Self> {
@@ -165,39 +165,39 @@ impl Results {
         records.push(new);
     }
 
-    pub fn get(&self, target: &Target, engine: Engine) -> Option<&Series> {
+    pub fn get(&self, target: &SuiteTarget, engine: Engine) -> Option<&Series> {
         self.0.get(&(target.clone(), engine))
     }
 
-    pub fn targets(&self, suite: Suite) -> Vec<&Target> {
-        let mut targets: Vec<&Target> = self.0.keys().map(|(target, _)| target).collect();
+    pub fn targets(&self, suite: Suite) -> Vec<&SuiteTarget> {
+        let mut targets: Vec<&SuiteTarget> = self.0.keys().map(|(target, _)| target).collect();
         targets.retain(|target| target.suite == suite);
         targets.dedup();
         targets
     }
 
     /// Every engine's trials on a target, fuzzpath's first.
-    pub fn on<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = (Engine, &'a Series)> {
+    pub fn on<'a>(&'a self, target: &'a SuiteTarget) -> impl Iterator<Item = (Engine, &'a Series)> {
         Engine::ALL.into_iter().filter_map(|engine| Some((engine, self.get(target, engine)?)))
     }
 
-    pub fn engines(&self, targets: &[&Target]) -> Vec<Engine> {
+    pub fn engines(&self, targets: &[&SuiteTarget]) -> Vec<Engine> {
         let ran = |engine: &Engine| targets.iter().any(|t| self.get(t, *engine).is_some());
         Engine::ALL.into_iter().filter(ran).collect()
     }
 
-    fn peers<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Series> {
+    fn peers<'a>(&'a self, target: &'a SuiteTarget) -> impl Iterator<Item = &'a Series> {
         let peers = self.on(target).filter(|(engine, _)| *engine != Engine::Fuzzpath);
         peers.map(|(_, series)| series)
     }
 
     /// The highest of the peers' median edges at the end of their trials.
-    pub fn best_peer_edges(&self, target: &Target) -> Option<f64> {
+    pub fn best_peer_edges(&self, target: &SuiteTarget) -> Option<f64> {
         let medians = self.peers(target).filter_map(|series| Some(series.final_edges()?.median));
         medians.reduce(f64::max)
     }
 
-    pub fn best_peer_time(&self, target: &Target) -> Option<f64> {
+    pub fn best_peer_time(&self, target: &SuiteTarget) -> Option<f64> {
         self.peers(target).map(Series::time_score).reduce(f64::min)
     }
 }
@@ -208,7 +208,7 @@ pub struct Ratios(Vec<(String, f64)>);
 
 impl Ratios {
     /// Notes the ratio if both sides were measured, and returns its cell.
-    pub fn add(&mut self, target: &Target, over: Option<f64>, under: Option<f64>) -> String {
+    pub fn add(&mut self, target: &SuiteTarget, over: Option<f64>, under: Option<f64>) -> String {
         let ratio = over.zip(under).map(|(over, under)| over / under);
         self.0.extend(ratio.map(|ratio| (target.name.clone(), ratio)));
         table::or_blank(ratio.map(table::ratio))
@@ -228,8 +228,8 @@ impl Ratios {
 mod tests {
     use super::*;
 
-    fn target() -> Target {
-        Target { suite: Suite::Faults, name: "flac".into() }
+    fn target() -> SuiteTarget {
+        SuiteTarget { suite: Suite::Faults, name: "flac".into() }
     }
 
     /// Trials as (build, seed, seconds to failure), with a limit of 20 s.

@@ -68,33 +68,33 @@ impl Project {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Target {
+pub struct SuiteTarget {
     pub suite: Suite,
     #[serde(rename = "target")]
     pub name: String,
 }
 
-impl Target {
+impl SuiteTarget {
     fn answers_to(&self, name: &str) -> bool {
         name == self.name || name == self.to_string()
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for SuiteTarget {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}", self.suite, self.name)
     }
 }
 
 /// The targets of `suites` that answer to one of `names`, or all when there are no names.
-pub fn select(suites: &[Suite], names: &[String]) -> Result<Vec<Target>> {
+pub fn select(suites: &[Suite], names: &[String]) -> Result<Vec<SuiteTarget>> {
     let mut targets = Vec::new();
     for suite in Suite::ALL.into_iter().filter(|s| suites.contains(s)) {
         let names = suite.project().target_names()?.into_iter();
-        targets.extend(names.filter(|n| n != EMPTY).map(|name| Target { suite, name }));
+        targets.extend(names.filter(|n| n != EMPTY).map(|name| SuiteTarget { suite, name }));
     }
     for name in names {
-        let known = || targets.iter().map(Target::to_string).collect::<Vec<_>>();
+        let known = || targets.iter().map(SuiteTarget::to_string).collect::<Vec<_>>();
         ensure!(
             targets.iter().any(|target| target.answers_to(name)),
             "no target `{name}` among {}",
@@ -125,7 +125,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn targets(&self) -> Result<Vec<Target>> {
+    pub fn targets(&self) -> Result<Vec<SuiteTarget>> {
         select(&self.suites, &self.targets)
     }
 

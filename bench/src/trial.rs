@@ -4,7 +4,7 @@ use crate::builder::Builder;
 use crate::engine::Engine;
 use crate::process::{self, Group};
 use crate::results::{Failure, Record, Snapshot, VERSION};
-use crate::suite::Target;
+use crate::suite::SuiteTarget;
 use crate::{files, judge};
 use anyhow::{bail, ensure, Context, Result};
 use std::fs;
@@ -19,7 +19,7 @@ pub const GRACE: f64 = 2.0;
 
 pub struct Trial<'a> {
     pub engine: Engine,
-    pub target: &'a Target,
+    pub target: &'a SuiteTarget,
     pub binary: &'a Path,
     /// Tells this binary from other builds of the same target.
     pub build: &'a str,

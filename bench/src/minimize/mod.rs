@@ -1,8 +1,10 @@
 //! Measures `tmin` beside `cargo fuzz tmin`.
 
 mod simplest;
-mod starts;
+pub mod starts;
 mod subject;
+
+pub use subject::Subject;
 
 use crate::builder::Builder;
 use crate::engine::Engine;
@@ -10,7 +12,7 @@ use crate::stats::Spread;
 use crate::table::{count, or_blank, significant, Table};
 use anyhow::Result;
 use starts::Dice;
-use subject::{Shrunk, Subject};
+use subject::Shrunk;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {

@@ -9,7 +9,7 @@ mod speed;
 use crate::builder::Builder;
 use crate::engine::Engine;
 use crate::seconds;
-use crate::suite::{self, Suite, Target};
+use crate::suite::{self, Suite, SuiteTarget};
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -52,7 +52,7 @@ pub struct Args {
 
 impl Args {
     /// The targets asked for, or else those of reach named in `default`, or else all of reach.
-    fn targets(&self, default: &[String]) -> Result<Vec<Target>> {
+    fn targets(&self, default: &[String]) -> Result<Vec<SuiteTarget>> {
         if self.targets.is_empty() {
             suite::select(&[Suite::Reach], default)
         } else {

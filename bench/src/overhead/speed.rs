@@ -3,13 +3,13 @@
 use super::Args;
 use crate::builder::Builder;
 use crate::stats::Spread;
-use crate::suite::{Suite, Target, EMPTY};
+use crate::suite::{Suite, SuiteTarget, EMPTY};
 use crate::table::{self, Table};
 use crate::trial::Trial;
 use anyhow::{Context, Result};
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
-    let target = Target { suite: Suite::Added, name: EMPTY.into() };
+    let target = SuiteTarget { suite: Suite::Added, name: EMPTY.into() };
     let mut cases = Vec::new();
     for &engine in &args.engines {
         cases.push((engine, builder.build(engine, &target.suite.project(), &[EMPTY])?.remove(0)));
