@@ -111,80 +111,99 @@ impl VectorScan {
         classes: &[[u8; 16]; 2],
         list: &mut impl FnMut(usize, u8),
     ) {
-        // SAFETY: the processor has AVX2, and each call gets at least one block.
-        unsafe {
-            match known.len() / VECTOR {
-                4.. => drain_blocks::<4>(counters, known, classes, list),
-                _ => drain_blocks::<1>(counters, known, classes, list),
-            }
-        }
+        // SAFETY: the processor has AVX2, and there is at least one vector.
+        unsafe { drain_all(counters, known, classes, list) }
     }
 }
 
-/// Requires at least `N` vectors of counters, and `known` of the same length.
+/// From offset 32 - n it masks a vector's first n lanes, and from 64 - n the others.
+const MASKS: [[u8; VECTOR]; 3] = [[0xff; VECTOR], [0; VECTOR], [0xff; VECTOR]];
+
+/// Requires at least a vector of counters, and `known` of the same length.
 #[target_feature(enable = "avx2")]
-unsafe fn drain_blocks<const N: usize>(
+unsafe fn drain_all(
     counters: *mut u8,
     known: &[u8],
     classes: &[[u8; 16]; 2],
     list: &mut impl FnMut(usize, u8),
 ) {
-    let last = known.len() - N * VECTOR;
-    // The first and last blocks overlap the aligned ones between them. That is harmless, since
-    // what was drained is zero.
-    let mut at = counters.align_offset(VECTOR);
-    // SAFETY: a table is half a vector, and every block starts at or before `last`.
+    const BLOCK: usize = 4;
+    // Aligned vectors lie between these. The lanes on either side are the ends of two others, which
+    // are read first and zeroed last: a load that overlaps a recent store has to wait for it.
+    let start = VECTOR - counters as usize % VECTOR;
+    let (end, last) = (known.len() - (known.len() - start) % VECTOR, known.len() - VECTOR);
+    // SAFETY: a table is half a vector, and all other loads and stores are of a vector in bounds.
     unsafe {
+        let load = |from: *const u8, at: usize| _mm256_loadu_si256(from.add(at).cast());
+        let zero = |at: usize| _mm256_storeu_si256(counters.add(at).cast(), _mm256_setzero_si256());
         let table = |half: usize| _mm_loadu_si128(classes[half].as_ptr().cast());
         let classes =
             [_mm256_broadcastsi128_si256(table(0)), _mm256_broadcastsi128_si256(table(1))];
-        drain_block::<N>(counters, known.as_ptr(), 0, classes, list);
-        while at < last {
-            drain_block::<N>(counters, known.as_ptr(), at, classes, list);
-            at += N * VECTOR;
+        let masks = MASKS.as_flattened().as_ptr();
+        let head = _mm256_and_si256(load(counters, 0), load(masks, VECTOR - start));
+        let tail = _mm256_and_si256(load(counters, last), load(masks, 2 * VECTOR - (end - last)));
+
+        list_unknown([head], known, 0, classes, list);
+        let mut at = start;
+        while at + BLOCK * VECTOR <= end {
+            let vector = |index: usize| load(counters, at + index * VECTOR);
+            let block: [_; BLOCK] = [vector(0), vector(1), vector(2), vector(3)];
+            if list_unknown(block, known, at, classes, list) {
+                for index in 0..BLOCK {
+                    zero(at + index * VECTOR);
+                }
+            }
+            at += BLOCK * VECTOR;
         }
-        drain_block::<N>(counters, known.as_ptr(), last, classes, list);
+        while at < end {
+            if list_unknown([load(counters, at)], known, at, classes, list) {
+                zero(at);
+            }
+            at += VECTOR;
+        }
+        list_unknown([tail], known, last, classes, list);
+        zero(0);
+        zero(last);
     }
 }
 
-/// Requires `N` vectors at offset `at` of both `counters` and `known`.
+/// Lists the unknown classes among the counts from offset `at`. Returns false if all are zero.
+///
+/// Requires `known` to have `N` vectors at that offset.
 #[target_feature(enable = "avx2")]
 #[inline]
-unsafe fn drain_block<const N: usize>(
-    counters: *mut u8,
-    known: *const u8,
+unsafe fn list_unknown<const N: usize>(
+    mut counts: [__m256i; N],
+    known: &[u8],
     at: usize,
     [of_low, of_high]: [__m256i; 2],
     list: &mut impl FnMut(usize, u8),
-) {
-    // SAFETY: all offsets are within the block that the caller vouches for.
-    unsafe {
-        let zero = _mm256_setzero_si256();
-        let (mut counts, mut any) = ([zero; N], zero);
-        for (index, count) in counts.iter_mut().enumerate() {
-            *count = _mm256_loadu_si256(counters.add(at + index * VECTOR).cast());
-            any = _mm256_or_si256(any, *count);
+) -> bool {
+    let is_zero = |vectors: &[__m256i; N]| {
+        let mut any = vectors[0];
+        for &vector in &vectors[1..] {
+            any = _mm256_or_si256(any, vector);
         }
-        if _mm256_testz_si256(any, any) == 1 {
-            return;
-        }
-        let half = _mm256_set1_epi8(15);
-        let mut any = zero;
-        for (index, count) in counts.iter_mut().enumerate() {
-            let low = _mm256_shuffle_epi8(of_low, _mm256_and_si256(*count, half));
-            let high =
-                _mm256_shuffle_epi8(of_high, _mm256_and_si256(_mm256_srli_epi16(*count, 4), half));
-            let known = _mm256_loadu_si256(known.add(at + index * VECTOR).cast());
-            *count = _mm256_andnot_si256(known, _mm256_max_epu8(low, high));
-            any = _mm256_or_si256(any, *count);
-            _mm256_storeu_si256(counters.add(at + index * VECTOR).cast(), zero);
-        }
-        if _mm256_testz_si256(any, any) == 0 {
-            for (index, classes) in counts.into_iter().enumerate() {
-                list_lanes(classes, at + index * VECTOR, list);
-            }
+        _mm256_testz_si256(any, any) == 1
+    };
+    if is_zero(&counts) {
+        return false;
+    }
+    let half = _mm256_set1_epi8(15);
+    for (index, count) in counts.iter_mut().enumerate() {
+        let low = _mm256_shuffle_epi8(of_low, _mm256_and_si256(*count, half));
+        let high =
+            _mm256_shuffle_epi8(of_high, _mm256_and_si256(_mm256_srli_epi16(*count, 4), half));
+        // SAFETY: as the caller promises.
+        let known = unsafe { _mm256_loadu_si256(known.as_ptr().add(at + index * VECTOR).cast()) };
+        *count = _mm256_andnot_si256(known, _mm256_max_epu8(low, high));
+    }
+    if !is_zero(&counts) {
+        for (index, classes) in counts.into_iter().enumerate() {
+            list_lanes(classes, at + index * VECTOR, list);
         }
     }
+    true
 }
 
 #[target_feature(enable = "avx2")]
