@@ -46,13 +46,13 @@ impl<'a> InProcess<'a> {
     }
 
     /// Like [`Executor::run`], whatever the budget. Returns whether the input was accepted.
-    #[inline]
+    #[inline(always)]
     pub fn execute(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> bool {
         let is_bare = observe.trace.is_none() && observe.steps.is_none() && !observe.is_repeat;
         let is_accepted =
             if is_bare { self.target.run(input) } else { self.call_observed(input, observe, seen) };
         let has = |hit: &Hit| self.counters.class(hit.edge) & hit.class != 0;
-        seen.has_wanted = observe.wanted.iter().all(has);
+        seen.has_wanted = observe.wanted.is_empty() || observe.wanted.iter().all(has);
         let known = if is_accepted { observe.known.if_accepted } else { observe.known.if_rejected };
         match known {
             _ if observe.all_hits => self.list_all_hits(known, seen),
@@ -107,7 +107,7 @@ impl<'a> InProcess<'a> {
 }
 
 impl Executor for InProcess<'_> {
-    #[inline]
+    #[inline(always)]
     fn run(
         &mut self,
         input: &[u8],

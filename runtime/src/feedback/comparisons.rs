@@ -19,7 +19,7 @@ impl Feedback for Comparisons {
     }
 
     #[inline(always)]
-    fn judge(&mut self, run: &Run) {
+    fn judge(&mut self, run: &Run, (): &mut ()) {
         if matches!(run.purpose, Purpose::Parent | Purpose::Path) && self.is_learning {
             self.dictionary.learn(&run.seen.trace, run.input);
         }

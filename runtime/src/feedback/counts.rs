@@ -34,11 +34,10 @@ impl Counts {
     }
 
     #[cold]
-    fn take_in(&mut self, hits: &[Hit], is_accepted: bool) -> Vec<Hit> {
+    fn take_in(&mut self, hits: &[Hit], is_accepted: bool) {
         let known = if is_accepted { &mut self.of_accepted } else { &mut self.of_rejected };
         hits.iter().for_each(|hit| known[hit.edge as usize] |= hit.class);
         self.features += if is_accepted { hits.len() } else { 0 };
-        hits.to_vec()
     }
 }
 
@@ -55,11 +54,12 @@ impl Feedback for Counts {
     }
 
     #[inline(always)]
-    fn judge(&mut self, run: &Run) -> Vec<Hit> {
-        if run.seen.new_hits.is_empty() {
-            return Vec::new();
+    fn judge(&mut self, run: &Run, hits: &mut Vec<Hit>) {
+        hits.clear();
+        if !run.seen.new_hits.is_empty() {
+            hits.clone_from(&run.seen.new_hits);
+            self.take_in(hits, run.outcome.is_accepted());
         }
-        self.take_in(&run.seen.new_hits, run.outcome.is_accepted())
     }
 
     #[inline(always)]

@@ -25,17 +25,16 @@ impl Edges {
         self.forecast.forget_loading(runs);
     }
 
+    /// Leaves in `edges` those that are new.
     #[cold]
-    fn take_in(&mut self, run: &Run) -> Vec<u32> {
-        let is_taken = &mut self.is_taken[usize::from(run.outcome.is_accepted())];
-        let mut edges: Vec<u32> = run.seen.new_hits.iter().map(|hit| hit.edge).collect();
+    fn take_in(&mut self, edges: &mut Vec<u32>, is_accepted: bool, run: u64) {
+        let is_taken = &mut self.is_taken[usize::from(is_accepted)];
         edges.retain(|&edge| !std::mem::replace(&mut is_taken[edge as usize], true));
-        if run.outcome.is_accepted() && !edges.is_empty() {
+        if is_accepted && !edges.is_empty() {
             self.reached += edges.len();
             self.finds += 1;
-            self.forecast.record(run.number);
+            self.forecast.record(run);
         }
-        edges
     }
 }
 
@@ -48,11 +47,12 @@ impl Feedback for Edges {
     }
 
     #[inline(always)]
-    fn judge(&mut self, run: &Run) -> Vec<u32> {
-        if run.seen.new_hits.is_empty() {
-            return Vec::new();
+    fn judge(&mut self, run: &Run, edges: &mut Vec<u32>) {
+        edges.clear();
+        if !run.seen.new_hits.is_empty() {
+            edges.extend(run.seen.new_hits.iter().map(|hit| hit.edge));
+            self.take_in(edges, run.outcome.is_accepted(), run.number);
         }
-        self.take_in(run)
     }
 
     #[inline(always)]

@@ -21,8 +21,9 @@ pub trait Feedback {
 
     fn new(setup: &Setup) -> Self;
 
-    /// Learns from a run, and says what is new in it.
-    fn judge(&mut self, run: &Run) -> Self::News;
+    /// Learns from a run, and sets `news` to what is new in it. That is written in place, since
+    /// this is called millions of times a second.
+    fn judge(&mut self, run: &Run, news: &mut Self::News);
 
     /// What an input deserves for such news.
     fn worth(_news: &Self::News) -> Worth {
@@ -104,8 +105,8 @@ macro_rules! feedbacks {
             }
 
             #[inline(always)]
-            pub fn judge(&mut self, run: &Run) -> News {
-                News { $($name: self.$name.judge(run),)* }
+            pub fn judge(&mut self, run: &Run, news: &mut News) {
+                $(self.$name.judge(run, &mut news.$name);)*
             }
 
             pub fn admit(&mut self, seen: &Observation) {

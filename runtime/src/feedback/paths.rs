@@ -43,8 +43,10 @@ impl Feedback for Paths {
     }
 
     #[inline(always)]
-    fn judge(&mut self, run: &Run) -> bool {
-        run.purpose == Purpose::Path && run.outcome.is_accepted() && self.see(run.seen.trace.path)
+    fn judge(&mut self, run: &Run, is_new: &mut bool) {
+        *is_new = run.purpose == Purpose::Path
+            && run.outcome.is_accepted()
+            && self.see(run.seen.trace.path);
     }
 
     fn admit(&mut self, seen: &Observation) {

@@ -47,7 +47,7 @@ impl Feedback for Rarity {
     }
 
     #[inline(always)]
-    fn judge(&mut self, run: &Run) {
+    fn judge(&mut self, run: &Run, (): &mut ()) {
         if run.purpose == Purpose::Sample {
             self.sample(&run.seen.all_hits);
         }

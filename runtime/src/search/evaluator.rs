@@ -51,6 +51,8 @@ pub struct Evaluator<'a> {
     pub seen: Observation,
     pub origin: Origin,
     pub finds: VecDeque<Find>,
+    /// That of the last run, until a find takes it.
+    news: News,
     /// Under `-only_ascii`, the last input as the target got it.
     ascii: Option<Vec<u8>>,
     runs: u64,
@@ -66,6 +68,7 @@ impl<'a> Evaluator<'a> {
             seen: Observation::default(),
             origin: Origin::Search { ancestors: 0 },
             finds: VecDeque::new(),
+            news: News::default(),
             ascii: task.tuning.only_ascii.then(Vec::new),
             runs: 0,
             saved: 0,
@@ -97,11 +100,12 @@ impl<'a> Evaluator<'a> {
     pub fn judge(&mut self, input: &[u8], purpose: Purpose, outcome: Outcome) -> Verdict {
         let input = self.ascii.as_deref().unwrap_or(input);
         let run = Run { input, purpose, outcome: &outcome, seen: &self.seen, number: self.runs };
-        let news = self.feedbacks.judge(&run);
+        self.feedbacks.judge(&run, &mut self.news);
         let is_accepted = outcome.is_accepted();
-        let verdict = Verdict { is_accepted, worth: news.worth(), is_new_path: news.paths };
+        let verdict =
+            Verdict { is_accepted, worth: self.news.worth(), is_new_path: self.news.paths };
         if verdict.worth > Worth::Nothing {
-            self.add_find(input.to_vec(), news, is_accepted);
+            self.add_find(input.to_vec(), is_accepted);
         }
         verdict
     }
@@ -127,12 +131,13 @@ impl<'a> Evaluator<'a> {
     }
 
     #[cold]
-    fn add_find(&mut self, input: Vec<u8>, news: News, is_accepted: bool) {
+    fn add_find(&mut self, input: Vec<u8>, is_accepted: bool) {
         let (tag, ancestors) = match self.origin {
             Origin::Search { ancestors } => (digest(&input), ancestors),
             Origin::Import { .. } => (0, 0),
         };
-        let find = Find { input, news, is_accepted, ancestors, tag };
+        let find =
+            Find { input, news: std::mem::take(&mut self.news), is_accepted, ancestors, tag };
         if is_accepted && find.is_major() {
             if matches!(self.origin, Origin::Search { .. }) {
                 self.host.tell(Notice::Waiting { tag, input: &find.input });

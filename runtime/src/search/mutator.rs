@@ -28,7 +28,7 @@ impl Mutator {
     }
 
     /// Makes a mutant by a stack of changes.
-    #[inline]
+    #[inline(always)]
     pub fn mutate(
         &mut self,
         state: &mut State,
@@ -53,7 +53,7 @@ impl Mutator {
         self.bytes.reward(if is_major { 1.0 } else { 0.1 });
     }
 
-    #[inline]
+    #[inline(always)]
     fn make(
         &mut self,
         state: &mut State,
@@ -63,10 +63,7 @@ impl Mutator {
     ) -> Result<(), Halt> {
         mutant.clone_from(&parent.input);
         if state.form.is_timeline() {
-            let count = if is_gentle { 1 } else { 1 + state.rng.skewed(4) };
-            let (max_len, elements) = (state.hard_max_len(), &Default::default());
-            let draft = Draft { elements, is_text: false, ..draft(state, parent, mutant, max_len) };
-            self.steps.mutate(&mut { draft }, &mut self.bytes, count);
+            self.change_steps(state, parent, mutant, is_gentle);
             return Ok(());
         }
         let is_crossover = state.task.target.has_crossover && state.rng.one_in(8);
@@ -84,7 +81,22 @@ impl Mutator {
         Ok(())
     }
 
+    #[inline(never)]
+    fn change_steps(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+        is_gentle: bool,
+    ) {
+        let count = if is_gentle { 1 } else { 1 + state.rng.skewed(4) };
+        let (max_len, elements) = (state.hard_max_len(), &Default::default());
+        let mut draft = Draft { elements, is_text: false, ..draft(state, parent, mutant, max_len) };
+        self.steps.mutate(&mut draft, &mut self.bytes, count);
+    }
+
     /// Uses the target's `fuzz_crossover!` or `fuzz_mutator!`, and lends it our own mutator.
+    #[inline(never)]
     fn make_by_target(
         &mut self,
         state: &mut State,
@@ -103,8 +115,9 @@ impl Mutator {
         let Parent { trace, elements, .. } = parent;
         let ours = &mut |input: &mut Vec<u8>, max_len| {
             let is_text = false;
-            let draft = Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text };
-            self.bytes.mutate_once(&mut { draft });
+            let mut draft =
+                Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text };
+            self.bytes.mutate_once(&mut draft);
         };
         evaluator.host.mutate(&CustomMutation { parents, rounds, seed, max_len }, mutant, ours)
     }

@@ -69,7 +69,7 @@ impl Counters {
     }
 
     /// Zeroes the counters, and lists in `news` each hit whose class is not among `known[edge]`.
-    #[inline]
+    #[inline(always)]
     pub fn drain(&mut self, known: &[u8], news: &mut Vec<Hit>) {
         assert_eq!(known.len(), self.len);
         news.clear();

@@ -2,7 +2,7 @@
 
 use super::platform::{optional_function, seed_hash_maps};
 use super::sanitizer::{self, Fenced, LeakWatch};
-use super::slot::{Phase, Slot};
+use super::slot::{Header, Phase, Slot};
 use super::{allocation, death};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int};
@@ -108,43 +108,63 @@ impl<'a> LiveTarget<'a> {
     }
 
     /// Runs one input. Returns false if the target rejected it, and not at all if it failed.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, input: &[u8]) -> bool {
         self.run_between(input, || {}, || {})
     }
 
     /// Like [`Self::run`], with nothing but the target between `before` and `after`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_between(
         &mut self,
         input: &[u8],
         before: impl FnOnce(),
         after: impl FnOnce(),
     ) -> bool {
-        let slot = self.slot;
-        let shared = slot.store_input(input);
-        let own = self.is_sanitized.then(|| self.prepare_sanitized_run(input));
+        let shared = self.slot.store_input(input);
+        if self.is_sanitized {
+            return self.call_sanitized(input, before, after);
+        }
+        // SAFETY: the slot holds a copy of the input.
+        unsafe { self.call(shared, input.len(), before, after) }
+    }
+
+    /// Requires `len` readable bytes at `data`.
+    #[inline(always)]
+    unsafe fn call(
+        &self,
+        data: *const u8,
+        len: usize,
+        before: impl FnOnce(),
+        after: impl FnOnce(),
+    ) -> bool {
+        let slot: &Header = self.slot;
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
         slot.enter(Phase::Target);
         before();
-        // SAFETY: either pointer is to a live copy of the input.
-        let code = unsafe {
-            LLVMFuzzerTestOneInput(own.as_ref().map_or(shared, Fenced::start), input.len())
-        };
+        // SAFETY: as the caller promises.
+        let code = unsafe { LLVMFuzzerTestOneInput(data, len) };
         after();
         slot.enter(Phase::Engine);
-        if let (Some(_), Some(leaks)) = (&own, &mut self.leaks) {
-            leaks.after_run();
+        if code == -1 {
+            slot.rejected.store(slot.rejected.load(Relaxed) + 1, Relaxed);
         }
-        slot.rejected.store(slot.rejected.load(Relaxed) + u64::from(code == -1), Relaxed);
         code != -1
     }
 
     #[cold]
-    fn prepare_sanitized_run(&self, input: &[u8]) -> Fenced {
+    fn call_sanitized(
+        &mut self,
+        input: &[u8],
+        before: impl FnOnce(),
+        after: impl FnOnce(),
+    ) -> bool {
         let own = Fenced::new(input);
         self.leaks.iter().for_each(LeakWatch::before_run);
-        own
+        // SAFETY: `own` is a copy of the input.
+        let is_accepted = unsafe { self.call(own.start(), input.len(), before, after) };
+        self.leaks.iter_mut().for_each(LeakWatch::after_run);
+        is_accepted
     }
 
     /// Applies the target's `fuzz_mutator!`, which may call back into `ours`.
