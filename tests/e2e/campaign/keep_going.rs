@@ -82,7 +82,7 @@ fn frequent_failures_neither_stall_the_search_nor_repeat_a_set_up_nor_change_wit
 
 #[test]
 fn a_search_without_failures_is_the_same_as_a_plain_one() {
-    // The second search outlasts a tape, and the time for which it is ready to go on at once.
+    // The second search outlasts a recording, and the time for which it is ready to go on at once.
     let [plain, ready] = ["", "--keep-going"].map(|option| {
         let project = project();
         project.run(&format!("run meadow --seed 1 --runs 1300000 --max-len 16 {option}")).exits(0);

@@ -30,7 +30,7 @@ pub struct Point {
     level: f64,
 }
 
-/// The findings of the trials so far.
+/// The results of the trials so far.
 pub struct Curve {
     /// Ascending.
     pub points: Vec<Point>,
