@@ -92,3 +92,13 @@ fn durations_and_sizes_are_taken_as_people_write_them() {
         project.run(&format!("run checked_bytes --runs 1 --time {time} --max-len {size}")).exits(0);
     }
 }
+
+#[test]
+fn a_large_input_counts_no_more_than_twice_towards_the_memory_limit() {
+    let project = checked("");
+    fs::create_dir(project.path("large")).unwrap();
+    hollow(&project, "large/input", 60 << 20);
+    project.run("run checked_bytes large/input --memory-limit 150MiB").exits(0);
+    project.run("run checked_bytes large --runs 1 --max-len 64 --memory-limit 50MiB").exits(0);
+    project.run("cmin checked_bytes large --memory-limit 150MiB").exits(0);
+}

@@ -99,7 +99,7 @@ fn a_search_ends_at_its_time_limit_or_on_a_plateau() {
 fn our_own_parsers_survive_fuzzing() {
     let project = Sandbox::of("tests/fixtures/own");
     for source in [
-        "runtime/src/input/dictionary_file.rs",
+        "runtime/src/modes/dictionary_file.rs",
         "runtime/src/process/sanitizer_report.rs",
         "runtime/harness/src/format.rs",
         "cargo-fuzzpath/src/base/units.rs",

@@ -159,7 +159,7 @@ fn every_top_level_module_is_a_layer_that_uses_only_those_below() {
 #[test]
 fn the_search_and_the_minimizer_know_nothing_of_processes_or_files() {
     let outside = ["crate::process", "crate::sys::platform", "crate::sys::recording", "std::fs"];
-    let below = ["common", "sys", "process", "input", "executor", "host", "modes"];
+    let below = ["common", "sys", "process", "executor", "host", "modes"];
     let below = below.map(|layer| format!("crate::{layer}::"));
     let mut users = Sources::of("runtime/src").users_of(&outside);
     users.retain(|module| module != "crate" && module != "crate::modes");

@@ -64,23 +64,37 @@ impl Forked {
         seen: &mut Observation,
     ) -> Result<Outcome, Halt> {
         let order = Order::of(observe);
+        if let Some(server) = &self.server {
+            self.monitor.clear();
+            seen.clear(observe);
+            if let Some(end) = server.run(order, inputs) {
+                self.results.take_runs(order, seen, &mut |_, _, _| {});
+                return self.conclude(&end, order, seen);
+            }
+            self.server = None;
+        }
+        if process::interrupted() {
+            return Err(Halt::Stopped);
+        }
+        self.run_afresh(&mut inputs.iter().copied(), observe, seen, &mut || {})
+    }
+
+    /// The same, after a set-up of their own. `on_tick` is called every few milliseconds.
+    pub fn run_afresh(
+        &mut self,
+        inputs: &mut dyn Iterator<Item = &[u8]>,
+        observe: &Observe,
+        seen: &mut Observation,
+        on_tick: &mut dyn FnMut(),
+    ) -> Result<Outcome, Halt> {
+        let order = Order::of(observe);
         self.monitor.clear();
         seen.clear(observe);
-        let end = match self.server.as_ref().and_then(|server| server.run(order, inputs)) {
-            Some(end) => end,
-            None => {
-                self.server = None;
-                if process::interrupted() {
-                    return Err(Halt::Stopped);
-                }
-                self.monitor.clear();
-                let worker = self.monitor.spawn(&mut |target| {
-                    let inputs = &mut inputs.iter().map(|&input| Cow::from(input));
-                    self.results.produce(&mut InProcess::new(target, None), order, inputs, &|| {});
-                })?;
-                self.monitor.wait(worker, &mut |_| {})
-            }
-        };
+        let worker = self.monitor.spawn(&mut |target| {
+            let inputs = &mut inputs.map(Cow::from);
+            self.results.produce(&mut InProcess::new(target, None), order, inputs, &|| {});
+        })?;
+        let end = self.monitor.wait(worker, &mut |_| on_tick());
         self.results.take_runs(order, seen, &mut |_, _, _| {});
         self.conclude(&end, order, seen)
     }
@@ -101,7 +115,8 @@ impl Forked {
         seen.clear(observe);
         feed.serve(inputs);
         let worker = self.monitor.spawn(&mut |target| {
-            let inputs = &mut std::iter::from_fn(|| feed.next(&doorbell).map(Cow::from));
+            let inputs =
+                &mut std::iter::from_fn(|| feed.next(&doorbell, usize::MAX).map(Cow::from));
             let make_room = &|| feed.call_supervisor(&doorbell);
             self.results.produce(&mut InProcess::new(target, None), order, inputs, make_room);
         })?;

@@ -15,7 +15,7 @@ pub use decoder::{meaning, Decoder};
 pub use forked::{Forked, Meanwhile};
 pub use in_process::InProcess;
 pub use observation::{Known, Observation, Observe, Steps};
-pub use variants::{first_failure, short_limit, Shortcuts, Variants, Verdict};
+pub use variants::{first_failure, short_limit, Likeness, Shortcuts, Variants};
 
 use crate::base::Error;
 use crate::common::failure::Failure;

@@ -35,6 +35,13 @@ impl Observe<'_> {
     pub fn steps(steps: Steps) -> Self {
         Self { steps: Some(steps), ..Self::default() }
     }
+
+    /// A bit for each of the parts that [`Observation::put`] leaves out unless they are asked for.
+    #[inline]
+    pub fn optional_parts(&self) -> u64 {
+        let parts = [self.all_hits, self.trace.is_some(), self.steps.is_some()];
+        parts.into_iter().fold(0, |bits, part| bits << 1 | u64::from(part))
+    }
 }
 
 /// For each edge, the classes of hit count that the caller has no need to hear of. To list just the
@@ -100,19 +107,21 @@ impl Observation {
     /// Adds the parts that were asked for to the entry that is being written.
     #[inline]
     pub fn put(&self, is_accepted: bool, observe: &Observe, recording: &Recording) {
-        let answers = u64::from(is_accepted) | u64::from(self.has_wanted) << 1;
+        // A part that is added to the struct must not be forgotten here.
+        let Self { new_hits, all_hits, has_wanted, trace, cost, journal, branches: _ } = self;
+        let answers = u64::from(is_accepted) | u64::from(*has_wanted) << 1;
         recording.put(&[answers]);
-        recording.put(&self.new_hits);
+        recording.put(new_hits);
         if observe.all_hits {
-            recording.put(&self.all_hits);
+            recording.put(all_hits);
         }
         if observe.trace.is_some() {
-            recording.put(&[self.cost, self.trace.path, self.trace.steps]);
-            recording.put(&self.trace.numbers);
-            recording.put(&self.trace.texts);
+            recording.put(&[*cost, trace.path, trace.steps]);
+            recording.put(&trace.numbers);
+            recording.put(&trace.texts);
         }
         if observe.steps.is_some() {
-            recording.put(&self.journal);
+            recording.put(journal);
         }
     }
 

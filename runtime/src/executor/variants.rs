@@ -64,7 +64,7 @@ pub struct Shortcuts {
 }
 
 /// What a variant gave.
-pub enum Verdict {
+pub enum Likeness {
     Passed,
     Same(Box<Failure>),
     Other(Box<Failure>),
@@ -104,12 +104,12 @@ impl Variants {
         input: &[u8],
         observe: &Observe,
         seen: &mut Observation,
-    ) -> Result<Verdict, Halt> {
+    ) -> Result<Likeness, Halt> {
         let outcome = self.executor.run(input, observe, seen)?;
         let is_in_doubt = is_timeout(&outcome) && self.shortcuts.doubts > 0;
         let short =
             self.shortcuts.time.filter(|_| is_in_doubt && input != self.original.input.bytes);
-        let Some(short) = short else { return Ok(self.verdict(outcome)) };
+        let Some(short) = short else { return Ok(self.likeness(outcome)) };
 
         let mut next = self.shortcuts;
         self.restart(self.limits, Shortcuts { time: Some(SECOND_LOOK * short), ..next })?;
@@ -121,17 +121,17 @@ impl Variants {
             next.time = Some(short.max(4 * started.elapsed()));
         }
         self.restart(self.limits, next)?;
-        Ok(self.verdict(outcome))
+        Ok(self.likeness(outcome))
     }
 
     /// Compares an outcome with the original failure.
-    pub fn verdict(&self, outcome: Outcome) -> Verdict {
+    pub fn likeness(&self, outcome: Outcome) -> Likeness {
         match outcome {
             Outcome::Failed(failure) if failure.is_same_as(&self.original) => {
-                Verdict::Same(failure)
+                Likeness::Same(failure)
             }
-            Outcome::Failed(failure) => Verdict::Other(failure),
-            Outcome::Accepted | Outcome::Rejected => Verdict::Passed,
+            Outcome::Failed(failure) => Likeness::Other(failure),
+            Outcome::Accepted | Outcome::Rejected => Likeness::Passed,
         }
     }
 }

@@ -16,13 +16,6 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// The hits that are no news, to this feedback or to that of edges.
-    #[inline]
-    pub fn known(&self) -> Known<'_> {
-        let if_rejected = (self.features == 0).then_some(&self.of_rejected[..]);
-        Known { if_accepted: Some(&self.of_accepted), if_rejected }
-    }
-
     /// From now on, no count of this edge is news.
     pub fn discount(&mut self, edge: u32) {
         (self.of_accepted[edge as usize], self.is_unstable[edge as usize]) = (u8::MAX, true);
@@ -51,6 +44,13 @@ impl Feedback for Counts {
             is_unstable: vec![false; setup.edges],
             features: 0,
         }
+    }
+
+    /// Hits that are no news here are none to the feedback of edges either.
+    #[inline(always)]
+    fn watch<'a>(&'a self, observe: &mut Observe<'a>) {
+        let if_rejected = (self.features == 0).then_some(&self.of_rejected[..]);
+        observe.known = Known { if_accepted: Some(&self.of_accepted), if_rejected };
     }
 
     #[inline(always)]

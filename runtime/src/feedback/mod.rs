@@ -21,6 +21,10 @@ pub trait Feedback {
 
     fn new(setup: &Setup) -> Self;
 
+    /// Asks for what it needs to see of every run. The other parts of an [`Observation`] are only
+    /// fresh if the run's [`Purpose`] says so.
+    fn watch<'a>(&'a self, _observe: &mut Observe<'a>) {}
+
     /// Learns from a run, and sets `news` to what is new in it. That is written in place, since
     /// this is called millions of times a second.
     fn judge(&mut self, run: &Run, news: &mut Self::News);
@@ -30,7 +34,7 @@ pub trait Feedback {
         Worth::Nothing
     }
 
-    /// Says what [`Self::is_shown`] needs to see of a run.
+    /// Says what [`Self::is_shown`] needs to see of a run. Each sets its own parts of `observe`.
     fn demand<'a>(_news: &'a Self::News, _observe: &mut Observe<'a>) {}
 
     /// Whether a run shows this news too. A find is trimmed only as far as it does.
@@ -102,6 +106,11 @@ macro_rules! feedbacks {
         impl Feedbacks {
             pub fn new(setup: &Setup) -> Self {
                 Self { $($name: Feedback::new(setup),)* }
+            }
+
+            #[inline(always)]
+            pub fn watch<'a>(&'a self, observe: &mut Observe<'a>) {
+                $(self.$name.watch(observe);)*
             }
 
             #[inline(always)]

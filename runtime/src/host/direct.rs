@@ -69,12 +69,13 @@ impl Executor for Direct<'_> {
 
 impl Host for Direct<'_> {
     fn import(&mut self, source: Source, max_len: usize) -> Result<Option<Vec<u8>>, Halt> {
-        let mut input = match source {
-            Source::Stored => self.stored.next(&self.exchange.doorbell),
-            Source::Shared => self.next_shared(),
-        };
-        input.iter_mut().for_each(|input| input.truncate(max_len));
-        Ok(input)
+        Ok(match source {
+            Source::Stored => self.stored.next(&self.exchange.doorbell, max_len),
+            Source::Shared => self.next_shared().map(|mut input| {
+                input.truncate(max_len);
+                input
+            }),
+        })
     }
 
     fn mutate(

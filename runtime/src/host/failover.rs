@@ -224,8 +224,7 @@ impl Executor for Failover<'_> {
         if matches!(self.role, Role::Alone) {
             return self.direct.run(input, observe, seen);
         }
-        let parts = [observe.all_hits, observe.trace.is_some(), observe.steps.is_some()];
-        let key = parts.into_iter().fold(digest(input), |key, part| key << 1 | u64::from(part));
+        let key = digest(input) ^ observe.optional_parts();
         let recording = &self.link.recording;
         match self.ask(key)? {
             Answer::Unknown => {

@@ -1,7 +1,9 @@
-//! The jobs that a binary can do. Each runs in the supervisor, which alone reads and writes files.
+//! What a binary can be asked to do. Each mode runs in the supervisor, which alone reads and writes files.
 
 mod artifacts;
 mod context;
+mod dictionary_file;
+mod files;
 mod fuzz;
 mod inspect;
 mod jobs;
@@ -12,11 +14,11 @@ mod oracle;
 mod replay;
 mod report;
 mod reproduce;
+mod versions;
 mod words;
 
 use crate::common::exit;
 use crate::executor::Halt;
-use crate::input::steps::versions;
 use crate::sys::platform::process;
 use context::Context;
 use options::{Mode, Options};

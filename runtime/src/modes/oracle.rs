@@ -3,7 +3,7 @@
 use super::context::{done, of_file, Context};
 use crate::common::events::{Answer, Event};
 use crate::common::wire;
-use crate::executor::{self, Halt, Observation, Observe, Shortcuts, Variants, Verdict};
+use crate::executor::{self, Halt, Likeness, Observation, Observe, Shortcuts, Variants};
 use crate::process::channel::Channel;
 use std::time::Duration;
 
@@ -42,9 +42,9 @@ pub fn run(context: &Context, descriptor: i32) -> Result<i32, Halt> {
 
 fn ask(variants: &mut Variants, input: &[u8]) -> Result<Answer, Halt> {
     Ok(match variants.judge(input, &Observe::default(), &mut Observation::default())? {
-        Verdict::Passed => Answer::Passed,
-        Verdict::Same(_) => Answer::SameFailure,
-        Verdict::Other(_) => Answer::OtherFailure,
+        Likeness::Passed => Answer::Passed,
+        Likeness::Same(_) => Answer::SameFailure,
+        Likeness::Other(_) => Answer::OtherFailure,
     })
 }
 

@@ -6,7 +6,7 @@ use crate::common::events::{Event, Status};
 use crate::common::exit;
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::executor::{Forked, Halt, Meanwhile, Observation, Observe, Outcome, Steps};
-use crate::input::files::{self, Listing};
+use crate::modes::files::{self, Listing};
 use crate::process::monitor::Output;
 use std::ops::Range;
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use super::report;
 use crate::common::events::{Event, Status};
 use crate::common::exit;
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Steps};
-use crate::input::files;
+use crate::modes::files;
 use std::time::Instant;
 
 pub fn run(context: &Context) -> Result<i32, Halt> {
@@ -17,9 +17,9 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     for file in &options.paths {
         let input = files::read(file)?;
         context.send(Event::Running { file: file.clone() });
-        let inputs = &mut std::iter::repeat_n(input.clone(), repeats);
+        let inputs = &mut std::iter::repeat_n(&input[..], repeats);
         let ran =
-            executor.run_each(inputs, &Observe::steps(Steps::Choices), &mut seen, &mut |_| {});
+            executor.run_afresh(inputs, &Observe::steps(Steps::Choices), &mut seen, &mut || {});
         context.report_skipped(file, &input, &seen);
         status.runs += executor.begun();
         status.peak_bytes = status.peak_bytes.max(executor.monitor.peak_bytes);

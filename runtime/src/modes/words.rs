@@ -3,7 +3,7 @@
 use super::options::Options;
 use crate::common::exit;
 use crate::executor::Halt;
-use crate::input::dictionary_file;
+use crate::modes::dictionary_file;
 use std::io::Write;
 
 pub fn run(options: &Options) -> Result<i32, Halt> {

@@ -57,17 +57,15 @@ impl Feed {
         self.next_len = MOST_INPUTS.min(4 * self.next_len);
     }
 
-    /// The worker's part: the next input, unless the series has ended.
-    pub fn next(&self, doorbell: &Doorbell) -> Option<Vec<u8>> {
-        let mut input = Vec::new();
+    /// The worker's part: the next input, cut to a length, unless the series has ended.
+    pub fn next(&self, doorbell: &Doorbell, max_len: usize) -> Option<Vec<u8>> {
         self.wait_for_turn();
-        while self.helping.take(&mut input).is_none() {
-            if self.flags.has(IS_LAST_HELPING) {
-                return None;
+        loop {
+            match self.helping.take_bytes(max_len) {
+                None if !self.flags.has(IS_LAST_HELPING) => self.call_supervisor(doorbell),
+                input => return input,
             }
-            self.call_supervisor(doorbell);
         }
-        Some(input)
     }
 
     /// Has the worker wait until the supervisor has called [`Self::serve`].

@@ -1,6 +1,6 @@
 //! The runs that find a checksum, and those that mend one.
 
-use super::evaluator::{Evaluator, Verdict};
+use super::evaluator::{Evaluator, Judgement};
 use super::state::State;
 use crate::base::sorted::sort_by;
 use crate::executor::{Halt, Observe};
@@ -8,31 +8,31 @@ use crate::feedback::Worth;
 use crate::input::bytes::checksums::Suspect;
 use crate::sys::trace::Tracing;
 
-fn trace(evaluator: &mut Evaluator, input: &[u8]) -> Result<Verdict, Halt> {
+fn trace(evaluator: &mut Evaluator, input: &[u8]) -> Result<Judgement, Halt> {
     evaluator.evaluate(input, Observe::traced(Tracing::Comparisons))
 }
 
 /// Runs an input until its checksums hold, or cannot be made to.
-pub fn mend(state: &mut State, input: &mut [u8]) -> Result<Verdict, Halt> {
-    let verdict = trace(&mut state.evaluator, input)?;
-    mend_after_run(state, input, verdict)
+pub fn mend(state: &mut State, input: &mut [u8]) -> Result<Judgement, Halt> {
+    let judgement = trace(&mut state.evaluator, input)?;
+    mend_after_run(state, input, judgement)
 }
 
-/// The same for an input whose comparisons were just traced. Gives the best verdict of its runs.
+/// The same for an input whose comparisons were just traced. Gives the best judgement of its runs.
 pub fn mend_after_run(
     state: &mut State,
     input: &mut [u8],
-    mut verdict: Verdict,
-) -> Result<Verdict, Halt> {
+    mut judgement: Judgement,
+) -> Result<Judgement, Halt> {
     let State { evaluator, checksums, .. } = state;
-    let mut best = verdict;
+    let mut best = judgement;
     for round in 0..=checksums.most_in_an_input() {
         if round > 0 {
-            verdict = trace(evaluator, input)?;
+            judgement = trace(evaluator, input)?;
         }
-        if verdict.worth > Worth::Nothing {
+        if judgement.worth > Worth::Nothing {
             checksums.record_find(round > 0);
-            best = if verdict.worth >= best.worth { verdict } else { best };
+            best = if judgement.worth >= best.worth { judgement } else { best };
         }
         if !checksums.mend_one(input, &evaluator.seen.trace) {
             break;

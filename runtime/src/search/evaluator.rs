@@ -37,7 +37,7 @@ pub enum Origin {
 
 /// What the feedbacks made of a run.
 #[derive(Clone, Copy)]
-pub struct Verdict {
+pub struct Judgement {
     pub is_accepted: bool,
     /// If that is anything, the input is now among the finds.
     pub worth: Worth,
@@ -89,7 +89,8 @@ impl<'a> Evaluator<'a> {
         }
         let input = self.ascii.as_deref().unwrap_or(input);
         let is_repeat = self.origin == Origin::Import { is_repeat: true };
-        let observe = Observe { known: self.feedbacks.counts.known(), is_repeat, ..observe };
+        let mut observe = Observe { is_repeat, ..observe };
+        self.feedbacks.watch(&mut observe);
         let outcome = self.host.run(input, &observe, &mut self.seen)?;
         self.runs += u64::from(!is_repeat);
         Ok(outcome)
@@ -97,21 +98,21 @@ impl<'a> Evaluator<'a> {
 
     /// Judges the run of `input` that was just made, and makes a find of it if it is worth that.
     #[inline(always)]
-    pub fn judge(&mut self, input: &[u8], purpose: Purpose, outcome: Outcome) -> Verdict {
+    pub fn judge(&mut self, input: &[u8], purpose: Purpose, outcome: Outcome) -> Judgement {
         let input = self.ascii.as_deref().unwrap_or(input);
         let run = Run { input, purpose, outcome: &outcome, seen: &self.seen, number: self.runs };
         self.feedbacks.judge(&run, &mut self.news);
         let is_accepted = outcome.is_accepted();
-        let verdict =
-            Verdict { is_accepted, worth: self.news.worth(), is_new_path: self.news.paths };
-        if verdict.worth > Worth::Nothing {
+        let judgement =
+            Judgement { is_accepted, worth: self.news.worth(), is_new_path: self.news.paths };
+        if judgement.worth > Worth::Nothing {
             self.add_find(input.to_vec(), is_accepted);
         }
-        verdict
+        judgement
     }
 
     /// Runs an input and judges it.
-    pub fn evaluate(&mut self, input: &[u8], observe: Observe) -> Result<Verdict, Halt> {
+    pub fn evaluate(&mut self, input: &[u8], observe: Observe) -> Result<Judgement, Halt> {
         let outcome = self.run(input, observe)?;
         Ok(self.judge(input, Purpose::Other, outcome))
     }

@@ -1,6 +1,6 @@
 //! The default search: pick, mutate, run, judge, keep.
 
-use super::evaluator::{Origin, Verdict};
+use super::evaluator::{Judgement, Origin};
 use super::form::Form;
 use super::intake::Intake;
 use super::mutator::Mutator;
@@ -51,8 +51,8 @@ impl Search<'_> {
             for index in 0..turn.len {
                 let (purpose, observe) = self.mutate(&turn, index)?;
                 let outcome = self.state.evaluator.run(&self.mutant, observe)?;
-                let verdict = self.state.evaluator.judge(&self.mutant, purpose, outcome);
-                self.follow_up(&turn, purpose, verdict)?;
+                let judgement = self.state.evaluator.judge(&self.mutant, purpose, outcome);
+                self.follow_up(&turn, purpose, judgement)?;
             }
             self.keep(&turn)?;
         }
@@ -136,27 +136,27 @@ impl Search<'_> {
         Ok((Purpose::Path, Observe::traced(tracing)))
     }
 
-    /// Does what a mutant's verdict calls for, and runs the variants of it that come nearly free.
+    /// Does what a mutant's judgement calls for, and runs the variants of it that come nearly free.
     #[inline(always)]
     fn follow_up(
         &mut self,
         turn: &Turn,
         purpose: Purpose,
-        mut verdict: Verdict,
+        mut judgement: Judgement,
     ) -> Result<(), Halt> {
         let Self { state, parent, mutant, .. } = self;
         match purpose {
-            Purpose::Path if verdict.is_new_path => {
+            Purpose::Path if judgement.is_new_path => {
                 return state.scheduler.offer(&mut state.evaluator, mutant, turn.ancestors + 1)
             }
             Purpose::Path => return Ok(()),
             Purpose::Other if parent.is_sealed => {
-                verdict = checksums::mend_after_run(state, mutant, verdict)?
+                judgement = checksums::mend_after_run(state, mutant, judgement)?
             }
             _ => {}
         }
-        if verdict.worth > Worth::Nothing {
-            self.mutator.reward(verdict.is_accepted && verdict.worth == Worth::Major);
+        if judgement.worth > Worth::Nothing {
+            self.mutator.reward(judgement.is_accepted && judgement.worth == Worth::Major);
         }
         if parent.is_sealed || !state.form.takes_any_bytes() {
             return Ok(());

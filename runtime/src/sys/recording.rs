@@ -114,6 +114,21 @@ impl Recording {
         self.take_with(|items| items.clone_into(into))
     }
 
+    /// The next list of bytes, cut to a length. A long one is never in this process's memory twice.
+    pub fn take_bytes(&self, most: usize) -> Option<Vec<u8>> {
+        const PIECE: usize = 1 << 20;
+        self.take_with(|bytes: &[u8]| {
+            let mut copy = Vec::with_capacity(bytes.len().min(most));
+            for piece in bytes[..bytes.len().min(most)].chunks(PIECE) {
+                copy.extend_from_slice(piece);
+                if piece.len() == PIECE {
+                    self.memory.let_go(piece);
+                }
+            }
+            copy
+        })
+    }
+
     /// The next list, if it is so many of this type.
     #[inline]
     pub fn take_array<T: Plain, const N: usize>(&self) -> Option<[T; N]> {

@@ -5,7 +5,7 @@ mod curve;
 mod divergence;
 mod explanation;
 #[path = "../../../embedded/harness/format.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the harness uses the rest")]
 mod format;
 mod history;
 mod nearest;

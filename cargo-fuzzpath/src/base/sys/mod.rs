@@ -10,3 +10,16 @@ pub use signals::{interrupt, on_interrupt};
 
 /// The one platform that the runtime is written for.
 pub const SUPPORTED_TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+/// The options that `cfg` finds set there, with their values.
+pub const SUPPORTED_CFG: &[(&str, &str)] = &[
+    ("unix", ""),
+    ("target_arch", "x86_64"),
+    ("target_endian", "little"),
+    ("target_env", "gnu"),
+    ("target_family", "unix"),
+    ("target_feature", "sse2"),
+    ("target_os", "linux"),
+    ("target_pointer_width", "64"),
+    ("target_vendor", "unknown"),
+];

@@ -5,20 +5,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token};
 
 /// The settings that hold on the one supported platform.
-const SET: &[(&str, &str)] = &[
-    ("unix", ""),
-    ("fuzzing", ""),
-    ("debug_assertions", ""),
-    ("panic", "unwind"),
-    ("target_arch", "x86_64"),
-    ("target_endian", "little"),
-    ("target_env", "gnu"),
-    ("target_family", "unix"),
-    ("target_feature", "sse2"),
-    ("target_os", "linux"),
-    ("target_pointer_width", "64"),
-    ("target_vendor", "unknown"),
-];
+const SET: &[(&str, &str)] = &[("fuzzing", ""), ("debug_assertions", ""), ("panic", "unwind")];
 
 const UNSET: &[&str] = &["test", "doc", "doctest", "docsrs", "miri", "windows", "panic"];
 
@@ -73,7 +60,13 @@ fn holds(condition: &Meta, features: &BTreeSet<String>) -> Option<bool> {
         "not" => parts.first()?.map(|part| !part),
         "feature" => Some(features.contains(&value)),
         "target_has_atomic" => Some(value != "128"),
-        name if SET.contains(&(name, &value)) => Some(true),
+        name if SET
+            .iter()
+            .chain(crate::base::sys::SUPPORTED_CFG)
+            .any(|set| *set == (name, &value)) =>
+        {
+            Some(true)
+        }
         name if name.starts_with("target_") || UNSET.contains(&name) => Some(false),
         _ => None,
     }

@@ -78,6 +78,9 @@ pub fn range_within(len: usize, rng: &mut Rng) -> Option<Range<usize>> {
 /// One kind of change. It returns `None` if it does not apply.
 type Change = fn(&mut Draft) -> Option<()>;
 
+// A word holds a bit for each change that went into a mutant.
+const _: () = assert!(CHANGES.len() <= 64);
+
 /// Each change, the technique that it belongs to, and its first weight for bytes and for text.
 const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (basic::flip_bit, None, [2.0, 0.5]),

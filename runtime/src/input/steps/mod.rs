@@ -8,7 +8,6 @@ pub mod edits;
 pub mod format;
 mod mutate;
 mod program;
-pub mod versions;
 
 pub use mutate::StepMutator;
 pub use program::Program;

@@ -1,6 +1,6 @@
 //! Reads the stored inputs for one worker.
 
-use crate::input::files::{self, Listing};
+use crate::modes::files::{self, Listing};
 use crate::process::feed::Feed;
 use std::path::PathBuf;
 

@@ -2,7 +2,7 @@
 
 use crate::base::hash::{digest, Seen};
 use crate::host::Exchange;
-use crate::input::files::{self, Listing};
+use crate::modes::files::{self, Listing};
 use crate::modes::options::Options;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -103,8 +103,8 @@ fn save(path: &Path, input: &[u8]) -> std::io::Result<()> {
 fn confirm(context: &Context, failure: &mut Failure, tend: &mut dyn FnMut()) -> Result<()> {
     let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
     let (input, seen) =
-        (&mut [failure.input.bytes.clone()].into_iter(), &mut Observation::default());
-    let ran = executor.run_each(input, &Observe::default(), seen, &mut |_| tend());
+        (&mut std::iter::once(&failure.input.bytes[..]), &mut Observation::default());
+    let ran = executor.run_afresh(input, &Observe::default(), seen, tend);
     let is_small = |limit| executor.monitor.peak_bytes < limit / 2;
     failure.confirmation = match ran {
         Ok(Outcome::Failed(alone)) if alone.is_same_as(failure) => {

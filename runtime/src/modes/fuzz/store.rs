@@ -3,9 +3,9 @@
 use super::reload::Reloader;
 use crate::base::sha1;
 use crate::host::{Exchange, Post};
-use crate::input::files::Listing;
 use crate::modes::artifacts;
 use crate::modes::context::Context;
+use crate::modes::files::Listing;
 use crate::process::TICK;
 use std::time::Instant;
 

@@ -21,7 +21,7 @@ impl Cover {
     }
 
     /// Notes an input's hits, and returns whether any is new.
-    pub fn see(&mut self, hits: &[Hit]) -> bool {
+    fn see(&mut self, hits: &[Hit]) -> bool {
         let mut news = 0;
         for hit in hits {
             let known = &mut self.known[hit.edge as usize];

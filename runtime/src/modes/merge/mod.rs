@@ -12,7 +12,7 @@ use crate::base::{sha1, Result};
 use crate::common::events::{Culled, Event};
 use crate::common::failure::Failure;
 use crate::executor::Halt;
-use crate::input::files::Listing;
+use crate::modes::files::Listing;
 use crate::sys::platform::process;
 use std::path::{Path, PathBuf};
 use survey::Fate;

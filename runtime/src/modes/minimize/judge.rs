@@ -3,7 +3,7 @@
 use super::progress::Progress;
 use crate::base::Result;
 use crate::common::failure::{Failure, Kind};
-use crate::executor::{Decoder, Executor, Halt, Observation, Observe, Steps, Variants, Verdict};
+use crate::executor::{Decoder, Executor, Halt, Likeness, Observation, Observe, Steps, Variants};
 use crate::host::Capabilities;
 use crate::input::steps::Program;
 use crate::process::limits::Limits;
@@ -77,7 +77,7 @@ impl<'a> Judge<'a> {
         })
     }
 
-    fn run(&mut self, input: &[u8]) -> Result<Verdict, Halt> {
+    fn run(&mut self, input: &[u8]) -> Result<Likeness, Halt> {
         self.progress.runs += 1;
         self.variants.judge(input, &Observe::steps(Steps::Described), &mut self.seen)
     }
@@ -85,12 +85,12 @@ impl<'a> Judge<'a> {
     /// Runs `input` once.
     fn fails_once(&mut self, input: &[u8]) -> bool {
         match self.run(input) {
-            Ok(Verdict::Same(failure)) => {
+            Ok(Likeness::Same(failure)) => {
                 (self.latest, self.program) = (*failure, self.seen.program(input));
                 return true;
             }
-            Ok(Verdict::Other(failure)) => self.keep_other(*failure, input),
-            Ok(Verdict::Passed) | Err(Halt::Stopped) => {}
+            Ok(Likeness::Other(failure)) => self.keep_other(*failure, input),
+            Ok(Likeness::Passed) | Err(Halt::Stopped) => {}
             Err(broken) => self.error = Some(broken),
         }
         false
@@ -112,9 +112,9 @@ impl<'a> Judge<'a> {
         let (begun, took) = ((executor.begun() as usize).clamp(1, inputs.len()), started.elapsed());
         self.series_len = 1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize;
         self.progress.runs += begun as u64;
-        match ran.map(|outcome| self.variants.verdict(outcome)) {
-            Ok(Verdict::Passed) => (begun - 1, Some(false)),
-            Ok(Verdict::Same(failure)) => {
+        match ran.map(|outcome| self.variants.likeness(outcome)) {
+            Ok(Likeness::Passed) => (begun - 1, Some(false)),
+            Ok(Likeness::Same(failure)) => {
                 (self.latest, self.program) = (*failure, self.seen.program(inputs[begun - 1]));
                 (begun - 1, Some(true))
             }
@@ -146,7 +146,7 @@ impl<'a> Judge<'a> {
 
     /// Runs `input` once, and keeps nothing of it.
     fn gives(&mut self, input: &[u8], failure: &Failure) -> bool {
-        matches!(self.run(input), Ok(Verdict::Same(it) | Verdict::Other(it)) if it.is_same_as(failure))
+        matches!(self.run(input), Ok(Likeness::Same(it) | Likeness::Other(it)) if it.is_same_as(failure))
     }
 
     /// Whether a failure's input is a timeline whose pinned form does not give it.

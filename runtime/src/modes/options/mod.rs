@@ -8,7 +8,8 @@ pub use protocol::MARKS;
 
 use crate::base::Result;
 use crate::common::flags;
-use crate::input::{files, technique};
+use crate::input::technique;
+use crate::modes::files;
 use crate::process::limits::Limits;
 use crate::search::{Strategy, TNorm, Tuning};
 use crate::sys::platform::os_str;

@@ -1,7 +1,7 @@
 //! Declarations from glibc and libgcc. Those that differ between architectures are in the
 //! architecture's file.
 
-pub use crate::sys::platform::x86_64::{Context, O_TMPFILE, PAGE};
+pub use crate::sys::platform::architecture::{Context, O_TMPFILE, PAGE};
 pub use std::ffi::{c_char, c_int, c_void};
 
 pub const SIGINT: c_int = 2;
@@ -34,6 +34,7 @@ pub const MAP_SHARED: c_int = 1;
 pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_NORESERVE: c_int = 0x4000;
+pub const MADV_DONTNEED: c_int = 4;
 
 pub const O_APPEND: c_int = 0o2000;
 pub const O_NONBLOCK: c_int = 0o4000;
@@ -122,6 +123,7 @@ extern "C" {
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
 
     pub fn mmap(at: usize, len: usize, prot: c_int, flags: c_int, fd: c_int, offset: i64) -> isize;
+    pub fn madvise(at: usize, len: usize, advice: c_int) -> c_int;
     pub fn munmap(at: usize, len: usize) -> c_int;
 
     pub fn memfd_create(name: *const c_char, flags: u32) -> c_int;

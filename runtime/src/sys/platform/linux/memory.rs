@@ -7,6 +7,7 @@ use std::io;
 pub struct Mapping {
     address: usize,
     len: usize,
+    sharing: c_int,
 }
 
 impl Mapping {
@@ -24,13 +25,24 @@ impl Mapping {
         // SAFETY: a new anonymous mapping touches no existing memory.
         match unsafe { mmap(0, len, PROT_READ_WRITE, flags, -1, 0) } {
             -1 => Err(io::Error::last_os_error()),
-            address => Ok(Self { address: address as usize, len }),
+            address => Ok(Self { address: address as usize, len, sharing }),
         }
     }
 
     #[inline]
     pub fn address(&self) -> usize {
         self.address
+    }
+
+    /// Has these shared bytes, and their neighbours, count towards this process's memory no longer.
+    /// They stay as they are.
+    pub fn let_go(&self, bytes: &[u8]) {
+        let (start, end) = (bytes.as_ptr() as usize, bytes.as_ptr_range().end as usize);
+        assert!(
+            self.sharing == MAP_SHARED && self.address <= start && end <= self.address + self.len
+        );
+        // SAFETY: the pages are this mapping's, and come back unchanged when they are next touched.
+        unsafe { madvise(start / PAGE * PAGE, end - start / PAGE * PAGE, MADV_DONTNEED) };
     }
 
     /// Its address, which then holds for as long as the process lives.

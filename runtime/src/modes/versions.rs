@@ -1,8 +1,8 @@
 //! Refuses what another release of the harness wrote or speaks, rather than misread it.
 
-use super::format::{foreign_version, HEADER};
 use crate::base::Result;
-use crate::input::files::Listing;
+use crate::input::steps::format::{foreign_version, HEADER};
+use crate::modes::files::Listing;
 use crate::sys::interface::VERSION;
 use crate::sys::journal;
 use std::io::Read;
