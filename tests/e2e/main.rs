@@ -1,5 +1,6 @@
 //! Tests through the real command, on real projects.
 
+mod building;
 mod campaign;
 mod classic;
 mod cmin;
@@ -14,6 +15,7 @@ mod functions;
 mod harness;
 mod inspect;
 mod json;
+mod losses;
 mod manual;
 mod migrating;
 mod minimize;
@@ -21,6 +23,7 @@ mod projects;
 mod promises;
 mod protocol;
 mod readme;
+mod regressions;
 mod replay;
 mod sanitizers;
 mod scaffold;

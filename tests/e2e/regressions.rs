@@ -1,0 +1,1 @@
+//! A kept regression guards its bug.
