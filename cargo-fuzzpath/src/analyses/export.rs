@@ -1,5 +1,6 @@
 //! Writes a target's files, laid out as ClusterFuzz and OSS-Fuzz expect them.
 
+use super::inputs::Inputs;
 use crate::base::sys::Access;
 use crate::base::{atomic, log, text};
 use crate::launch::{self, Flag, Invocation, Launcher};
@@ -9,11 +10,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
-
-/// The binary would refuse a longer input.
-const MAX_SEED_BYTES: u64 = 64 << 20;
 
 /// The files that were written for one target.
 pub struct Exported {
@@ -72,40 +69,10 @@ fn options(settings: &Settings, dictionary: Option<&Path>) -> String {
     std::iter::once("[libfuzzer]\n".to_owned()).chain(lines).collect()
 }
 
-/// The inputs in some folders, as the binary would list them.
 fn seeds(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    for folder in folders.iter().filter(|folder| folder.is_dir()) {
-        let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|it| !is_hidden(it.path())) {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) if is_input(entry.path()) => files.push(entry.into_path()),
-                Ok(entry) => skipped.push(entry.into_path()),
-                Err(error) => {
-                    skipped.extend(error.path().filter(|it| !is_hidden(it)).map(Into::into))
-                }
-            }
-        }
-    }
-    if let Some(first) = skipped.first() {
-        log::warning(&format!(
-            "left {} out of the seed archive (unreadable, over {} MiB, or not a file), such as {}",
-            skipped.len(),
-            MAX_SEED_BYTES >> 20,
-            text::path(first)
-        ));
-    }
-    files
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-fn is_input(path: &Path) -> bool {
-    path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_SEED_BYTES)
-        && File::open(path).is_ok()
+    let inputs = Inputs::at(folders.iter().filter(|folder| folder.is_dir()));
+    inputs.left_out_of("the seed archive").inspect(|words| log::warning(words));
+    inputs.files
 }
 
 /// Entries are numbered, since names may clash between folders or not be text.

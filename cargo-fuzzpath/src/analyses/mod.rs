@@ -5,6 +5,7 @@ pub mod coverage;
 pub mod cull;
 pub mod explain;
 pub mod export;
+pub mod inputs;
 pub mod inspect;
 pub mod minimize;
 pub mod replay;

@@ -3,7 +3,7 @@
 use super::shared::Command;
 use crate::analyses::export;
 use crate::base::Outcome;
-use crate::compile::BuildOptions;
+use crate::compile::{self, BuildOptions, Purpose};
 use crate::launch::{LaunchOptions, Launcher};
 use crate::project::selection;
 use crate::report::{self, Output};
@@ -28,17 +28,17 @@ impl Command for Build {
     fn run(self, out: Output) -> Result<Outcome> {
         let options = LaunchOptions::from(self.build);
         for selected in selection::one_or_all(&options.build.location, self.target.as_deref())? {
+            let Some(folder) = &self.out else {
+                let (project, targets) = (&selected.project, selected.targets());
+                for built in compile::build(project, &targets, &options.build, Purpose::Build)? {
+                    report::targets::built(out, built.target, built.binary.public_path(), None);
+                }
+                continue;
+            };
             for launcher in Launcher::build_each(&selected, &options, out.for_target())? {
-                let exported = self
-                    .out
-                    .as_deref()
-                    .map(|folder| export::target(&launcher, folder))
-                    .transpose()?;
-                let binary = match &exported {
-                    Some(files) => std::path::absolute(&files.binary)?,
-                    None => launcher.binary().path().to_owned(),
-                };
-                report::targets::built(out, launcher.target(), &binary, exported.as_ref());
+                let files = export::target(&launcher, folder)?;
+                let binary = std::path::absolute(&files.binary)?;
+                report::targets::built(out, launcher.target(), &binary, Some(&files));
             }
         }
         Ok(Outcome::Done)

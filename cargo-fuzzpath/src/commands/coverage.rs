@@ -2,11 +2,12 @@
 
 use super::shared::{destination, Command};
 use crate::analyses::coverage::Measurement;
+use crate::analyses::inputs::Inputs;
 use crate::base::{text, Outcome};
 use crate::launch::{LaunchOptions, Launcher};
 use crate::project::{selection, Target};
 use crate::report::{self, Output};
-use anyhow::{Context, Result};
+use anyhow::{bail, Context, Result};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -46,8 +47,12 @@ impl Command for Coverage {
         }
 
         let launcher = Launcher::build_counting_lines(target, launch, out.for_target())?;
-        let measurement =
-            Measurement::take(&launcher, &inputs)?.with_context(|| no_inputs(target))?;
+        let left_out = Inputs::at(&inputs)
+            .left_out_of("the counts")
+            .map(|words| format!("{words}\nMake each an input that can be read, or remove it."));
+        let Some(measurement) = Measurement::take(&launcher, &inputs)? else {
+            bail!(left_out.unwrap_or_else(|| no_inputs(target)));
+        };
         report::coverage::warn_of_failures(target, &measurement);
         let files = measurement.files(launcher.invocation(), launcher.binary())?;
         report::coverage::print(out, target, measurement.inputs, &files);
@@ -60,7 +65,7 @@ impl Command for Coverage {
             destination::write(file, &report::coverage::tracefile(&files))?;
         }
         report::coverage::conclude(out, target, &measurement, &files);
-        Ok(Outcome::Done)
+        left_out.map_or(Ok(Outcome::Done), |words| bail!(words))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::shared::Command;
 use crate::base::Outcome;
+use crate::project::cargo::CargoFlags;
 use crate::project::Location;
 use crate::report::{self, Output};
 use anyhow::Result;
@@ -13,6 +14,9 @@ use clap::Args;
 pub struct List {
     #[command(flatten)]
     location: Location,
+    // Listing keeps to them all.
+    #[command(flatten)]
+    _cargo: CargoFlags,
 }
 
 impl Command for List {

@@ -78,6 +78,9 @@ struct Cli {
 
 /// Does what this process was started for.
 pub fn dispatch() -> Outcome {
+    if let Some(printed) = compile::stand_in_for_runner() {
+        return printed.map_or(Outcome::CouldNotDoTheJob, |()| Outcome::Done);
+    }
     if let Err(error) = compile::stand_in_for_compiler() {
         Output::Text.error(&error);
         return Outcome::CouldNotDoTheJob;

@@ -1,45 +1,104 @@
 //! A file that cargo made, and what it was made from.
 
+use super::account::Account;
+use super::folders::Folders;
+use super::native::Library;
+use super::private::{self, Private};
+use super::runner::Variables;
 use crate::base::disk;
 use crate::project::{Project, Target};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// A target's binary, to read or to copy. Only `launch` starts one.
-pub struct Binary(PathBuf);
+/// A target's binary, which no later build changes. Only `launch` starts one.
+pub struct Binary {
+    private: Private,
+    public: PathBuf,
+    /// All that it was made from, outside registries and the build's own output.
+    pub(super) inputs: Vec<PathBuf>,
+    sources: Vec<PathBuf>,
+    variables: Variables,
+    libraries: Vec<Library>,
+}
 
 impl Binary {
-    /// Takes over the file that cargo made for a target.
-    ///
-    /// Projects that share a build folder overwrite each other's binaries of the same name. Such a
-    /// one is moved, with the list of its sources, to a folder of its project's own.
-    pub(super) fn take(target: Target, file: PathBuf) -> io::Result<Self> {
-        if !target.has_namesake() {
-            return Ok(Self(file));
-        }
-        let Project { package, folder, .. } = target.project;
-        let own = file.with_file_name(format!("{package}-{}", disk::fingerprint(folder)));
-        let moved = own.join(file.file_name().unwrap_or_default());
-        fs::create_dir_all(&own)?;
-        fs::copy(file.with_extension("d"), moved.with_extension("d"))?;
-        // Renaming a link onto another link to the same file would do nothing.
-        let _ = fs::remove_file(&moved);
-        fs::rename(file, &moved)?;
-        Ok(Self(moved))
+    /// Takes the file that cargo made for a target. The caller holds the lock on the `folders`.
+    pub(super) fn take(
+        target: Target,
+        file: &Path,
+        account: &Account,
+        folders: &Folders,
+        libraries: Vec<Library>,
+    ) -> io::Result<Self> {
+        let mut inputs = listed_in(&file.with_extension("d"));
+        let is_source = |file: &&PathBuf| {
+            file.extension().is_some_and(|it| it == "rs")
+                && !account.tools.iter().any(|tool| file.starts_with(tool))
+        };
+        let sources = inputs.iter().filter(is_source).cloned().collect();
+        // The binary is in TARGET_DIR/TRIPLE/PROFILE.
+        let triple = file.iter().nth_back(2).unwrap_or_default();
+        inputs.retain(|file| !file.starts_with(folders.build.join(triple)));
+        Ok(Self {
+            private: Private::to(file)?,
+            public: publish(target, file)?,
+            inputs,
+            sources,
+            variables: account.variables.clone().unwrap_or_default(),
+            libraries,
+        })
     }
 
-    /// Where it lies in the build folder.
+    /// A path to start, read or copy it by, which lasts as long as this value.
     pub fn path(&self) -> &Path {
-        &self.0
+        self.private.path()
+    }
+
+    /// The path to show. It outlasts the command, and the next build puts its own binary there.
+    pub fn public_path(&self) -> &Path {
+        &self.public
+    }
+
+    /// What `cargo run` would add to its environment.
+    pub fn variables(&self) -> &Variables {
+        &self.variables
     }
 
     /// The path and text of each of its sources that is not from a registry.
-    pub fn sources(&self) -> impl Iterator<Item = (PathBuf, String)> {
-        // Cargo lists them there, as a makefile rule.
-        let rule =
-            fs::read_to_string(self.0.with_extension("d")).unwrap_or_default().replace("\\ ", "\0");
-        let files = rule.split_whitespace().filter(|file| file.ends_with(".rs"));
-        let files: Vec<PathBuf> = files.map(|file| file.replace('\0', " ").into()).collect();
-        files.into_iter().filter_map(|file| fs::read_to_string(&file).ok().map(|text| (file, text)))
+    pub fn sources(&self) -> impl Iterator<Item = (PathBuf, String)> + '_ {
+        self.sources.iter().filter_map(|file| Some((file.clone(), fs::read_to_string(file).ok()?)))
     }
+
+    /// The paths of those that no build script wrote.
+    pub fn own_sources(&self) -> impl Iterator<Item = &PathBuf> {
+        let inputs = BTreeSet::from_iter(&self.inputs);
+        self.sources.iter().filter(move |file| inputs.contains(file))
+    }
+
+    /// The names of the native libraries in which some code gives no coverage.
+    pub fn libraries_without_coverage(&self) -> Vec<&str> {
+        self.libraries.iter().filter(|it| it.lacks_coverage()).map(|it| &*it.name).collect()
+    }
+}
+
+/// Projects that share a build folder overwrite each other's binaries of the same name. Such a one
+/// gets a place in a folder of its project's own.
+fn publish(target: Target, file: &Path) -> io::Result<PathBuf> {
+    if !target.has_namesake() {
+        return Ok(file.to_owned());
+    }
+    let Project { package, folder, .. } = target.project;
+    let own = file.with_file_name(format!("{package}-{}", disk::fingerprint(folder)));
+    let public = own.join(target.name);
+    fs::create_dir_all(&own)?;
+    let _ = fs::remove_file(&public);
+    private::link(file, &public).map(|()| public)
+}
+
+/// The files in cargo's makefile rule, whose paths it was told to start from the root.
+fn listed_in(rule: &Path) -> Vec<PathBuf> {
+    let rule = fs::read_to_string(rule).unwrap_or_default().replace("\\ ", "\0");
+    let files = rule.split_ascii_whitespace().skip(1);
+    files.map(|file| Path::new("/").join(file.replace('\0', " "))).collect()
 }

@@ -3,11 +3,11 @@
 use super::binary::Binary;
 use super::options::{BuildOptions, Purpose};
 use super::{cargo, linkage};
-use crate::base::log;
+use crate::base::{log, sys};
 use crate::project::settings::Settings;
 use crate::project::sources::placeholder;
 use crate::project::{follow, manifest, Project, Target};
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 /// A target that has been built.
 pub struct Built<'a> {
@@ -28,22 +28,19 @@ pub fn build<'a>(
     purpose: Purpose,
 ) -> Result<Vec<Built<'a>>> {
     linkage::check_dependencies(project)?;
-    let notes = options.target_dir.clone().unwrap_or_else(|| project.target_dir.join("fuzzpath"));
-    if let Err(error) = follow::refresh(&project.folder, Some(&notes)) {
-        log::warning(&format!("the build may differ from the crate's own: {error:#}"));
+    if !options.cargo.is_locked() && sys::is_writable(&project.folder) {
+        let usual = || project.target_dir.join("fuzzpath");
+        let notes = options.target_dir.clone().unwrap_or_else(usual);
+        if let Err(error) = follow::refresh(&project.folder, Some(&notes)) {
+            log::warning(&format!("the build may differ from the crate's own: {error:#}"));
+        }
     }
     let mut all = Vec::new();
     for group in groups(targets, options)? {
         let targets: Vec<Target> = group.iter().map(|(target, _)| *target).collect();
-        let mut files = cargo::build(&targets, &group[0].1, options, purpose)?;
+        let mut binaries = cargo::build(&targets, &group[0].1, options, purpose)?;
         for (target, settings) in group {
-            let Some(file) = files.remove(target.name) else { continue };
-            let binary = Binary::take(target, file).with_context(|| {
-                format!(
-                    "cannot move the binary of `{}`\nCheck the free space in the build folder.",
-                    target.name
-                )
-            })?;
+            let Some(binary) = binaries.remove(target.name) else { continue };
             all.push(Built { target, settings, binary });
         }
     }
@@ -56,6 +53,7 @@ fn groups<'a>(targets: &[Target<'a>], options: &BuildOptions) -> Result<Vec<Grou
     let mut groups: Vec<Group> = Vec::new();
     for &target in targets {
         let settings = manifest::settings(target)?.with_sanitizer(options.sanitizer);
+        let settings = settings.with_dictionaries(target.dictionaries());
         let is_alike = |(other, theirs): &(Target, Settings)| {
             theirs.builds_like(&settings) && other.required_features() == target.required_features()
         };

@@ -1,123 +1,95 @@
-//! One run of cargo, on targets of one project that are built alike.
+//! Has cargo build targets of one project that are built alike, and takes their binaries.
 
+use super::account::Account;
+use super::binary::Binary;
+use super::ledger::Ledger;
 use super::options::{BuildOptions, Purpose};
-use super::toolchain::Toolchain;
-use super::{exclusion, flags, linkage, runtime, std_locks, vendored};
-use crate::base::interrupt;
-use crate::project::settings::{Sanitizer, Settings};
-use crate::project::{self, Target};
-use anyhow::{bail, ensure, Result};
-use cargo_metadata::{BuildScript, Message};
+use super::plan::Plan;
+use super::runner::Variables;
+use super::{exclusion, linkage, native};
+use crate::base::text;
+use crate::project::entry_point;
+use crate::project::settings::Settings;
+use crate::project::Target;
+use anyhow::{anyhow, ensure, Context, Result};
 use std::collections::BTreeMap;
-use std::io::BufReader;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::io::{Read, Seek};
 
 /// Builds these targets, of which there is at least one, and returns their binaries by name.
-pub fn build(
-    targets: &[Target],
+pub fn build<'a>(
+    targets: &[Target<'a>],
     settings: &Settings,
     options: &BuildOptions,
     purpose: Purpose,
-) -> Result<BTreeMap<String, PathBuf>> {
-    let (mut cargo, runtime) = command(targets, settings, options, purpose)?;
-    let mut account = run(&mut cargo)?;
-    let is_astray = |script: &&BuildScript| !linkage::links(script, &runtime);
-    if let Some(script) = account.fuzzer_script.as_ref().filter(is_astray) {
-        linkage::forget(script);
-        account = run(&mut cargo)?;
-        ensure!(account.fuzzer_script.as_ref().filter(is_astray).is_none(), linkage::refusal());
+) -> Result<BTreeMap<&'a str, Binary>> {
+    let plan = Plan::new(targets[0], settings, options, purpose)?;
+    let _locks = plan.folders.lock();
+    let ledger = Ledger::open(&plan.folders.build, &plan.triple, targets[0].project)?;
+    let will_start = matches!(purpose, Purpose::Fuzz | Purpose::CountLines);
+    let verb = match (purpose, targets) {
+        (Purpose::Check, _) => "check",
+        // This also tells the target's environment, and spares a second run of cargo.
+        (_, [_]) if will_start => "run",
+        _ => "build",
+    };
+    let mut account = Account::of(&mut plan.command(verb, targets))?;
+    if plan.linkage.forget_stale_orders(&account) {
+        account = Account::of(&mut plan.command(verb, targets))?;
+        plan.linkage.check_orders(&account)?;
     }
-    let Account { binaries, crates, is_success, .. } = account;
-    if !is_success {
-        let what = match targets {
-            [only] => format!("the target `{}`", only.name),
-            _ => "the fuzz targets".to_owned(),
+    ensure!(account.is_success, failure(targets, options));
+    ensure!(
+        account.has_compiled || !ledger.has_forgotten,
+        "cargo reused what another project built in {}\nGive this one a folder of its own, with --target-dir.",
+        text::path(&plan.folders.build)
+    );
+    exclusion::check(&settings.excluded_crates, &account.crates);
+    if will_start && account.variables.is_none() {
+        account.variables = Some(variables(&plan, targets[0])?);
+    }
+
+    let libraries = native::libraries(&account, &plan.triple, &settings.excluded_crates);
+    let mut binaries = BTreeMap::new();
+    for &target in targets {
+        let Some(file) = account.binaries.get(target.name) else { continue };
+        linkage::check_binary(target, file)?;
+        let binary = Binary::take(target, file, &account, &plan.folders, libraries.clone());
+        let name = target.name;
+        let failure = || {
+            format!("cannot take the binary of `{name}`\nCheck the free space in the build folder.")
         };
-        bail!("cannot build {what}\nFix the errors above, and run this command again.");
+        binaries.insert(name, binary.with_context(failure)?);
     }
-    exclusion::check(&settings.excluded_crates, &crates);
+    if !binaries.is_empty() {
+        ledger.close(binaries.values().flat_map(|binary| &binary.inputs))?;
+    }
     Ok(binaries)
 }
 
-/// The command for cargo, and the runtime that it is to link.
-fn command(
-    targets: &[Target],
-    settings: &Settings,
-    options: &BuildOptions,
-    purpose: Purpose,
-) -> Result<(Command, PathBuf)> {
-    if settings.sanitizer == Some(Sanitizer::Memory) {
-        bail!("the memory sanitizer is not supported: it needs `std` and the fuzzer itself rebuilt with it\nUse `-s address` for most memory errors. For reads of uninitialized memory, run the corpus this way: `cargo +nightly fuzz run -s memory TARGET -- -runs=0`.");
-    }
-    let (project, counts_lines) = (targets[0].project, purpose == Purpose::CountLines);
-    let (sanitizer, foreign) = (settings.sanitizer_name(), options.foreign.rustflags()?);
-    let toolchain = Toolchain::find(options.triple.as_deref())?;
-    // A folder of its own for each kind of build, so that none undoes another's or cargo-fuzz's.
-    let own_folder = sanitizer.map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
-    let mut target_dir =
-        options.target_dir.clone().unwrap_or_else(|| project.target_dir.join(own_folder));
-    target_dir.extend(counts_lines.then_some("coverage"));
-
-    let mut cargo = Command::new(project::cargo::program()?);
-    cargo
-        .arg(if purpose == Purpose::Check { "check" } else { "build" })
-        .args(["--message-format=json-render-diagnostics", "--manifest-path"])
-        .arg(project.manifest());
-    // With an explicit platform, build scripts and macros do not get our flags.
-    cargo.args(["--target", &toolchain.triple, "--target-dir"]).arg(&target_dir);
-    cargo.args(targets.iter().flat_map(|target| ["--bin", target.name]));
-    cargo.args(targets[0].required_features().iter().flat_map(|one| ["--features", one]));
-    cargo.args(vendored::complete(project, &target_dir)?.iter().flat_map(|one| ["--config", one]));
-    flags::add_options(&mut cargo, options);
-    // Else small functions are copied into their callers' crates. The linker may then drop a whole
-    // crate, and with it the record of the functions that never ran.
-    cargo.envs(counts_lines.then_some(("CARGO_INCREMENTAL", "1")));
-    if sanitizer.is_some() {
-        // Sanitizers are unstable, and this lets a stable compiler use them.
-        cargo.env("RUSTC_BOOTSTRAP", "1");
-    }
-    let mut flags =
-        [toolchain.flags.clone(), flags::rustflags(options, sanitizer, purpose), foreign].concat();
-    flags.extend(exclusion::arrange(&mut cargo, &settings.excluded_crates)?);
-    if settings.sanitizer == Some(Sanitizer::Thread) {
-        flags.extend(std_locks::flags(&toolchain, &target_dir)?);
-    }
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    let runtime = runtime::library(&toolchain, &target_dir)?;
-    cargo.env("CUSTOM_LIBFUZZER_PATH", &runtime).env("CUSTOM_LIBFUZZER_STD_CXX", "none");
-    Ok((cargo, runtime))
+/// What `cargo run` sets for a target that has been built. All of a package's get the same.
+fn variables(plan: &Plan, target: Target) -> Result<Variables> {
+    // Cargo would repeat the build's warnings.
+    let (mut errors, mut said) = (tempfile::tempfile_in(&plan.folders.target)?, String::new());
+    let account = Account::of(plan.command("run", &[target]).stderr(errors.try_clone()?))?;
+    account.variables.with_context(|| {
+        let _ = errors.rewind().and_then(|()| errors.read_to_string(&mut said));
+        format!("cannot learn the target's environment from cargo\n{said}Check that `cargo run` works here.")
+    })
 }
 
-/// What one run of cargo told.
-#[derive(Default)]
-struct Account {
-    binaries: BTreeMap<String, PathBuf>,
-    crates: Vec<String>,
-    /// What the build script of libfuzzer-sys ordered.
-    fuzzer_script: Option<BuildScript>,
-    is_success: bool,
-}
-
-fn run(cargo: &mut Command) -> Result<Account> {
-    let (account, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
-        let (output, mut account) = (cargo.stdout.take().into_iter(), Account::default());
-        let messages = output.flat_map(|out| Message::parse_stream(BufReader::new(out)));
-        for message in messages.map_while(Result::ok) {
-            match message {
-                Message::CompilerArtifact(one) => {
-                    account.crates.push(one.target.name.replace('-', "_"));
-                    account
-                        .binaries
-                        .extend(one.executable.map(|file| (one.target.name, file.into())));
-                }
-                Message::BuildScriptExecuted(script) if linkage::is_its_script(&script) => {
-                    account.fuzzer_script = Some(script)
-                }
-                _ => {}
-            }
-        }
-        account
-    })?;
-    Ok(Account { is_success: status.success(), ..account })
+/// The error for a build that failed, with the causes that the compiler cannot know of.
+fn failure(targets: &[Target], options: &BuildOptions) -> anyhow::Error {
+    let what = match targets {
+        [only] => format!("the target `{}`", only.name),
+        _ => "the fuzz targets".to_owned(),
+    };
+    let mut steps = vec!["Fix the errors above, and run this command again.".to_owned()];
+    if !options.no_cfg_fuzzing {
+        steps.push("If only `--cfg fuzzing` causes them, add --no-cfg-fuzzing.".to_owned());
+    }
+    let with_main = targets.iter().find(|target| entry_point::may_have_main(target.source()));
+    steps.extend(with_main.map(|target| {
+        format!("If the linker failed: `{}` has a `main`. {}", target.name, entry_point::ADVICE)
+    }));
+    anyhow!("cannot build {what}\n{}", steps.join("\n"))
 }

@@ -7,6 +7,7 @@ use super::flags;
 use crate::base::spelling::did_you_mean;
 use crate::base::{log, sys};
 use anyhow::{Context, Result};
+use cargo_config2::Config;
 use std::ffi::OsString;
 use std::process::Command;
 
@@ -17,9 +18,9 @@ const WRAPPING: &str = "FUZZPATH_WRAPPING";
 const MARK: &str = "--cfg=fuzzpath_excludes_";
 
 /// Has `cargo` leave these crates out, and returns the flags to give to every crate.
-pub fn arrange(cargo: &mut Command, crates: &[String]) -> Result<Vec<String>> {
+pub fn arrange(cargo: &mut Command, config: &Config, crates: &[String]) -> Result<Vec<String>> {
     if !crates.is_empty() {
-        let theirs = cargo_config2::Config::load()?.build.rustc_wrapper;
+        let theirs = config.build.rustc_wrapper.clone();
         let ours = std::env::current_exe().context("cannot find this program's own path")?;
         cargo.env("RUSTC_WRAPPER", ours).env(WRAPPING, theirs.unwrap_or_default());
     }

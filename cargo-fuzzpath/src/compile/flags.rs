@@ -72,12 +72,13 @@ pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpo
     flags.extend(
         (!options.release || options.debug_assertions).then(|| "-Cdebug-assertions".to_owned()),
     );
-    flags.extend((!options.no_cfg_fuzzing).then(|| "--cfg=fuzzing".to_owned()));
+    if !options.no_cfg_fuzzing {
+        // Code that `cfg` leaves out makes other code unused, and the user may deny warnings.
+        flags.extend(["--cfg=fuzzing", "--cap-lints=warn"].map(String::from));
+    }
     if let Some(name) = sanitizer {
         // The stack of an allocation is found by its frame pointers.
         flags.extend([format!("-Zsanitizer={name}"), "-Cforce-frame-pointers=yes".to_owned()]);
-        // The compiler would refuse a `std` that was built without this one.
-        flags.extend((name == "thread").then(|| "-Cunsafe-allow-abi-mismatch=sanitizer".into()));
     }
     flags
 }

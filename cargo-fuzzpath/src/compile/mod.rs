@@ -1,14 +1,23 @@
 //! Builds targets with coverage, linked to our runtime.
 
+mod account;
 mod binary;
 mod build;
 mod cargo;
+mod config;
 mod exclusion;
 mod flags;
+mod folders;
 mod foreign;
+mod ledger;
 mod linkage;
+mod native;
 mod options;
+mod plan;
+mod private;
+mod runner;
 mod runtime;
+mod scan;
 mod std_locks;
 mod toolchain;
 mod vendored;
@@ -17,3 +26,4 @@ pub use binary::Binary;
 pub use build::{build, Built};
 pub use exclusion::stand_in_for_compiler;
 pub use options::{BuildOptions, Purpose};
+pub use runner::stand_in_for_runner;

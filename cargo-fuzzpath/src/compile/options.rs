@@ -1,6 +1,7 @@
 //! The arguments that say which project to build, and how.
 
 use super::foreign::Foreign;
+use crate::project::cargo::CargoFlags;
 use crate::project::settings::{Features, Sanitizer};
 use crate::project::Location;
 use clap::Args;
@@ -13,6 +14,8 @@ use std::path::PathBuf;
 pub struct BuildOptions {
     #[command(flatten)]
     pub location: Location,
+    #[command(flatten)]
+    pub cargo: CargoFlags,
     /// Build without optimizations
     #[arg(short = 'D', long, conflicts_with = "release")]
     pub dev: bool,
@@ -66,6 +69,7 @@ impl BuildOptions {
         ];
         let values = [
             ("--fuzz-dir", self.location.fuzz_dir.clone().map(OsString::from)),
+            ("--manifest-path", self.location.manifest_path.clone().map(OsString::from)),
             ("--target-dir", self.target_dir.clone().map(OsString::from)),
             ("--target", self.triple.clone().map(OsString::from)),
             ("-s", self.sanitizer.map(|sanitizer| sanitizer.name().into())),
@@ -84,6 +88,7 @@ impl BuildOptions {
             .map(|(name, _)| name.into())
             .chain(pairs.flatten())
             .chain(self.foreign.words())
+            .chain(self.cargo.words().map(Into::into))
             .collect()
     }
 }
@@ -93,6 +98,8 @@ impl BuildOptions {
 pub enum Purpose {
     /// Running the target, with coverage of its edges.
     Fuzz,
+    /// The same binary, for someone else to run.
+    Build,
     /// Counting the lines that inputs run.
     CountLines,
     /// Finding compile errors. It makes no binary.

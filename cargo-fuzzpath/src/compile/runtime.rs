@@ -1,8 +1,8 @@
 //! Builds the runtime from the sources that this binary carries, once for each compiler.
 
-use super::flags;
 use super::toolchain::Toolchain;
-use crate::base::{interrupt, log, sys, text};
+use super::{flags, folders};
+use crate::base::{interrupt, log, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir, DirEntry};
 use std::fs;
@@ -65,8 +65,7 @@ fn hash_sources(folder: &Dir, hasher: &mut DefaultHasher) {
 
 fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
-    let lock = fs::File::create(folder.join("lock"))?;
-    sys::lock(&lock)?;
+    let _lock = folders::lock(folder, "lock");
     if folder.join(LIBRARY).exists() {
         return Ok(());
     }

@@ -2,7 +2,8 @@
 
 use crate::base::sys::SUPPORTED_TRIPLE;
 use anyhow::{bail, Context, Result};
-use std::path::PathBuf;
+use cargo_config2::Config;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The starts of flags that would take away coverage, a report's lines, or unwinding.
@@ -18,6 +19,7 @@ const CONFLICTS: &[&str] = &[
 /// The compiler that cargo will use.
 pub struct Toolchain {
     rustc: PathBuf,
+    linker: PathBuf,
     /// The whole answer to `rustc -vV`.
     pub version: String,
     pub triple: String,
@@ -27,9 +29,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// The compiler for this platform, or for the host. One that cannot fuzz is refused.
-    pub fn find(triple: Option<&str>) -> Result<Self> {
-        let config = cargo_config2::Config::load()
-            .context("cannot read cargo's configuration\nCheck that `cargo build` works here.")?;
+    pub fn find(config: &Config, triple: Option<&str>) -> Result<Self> {
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let output = Command::new(&rustc)
             .arg("-vV")
@@ -48,12 +48,31 @@ impl Toolchain {
         }
         check_age(&version)?;
         let flags = config.rustflags(&triple)?.map(|flags| flags.flags).unwrap_or_default();
-        Ok(Self { rustc, version, triple, flags: without_conflicts(flags) })
+        let flags = without_conflicts(flags);
+        let in_flags = flags.iter().rev().find_map(|flag| flag.strip_prefix("-Clinker="));
+        let linker = in_flags.map(Into::into).or(config.linker(&triple)?).unwrap_or("cc".into());
+        Ok(Self { rustc, linker, version, triple, flags })
     }
 
     /// A command that starts it.
     pub fn rustc(&self) -> Command {
         Command::new(&self.rustc)
+    }
+
+    /// Whether the user's flags ask for a static libc.
+    pub fn links_statically(&self) -> bool {
+        let lists = self.flags.iter().filter_map(|flag| flag.strip_prefix("-Ctarget-feature="));
+        let mut features = lists.flat_map(|list| list.split(','));
+        features.rfind(|feature| feature.ends_with("crt-static")) == Some("+crt-static")
+    }
+
+    /// Whether the linker finds one of the system's libraries.
+    pub fn can_link(&self, library: &str) -> bool {
+        let kind = if self.links_statically() { "a" } else { "so" };
+        let question = format!("-print-file-name=lib{library}.{kind}");
+        let answer = Command::new(&self.linker).arg(question).output();
+        // Of a file that it does not find, it repeats the name.
+        answer.is_ok_and(|it| Path::new(&*String::from_utf8_lossy(&it.stdout)).is_absolute())
     }
 }
 

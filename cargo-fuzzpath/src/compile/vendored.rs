@@ -4,9 +4,12 @@
 //! build folder, beside links to the vendored ones, and cargo is pointed there. The user's vendored
 //! sources are used as they are, and are never changed.
 
+use super::folders;
 use crate::base::{disk, interrupt, log, sys, text};
-use crate::project::{cargo, Project};
+use crate::project::cargo::{self, CargoFlags};
+use crate::project::Project;
 use anyhow::{bail, Context, Result};
+use cargo_config2::Config;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,8 +17,13 @@ use std::process::{Command, Stdio};
 use toml_edit::{value, Array, DocumentMut, InlineTable};
 
 /// The value for cargo's `--config` that adds the missing crates, if any are.
-pub fn complete(project: &Project, target_dir: &Path) -> Result<Option<String>> {
-    let Some((source, vendor)) = vendor_folder()? else { return Ok(None) };
+pub fn complete(
+    project: &Project,
+    config: &Config,
+    flags: CargoFlags,
+    target_dir: &Path,
+) -> Result<Option<String>> {
+    let Some((source, vendor)) = vendor_folder(config) else { return Ok(None) };
     let vendored = crates_in(&vendor);
     let is_vendored = |wanted: &cargo_metadata::Dependency| {
         let is_it = |(name, version): &(String, String)| {
@@ -46,10 +54,9 @@ pub fn complete(project: &Project, target_dir: &Path) -> Result<Option<String>> 
     let key = disk::fingerprint((manifest.to_string(), &project.folder, &vendor));
     let folder = std::path::absolute(target_dir.join(format!("vendor-{key}")))?;
     disk::create_folder(&folder)?;
-    let lock = fs::File::create(folder.join("lock"))?;
-    sys::lock(&lock)?;
+    let _lock = folders::lock(&folder, "lock");
     if !folder.join("fetched").exists() {
-        fetch(project, &manifest, &folder, &vendor)?;
+        fetch(project, flags, &manifest, &folder, &vendor)?;
     }
     let mut all = crates_in(&folder.join("fetched"));
     all.extend(vendored);
@@ -61,11 +68,11 @@ pub fn complete(project: &Project, target_dir: &Path) -> Result<Option<String>> 
 }
 
 /// The source that stands in for the default registry, and its folder, if it is one.
-fn vendor_folder() -> Result<Option<(String, PathBuf)>> {
-    let sources = cargo_config2::Config::load()?.source;
+fn vendor_folder(config: &Config) -> Option<(String, PathBuf)> {
+    let sources = &config.source;
     let next = |name: &&str| sources.get(*name)?.replace_with.as_deref();
     let last = std::iter::successors(Some("crates-io"), next).take(sources.len() + 1).last();
-    Ok(last.and_then(|name| Some((name.to_owned(), sources.get(name)?.directory.clone()?))))
+    last.and_then(|name| Some((name.to_owned(), sources.get(name)?.directory.clone()?)))
 }
 
 /// The crates in a folder of vendored ones, by name and version.
@@ -78,7 +85,13 @@ fn crates_in(folder: &Path) -> BTreeMap<(String, String), PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(identify).collect()
 }
 
-fn fetch(project: &Project, manifest: &DocumentMut, folder: &Path, vendor: &Path) -> Result<()> {
+fn fetch(
+    project: &Project,
+    flags: CargoFlags,
+    manifest: &DocumentMut,
+    folder: &Path,
+    vendor: &Path,
+) -> Result<()> {
     let sync = text::command(
         ["cargo", "vendor", "--sync"]
             .map(Path::new)
@@ -93,6 +106,8 @@ fn fetch(project: &Project, manifest: &DocumentMut, folder: &Path, vendor: &Path
     let mut cargo = Command::new(cargo::program()?);
     cargo.args(["vendor", "--quiet", "--manifest-path"]).arg(work.path().join("Cargo.toml"));
     cargo.arg(work.path().join("crates")).stdout(Stdio::null());
+    // This lock file is a copy, which has to change.
+    cargo.args(flags.is_offline().then_some("--offline"));
     if !interrupt::supervise(&mut cargo, |_| ())?.1.success() {
         bail!("cannot download the fuzzer's crates, which are not vendored\nWhere there is a network, add them with `{sync}`.");
     }

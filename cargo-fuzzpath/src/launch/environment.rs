@@ -1,6 +1,7 @@
 //! The variables that a target's process gets on top of ours.
 
 use crate::common::flags;
+use crate::compile::Binary;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -12,17 +13,22 @@ pub fn events(descriptor: String) -> Variable {
     (flags::EVENTS_VARIABLE, descriptor.into())
 }
 
-/// Names the file for the counts of lines.
-pub fn profile(file: &Path) -> Variable {
-    // With `%c` the counters live in the file, where every fork of the target adds to them.
-    ("LLVM_PROFILE_FILE", OsString::from_iter([file.as_os_str(), "%c".as_ref()]))
+/// Names the folder for the counts of lines.
+pub fn profile(folder: &Path) -> Variable {
+    // With `%c` the counters live in a file, where every fork of the target adds to them. With `%m`
+    // a process that opens that file again keeps what is in it.
+    ("LLVM_PROFILE_FILE", folder.join("%m%c.profraw").into())
 }
 
 /// Reports name their frames themselves, and a sanitizer would start a slow tool to do so for every
 /// failing run. Only its suppressions need that.
-pub fn sanitizers() -> Vec<Variable> {
+pub fn sanitizers(binary: &Binary) -> Vec<Variable> {
+    let value = |name| {
+        let from_cargo = binary.variables().iter().find(|(set, _)| set == name);
+        from_cargo.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
+    };
     let theirs = ["ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS"]
-        .map(|name| (name, std::env::var(name).unwrap_or_default()));
+        .map(|name| (name, value(name).unwrap_or_default().to_string_lossy().into_owned()));
     if theirs
         .iter()
         .any(|(_, options)| options.contains("suppressions") || options.contains("symbolize="))

@@ -13,7 +13,7 @@ pub enum Job<'a> {
     Reproduce { files: &'a [PathBuf], options: SearchOptions<'a> },
     /// Run these files, and those in these folders, and go on past failures.
     Replay { paths: &'a [PathBuf], grouping: Grouping },
-    /// Replay with the counts of lines going to `profile`. It needs a build that counts them.
+    /// Replay with the counts of lines going to the folder `profile`. It needs a build that counts them.
     CountLines { paths: &'a [PathBuf], profile: &'a Path },
     /// Shrink a failing input. The result goes to `output`, or else to the target's artifacts.
     Minimize { input: &'a Path, time: Option<Duration>, output: Option<&'a Path> },

@@ -6,6 +6,7 @@ use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
+use super::preface;
 use crate::base::sys::{self, Socket};
 use crate::base::{interrupt, text, Outcome, StatusLine};
 use crate::common::events::Event;
@@ -19,6 +20,7 @@ use anyhow::{anyhow, bail, Context, Result};
 use std::io::{BufReader, PipeReader};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Once;
 
 /// Where a target's standard output goes, in the jobs that show it.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +37,7 @@ pub struct Launcher<'a> {
     binary: Binary,
     stdout: Stdout,
     status_line: StatusLine,
+    preface: Once,
 }
 
 impl<'a> Launcher<'a> {
@@ -79,7 +82,7 @@ impl<'a> Launcher<'a> {
         let Built { target, settings, binary } = built;
         let invocation =
             Invocation { target, settings: settings.with_limits(options.limits), options };
-        Self { invocation, binary, stdout, status_line: StatusLine::new() }
+        Self { invocation, binary, stdout, status_line: StatusLine::new(), preface: Once::new() }
     }
 
     /// The target that it starts.
@@ -105,6 +108,9 @@ impl<'a> Launcher<'a> {
     /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
     pub fn run(&self, job: Job, on_event: impl FnMut(Event)) -> Result<Outcome> {
         let Invocation { target, settings, .. } = &self.invocation;
+        if let Job::Search { options, .. } = job {
+            self.preface.call_once(|| preface::tell(*target, &self.binary, options));
+        }
         self.supervise(&Arguments::of(job, *target, settings, &self.binary), on_event)
     }
 
@@ -134,8 +140,8 @@ impl<'a> Launcher<'a> {
             return Ok(Vec::new());
         };
         let output = self.command(&arguments).output();
-        let output =
-            output.with_context(|| format!("cannot start {}", text::path(self.binary.path())))?;
+        let output = output
+            .with_context(|| format!("cannot start {}", text::path(self.binary.public_path())))?;
         if !output.status.success() {
             let message = String::from_utf8_lossy(&output.stderr);
             bail!("{}", message.strip_prefix("ERROR: ").unwrap_or(&message));
@@ -146,6 +152,7 @@ impl<'a> Launcher<'a> {
     /// Every process of a target starts from this command.
     fn command(&self, arguments: &Arguments) -> Command {
         let mut command = Command::new(self.binary.path());
+        command.envs(self.binary.variables().iter().cloned());
         command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.variables.clone());
         command
     }
@@ -159,7 +166,7 @@ impl<'a> Launcher<'a> {
         for path in &arguments.paths {
             command.arg(std::path::absolute(path)?);
         }
-        command.stdin(Stdio::null()).envs(environment::sanitizers());
+        command.stdin(Stdio::null()).envs(environment::sanitizers(&self.binary));
         if self.stdout == Stdout::ToStderr {
             command.stdout(std::io::stderr());
         }
@@ -171,13 +178,22 @@ impl<'a> Launcher<'a> {
             self.listen(events, on_event)
         })?;
         self.status_line.clear();
-        heard.and_then(|()| self.outcome(status))
+        if !heard? && !interrupt::has_happened() {
+            bail!(
+                "the binary of `{}` ended before the fuzzer started ({status})\nCheck that it finds its shared libraries, and that no code exits before `main`.",
+                self.target().name
+            );
+        }
+        self.outcome(status)
     }
 
-    /// Hands on events until the pipe is closed. Gives the last error that came.
-    fn listen(&self, events: PipeReader, mut on_event: impl FnMut(Event)) -> Result<()> {
-        let mut heard = Ok(());
-        for message in read_ahead(events) {
+    /// Hands on events until the pipe is closed. Gives the last error that came, or else whether
+    /// the runtime spoke at all.
+    fn listen(&self, events: PipeReader, mut on_event: impl FnMut(Event)) -> Result<bool> {
+        let mut messages = read_ahead(events).peekable();
+        let mut heard = Ok(messages.peek().is_some());
+        // An empty one only tests the pipe.
+        for message in messages.filter(|message| !message.is_empty()) {
             match wire::decode(&message) {
                 Some(Event::Error { message }) => heard = Err(anyhow!(message)),
                 Some(Event::Warning { message }) => self.status_line.warn(&message),
@@ -213,20 +229,19 @@ impl<'a> Launcher<'a> {
                 Ok(Outcome::Interrupted)
             }
             _ => bail!(
-                "the binary of `{}` ended unexpectedly ({status})\nCheck that it has `#![no_main]` and a `fuzz_target!`, and that nothing else killed it.",
+                "the binary of `{}` ended unexpectedly ({status})\nCheck that nothing else killed it.",
                 self.target().name
             ),
         }
     }
 }
 
-/// The messages from a binary, which must not have to wait while an event is being dealt with. An
-/// empty one only tests the pipe.
+/// The messages from a binary, which must not have to wait while an event is being dealt with.
 fn read_ahead(events: PipeReader) -> impl Iterator<Item = Vec<u8>> {
     let (sender, messages) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut events = BufReader::new(events);
         std::iter::from_fn(|| wire::read_frame(&mut events)).try_for_each(|it| sender.send(it))
     });
-    messages.into_iter().filter(|message| !message.is_empty())
+    messages.into_iter()
 }

@@ -7,6 +7,7 @@ mod job;
 mod launcher;
 mod options;
 mod oracle;
+mod preface;
 
 pub use arguments::{standalone_flags, Flag};
 pub use invocation::Invocation;

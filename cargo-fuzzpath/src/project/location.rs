@@ -13,9 +13,24 @@ pub struct Location {
     /// The fuzz project's folder [default: the nearest fuzz/]
     #[arg(long, value_name = "DIR")]
     pub fuzz_dir: Option<PathBuf>,
+    /// The Cargo.toml of the fuzz package, or of the crate or workspace that has it
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
 }
 
 impl Location {
+    /// Where looking starts: beside the manifest that was named, or else in the working directory.
+    pub fn start(&self) -> Result<PathBuf> {
+        let Some(manifest) = &self.manifest_path else { return Ok(std::env::current_dir()?) };
+        if !manifest.ends_with("Cargo.toml") || !manifest.is_file() {
+            bail!(
+                "there is no manifest at {}\nGive --manifest-path the path of a Cargo.toml.",
+                text::path(manifest)
+            );
+        }
+        Ok(std::path::absolute(manifest)?.with_file_name("").canonicalize()?)
+    }
+
     /// The project that the user named, the nearest at or above the working directory, or else the
     /// workspace's only one. To find a target's project, use `selection::project`.
     pub fn one(&self) -> Result<Project> {
@@ -42,7 +57,7 @@ impl Location {
                 "there is no Cargo.toml in {}\nGive --fuzz-dir the fuzz project's folder, or create one with `cargo fuzzpath init`.",
                 text::path(folder)
             ),
-            None => discovery::nearest(&std::env::current_dir()?),
+            None => discovery::nearest(&self.start()?),
         };
         folder.map(Project::load_nearest).transpose()
     }
@@ -54,7 +69,7 @@ impl Location {
         if self.fuzz_dir.is_some() {
             return Ok(all);
         }
-        let (here, mut has_unreadable) = (std::env::current_dir()?, false);
+        let (here, mut has_unreadable) = (self.start()?, false);
         for folder in discovery::in_workspace(&here) {
             if all.iter().all(|known| known.folder != folder) {
                 match Project::load(folder) {
@@ -78,7 +93,7 @@ impl Location {
     /// it is typed in, or else all of them.
     pub fn in_scope(&self) -> Result<Vec<Project>> {
         let mut all = self.all()?;
-        if std::env::current_dir()?.starts_with(&all[0].folder) {
+        if self.start()?.starts_with(&all[0].folder) {
             all.truncate(1);
             all[0].is_beside_unreadable = false;
         }

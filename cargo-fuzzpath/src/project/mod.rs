@@ -4,6 +4,7 @@
 pub mod api;
 pub mod cargo;
 mod discovery;
+pub mod entry_point;
 pub mod follow;
 mod location;
 pub mod manifest;

@@ -1,10 +1,11 @@
 //! A fuzz package, its targets, and where their files go.
 
+use super::entry_point;
 use super::{cargo, discovery};
 use crate::base::{disk, text};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::{Dependency, Target as CargoTarget};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const ARTIFACTS: &str = "artifacts";
@@ -19,12 +20,18 @@ pub struct Project {
     /// What the compiler's relative paths start from.
     pub workspace_root: PathBuf,
     pub target_dir: PathBuf,
+    /// What `build.build-dir` names, if that is another folder.
+    pub build_dir: Option<PathBuf>,
+    /// The names of the packages of its workspace.
+    pub members: BTreeSet<String>,
     /// The package's name.
     pub package: String,
     /// What the package depends on.
     pub dependencies: Vec<Dependency>,
     /// What cargo knows of each target.
     programs: BTreeMap<String, CargoTarget>,
+    /// The names of its binaries that have a `main`, and so are no targets.
+    pub(super) other_programs: Vec<String>,
     /// What tells this project from the others: its package's name, or its folder if that is taken.
     qualifier: String,
     /// The targets whose name another project has too.
@@ -60,10 +67,11 @@ impl Project {
                 text::path(&folder)
             );
         }
-        let programs: BTreeMap<String, CargoTarget> = (package.targets.iter())
-            .filter(|target| target.is_bin() && !is_ordinary_program(target))
-            .map(|target| (target.name.clone(), target.clone()))
-            .collect();
+        let (others, targets): (Vec<_>, Vec<_>) = (package.targets.iter())
+            .filter(|target| target.is_bin())
+            .partition(|target| entry_point::is_ordinary_program(target.src_path.as_ref()));
+        let programs = targets.into_iter().map(|it| (it.name.clone(), it.clone())).collect();
+        let build_dir = metadata.build_directory.clone();
         Ok(Self {
             folder,
             package: package.name.to_string(),
@@ -72,6 +80,9 @@ impl Project {
             shared: Vec::new(),
             is_nearest: false,
             is_beside_unreadable: false,
+            other_programs: others.iter().map(|program| program.name.clone()).collect(),
+            members: metadata.packages.iter().map(|member| member.name.to_string()).collect(),
+            build_dir: build_dir.filter(|it| *it != metadata.target_directory).map(Into::into),
             workspace_root: metadata.workspace_root.into(),
             target_dir: metadata.target_directory.into(),
             programs,
@@ -182,6 +193,17 @@ impl<'a> Target<'a> {
         &self.project.programs[self.name].required_features
     }
 
+    /// The dictionaries that are named after it, beside the manifest or beside its source.
+    pub fn dictionaries(self) -> impl Iterator<Item = PathBuf> {
+        let (name, source) = (format!("{}.dict", self.name), self.source());
+        let places = [
+            self.project.folder.join(&name),
+            source.with_file_name(&name),
+            source.with_extension("dict"),
+        ];
+        places.into_iter().filter(|file| file.is_file())
+    }
+
     /// The folder of the inputs that searches found.
     pub fn corpus(self) -> PathBuf {
         self.folder(CORPUS)
@@ -215,13 +237,4 @@ impl<'a> Target<'a> {
     fn folder(self, kind: &str) -> PathBuf {
         self.project.folder.join(kind).join(self.name)
     }
-}
-
-/// A fuzz package may also hold programs with a `main`, such as one that makes seeds.
-fn is_ordinary_program(target: &CargoTarget) -> bool {
-    std::fs::read_to_string(&target.src_path).is_ok_and(|source| {
-        source.contains("fn main(")
-            && !source.contains("no_main")
-            && !source.contains("fuzz_target")
-    })
 }

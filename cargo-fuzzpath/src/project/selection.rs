@@ -1,5 +1,6 @@
 //! Works out which project, target and which inputs the words on a command line mean.
 
+use super::entry_point;
 use super::location::Location;
 use super::package::{Project, Target};
 use crate::base::spelling::did_you_mean;
@@ -65,11 +66,14 @@ impl Selection {
     }
 }
 
-/// Reads the `[TARGET]` of a command that otherwise acts on every target.
+/// Reads the `[TARGET]` of a command that otherwise acts on every target. There is at least one.
 pub fn one_or_all(location: &Location, name: Option<&str>) -> Result<Vec<Selection>> {
     let Some(name) = name else {
-        let whole = |project| Selection { project, named: None };
-        return Ok(location.in_scope()?.into_iter().map(whole).collect());
+        let all = location.in_scope()?;
+        if labels(&all).is_empty() {
+            bail!("there is no fuzz target\n{}", choices(&all));
+        }
+        return Ok(all.into_iter().map(|project| Selection { project, named: None }).collect());
     };
     let project = project(location, &[name])?;
     let named = Some(require_target(&project, name.as_ref())?.name.to_owned());
@@ -251,6 +255,12 @@ fn labels(projects: &[Project]) -> Vec<String> {
 /// The error for a name that none of these projects has.
 fn no_such_target(projects: &[Project], name: &Path) -> anyhow::Error {
     let (name, labels) = (name.to_string_lossy(), labels(projects));
+    if other_programs(projects).any(|program| program == name) {
+        return anyhow!(
+            "`{name}` is no fuzz target: it has a `main` of its own\n{}",
+            entry_point::ADVICE
+        );
+    }
     let guess = did_you_mean(&name, labels.iter().map(String::as_str));
     anyhow!("there is no target named `{name}`\n{guess}{}", choices(projects))
 }
@@ -261,10 +271,20 @@ fn no_target_named(projects: &[Project]) -> anyhow::Error {
 }
 
 fn choices(projects: &[Project]) -> String {
-    match labels(projects).join(", ") {
-        none if none.is_empty() => {
-            "The project has none yet; add one with `cargo fuzzpath add NAME`.".to_owned()
+    let (labels, programs) = (labels(projects), Vec::from_iter(other_programs(projects)));
+    match (labels.is_empty(), programs.is_empty()) {
+        (false, _) => format!("Name one of: {}", labels.join(", ")),
+        (true, true) => "The project has none yet; add one with `cargo fuzzpath add NAME`.".into(),
+        (true, false) => {
+            format!(
+                "These have a `main` of their own: {}\n{}",
+                programs.join(", "),
+                entry_point::ADVICE
+            )
         }
-        labels => format!("Name one of: {labels}"),
     }
+}
+
+fn other_programs(projects: &[Project]) -> impl Iterator<Item = &str> {
+    projects.iter().flat_map(|project| &project.other_programs).map(String::as_str)
 }

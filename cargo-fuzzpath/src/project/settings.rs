@@ -1,6 +1,6 @@
 //! A target's settings: the manifest's defaults, then its own table there, then the command line.
 
-use crate::base::units;
+use crate::base::{disk, units};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -22,6 +22,16 @@ impl Settings {
     /// These, with the command line's sanitizer if it names one.
     pub fn with_sanitizer(self, sanitizer: Option<Sanitizer>) -> Self {
         Self { sanitizer: sanitizer.or(self.sanitizer), ..self }
+    }
+
+    /// These, with more dictionaries.
+    pub fn with_dictionaries(mut self, files: impl Iterator<Item = PathBuf>) -> Self {
+        for file in files {
+            if !self.dictionaries.iter().any(|known| disk::is_within(known, &file)) {
+                self.dictionaries.push(file);
+            }
+        }
+        self
     }
 
     /// These, with the limits that the command line gives.

@@ -69,13 +69,14 @@ impl Measurement {
     }
 }
 
-/// Runs inputs with the counts going to `profile`. Gives those that passed, and the failures.
+/// Runs inputs with the counts going to the folder `profile`. Gives those that passed, and the failures.
 fn count(
     launcher: &Launcher,
     paths: &[PathBuf],
     profile: &Path,
 ) -> Result<(Vec<PathBuf>, Vec<Failure>)> {
     let (mut passed, mut failures) = (Vec::new(), Vec::new());
+    std::fs::create_dir(profile).context(NO_ROOM)?;
     let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
         Event::Progress { status } => {
             launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))

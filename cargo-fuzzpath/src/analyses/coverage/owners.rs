@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 
 /// The package of each source that is on a local path, unless it is generated, excluded or ours.
 pub fn of_sources(binary: &Binary, settings: &Settings) -> BTreeMap<PathBuf, String> {
-    // The binary is in TARGET_DIR/TRIPLE/PROFILE, and so is the output of build scripts.
-    let generated = binary.path().parent().and_then(|folder| folder.canonicalize().ok());
     let mut packages = BTreeMap::new();
     let mut owner = |file: &Path| {
         let package = file.ancestors().skip(1).find_map(|folder| {
@@ -19,9 +17,8 @@ pub fn of_sources(binary: &Binary, settings: &Settings) -> BTreeMap<PathBuf, Str
         (!is_excluded && package.name != "fuzzpath").then_some(package.name)
     };
     binary
-        .sources()
-        .filter_map(|(file, _)| file.canonicalize().ok())
-        .filter(|file| generated.as_ref().is_none_or(|folder| !file.starts_with(folder)))
+        .own_sources()
+        .filter_map(|file| file.canonicalize().ok())
         .filter_map(|file| owner(&file).map(|package| (file, package)))
         .collect()
 }

@@ -4,8 +4,9 @@ use super::files::Function;
 use super::lines::Position;
 use crate::compile::Binary;
 use crate::project::Project;
-use anyhow::{Context, Result};
+use anyhow::{ensure, Context, Result};
 use llvm_profparser::coverage_mapping::read_object_file;
+use llvm_profparser::instrumentation_profile::types::NamedInstrProfRecord;
 use llvm_profparser::{Counter, CounterType, ExprKind, Expression, RegionKind};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -20,15 +21,20 @@ pub struct FileCounts {
 
 const UNREADABLE: &str = "cannot read the coverage data\nThe compiler may be newer than this tool; update cargo-fuzzpath.";
 
-/// The counts of the files that are wanted, by their canonical paths.
+/// The newest version of raw profiles that llvm_profparser knows. It would misread a later one.
+const NEWEST: u32 = 11;
+
+/// The counters of each function, by the hashes of its name and of its code.
+type Counters = HashMap<(u64, u64), Vec<u64>>;
+
+/// The counts of the files that are wanted, by their canonical paths. `profile` is a folder.
 pub fn read(
     project: &Project,
     binary: &Binary,
     profile: &Path,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> Result<BTreeMap<PathBuf, FileCounts>> {
-    let profile = llvm_profparser::parse(profile).context(UNREADABLE)?;
-    let version = profile.version().context(UNREADABLE)?;
+    let (version, counters) = counters_in(profile)?;
     let map = read_object_file(binary.path(), version).context(UNREADABLE)?;
     // The binary names the folder in which it was built, but the project may have moved since.
     let resolve = |file: &PathBuf| project.workspace_root.join(file).canonicalize().ok();
@@ -40,10 +46,8 @@ pub fn read(
     for function in &map.cov_fun {
         let header = &function.header;
         let Some(paths) = paths.get(&header.filenames_ref) else { continue };
-        let record = profile.find_record_by_hash(header.name_hash);
-        let counters = record.filter(|record| record.hash == Some(header.fn_hash));
         let mut values = Values {
-            counters: counters.map_or(&[], |record| record.counts()),
+            counters: counters.get(&(header.name_hash, header.fn_hash)).map_or(&[], Vec::as_slice),
             expressions: &function.expressions,
             known: HashMap::new(),
         };
@@ -65,6 +69,30 @@ pub fn read(
         }
     }
     Ok(files)
+}
+
+/// The version and the counters of the profiles in a folder. The binary and each of its shared
+/// libraries write one.
+fn counters_in(folder: &Path) -> Result<(u64, Counters)> {
+    let (mut version, mut counters) = (None, Counters::new());
+    for file in std::fs::read_dir(folder)? {
+        let bytes = std::fs::read(file?.path())?;
+        // It follows the magic number, and shares its word with flags.
+        let own = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&it| u32::from_le_bytes(it));
+        ensure!(own.is_some_and(|own| own <= NEWEST), UNREADABLE);
+        let profile = llvm_profparser::parse_bytes(&bytes).context(UNREADABLE)?;
+        profile.records().iter().for_each(|record| add(&mut counters, record));
+        version = profile.version();
+    }
+    let none = "the target wrote no counts\nCheck the free space in TMPDIR.";
+    Ok((version.context(none)?, counters))
+}
+
+/// Each crate's copy of an `#[inline]` function has a record of its own.
+fn add(counters: &mut Counters, record: &NamedInstrProfRecord) {
+    let Some(key) = record.name_hash.zip(record.hash) else { return };
+    let sums = counters.entry(key).or_insert_with(|| vec![0; record.counts().len()]);
+    sums.iter_mut().zip(record.counts()).for_each(|(sum, &it)| *sum = sum.saturating_add(it));
 }
 
 /// Most regions have no counter, but a sum or difference of others.
@@ -94,5 +122,34 @@ impl Values<'_> {
         };
         self.known.insert(counter.id, value);
         value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_of_a_function_add_up_and_another_body_of_that_name_does_not() {
+        let mut counters = Counters::new();
+        for (hash, counts) in [(7, [1, 0]), (8, [5, 5]), (7, [2, 3])] {
+            let mut record = NamedInstrProfRecord::default();
+            (record.name_hash, record.hash) = (Some(1), Some(hash));
+            record.record.counts = counts.into();
+            add(&mut counters, &record);
+        }
+        assert_eq!(counters, [((1, 7), vec![3, 3]), ((1, 8), vec![5, 5])].into());
+    }
+
+    #[test]
+    fn a_profile_of_a_later_version_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let version_read = |version: u32| {
+            let bytes = [&b"\x81rforpl\xff"[..], &version.to_le_bytes(), &[0; 200]].concat();
+            std::fs::write(folder.path().join("profile"), bytes).unwrap();
+            counters_in(folder.path()).map(|(version, _)| version).map_err(|it| it.to_string())
+        };
+        assert_eq!(version_read(NEWEST), Ok(NEWEST.into()));
+        assert_eq!(version_read(NEWEST + 1), Err(UNREADABLE.into()));
     }
 }

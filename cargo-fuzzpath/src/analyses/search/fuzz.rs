@@ -89,7 +89,7 @@ fn prepare_folders(target: Target, folders: &mut Vec<PathBuf>) -> bool {
 fn unsanitized_source(launcher: &Launcher) -> Option<PathBuf> {
     let (Invocation { target, settings, .. }, binary) = (launcher.invocation(), launcher.binary());
     let mark = format!(".unsafe-{}", disk::fingerprint(&target.project.folder));
-    let mark = binary.path().with_file_name(mark);
+    let mark = binary.public_path().with_file_name(mark);
     if settings.sanitizer.is_some() || mark.exists() {
         return None;
     }

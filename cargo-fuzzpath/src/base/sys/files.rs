@@ -16,9 +16,20 @@ pub fn lock(file: &File) -> io::Result<()> {
     Ok(flock(file, FlockOperation::LockExclusive)?)
 }
 
-/// Takes that lock, or fails with `WouldBlock` if another process holds it.
+/// Takes a lock that others may hold too, and that keeps anyone from taking the one above.
+pub fn lock_shared(file: &File) -> io::Result<()> {
+    Ok(flock(file, FlockOperation::LockShared)?)
+}
+
+/// Takes the exclusive lock, or fails with `WouldBlock` if another process holds it.
 pub fn try_lock(file: &File) -> io::Result<()> {
     Ok(flock(file, FlockOperation::NonBlockingLockExclusive)?)
+}
+
+/// Whether a folder is meant to be written to, and can be. Its permissions would not stop root.
+pub fn is_writable(folder: &Path) -> bool {
+    folder.metadata().is_ok_and(|about| !about.permissions().readonly())
+        && rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
 /// Who may do what with a file.
@@ -73,6 +84,11 @@ impl MemoryFile {
     pub fn path(&self) -> PathBuf {
         path_of(&self.0)
     }
+}
+
+/// A path without spaces by which other processes can start this program, while it runs.
+pub fn own_program() -> String {
+    format!("/proc/{}/exe", std::process::id())
 }
 
 fn path_of(file: &File) -> PathBuf {

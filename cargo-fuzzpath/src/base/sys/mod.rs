@@ -4,7 +4,9 @@ mod files;
 mod process;
 mod signals;
 
-pub use files::{lock, symlink, try_lock, Access, Files, MemoryFile};
+pub use files::{
+    is_writable, lock, lock_shared, own_program, symlink, try_lock, Access, Files, MemoryFile,
+};
 pub use process::{exec, share_with_children, Socket};
 pub use signals::{interrupt, on_interrupt};
 

@@ -10,6 +10,7 @@ use anyhow::{ensure, Context, Result};
 use std::fs;
 use std::io::Read;
 use std::path::Path;
+use std::process::Stdio;
 
 const WRAPPERS: &str = include_str!("wrappers.rs");
 
@@ -29,7 +30,10 @@ const FUNCTIONS: [(&str, &str, &str); 9] = [
 /// An archive starts with the names of its symbols, which take far less than this.
 const NAMES_BYTES: u64 = 1 << 20;
 
-/// The compiler flags that link the wrappers, which are kept in `folder`.
+/// Newer compilers refuse a `std` that was built without the sanitizer, and older ones this flag.
+const ALLOW_PLAIN_STD: &str = "-Cunsafe-allow-abi-mismatch=sanitizer";
+
+/// The compiler flags that link such a `std` and the wrappers, which are kept in `folder`.
 pub fn flags(toolchain: &Toolchain, folder: &Path) -> Result<Vec<String>> {
     let names = names_in_std(toolchain).context("cannot read this toolchain's `std`")?;
     let mut source = WRAPPERS.to_owned();
@@ -55,7 +59,15 @@ pub fn flags(toolchain: &Toolchain, folder: &Path) -> Result<Vec<String>> {
             .with_context(|| format!("cannot build {}", text::path(&object)))?;
     }
     let wraps = wrapped.iter().map(|name| format!("-Clink-arg=-Wl,--wrap={name}"));
-    Ok(wraps.chain([format!("-Clink-arg={}", object.display())]).collect())
+    let allowance = accepts(toolchain, ALLOW_PLAIN_STD, folder)?.then(|| ALLOW_PLAIN_STD.into());
+    Ok(wraps.chain([format!("-Clink-arg={}", object.display())]).chain(allowance).collect())
+}
+
+/// Whether an empty crate compiles with a flag. This one's value is checked only when `std` is loaded.
+fn accepts(toolchain: &Toolchain, flag: &str, folder: &Path) -> Result<bool> {
+    let (mut rustc, work) = (toolchain.rustc(), tempfile::tempdir_in(folder)?);
+    rustc.args([flag, "--crate-type=lib", "--emit=metadata", "-", "--out-dir"]).arg(work.path());
+    Ok(rustc.stdin(Stdio::null()).output()?.status.success())
 }
 
 fn names_in_std(toolchain: &Toolchain) -> Result<String> {

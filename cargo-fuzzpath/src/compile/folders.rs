@@ -1,0 +1,58 @@
+//! Where a build's files go, and the locks that keep other commands out of there.
+
+use super::options::{BuildOptions, Purpose};
+use crate::base::{disk, log, sys, text};
+use crate::project::Project;
+use anyhow::Result;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// Keeps backup programs out of a folder. Cargo writes it only in one that it creates itself.
+const CACHE_TAG: (&str, &str) = ("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
+
+/// The folders of one kind of build. Both are absolute.
+pub struct Folders {
+    /// Cargo's `--target-dir`, which gets the binaries.
+    pub target: PathBuf,
+    /// That of all else. It is the same, unless `build.build-dir` is set.
+    pub build: PathBuf,
+}
+
+impl Folders {
+    /// Creates them. Each kind of build has its own, so that none undoes another's or cargo-fuzz's.
+    pub fn of(
+        project: &Project,
+        options: &BuildOptions,
+        sanitizer: Option<&str>,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let own = sanitizer.map_or("fuzzpath".to_owned(), |name| format!("fuzzpath-{name}"));
+        let target = options.target_dir.clone().unwrap_or_else(|| project.target_dir.join(own));
+        let mut target = std::path::absolute(target)?;
+        target.extend((purpose == Purpose::CountLines).then_some("coverage"));
+        let build = project.build_dir.clone().unwrap_or_else(|| target.clone());
+        for folder in [&target, &build].into_iter().filter(|folder| !folder.exists()) {
+            disk::create_folder(folder)?;
+            let _ = fs::write(folder.join(CACHE_TAG.0), CACHE_TAG.1);
+        }
+        Ok(Self { target, build })
+    }
+
+    /// Cargo's own lock ends with cargo, before its binaries have been taken.
+    pub fn lock(&self) -> [Option<File>; 2] {
+        [lock(&self.build, ".fuzzpath-build-lock"), lock(&self.target, ".fuzzpath-target-lock")]
+    }
+}
+
+/// Waits for a lock in a folder, which lasts until the file is dropped. As cargo does, the caller
+/// goes on without one where the file system has none.
+pub fn lock(folder: &Path, name: &str) -> Option<File> {
+    let file = File::create(folder.join(name)).ok()?;
+    if sys::try_lock(&file).is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+        let verb = console::style("Blocking").cyan().bold().for_stderr();
+        log::note(format_args!("{verb:>12} waiting for another build in {}", text::path(folder)));
+        sys::lock(&file).ok()?;
+    }
+    Some(file)
+}

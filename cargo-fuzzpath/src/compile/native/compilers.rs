@@ -1,0 +1,98 @@
+//! Gives build scripts C and C++ compilers that add coverage. See `wrapper.sh`.
+
+use crate::base::sys::Access;
+use crate::base::{atomic, disk, text};
+use crate::compile::config;
+use anyhow::Result;
+use cargo_config2::Config;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const WRAPPER: &str = include_str!("wrapper.sh");
+const CALLBACKS: &str = include_str!("callbacks.h");
+
+/// The variable that names a compiler, its default, and what makes clang one of its kind.
+const LANGUAGES: [(&str, &str, &str); 2] =
+    [("CC", "cc", "--driver-mode=gcc"), ("CXX", "c++", "--driver-mode=g++")];
+
+/// The usual compiler has given its warnings, and Rust's linker could not read the objects of LTO.
+const FLAGS: &str = "-fsanitize-coverage=inline-8bit-counters,trace-cmp -w -fno-lto";
+
+/// Calls of these are kept, so that the runtime sees what is compared.
+const COMPARISONS: &str = "bcmp memcmp strcmp strncmp strcasecmp strncasecmp strstr";
+
+/// Has the build scripts that `cargo` runs use wrappers, which are kept in `cache`. A language is
+/// left as it is if there is no clang, or if the user has chosen another compiler.
+pub fn arrange(cargo: &mut Command, config: &Config, triple: &str, cache: &Path) {
+    for (variable, default, mode) in LANGUAGES {
+        // In the order in which the `cc` crate reads them.
+        let names = [
+            format!("{variable}_{triple}"),
+            format!("{variable}_{}", triple.replace('-', "_")),
+            format!("HOST_{variable}"),
+            variable.to_owned(),
+        ];
+        let chosen = |name: &String| config::variable(config, name).filter(|it| !it.is_empty());
+        let compiler = match names.iter().find_map(chosen) {
+            Some(chosen) => chosen.to_str().and_then(Compiler::chosen),
+            None => Compiler::usual(default, mode),
+        };
+        let wrapper = compiler.and_then(|compiler| compiler.install(cache, default).ok());
+        // Makefiles and `configure` would split such a path.
+        let is_plain = |path: &PathBuf| text::command([path]) == path.to_string_lossy();
+        if let Some(wrapper) = wrapper.filter(is_plain) {
+            cargo.envs(names.iter().map(|name| (name, &wrapper)));
+        }
+    }
+}
+
+/// The words that start a language's compilers.
+struct Compiler {
+    usual: Vec<String>,
+    clang: Vec<String>,
+}
+
+impl Compiler {
+    fn usual(default: &str, mode: &str) -> Option<Self> {
+        which::which(default).ok()?;
+        let clang = which::which("clang").ok()?.to_str()?.to_owned();
+        Some(Self { usual: vec![default.to_owned()], clang: vec![clang, mode.to_owned()] })
+    }
+
+    /// The user's own, such as `ccache clang-19`, if it is a clang.
+    fn chosen(value: &str) -> Option<Self> {
+        let words: Vec<String> = match Path::new(value).is_file() {
+            true => vec![value.to_owned()],
+            false => value.split_whitespace().map(Into::into).collect(),
+        };
+        let is_clang = |word: &String| {
+            !word.starts_with('-') && word.rsplit('/').next().is_some_and(|it| it.contains("clang"))
+        };
+        words.iter().any(is_clang).then(|| Self { usual: words.clone(), clang: words })
+    }
+
+    /// The path changes with the contents, so that cargo then runs build scripts again.
+    fn install(&self, cache: &Path, name: &str) -> Result<PathBuf> {
+        let key = (&self.usual, &self.clang, WRAPPER, CALLBACKS, FLAGS, COMPARISONS);
+        let folder = cache.join(format!("native-{}", disk::fingerprint(key)));
+        let (wrapper, header) = (folder.join(name), folder.join("callbacks.h"));
+        if !wrapper.exists() {
+            let kept = COMPARISONS.split(' ').map(|name| format!("-fno-builtin-{name}"));
+            let script = format!(
+                "#!/bin/sh\nusual() {{ {} \"$@\"; }}\n\
+                 instrumenting() {{ {} \"$@\" {FLAGS} {} -include {}; }}\nis_clang={}\n\n{WRAPPER}",
+                text::command(&self.usual),
+                text::command(&self.clang),
+                text::command(kept),
+                text::command([&header]),
+                self.usual == self.clang
+            );
+            disk::create_folder(&folder)?;
+            atomic::replace(&header, CALLBACKS)?;
+            let fill = |file: &mut std::fs::File| Ok(file.write_all(script.as_bytes())?);
+            atomic::install(&wrapper, Access::Executable, fill)?;
+        }
+        Ok(wrapper)
+    }
+}

@@ -1,0 +1,30 @@
+# Stands in for a build script's C or C++ compiler. The lines above define `usual`, `instrumenting`
+# and `is_clang`.
+#
+# The usual compiler answers every probe and judges every file, so a script sees what it always sees.
+# Only an object file comes from clang, and only if clang takes the same arguments.
+
+# The code of a build script's own dependencies, and of an excluded crate, is left as it is.
+mark=--cfg=fuzzpath_excludes_$(printf %s "$CARGO_PKG_NAME" | tr - _)
+case $CARGO_ENCODED_RUSTFLAGS in
+*"$mark" | *"$mark"[!a-zA-Z0-9_]*) is_wanted=false ;;
+*sancov-module*) is_wanted=true ;;
+*) is_wanted=false ;;
+esac
+
+makes_object=false has_source=false
+for word; do
+    case $word in
+    -c) makes_object=true ;;
+    -E | -S | -M | -MM | -fsanitize-coverage* | -fsanitize=*fuzzer*) is_wanted=false ;;
+    # Each compiler has libraries of its own for these.
+    -fopenmp* | -fsanitize=* | -fprofile* | --coverage) $is_clang || is_wanted=false ;;
+    *.c | *.cc | *.cpp | *.cxx | *.c++ | *.C) has_source=true ;;
+    esac
+done
+
+if $is_wanted && $makes_object && $has_source; then
+    usual "$@" -fsyntax-only || exit
+    instrumenting "$@" 2>/dev/null && exit
+fi
+usual "$@"

@@ -1,1 +1,0 @@
-//! What a build takes from cargo, and what it says when it cannot be done.
