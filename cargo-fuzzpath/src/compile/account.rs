@@ -15,6 +15,8 @@ pub struct Account {
     pub binaries: BTreeMap<String, PathBuf>,
     /// Every crate's name, as in `use`.
     pub crates: Vec<String>,
+    /// Whether cargo got as far as the compiler.
+    pub has_resolved: bool,
     /// Whether any crate had to be compiled.
     pub has_compiled: bool,
     /// The build scripts, and the folders of macros, whose code is in no binary.
@@ -52,6 +54,7 @@ impl Account {
                 self.binaries.extend(executable.map(|file| (target.name, file.into())));
             }
             Message::BuildScriptExecuted(script) => self.scripts.push(script),
+            Message::BuildFinished(_) => self.has_resolved = true,
             Message::TextLine(line) => {
                 self.variables = runner::read(&line).or(self.variables.take())
             }

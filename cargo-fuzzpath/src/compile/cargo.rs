@@ -37,7 +37,7 @@ pub fn build<'a>(
         account = Account::of(&mut plan.command(verb, targets))?;
         plan.linkage.check_orders(&account)?;
     }
-    ensure!(account.is_success, failure(targets, options));
+    ensure!(account.is_success, failure(targets, options, &account));
     ensure!(
         account.has_compiled || !ledger.has_forgotten,
         "cargo reused what another project built in {}\nGive this one a folder of its own, with --target-dir.",
@@ -78,17 +78,17 @@ fn variables(plan: &Plan, target: Target) -> Result<Variables> {
 }
 
 /// The error for a build that failed, with the causes that the compiler cannot know of.
-fn failure(targets: &[Target], options: &BuildOptions) -> anyhow::Error {
+fn failure(targets: &[Target], options: &BuildOptions, account: &Account) -> anyhow::Error {
     let what = match targets {
         [only] => format!("the target `{}`", only.name),
         _ => "the fuzz targets".to_owned(),
     };
     let mut steps = vec!["Fix the errors above, and run this command again.".to_owned()];
-    if !options.no_cfg_fuzzing {
+    if account.has_resolved && !options.no_cfg_fuzzing {
         steps.push("If only `--cfg fuzzing` causes them, add --no-cfg-fuzzing.".to_owned());
     }
     let with_main = targets.iter().find(|target| entry_point::may_have_main(target.source()));
-    steps.extend(with_main.map(|target| {
+    steps.extend(with_main.filter(|_| account.has_resolved).map(|target| {
         format!("If the linker failed: `{}` has a `main`. {}", target.name, entry_point::ADVICE)
     }));
     anyhow!("cannot build {what}\n{}", steps.join("\n"))

@@ -2,7 +2,7 @@
 # and `is_clang`.
 #
 # The usual compiler answers every probe and judges every file, so a script sees what it always sees.
-# Only an object file comes from clang, and only if clang takes the same arguments.
+# Only an object or a library comes from clang, and only if clang takes the same arguments.
 
 # The code of a build script's own dependencies, and of an excluded crate, is left as it is.
 mark=--cfg=fuzzpath_excludes_$(printf %s "$CARGO_PKG_NAME" | tr - _)
@@ -15,7 +15,7 @@ esac
 makes_object=false has_source=false
 for word; do
     case $word in
-    -c) makes_object=true ;;
+    -c | -shared) makes_object=true ;;
     -E | -S | -M | -MM | -fsanitize-coverage* | -fsanitize=*fuzzer*) is_wanted=false ;;
     # Each compiler has libraries of its own for these.
     -fopenmp* | -fsanitize=* | -fprofile* | --coverage) $is_clang || is_wanted=false ;;
@@ -23,8 +23,9 @@ for word; do
     esac
 done
 
-if $is_wanted && $makes_object && $has_source; then
-    usual "$@" -fsyntax-only || exit
-    instrumenting "$@" 2>/dev/null && exit
+if $is_wanted && $makes_object && $has_source &&
+    warnings=$(usual "$@" -fsyntax-only 2>&1) && instrumenting "$@" 2>/dev/null; then
+    [ -z "$warnings" ] || printf '%s\n' "$warnings" >&2
+    exit 0
 fi
 usual "$@"
