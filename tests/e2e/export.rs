@@ -1,6 +1,6 @@
 //! `build --out` writes what ClusterFuzz expects. `tests/clusterfuzz` hands it to the real client.
 
-use crate::support::Sandbox;
+use crate::support::{repository, Sandbox};
 use std::io::{Cursor, Read};
 
 fn project(settings: &str) -> Sandbox {
@@ -53,4 +53,25 @@ fn a_bad_dictionary_or_folder_is_named_and_nothing_is_written() {
     assert!(!project.path("out").exists());
     project.write("a.dict", "\"good\"\n");
     project.run("build --out a.dict").exits(2).says("cannot create a.dict");
+}
+
+#[test]
+fn the_manuals_script_makes_a_coverage_build_that_writes_its_counts() {
+    let manual = std::fs::read_to_string(repository().join("docs/ci.md")).unwrap();
+    let script = manual.split_once("# build.sh\n").unwrap().1.split_once("```").unwrap().0;
+    let project = project("");
+    // Other flags would replace the binary that other tests run.
+    let manifest = project.text("Cargo.toml");
+    project.write("Cargo.toml", manifest.replace("name = \"switchboard\"", "name = \"counted\""));
+    let variables = "SANITIZER=coverage OUT=out RUSTFLAGS='--cfg fuzzing -Cinstrument-coverage'";
+    project.paste(&format!("export {variables}\n{script}")).exits(0);
+
+    project.write("inputs/one", "a");
+    let merge =
+        "mkdir empty && LLVM_PROFILE_FILE=dumps/%1m.profraw out/counted -merge=1 empty inputs";
+    project.paste(merge).exits(0);
+    let profiles = project.files("dumps").into_values();
+    let profiles = profiles.filter_map(|bytes| llvm_profparser::parse_bytes(&bytes).ok());
+    let mut records = profiles.flat_map(|profile| profile.records().to_vec());
+    assert!(records.any(|it| it.name_unchecked().contains("counted") && it.counts()[0] > 0));
 }
