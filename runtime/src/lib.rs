@@ -1,6 +1,6 @@
 //! The part of cargo-fuzzpath that is linked into a fuzz target, in libFuzzer's place.
 //!
-//! It supplies `main`. That process supervises: the target's code only ever runs in forks of it,
+//! It takes over as the program starts. That process supervises: the target's code only ever runs in forks of it,
 //! so every way for the target to die is seen from outside. See `docs/architecture.md`.
 
 #![deny(unsafe_code)]
@@ -30,13 +30,23 @@ mod shrink;
 
 mod modes;
 
-/// The C `main` of every fuzz binary.
 #[allow(unsafe_code)]
-#[cfg_attr(not(test), export_name = "main")]
-pub extern "C" fn entry(
-    argc: std::ffi::c_int,
-    argv: *mut *mut std::ffi::c_char,
-) -> std::ffi::c_int {
-    sys::start(argc, argv);
-    sys::platform::process::exit_now(modes::main())
+mod entry {
+    use std::ffi::{c_char, c_int};
+
+    crate::sys::platform::first_constructor!(ENTRY = supervise);
+
+    extern "C" fn supervise(argc: c_int, argv: *mut *mut c_char, _: *mut *mut c_char) {
+        crate::sys::start(&ENTRY, argc, argv);
+        crate::sys::platform::process::exit_now(crate::modes::main())
+    }
+
+    /// It is never reached. The linker asks for it, and so takes in the constructor.
+    #[cfg_attr(not(test), export_name = "main")]
+    pub extern "C" fn main() -> c_int {
+        std::hint::black_box(&ENTRY);
+        crate::common::exit::ERROR
+    }
 }
+
+pub use entry::main;

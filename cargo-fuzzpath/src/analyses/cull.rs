@@ -30,7 +30,7 @@ pub struct Thinned {
 /// Thins a corpus out. Nothing is done to it if the target ends before it has chosen.
 pub fn corpus(launcher: &Launcher, folder: &Path) -> Result<(Outcome, Option<Thinned>)> {
     let _lock = lock(folder)?;
-    disk::create_folder(&launcher.target().artifacts())?;
+    disk::create_folder(&launcher.artifacts())?;
     let (status_line, mut culled, mut failing) = (launcher.status_line(), None, Vec::new());
     let outcome = launcher.run(Job::Cull { folder }, |event| match event {
         Event::Surveying { done, files } => {

@@ -36,7 +36,7 @@ pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf
     {
         return None;
     }
-    let original = originals::keep(launcher.target(), file, &found.input.bytes)
+    let original = originals::keep(&launcher.artifacts(), file, &found.input.bytes)
         .inspect_err(|error| log::warning(&format!("{error:#}")))
         .ok()?;
     let is_hang = found.kind() == Kind::Timeout;
@@ -63,7 +63,7 @@ pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf
 
 fn run(launcher: &Launcher, job: Job) -> (Result<Outcome>, Option<Minimized>) {
     let (status_line, mut result) = (launcher.status_line(), None);
-    let outcome = disk::create_folder(&launcher.target().artifacts()).and_then(|()| {
+    let outcome = disk::create_folder(&launcher.artifacts()).and_then(|()| {
         launcher.run(job, |event| match event {
             Event::Minimizing { elapsed, runs, length } => status_line.show(format!(
                 "{}  minimizing: {} after {}",

@@ -2,7 +2,7 @@
 
 use super::shared::Command;
 use crate::analyses::search::{self, News, Participant, Summary};
-use crate::base::{interrupt, units, Outcome};
+use crate::base::{interrupt, sys, text, units, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Budget, Job, LaunchOptions, Launcher, SearchOptions};
 use crate::project::{selection, Project};
@@ -49,6 +49,9 @@ pub struct Run {
     /// Report a failing input as it was found
     #[arg(long)]
     no_minimize: bool,
+    /// Run the files under this debugger, such as gdb
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "all")]
+    debugger: Option<PathBuf>,
     /// How to search [default: guided]
     #[arg(long, value_parser = ["guided", "classic"])]
     strategy: Option<String>,
@@ -70,6 +73,16 @@ impl Command for Run {
         let project = selection::project(&self.launch.build.location, &self.words)?;
         let (target, paths) = selection::target_and_paths(&project, &self.words)?;
         let launcher = Launcher::build(target, &self.launch, out.for_target())?;
+        if let Some(program) = &self.debugger {
+            if paths.is_empty() || paths.iter().any(|path| path.is_dir()) {
+                bail!("--debugger runs files, and does not search\nName an input that fails.");
+            }
+            let error = sys::exec(&mut launcher.debugger(program, &paths));
+            bail!(
+                "cannot start {}: {error}\nInstall it, or name another debugger.",
+                text::path(program)
+            );
+        }
         if !paths.iter().all(|path| path.is_dir()) {
             return self.run_files(out, &launcher, &paths);
         }

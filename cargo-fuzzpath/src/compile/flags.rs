@@ -17,6 +17,9 @@ const LLVM_FLAGS: &[&str] = &[
     // Short comparisons of strings would be inlined after instrumentation, where no hook sees them.
     "-max-loads-per-memcmp=0",
     "-max-loads-per-memcmp-opt-size=0",
+    // Two panics would share one call, and their stacks could not be told apart.
+    "-enable-tail-merge=false",
+    "-simplifycfg-merge-compatible-invokes=false",
 ];
 
 /// These take the place of all the above for `coverage`.
@@ -30,6 +33,13 @@ const LINE_COUNTERS: &[&str] = &[
 const WRAPPED: &[&str] = &[
     "bcmp",
     "memcmp",
+    "memmem",
+    "strcmp",
+    "strncmp",
+    "strcasecmp",
+    "strncasecmp",
+    "strstr",
+    "strcasestr",
     "malloc",
     "calloc",
     "realloc",
@@ -37,8 +47,18 @@ const WRAPPED: &[&str] = &[
     "pthread_create",
     "write",
     "getrandom",
+    "close",
     "_Unwind_GetIP",
+    "_Unwind_Backtrace",
+    "_Unwind_RaiseException",
 ];
+
+/// And for each of these, after the compiler's prefix.
+const ALLOCATOR: [&str; 4] =
+    ["12___rust_alloc", "14___rust_dealloc", "14___rust_realloc", "19___rust_alloc_zeroed"];
+
+/// What a shared library with coverage looks for in the binary, also if it is opened later.
+const EXPORTED: [&str; 3] = ["__sanitizer_cov_*", "__sancov_*", "__wrap_*"];
 
 /// LTO would drop the instrumentation, reports need lines and whole function names, and the runtime
 /// is built to unwind.
@@ -59,6 +79,15 @@ pub fn add_options(cargo: &mut Command, options: &BuildOptions) {
     cargo.args(options.verbose.then_some("--verbose"));
 }
 
+/// The flags that tie the runtime in.
+pub fn for_linker(compiler_prefix: &str) -> Vec<String> {
+    let allocator = ALLOCATOR.map(|name| format!("{compiler_prefix}{name}"));
+    let wrapped = WRAPPED.iter().copied().chain(allocator.iter().map(String::as_str));
+    let wraps = wrapped.map(|name| format!("--wrap={name}"));
+    let exports = EXPORTED.map(|names| format!("--export-dynamic-symbol={names}"));
+    wraps.chain(exports).map(|flag| format!("-Clink-arg=-Wl,{flag}")).collect()
+}
+
 /// The flags for every crate of a target.
 pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpose) -> Vec<String> {
     let compares = (!options.no_trace_compares).then_some(&"-sanitizer-coverage-trace-compares");
@@ -67,7 +96,6 @@ pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpo
     if purpose == Purpose::CountLines {
         flags = LINE_COUNTERS.iter().map(ToString::to_string).collect();
     }
-    flags.extend(WRAPPED.iter().map(|function| format!("-Clink-arg=-Wl,--wrap={function}")));
     flags.push(format!("-Ccodegen-units={}", options.codegen_units.map_or(1, Into::into)));
     flags.extend(
         (!options.release || options.debug_assertions).then(|| "-Cdebug-assertions".to_owned()),

@@ -19,6 +19,7 @@ mod runner;
 mod runtime;
 mod scan;
 mod std_locks;
+mod symbols;
 mod toolchain;
 mod vendored;
 

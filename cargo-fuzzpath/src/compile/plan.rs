@@ -62,9 +62,10 @@ impl Plan {
         if settings.sanitizer == Some(Sanitizer::Thread) {
             flags.extend(std_locks::flags(&toolchain, &folders.target)?);
         }
+        let runtime = runtime::library(&toolchain, &folders.target)?;
+        flags.extend(flags::for_linker(&runtime::compiler_prefix(&runtime)?));
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
 
-        let runtime = runtime::library(&toolchain, &folders.target)?;
         if purpose == Purpose::CountLines {
             // Else small functions are copied into their callers' crates. The linker may then drop a
             // whole crate, and with it the record of the functions that never ran. The variable

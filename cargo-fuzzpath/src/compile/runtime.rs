@@ -1,7 +1,7 @@
 //! Builds the runtime from the sources that this binary carries, once for each compiler.
 
 use super::toolchain::Toolchain;
-use super::{flags, folders};
+use super::{flags, folders, symbols};
 use crate::base::{interrupt, log, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir, DirEntry};
@@ -13,6 +13,8 @@ use std::process::Stdio;
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded/runtime");
 
 const LIBRARY: &str = "libfuzzpath_runtime.a";
+/// The file beside it that holds [`symbols::compiler_prefix`].
+const PREFIX: &str = "prefix";
 
 /// No LTO: without it the library shares the target's `std`, and so its panic hook. No debug
 /// information: that is how reports tell our frames from the user's.
@@ -23,6 +25,8 @@ const FLAGS: &[&str] = &[
     "--cap-lints=allow",
     "-Copt-level=3",
     "-Ccodegen-units=4",
+    // It is only ever part of an executable, where a thread's variables are quicker to reach.
+    "-Crelocation-model=pie",
     "-Cmetadata=fuzzpath-runtime",
 ];
 
@@ -45,6 +49,14 @@ pub fn library(toolchain: &Toolchain, fallback: &Path) -> Result<PathBuf> {
             .with_context(|| format!("cannot build the runtime in {}", text::path(&folder)))?;
     }
     Ok(library)
+}
+
+/// The prefix of the compiler's own symbols that a library was built for.
+pub fn compiler_prefix(library: &Path) -> Result<String> {
+    let file = library.with_file_name(PREFIX);
+    fs::read_to_string(&file).with_context(|| {
+        format!("cannot read {}\nDelete its folder, and run this command again.", text::path(&file))
+    })
 }
 
 fn cache_folder() -> Option<PathBuf> {
@@ -78,8 +90,11 @@ fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
     SOURCES.extract(work.path())?;
     let mut remap = std::ffi::OsString::from("--remap-path-prefix=");
     remap.extend([work.path().as_os_str(), "=fuzzpath-runtime".as_ref()]);
+    let prefix = symbols::compiler_prefix(toolchain)?;
+    fs::write(folder.join(PREFIX), &prefix)?;
     let mut rustc = toolchain.rustc();
     rustc
+        .env("FUZZPATH_COMPILER_PREFIX", prefix)
         .args(FLAGS)
         .args(["--target", &toolchain.triple])
         .arg(remap)

@@ -66,7 +66,9 @@ impl Arguments {
                 .with([artifacts()])
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
             Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
-            Job::Replay { paths, grouping } => Self::on(paths).with([replay(grouping)]),
+            Job::Replay { paths, grouping } => {
+                Self::on(paths).with([replay(grouping), artifacts()])
+            }
             Job::CountLines { paths, profile } => Self {
                 variables: vec![environment::profile(profile)],
                 ..Self::on(paths).with([replay(Grouping::Together)])
@@ -200,6 +202,14 @@ pub fn is_limit(flag: &OsStr) -> bool {
     ["-timeout=", "-rss_limit_mb=", "-malloc_limit_mb=", "-ignore_caught_panics=", "-detect_leaks="]
         .iter()
         .any(|start| flag.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// The folder that the user's own flags send failing inputs to.
+pub fn artifact_folder(flags: &[OsString]) -> Option<PathBuf> {
+    let last = |start| flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix(start));
+    let is_plain = |file: &&str| std::fs::metadata(file).map_or(true, |about| about.is_file());
+    let start = last("-artifact_prefix=").or(last("-exact_artifact_path=").filter(is_plain))?;
+    Some(start.rfind('/').map_or(".", |slash| &start[..=slash]).into())
 }
 
 /// The flags that give these settings to a binary that another program starts, with this dictionary

@@ -19,7 +19,8 @@ pub struct Invocation<'a> {
 impl Invocation<'_> {
     /// The command that does `verb` to an input with the same build and limits, ready to paste.
     pub fn command(&self, verb: &str, input: &Path) -> String {
-        let mut words: Vec<OsString> = ["cargo", "fuzzpath", verb].map(Into::into).into();
+        let start = ["cargo", "fuzzpath"].into_iter().chain(verb.split(' '));
+        let mut words: Vec<OsString> = start.map(Into::into).collect();
         words.extend(self.options.words());
         words.extend([self.target.label().into(), text::relative(input).into()]);
         let limits =

@@ -18,7 +18,7 @@ use crate::project::store::values;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
 use std::io::{BufReader, PipeReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Once;
 
@@ -95,6 +95,12 @@ impl<'a> Launcher<'a> {
         &self.invocation
     }
 
+    /// The folder for failing inputs and their records.
+    pub fn artifacts(&self) -> PathBuf {
+        let Invocation { target, options, .. } = &self.invocation;
+        arguments::artifact_folder(&options.flags).unwrap_or_else(|| target.artifacts())
+    }
+
     /// The binary, to read or to copy.
     pub fn binary(&self) -> &Binary {
         &self.binary
@@ -132,6 +138,23 @@ impl<'a> Launcher<'a> {
             result = Some(work(failure, Oracle(ours)));
         })?;
         Ok(result)
+    }
+
+    /// The command that runs these files under gdb or lldb, and stops where one fails.
+    pub fn debugger(self, program: &Path, files: &[PathBuf]) -> Command {
+        let Invocation { settings, options, .. } = &self.invocation;
+        let is_lldb =
+            program.file_name().is_some_and(|name| name.to_string_lossy().contains("lldb"));
+        let mut command = Command::new(program);
+        command.args(if is_lldb {
+            &["-o", "run", "--"][..]
+        } else {
+            &["-q", "-ex", "run", "--args"]
+        });
+        command.arg(self.binary.public_path()).envs(self.binary.variables().iter().cloned());
+        command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
+        command.args(files.iter().map(|file| Path::new(".").join(file)));
+        command
     }
 
     /// The words that a search would use, as one dictionary in the plainest syntax.
@@ -215,7 +238,7 @@ impl<'a> Launcher<'a> {
             Event::Minimized { minimized } => &minimized.failure,
             _ => return,
         };
-        if let Err(error) = values::write_if_new(&self.target().artifacts(), failure) {
+        if let Err(error) = values::write_if_new(&self.artifacts(), failure) {
             self.status_line.warn(&format!("{error:#}"));
         }
     }

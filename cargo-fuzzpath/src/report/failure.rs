@@ -3,9 +3,10 @@
 use super::output::Output;
 use super::{input, json, place, timeline};
 use crate::base::text;
-use crate::base::units::counted;
+use crate::base::units::{counted, grouped};
 use crate::common::escape::harmless;
 use crate::common::failure::{Confirmation, Failure, Frame};
+use crate::common::history;
 use crate::launch::Invocation;
 use crate::project::Target;
 use console::style;
@@ -27,6 +28,7 @@ pub(super) const MINIMIZE: NextStep = NextStep { label: "Minimize", verb: "tmin"
 /// Makes it a regression.
 pub(super) const KEEP: NextStep = NextStep { label: "Keep", verb: "keep" };
 const EXPLAIN: NextStep = NextStep { label: "Explain", verb: "explain" };
+const DEBUG: NextStep = NextStep { label: "Debug", verb: "run --debugger gdb" };
 
 /// Reports a failure in full, with its input as it was found.
 pub fn found(out: Output, invocation: &Invocation, failure: &Failure) {
@@ -62,7 +64,9 @@ pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) 
         ));
     }
     if failure.confirmation != Confirmation::Growth {
-        if let Some(steps) = failure.input.timeline() {
+        if let Some(entries) = history::parse(&failure.input.bytes) {
+            earlier_inputs(out, failure, &entries);
+        } else if let Some(steps) = failure.input.timeline() {
             heading(out, &timeline::heading(steps));
             timeline::print(out, steps);
         } else {
@@ -84,7 +88,7 @@ pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) 
     }
 }
 
-/// Prints where the input is, the commands for these steps, and one to explain it.
+/// Prints where the input is, the commands for these steps, and those to look into it.
 pub(super) fn next_steps(
     out: Output,
     invocation: &Invocation,
@@ -95,7 +99,10 @@ pub(super) fn next_steps(
         Some(file) => {
             out.line(format_args!("{:<11}{}", "File:", text::path(file)));
             let comes_back = failure.confirmation != Confirmation::NotReproduced;
-            for NextStep { label, verb } in steps.iter().chain(comes_back.then_some(&EXPLAIN)) {
+            let is_one_input = history::parse(&failure.input.bytes).is_none();
+            let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back)];
+            let more = more.into_iter().filter_map(|(step, is_of_use)| is_of_use.then_some(step));
+            for NextStep { label, verb } in steps.iter().chain(more) {
                 out.line(format_args!(
                     "{:<11}{}",
                     format!("{label}:"),
@@ -111,13 +118,27 @@ pub(super) fn next_steps(
     }
 }
 
+/// Prints the inputs of a failure that needs several.
+fn earlier_inputs(out: Output, failure: &Failure, entries: &[history::Entry]) {
+    let runs = counted(history::count(entries), "input");
+    heading(out, &format!("It needs {runs} in one process, and the last one fails:"));
+    for (times, input) in &failure.history {
+        let times =
+            if *times > 1 { format!("  ({} times)", grouped(*times)) } else { String::new() };
+        block(out, &(input::value(input, SHOWN_BYTES) + &times));
+    }
+    if let more @ 1.. = entries.len() - failure.history.len() {
+        out.line(format_args!("    … {more} more"));
+    }
+}
+
 fn caveat(confirmation: Confirmation) -> Option<&'static str> {
     Some(match confirmation {
         Confirmation::Reproduced => return None,
         Confirmation::Differed => "Alone in a fresh process, this input failed in another way.",
         Confirmation::NotReproduced => {
             "This failure did not reproduce when the input ran alone in a fresh process.\n\
-             It may depend on earlier inputs, on timing or on randomness."
+             Nor did it after the earlier inputs. It may depend on timing or on randomness."
         }
         Confirmation::Growth => {
             "Memory grew over many runs, and no single input is to blame.\n\

@@ -6,6 +6,7 @@ use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::common::failure::Input;
+use crate::common::history;
 use crate::project::Target;
 use serde_json::json;
 use std::path::Path;
@@ -48,7 +49,7 @@ pub(super) fn value(input: &Input, most_bytes: usize) -> String {
     });
     program
         .or_else(|| input.debug().map(String::from))
-        .unwrap_or_else(|| bytes(&input.bytes, most_bytes))
+        .unwrap_or_else(|| bytes(history::last(&input.bytes), most_bytes))
 }
 
 /// Bytes as a literal, cut after `most`.

@@ -3,6 +3,7 @@
 //! Scripts read them, so a name that was released keeps its meaning.
 
 use crate::common::failure::{Confirmation, Failure, Frame, Input};
+use crate::common::history;
 use crate::launch::Invocation;
 use crate::project::Target;
 use serde_json::{json, Value};
@@ -28,10 +29,19 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "output": failure.output,
         "input": input,
         "steps": failure.input.timeline().map(|timeline| &timeline.steps),
+        "history": history::parse(&failure.input.bytes).map(|entries| entries.iter().map(entry).collect::<Value>()),
         "file": failure.file.as_deref().map(path),
         "confirmation": confirmation,
         "reproduce": failure.file.as_ref().map(|file| invocation.command("run", file)),
     })
+}
+
+fn entry(entry: &history::Entry) -> Value {
+    json!({"times": entry.times, "length": entry.input.len(), "hex": hex(entry.input)})
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A failure's kind, as one word.
@@ -41,8 +51,7 @@ pub fn kind(failure: &Failure) -> String {
 
 /// An input's bytes, and the value that they decode to.
 pub fn input(input: &Input) -> Value {
-    let hex: String = input.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    json!({"length": input.bytes.len(), "hex": hex, "value": input.debug()})
+    json!({"length": input.bytes.len(), "hex": hex(&input.bytes), "value": input.debug()})
 }
 
 /// A place in the source. A panic's location names no function.

@@ -79,12 +79,9 @@ pub fn summary(out: Output, target: Target, summary: &Summary) {
 
 /// Prints the verdict, unless the report of the only failure has said it all.
 pub fn verdict(out: Output, target: Target, summary: &Summary) {
-    let Status { runs, rejected, elapsed, .. } = summary.status;
+    let Status { runs, elapsed, .. } = summary.status;
     let effort = format!("{} ({})", counted(runs, "run"), show_duration(elapsed.as_secs_f64()));
     if summary.failures.is_empty() && summary.has_started {
-        if runs > 0 && rejected == runs {
-            log::warning("the target rejected every input, so nothing was tested; add a seed that it accepts, or raise --max-len");
-        }
         out.line(format_args!("No failure in {effort}."));
     } else if summary.went_on {
         let distinct = counted(summary.failures.len() as u64, "distinct failure");

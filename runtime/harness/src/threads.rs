@@ -29,16 +29,35 @@ impl Timeline {
     /// });
     /// ```
     pub fn scheduler(&self) -> impl Scheduler + Send + 'static {
-        Threads { timeline: self.clone(), has_run: false, turn: 0, others: Vec::new() }
+        Threads {
+            timeline: self.clone(),
+            has_run: false,
+            decisions: 0,
+            turn: 0,
+            others: Vec::new(),
+        }
     }
 }
 
 struct Threads {
     timeline: Timeline,
     has_run: bool,
+    decisions: u64,
     /// The decisions since the running thread changed.
     turn: u32,
     others: Vec<usize>,
+}
+
+/// Shuttle does not say where the threads were when it gives up on an execution that goes on and on.
+/// So they take backtraces, ever more rarely, and cargo-fuzzpath sees the last few.
+#[export_name = "__sanitizer_fuzzpath_leave_a_trace"]
+#[inline(never)]
+fn leave_a_trace(decisions: u64) {
+    const IN_A_ROW: u64 = 24;
+    let is_due = decisions >= 32 && decisions - (1 << decisions.ilog2()) < IN_A_ROW;
+    if is_due && std::env::var_os("SHUTTLE_CAPTURE_BACKTRACE").is_some() {
+        drop(std::backtrace::Backtrace::force_capture());
+    }
 }
 
 impl Scheduler for Threads {
@@ -53,6 +72,8 @@ impl Scheduler for Threads {
         current: Option<TaskId>,
         is_yielding: bool,
     ) -> Option<TaskId> {
+        self.decisions += 1;
+        leave_a_trace(self.decisions);
         let from = current.map_or(0, usize::from);
         let first = from + usize::from(is_yielding || self.turn >= LONGEST_TURN);
         // The list also holds blocked threads that may wake for no reason.

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 /// What [`write`] needs of the system, beyond what `std` offers.
 pub trait FileSystem {
@@ -38,12 +39,14 @@ pub fn write<S: FileSystem>(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Ok(());
     }
     // A link cannot replace a file, and some file systems have no nameless files.
-    let temporary = path.with_file_name(format!(".fuzzpath-{}", std::process::id()));
+    // Containers that share a volume have the same process ids.
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let temporary = path.with_file_name(format!(".fuzzpath-{}-{now:x}", std::process::id()));
+    // A network file system may tell of a full disk only when the data is sent.
+    let by_name = || File::create_new(&temporary).and_then(fill)?.sync_data();
     match nameless {
         Err(error) if error.kind() == ErrorKind::StorageFull => Err(error),
-        _ => nameless
-            .and_then(|file| S::link(&file, &temporary))
-            .or_else(|_| File::create(&temporary).and_then(fill).map(drop)),
+        _ => nameless.and_then(|file| S::link(&file, &temporary)).or_else(|_| by_name()),
     }
     .and_then(|()| fs::rename(&temporary, path))
     .inspect_err(|_| drop(fs::remove_file(&temporary)))

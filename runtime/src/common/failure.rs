@@ -12,8 +12,8 @@ pub struct Failure {
     pub identity: Identity,
     pub message: String,
     pub detail: Option<Detail>,
-    /// The stack as return addresses, innermost first. Naming them is slow, so `location` and
-    /// `frames` are only complete in an event.
+    /// The stack as return addresses, innermost first. `location` and `frames` are only
+    /// complete in an event.
     pub addresses: Vec<usize>,
     /// Where a person should look first.
     pub location: Option<Frame>,
@@ -23,7 +23,10 @@ pub struct Failure {
     pub output: String,
     /// What a sanitizer printed.
     pub sanitizer_report: String,
+    /// A file's bytes, and the meaning of its last input.
     pub input: Input,
+    /// If the file is a history, its first few inputs, each with how often it is run.
+    pub history: Vec<(u64, Input)>,
     /// The file that holds the input, unless there is none.
     pub file: Option<PathBuf>,
     /// Whether this job has just written that file.
@@ -31,7 +34,7 @@ pub struct Failure {
     pub confirmation: Confirmation,
 }
 wire!(struct Failure {
-    identity, message, detail, addresses, location, frames, output, sanitizer_report, input, file,
+    identity, message, detail, addresses, location, frames, output, sanitizer_report, input, history, file,
     is_just_saved, confirmation,
 });
 
@@ -40,14 +43,14 @@ impl Failure {
         self.identity.kind
     }
 
-    /// Whether the two are one failure. Nothing else decides that.
+    /// Whether the two are one failure.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.identity == other.identity
+        self.identity.is_same_as(&other.identity)
     }
 
     /// Whether the supervisor stopped the run, at whatever place it had reached.
     pub fn was_stopped(&self) -> bool {
-        matches!(self.detail, Some(Detail::Time { .. } | Detail::Memory { .. }))
+        self.identity.was_stopped
     }
 
     /// The limit on all of a process's memory, if that is what it passed.
@@ -59,18 +62,55 @@ impl Failure {
     }
 }
 
+/// What stands between a place and its caller.
+pub const CALLED_FROM: &str = " < ";
+
 /// What makes two failures the same: a kind and a place, and never a message's values.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Identity {
     pub kind: Kind,
-    pub place: String,
+    /// Whether it passed a limit that the supervisor watches.
+    pub was_stopped: bool,
+    /// A loop or a recursion has several, and most failures one. A run that was stopped may have none.
+    pub places: Vec<String>,
 }
-wire!(struct Identity { kind, place });
+wire!(struct Identity { kind, was_stopped, places });
+
+impl Identity {
+    /// Whether the two are of one kind and share a place, or may. Nothing else decides what is one
+    /// failure.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (own, others) = (&self.places, &other.places);
+        (self.kind, self.was_stopped) == (other.kind, other.was_stopped)
+            && (own.is_empty()
+                || others.is_empty()
+                || own.iter().any(|place| others.contains(place)))
+    }
+
+    /// Whether it is the one that this or an earlier release stored as `text`. The first release knew
+    /// no callers and no place of a stopped run, and had a recursion's functions on one line.
+    pub fn is_stored_as(&self, text: &str) -> bool {
+        let Some(stored) =
+            text.strip_prefix(self.kind.name()).and_then(|rest| rest.strip_prefix(' '))
+        else {
+            return false;
+        };
+        let is_it = |place: &String| match self.kind {
+            Kind::StackOverflow => {
+                format!(" {} ", stored.replace('\n', " ")).contains(&format!(" {place} "))
+            }
+            _ => stored
+                .lines()
+                .any(|line| line == place || place.split(CALLED_FROM).next() == Some(line)),
+        };
+        self.was_stopped && stored.is_empty() || self.places.iter().any(is_it)
+    }
+}
 
 /// The counts in `.failures/` store this text.
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.kind.name(), self.place)
+        write!(f, "{} {}", self.kind.name(), self.places.join("\n"))
     }
 }
 
@@ -250,3 +290,32 @@ pub struct Timeline {
     pub unknown_steps: u64,
 }
 wire!(struct Timeline { pinned, steps, ends_in_step, unknown_steps });
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn identity(kind: Kind, places: &[&str]) -> Identity {
+        let places = places.iter().map(|&place| place.into()).collect();
+        Identity { kind, was_stopped: kind == Kind::Timeout, places }
+    }
+
+    #[test]
+    fn an_identity_is_known_by_its_own_text_and_by_that_of_the_first_release() {
+        for (identity, first_release, other) in [
+            (identity(Kind::Panic, &["a.rs:3:5 < f"]), "panic a.rs:3:5", "panic a.rs:3:5 < g"),
+            (identity(Kind::Timeout, &["a.rs:3:0 < f", "stack 1"]), "timeout ", "timeout stack 2"),
+            (
+                identity(Kind::StackOverflow, &["list", "value"]),
+                "stack overflow map value",
+                "stack overflow values",
+            ),
+        ] {
+            assert!(
+                identity.is_stored_as(&identity.to_string())
+                    && identity.is_stored_as(first_release)
+            );
+            assert!(!identity.is_stored_as(other) && !identity.is_stored_as("leak a.rs:3:5"));
+        }
+    }
+}

@@ -7,4 +7,5 @@ pub mod events;
 pub mod exit;
 pub mod failure;
 pub mod flags;
+pub mod history;
 pub mod wire;

@@ -5,6 +5,7 @@ use super::observation::{Observation, Observe, Steps};
 use super::{Executor, Halt};
 use crate::base::Result;
 use crate::common::failure::Meaning;
+use crate::common::history;
 use crate::common::wire::{self, Wire};
 use crate::process::channel::Channel;
 use crate::process::limits::Limits;
@@ -21,6 +22,7 @@ const DEBUG_PATH: &str = "RUST_LIBFUZZER_DEBUG_PATH";
 
 /// What an input means. A timeline's steps get their meaning as they run, so it is run.
 pub fn meaning(input: &[u8], limits: Limits) -> Result<Meaning> {
+    let input = history::last(input);
     if journal::harness_version().is_some() {
         let (mut executor, mut seen) =
             (Forked::new(limits, Output::Capture)?, Observation::default());
@@ -89,8 +91,12 @@ impl Decoder {
     pub fn new(limits: Limits, example: &[u8]) -> Self {
         const ENOUGH: usize = 256;
         let mut decoder = Self { limits, skips_set_up: true, process: None };
+        let example = history::last(example);
         decoder.describe(&example[..example.len().min(ENOUGH)]);
-        decoder.skips_set_up = decoder.process.is_some();
+        // Some versions of libfuzzer-sys read their switch in the set-up, and write nothing without.
+        decoder.skips_set_up =
+            decoder.process.is_some() && decoder.ask(0, &[]).is_some_and(|text| !text.is_empty());
+        decoder.process.take_if(|_| !decoder.skips_set_up);
         decoder
     }
 
@@ -101,13 +107,17 @@ impl Decoder {
 
     /// The same for an argument of a step, by the function that the harness reported for it.
     pub fn describe_by(&mut self, describer: u64, input: &[u8]) -> Option<String> {
+        self.ask(describer, input).filter(|text| is_value(text))
+    }
+
+    fn ask(&mut self, describer: u64, input: &[u8]) -> Option<String> {
         const PATIENCE: Duration = Duration::from_secs(1);
         let (channel, child) = self.process.take().or_else(|| self.start())?;
         let started = Instant::now();
         channel.send(&[&wire::encode(&describer), input].concat()).then_some(())?;
         let reply = channel.receive(&mut || started.elapsed() > PATIENCE)?;
         self.process = Some((channel, child));
-        String::from_utf8(reply).ok().filter(|text| is_value(text))
+        String::from_utf8(reply).ok()
     }
 
     fn start(&self) -> Option<(Channel, Child)> {
@@ -117,7 +127,7 @@ impl Decoder {
         let file = MemoryFile::new().ok()?;
         let child = spawn_decoding(&monitor, &file, &mut |target| serve(target, &theirs, &file));
         drop(theirs);
-        channel.receive(&mut || false)?;
+        channel.receive(&mut self.limits.set_up_is_over())?;
         Some((channel, child.ok()?))
     }
 }

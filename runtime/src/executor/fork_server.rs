@@ -22,7 +22,7 @@ impl ForkServer {
         let (channel, theirs) = Channel::pair().ok()?;
         let server = monitor.spawn(&mut |target| serve(monitor, target, &theirs, results)).ok()?;
         drop(theirs);
-        channel.receive(&mut || false)?;
+        channel.receive(&mut monitor.limits().set_up_is_over())?;
         Some(Self { channel, server })
     }
 
@@ -44,6 +44,16 @@ impl ForkServer {
         const MOST_WAITS: u32 = 35;
         self.server.interrupt();
         (0..MOST_WAITS).find_map(|_| self.channel.receive(&mut || true));
+    }
+}
+
+/// Gives the server a moment for the target's exit handlers.
+impl Drop for ForkServer {
+    fn drop(&mut self) {
+        const MOST_WAITS: u32 = 50;
+        let mut waits = 0..MOST_WAITS;
+        self.channel.send(&[]);
+        self.channel.receive(&mut || waits.next().is_none());
     }
 }
 

@@ -6,10 +6,10 @@ use super::observation::{Observation, Observe};
 use super::series::{Order, Results};
 use super::{Executor, Halt, Outcome};
 use crate::base::Result;
-use crate::process::cannot_start;
 use crate::process::feed::Feed;
 use crate::process::limits::Limits;
 use crate::process::monitor::{End, Ending, Monitor, Output};
+use crate::process::{cannot_start, shuttle};
 use crate::sys::platform::{process, Doorbell};
 use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,7 +33,9 @@ impl Forked {
     /// One that runs the target's set-up afresh for each call.
     pub fn new(limits: Limits, output: Output) -> Result<Self> {
         let results = Results::new().map_err(cannot_start)?;
-        Ok(Self { monitor: Monitor::new(limits, output)?, results, server: None })
+        let mut monitor = Monitor::new(limits, output)?;
+        monitor.settings.variable = Some(shuttle::BACKTRACES);
+        Ok(Self { monitor, results, server: None })
     }
 
     /// From now on, runs inputs in forks of one target that is set up. Returns false if it cannot.
@@ -48,7 +50,7 @@ impl Forked {
 
     /// How many inputs the last call began.
     pub fn begun(&self) -> u64 {
-        self.monitor.slot().runs.load(Relaxed)
+        self.monitor.slot().counted_runs()
     }
 
     /// How many of those the target rejected.

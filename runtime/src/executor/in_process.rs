@@ -2,9 +2,11 @@
 
 use super::observation::{Observation, Observe, Steps};
 use super::{Executor, Halt, Outcome};
+use crate::common::history;
 use crate::sys::allocation;
-use crate::sys::counters::{self, Counters, Hit};
+use crate::sys::counters::{Counters, Hit};
 use crate::sys::journal::Journal;
+use crate::sys::modules;
 use crate::sys::slot::Slot;
 use crate::sys::target::LiveTarget;
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,7 +24,7 @@ pub struct InProcess<'a> {
 impl<'a> InProcess<'a> {
     /// Steps can only be observed if there is a journal.
     pub fn new(target: LiveTarget<'a>, journal: Option<&'a Journal>) -> Self {
-        let (counters, nothing_known) = (Counters::of_binary(), Vec::new());
+        let (counters, nothing_known) = (Counters::of_program(), Vec::new());
         Self { target, max_runs: u64::MAX, counters, nothing_known, journal }
     }
 
@@ -36,10 +38,29 @@ impl<'a> InProcess<'a> {
         self.counters.clear();
     }
 
+    /// Runs all but the last input of a history, and gives that or a plain input. The whole counts as
+    /// one run.
+    pub fn lead_up_to<'b>(&mut self, file: &'b [u8]) -> Result<&'b [u8], Halt> {
+        let Some(entries) = history::parse(file) else { return Ok(file) };
+        let (slot, mut runs) = (self.slot(), history::runs(&entries).peekable());
+        while let Some(input) = runs.next() {
+            if runs.peek().is_none() {
+                return Ok(input);
+            }
+            self.check_budget()?;
+            let is_accepted = self.target.run(input);
+            // One that has just passed a limit must still count.
+            self.check_budget()?;
+            slot.rejected.fetch_sub(u64::from(!is_accepted), Relaxed);
+            slot.repeats.fetch_add(1, Relaxed);
+        }
+        Ok(file)
+    }
+
     /// Whether another run may be made.
     #[inline]
     pub fn check_budget(&self) -> Result<(), Halt> {
-        if self.slot().counted_runs() >= self.max_runs || self.slot().stop.load(Relaxed) {
+        if self.slot().counted_runs() >= self.max_runs || self.slot().is_halted() {
             return Err(Halt::Stopped);
         }
         Ok(())
@@ -96,7 +117,9 @@ impl<'a> InProcess<'a> {
 
     #[inline(never)]
     fn list_all_hits(&mut self, known: Option<&[u8]>, seen: &mut Observation) {
-        self.nothing_known.resize(counters::edge_count(), 0);
+        if self.nothing_known.is_empty() {
+            self.nothing_known = vec![0; modules::edge_limit()];
+        }
         self.counters.drain(&self.nothing_known, &mut seen.all_hits);
         seen.new_hits.clear();
         if let Some(known) = known {

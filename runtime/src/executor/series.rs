@@ -6,6 +6,7 @@ use super::observation::{Observation, Observe, Steps};
 use super::Executor;
 use crate::common::wire::wire;
 use crate::sys::branches::BranchList;
+use crate::sys::death;
 use crate::sys::journal::Journal;
 use crate::sys::recording::Recording;
 use crate::sys::trace::Tracing;
@@ -71,7 +72,10 @@ impl Results {
             if order.all_hits {
                 executor.clear_counters();
             }
-            let Ok(outcome) = executor.run(&input, &observe, &mut seen) else { return };
+            let ran = executor
+                .lead_up_to(&input)
+                .and_then(|last| executor.run(last, &observe, &mut seen));
+            let Ok(outcome) = ran else { return };
             if order.all_hits || order.is_traced {
                 self.recording.put(&[input.len() as u64]);
                 seen.put(outcome.is_accepted(), &observe, &self.recording);
@@ -83,10 +87,10 @@ impl Results {
         }
     }
 
-    /// A run's comparisons die with the worker, so the panic hook saves them.
+    /// A run's comparisons die with the worker, so they are saved at a panic.
     fn record_at_panic(&self, order: Order) {
-        let (recording, next_hook) = (self.recording.clone(), std::panic::take_hook());
-        std::panic::set_hook(Box::new(move |panic| {
+        let recording = self.recording.clone();
+        death::at_panic(Box::new(move || {
             let mut seen = Observation::default();
             seen.trace.read_logs();
             if !recording.is_full() {
@@ -94,7 +98,6 @@ impl Results {
                 seen.put(false, &order.recorded(), &recording);
                 recording.commit();
             }
-            next_hook(panic);
         }));
     }
 

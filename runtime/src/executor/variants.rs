@@ -31,7 +31,7 @@ pub fn first_failure(
     while runs < MOST_RUNS && started.elapsed() < PATIENCE {
         let before = Instant::now();
         if let Outcome::Failed(failure) = executor.outcome(input)? {
-            return Ok((*failure, before.elapsed()));
+            return Ok((Failure { input: input.to_vec().into(), ..*failure }, before.elapsed()));
         }
         runs += 1;
     }

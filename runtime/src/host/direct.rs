@@ -106,6 +106,8 @@ impl Host for Direct<'_> {
             Notice::Kept { tag, input, hits, may_be_duplicate } => {
                 if exchange.claim(hits) || !may_be_duplicate {
                     post(Post::Kept { tag, input: input.into() });
+                } else {
+                    post(Post::Dropped { tag });
                 }
             }
             Notice::Dropped { tag } => post(Post::Dropped { tag }),

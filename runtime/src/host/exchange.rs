@@ -3,7 +3,8 @@
 use super::figures::Figures;
 use crate::common::wire::{self, wire};
 use crate::process::queue::Queue;
-use crate::sys::counters::{self, Hit};
+use crate::sys::counters::Hit;
+use crate::sys::modules;
 use crate::sys::platform::Doorbell;
 use crate::sys::shared::{Flags, Words};
 use std::io;
@@ -23,7 +24,7 @@ pub struct EdgeSet(Words);
 
 impl EdgeSet {
     fn new() -> io::Result<Self> {
-        Words::new(counters::edge_count().div_ceil(64)).map(Self)
+        Words::new(modules::edge_limit().div_ceil(64)).map(Self)
     }
 
     pub(super) fn insert(&self, edge: u32) {
@@ -31,7 +32,11 @@ impl EdgeSet {
     }
 
     pub fn count(&self) -> u64 {
-        self.0.iter().map(|word| u64::from(word.load(Relaxed).count_ones())).sum()
+        self.0
+            .iter()
+            .take(modules::edge_count().div_ceil(64))
+            .map(|word| u64::from(word.load(Relaxed).count_ones()))
+            .sum()
     }
 }
 
@@ -60,7 +65,7 @@ impl Exchange {
             outboxes,
             figures: Words::new(jobs * Figures::COUNT)?,
             is_loaded: Flags::new(jobs)?,
-            claimed: Words::new(counters::edge_count().div_ceil(8))?,
+            claimed: Words::new(modules::edge_limit().div_ceil(8))?,
             reached: EdgeSet::new()?,
             unstable: EdgeSet::new()?,
             doorbell: Doorbell::new()?,
@@ -75,6 +80,11 @@ impl Exchange {
     /// A job's post at `cursor`, which moves on to the next.
     pub fn read(&self, outbox: usize, cursor: &mut u64) -> Option<Post> {
         wire::decode(&self.outboxes[outbox].read(cursor)?)
+    }
+
+    /// Whether some post could not be made.
+    pub fn has_lost_posts(&self) -> bool {
+        self.outboxes.iter().any(Queue::has_lost_some)
     }
 
     /// What a job's present or last worker has published.

@@ -12,10 +12,11 @@ use crate::base::hash::digest;
 use crate::common::failure::Failure;
 use crate::executor::{Executor, Halt, Observation, Observe, Outcome};
 use crate::process::monitor::Monitor;
-use crate::sys::counters::{self, Hit};
+use crate::sys::counters::Hit;
+use crate::sys::modules;
 use crate::sys::platform::{process, Child};
 use crate::sys::slot::Phase;
-use crate::sys::target::{LiveTarget, Mutate, Settings};
+use crate::sys::target::{self, LiveTarget, Mutate, Settings};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What this process is.
@@ -65,7 +66,7 @@ impl<'a> Failover<'a> {
             link,
             role: Role::Standby,
             may_have_threads: !monitor.settings.skips_set_up,
-            is_warm: vec![false; counters::edge_count()],
+            is_warm: vec![false; modules::edge_limit()],
             patience,
             runs_at_failure: 0,
         }
@@ -164,7 +165,7 @@ impl<'a> Failover<'a> {
     fn hand_over(&mut self) {
         if std::mem::take(&mut self.may_have_threads) && !process::has_one_thread() {
             self.link.flags.set(HAS_THREADS, true);
-            self.finish();
+            target::tear_down(self.monitor.slot());
         }
         self.link.recording.erase();
         process::flush_output();

@@ -1,10 +1,10 @@
 //! How a standby, its primaries and the supervisor tell each other where things stand.
 
 use crate::common::failure::Failure;
-use crate::common::wire;
+use crate::common::{exit, wire};
 use crate::process::channel::Channel;
 use crate::process::monitor::End;
-use crate::sys::platform::Doorbell;
+use crate::sys::platform::{process, Doorbell};
 use crate::sys::recording::Recording;
 use crate::sys::shared::{Flags, Words};
 use std::sync::atomic::Ordering::Relaxed;
@@ -67,7 +67,10 @@ impl Link {
     /// The standby's side of [`Self::death`] and [`Self::resume`]. The supervisor names the
     /// failure, since it keeps the symbols.
     pub(super) fn report(&self, end: &End, doorbell: &Doorbell) -> Option<Box<Failure>> {
-        self.standby.send(&wire::encode(end));
+        // If the target has closed the channel, the supervisor must still find the death in the slot.
+        if !self.standby.send(&wire::encode(end)) {
+            process::exit_now(exit::CRASH);
+        }
         self.flags.set(HAS_REPORT, true);
         doorbell.ring();
         wire::decode(&self.standby.receive(&mut || false)?)?

@@ -16,9 +16,9 @@ pub use figures::{Figure, Figures};
 pub use link::Link;
 
 use crate::executor::{Executor, Halt};
-use crate::sys::counters::{self, Hit};
-use crate::sys::journal;
+use crate::sys::counters::Hit;
 use crate::sys::target::{self, Mutate};
+use crate::sys::{journal, modules};
 
 /// All that a search learns which its seed does not decide, and all that it does to the outside.
 pub trait Host: Executor {
@@ -91,6 +91,8 @@ pub enum Notice<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Capabilities {
     pub edges: usize,
+    /// Above the number of any edge, also in libraries that are yet to be opened.
+    pub edge_limit: usize,
     /// Whether it holds the harness for timelines. It need not use it.
     pub has_harness: bool,
     pub has_mutator: bool,
@@ -101,7 +103,8 @@ impl Capabilities {
     /// Those of the target that this runtime is linked into.
     pub fn of_binary() -> Self {
         Self {
-            edges: counters::edge_count(),
+            edges: modules::edge_count(),
+            edge_limit: modules::edge_limit(),
             has_harness: journal::harness_version().is_some(),
             has_mutator: target::has_custom_mutator(),
             has_crossover: target::has_custom_crossover(),

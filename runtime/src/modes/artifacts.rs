@@ -1,9 +1,10 @@
 //! Where inputs are saved, and how.
 
+use super::context::Context;
 use super::options::Options;
 use crate::base::{sha1, Result};
 use crate::common::atomic;
-use crate::common::failure::Kind;
+use crate::common::failure::{Failure, Kind};
 use crate::sys::platform::Files;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,34 @@ pub fn named_by_contents(options: &Options, start: &str, input: &[u8]) -> PathBu
     path.push(start);
     path.push(sha1::hex(input));
     path.into()
+}
+
+/// Saves a failure's input under a name of its own, or else warns.
+pub fn save(context: &Context, failure: Failure) -> Option<Failure> {
+    let file = named_by_contents(&context.options, failure.kind().prefix(), &failure.input.bytes);
+    let saved = write_anywhere(&file, &failure.input.bytes);
+    saved
+        .inspect_err(|error| {
+            context.reporter.warn(&format!("cannot save {}: {error}", file.display()))
+        })
+        .ok()?;
+    Some(Failure { file: Some(file), is_just_saved: true, ..failure })
+}
+
+/// Saves an input that took long, and warns of `what` happened.
+pub fn save_slow(context: &Context, what: &str, input: &[u8]) {
+    let path = named_by_contents(&context.options, "slow-unit-", input);
+    let fate = match write_anywhere(&path, input) {
+        Ok(()) => format!("saved as {}", path.display()),
+        Err(error) => format!("not saved ({error}): b\"{}\"", input.escape_ascii()),
+    };
+    context.reporter.warn(&format!("{what}; it is {fate}"));
+}
+
+/// The folder may have been removed since the start, or be on a disk that refused it then.
+pub fn write_anywhere(path: &Path, input: &[u8]) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    write(path, input)
 }
 
 /// Better to refuse now than after a night's search.

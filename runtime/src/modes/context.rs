@@ -5,12 +5,13 @@ use super::report::Reporter;
 use crate::base::Result;
 use crate::common::events::Event;
 use crate::common::exit;
-use crate::common::failure::{Confirmation, Failure, Frame, Meaning};
+use crate::common::failure::{Confirmation, Failure, Frame, Input, Meaning};
+use crate::common::history::{self, Entry};
 use crate::executor::{self, Halt, Observation};
-use crate::process::diagnosis;
+use crate::process::frames;
 use crate::process::monitor::Output;
 use crate::process::sanitizer_report::Report;
-use crate::sys::counters;
+use crate::sys::modules;
 use crate::sys::platform::process;
 use std::path::Path;
 
@@ -62,19 +63,33 @@ impl Context {
 
     /// A failure with its frames named, as an event needs it.
     pub fn named(&self, mut failure: Failure) -> Failure {
-        diagnosis::name_frames(&mut failure);
+        frames::name(&mut failure);
         if self.options.describes_inputs {
-            let frames = |address| diagnosis::own_frames_at(address).map(frame_line).collect();
+            let lines = |address| frames::own_at(address).map(frame_line).collect();
             failure.output =
-                Report(&failure.sanitizer_report).readable_after(&failure.output, &frames);
+                Report(&failure.sanitizer_report).readable_after(&failure.output, &lines);
         }
         failure
     }
 
     /// The same, and with the meaning of its input.
     pub fn described(&self, mut failure: Failure) -> Failure {
-        failure.input.meaning = self.meaning(&failure.input.bytes);
+        self.describe(&mut failure);
         self.named(failure)
+    }
+
+    /// Fills in what a failure's input means, and the first few of its history.
+    pub fn describe(&self, failure: &mut Failure) {
+        const SHOWN: usize = 12;
+        failure.input.meaning = self.meaning(&failure.input.bytes);
+        let entries = history::parse(&failure.input.bytes).unwrap_or_default();
+        let described = |entry: &Entry| {
+            (
+                entry.times.into(),
+                Input { bytes: entry.input.into(), meaning: self.meaning(entry.input) },
+            )
+        };
+        failure.history = entries.iter().take(SHOWN).map(described).collect();
     }
 
     /// Renaming a step disarms the stored failures that hold it, which must not go unsaid.
@@ -101,7 +116,7 @@ pub fn done() -> i32 {
 
 /// Refuses a binary that was built without coverage.
 pub fn check_counters() -> Result<()> {
-    if counters::edge_count() == 0 {
+    if modules::edge_count() == 0 {
         return Err("this binary has no coverage counters\nBuild it with `cargo fuzzpath build`."
             .to_owned());
     }

@@ -2,6 +2,7 @@
 
 use crate::base::sorted::sort_by;
 use crate::base::Result;
+use crate::common::history;
 use crate::sys::platform::file_identity;
 use crate::sys::slot::MAX_INPUT;
 use std::fs;
@@ -20,13 +21,21 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         format!("cannot read {}: {error}\nName a file that holds one input.", path.display())
     })?;
     if bytes.len() > MAX_INPUT {
-        return Err(format!(
-            "{} is over the limit of {} MiB for one input\nCut it down first.",
-            path.display(),
-            MAX_INPUT >> 20
-        ));
+        return Err(too_large(path) + "\nCut it down first.");
+    }
+    if history::is_damaged(&bytes) {
+        return Err(format!("{} is a history that is cut short, or of a later release\nRestore the file, or update cargo-fuzzpath.", path.display()));
     }
     Ok(bytes)
+}
+
+fn too_large(path: &Path) -> String {
+    format!("{} is over the limit of {} MiB for one input", path.display(), MAX_INPUT >> 20)
+}
+
+/// Whether not even a broken link is there.
+pub fn is_gone(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 /// The input files in some folders.
@@ -34,8 +43,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub struct Listing {
     /// Sizes and paths, smallest first, in an order that does not depend on the file system.
     pub files: Vec<(u64, PathBuf)>,
-    /// Entries that are hidden, unreadable, too large, or not plain files.
+    /// Entries that are hidden, or are neither files nor folders.
     skipped: Vec<PathBuf>,
+    /// Why each of the others cannot be run.
+    missed: Vec<String>,
 }
 
 impl Listing {
@@ -61,13 +72,26 @@ impl Listing {
             Ok(about) if !is_hidden && about.is_file() && about.len() <= MAX_INPUT as u64 => {
                 self.files.push((about.len(), path))
             }
-            _ => self.skipped.push(path),
+            Ok(about) if is_hidden || !about.is_file() && !about.is_dir() => {
+                self.skipped.push(path)
+            }
+            Ok(about) if about.is_dir() => {
+                self.missed.push(format!("{} is over {MAX_DEPTH} folders deep", path.display()))
+            }
+            Ok(_) => self.missed.push(too_large(&path)),
+            // A `cmin` beside this command may have removed it.
+            Err(_) if is_hidden || is_gone(&path) => {}
+            Err(error) => self.missed.push(format!("cannot read {}: {error}", path.display())),
         }
     }
 
     fn add_entries(&mut self, folder: PathBuf, within: &mut Vec<(u64, u64)>) {
-        let Ok(entries) = fs::read_dir(&folder) else { return self.skipped.push(folder) };
-        for entry in entries.flatten() {
+        let entries =
+            fs::read_dir(&folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+        let entries = entries.inspect_err(|error| {
+            self.missed.push(format!("cannot read {}: {error}", folder.display()))
+        });
+        for entry in entries.unwrap_or_default() {
             let name = entry.file_name();
             let name = name.as_encoded_bytes();
             // Nobody means these as inputs, so they need no warning.
@@ -77,14 +101,25 @@ impl Listing {
         }
     }
 
-    /// One warning for all that was skipped, with the files that then could not be read.
-    pub fn warning(&self, unreadable: &[PathBuf]) -> Option<String> {
-        let first = self.skipped.iter().chain(unreadable).min()?;
+    /// One warning for the entries that are no inputs.
+    pub fn warning(&self) -> Option<String> {
+        let (first, count) = (self.skipped.iter().min()?.display(), self.skipped.len());
         Some(format!(
-            "skipped {} of the corpus's entries (hidden, unreadable, over {} MiB, or not a file), such as {}",
-            self.skipped.len() + unreadable.len(),
-            MAX_INPUT >> 20,
-            first.display()
+            "skipped {count} of the corpus's entries (hidden, or not a file), such as {first}"
+        ))
+    }
+
+    /// One error for the inputs that cannot be run, with the files that then could not be read.
+    pub fn check(&self, unreadable: &[PathBuf]) -> Result<()> {
+        let lately = unreadable
+            .iter()
+            .min()
+            .map(|file| read(file).err().unwrap_or(format!("cannot read {}", file.display())));
+        let Some(first) = self.missed.iter().min().or(lately.as_ref()) else { return Ok(()) };
+        let (count, cause) =
+            (self.missed.len() + unreadable.len(), first.lines().next().unwrap_or_default());
+        Err(format!(
+            "{count} of the stored inputs could not be run: {cause}\nMend it, or move it away."
         ))
     }
 }

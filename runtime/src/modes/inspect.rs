@@ -4,15 +4,21 @@ use super::context::{of_file, Context};
 use crate::base::sorted::SortedMap;
 use crate::common::events::Event;
 use crate::common::exit;
-use crate::common::failure::{Frame, Input};
+use crate::common::failure::{Failure, Frame, Input};
+use crate::common::history::{self, Entry};
 use crate::executor::{self, Executor, Forked, Halt, Observation, Observe, Outcome};
-use crate::process::diagnosis;
+use crate::process::frames;
 use crate::process::monitor::Output;
 use crate::sys::branches::MAX_BRANCHES;
 
 /// Reports what the input decodes to.
 pub fn value(context: &Context) -> Result<i32, Halt> {
     let (file, bytes) = context.options.only_input()?;
+    // The earlier inputs of a history come first.
+    for Entry { input, .. } in history::entries(&bytes).split_last().map_or(&[][..], |it| it.1) {
+        let meaning = Some(executor::meaning(input, context.options.limits())?);
+        context.send(Event::Decoded { input: Input { bytes: input.to_vec(), meaning } });
+    }
     let input =
         Input { meaning: Some(executor::meaning(&bytes, context.options.limits())?), bytes };
     if let Some(steps @ 1..) = input.timeline().map(|timeline| timeline.unknown_steps) {
@@ -34,7 +40,9 @@ pub fn path(context: &Context) -> Result<i32, Halt> {
     let (sites, branches) = own_branches(&seen.branches);
     context.send(Event::Path { sites, branches, is_cut: seen.branches.len() == MAX_BRANCHES });
     if let Outcome::Failed(failure) = outcome {
-        context.send(Event::Found { failure: context.named(of_file(*failure, file)) });
+        context.send(Event::Found {
+            failure: context.named(of_file(Failure { input: input.into(), ..*failure }, file)),
+        });
     }
     Ok(exit::OK)
 }
@@ -45,7 +53,7 @@ fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<usize>) {
     let (mut by_address, mut by_place) = (SortedMap::default(), SortedMap::default());
     let mut site_at = |address| {
         *by_address.entry(address, || {
-            let frame = diagnosis::own_frames_at(address).next().filter(is_of_interest)?;
+            let frame = frames::own_at(address).next().filter(is_of_interest)?;
             Some(*by_place.entry(frame.clone(), || {
                 sites.push(frame);
                 sites.len() - 1

@@ -1,6 +1,7 @@
 //! What a binary can be asked to do. Each mode runs in the supervisor, which alone reads and writes files.
 
 mod artifacts;
+mod confirm;
 mod context;
 mod dictionary_file;
 mod files;
@@ -19,19 +20,28 @@ mod words;
 
 use crate::common::exit;
 use crate::executor::Halt;
+use crate::process::monitor::OUR_BUG;
 use crate::sys::platform::process;
+use crate::sys::sanitizer;
 use context::Context;
 use options::{Mode, Options};
 use report::Reporter;
+use std::panic::{catch_unwind, AssertUnwindSafe};
 
 /// Does what the command line asks for, and gives the exit code.
 pub fn main() -> i32 {
+    process::open_standard_streams();
     process::become_supervisor();
     let reporter = Reporter::connect();
     match Options::parse(std::env::args_os().skip(1)) {
         Ok(options) => {
             let context = Context::new(options, reporter);
-            context.exit_code(dispatch(&context))
+            let ended = catch_unwind(AssertUnwindSafe(|| dispatch(&context)));
+            context.exit_code(
+                ended.unwrap_or_else(|_| {
+                    Err(format!("cargo-fuzzpath itself failed\n{OUR_BUG}").into())
+                }),
+            )
         }
         Err(message) => {
             reporter.error(message);
@@ -44,6 +54,9 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
     options.warnings.iter().for_each(|warning| context.reporter.warn(warning));
     options.protocol.provide(options.paths.first().map(AsRef::as_ref));
+    if !process::has_one_thread() && !sanitizer::is_present() {
+        context.reporter.warn("a shared library started threads as it was loaded, and the processes that run the target lack them; open it in the target's `init:`");
+    }
     std::hint::black_box(options::MARKS);
     versions::check(&options.paths)?;
     match options.mode()? {

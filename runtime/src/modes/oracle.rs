@@ -2,7 +2,7 @@
 
 use super::context::{done, of_file, Context};
 use crate::common::events::{Answer, Event};
-use crate::common::wire;
+use crate::common::{history, wire};
 use crate::executor::{self, Halt, Likeness, Observation, Observe, Shortcuts, Variants};
 use crate::process::channel::Channel;
 use std::time::Duration;
@@ -18,6 +18,9 @@ pub fn run(context: &Context, descriptor: i32) -> Result<i32, Halt> {
     let (file, input) = context.options.only_input()?;
     let channel = Channel::adopt(descriptor);
     let channel = channel.ok_or_else(|| "the subcommand's channel is not open".to_owned())?;
+    if history::parse(&input).is_some() {
+        return Err(format!("{} holds several inputs, and only one can be explained\nShrink it with `cargo fuzzpath tmin`, which shows them.", file.display()).into());
+    }
     let limits = context.options.limits();
     let (failure, took) = executor::first_failure(file, &input, limits, "explain")?;
     // A set-up may take a lock, so this comes before a process that keeps one alive.

@@ -2,6 +2,7 @@
 
 use super::context::{of_file, Context};
 use super::options::Grouping;
+use super::{artifacts, confirm};
 use crate::common::events::{Event, Status};
 use crate::common::exit;
 use crate::common::failure::{Confirmation, Failure, Kind};
@@ -14,11 +15,13 @@ use std::time::{Duration, Instant};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
+/// How a batch's only file failed when it followed others, and the first of those.
+type Suspicion = (Box<Failure>, usize);
+
 /// A stretch of files that one worker is to run.
 struct Batch {
     files: Range<usize>,
-    /// How its only file failed when it followed others.
-    suspicion: Option<Box<Failure>>,
+    suspicion: Option<Suspicion>,
 }
 
 struct Replay<'a> {
@@ -57,15 +60,16 @@ pub fn run(context: &Context, grouping: Grouping) -> Result<i32, Halt> {
             ran => ran?,
         }
     }
-    if let Some(warning) = listing.warning(&replay.unreadable) {
+    if let Some(warning) = listing.warning() {
         context.reporter.warn(&warning);
     }
     context.send(Event::Done { status: replay.status, is_cut_by_failure: false });
+    listing.check(&replay.unreadable)?;
     Ok(replay.code)
 }
 
 impl Replay<'_> {
-    fn put_first(&mut self, files: Range<usize>, suspicion: Option<Box<Failure>>) {
+    fn put_first(&mut self, files: Range<usize>, suspicion: Option<Suspicion>) {
         self.batches.extend((!files.is_empty()).then_some(Batch { files, suspicion }));
     }
 
@@ -81,20 +85,20 @@ impl Replay<'_> {
             Outcome::Accepted | Outcome::Rejected => {
                 let unreadable = given.get(begun).map(|(_, file)| file.clone());
                 self.put_first(next + usize::from(unreadable.is_some())..files.end, None);
-                self.unreadable.extend(unreadable);
-                match suspicion.filter(|failure| !is_seen_late(failure)) {
-                    Some(failure) => self.report(first, *failure, Confirmation::NotReproduced)?,
+                self.unreadable.extend(unreadable.filter(|file| !files::is_gone(file)));
+                match suspicion.filter(|(failure, _)| !is_seen_late(failure)) {
+                    Some((failure, start)) => self.report_after(start..first, *failure)?,
                     None => self.pass(first..next, rejected),
                 }
             }
             Outcome::Failed(failure) if begun <= 1 => {
                 self.put_first(first + 1..files.end, None);
-                self.report(first, *failure, Confirmation::Reproduced)?;
+                self.report(self.failure_of(first, *failure)?);
             }
             Outcome::Failed(failure) => {
                 self.put_first(next..files.end, None);
                 let is_late = is_seen_late(&failure);
-                self.put_first(next - 1..next, Some(failure));
+                self.put_first(next - 1..next, Some((failure, first)));
                 if is_late {
                     let middle = first + begun / 2;
                     self.put_first(middle..next - 1, None);
@@ -143,19 +147,29 @@ impl Replay<'_> {
         }
     }
 
-    fn report(
-        &mut self,
-        at: usize,
-        failure: Failure,
-        confirmation: Confirmation,
-    ) -> Result<(), Halt> {
+    fn failure_of(&self, at: usize, failure: Failure) -> Result<Failure, Halt> {
         let file = &self.files[at].1;
+        Ok(of_file(Failure { input: files::read(file)?.into(), ..failure }, file))
+    }
+
+    /// Reports the file that failed after these and passed alone.
+    fn report_after(&mut self, earlier: Range<usize>, failure: Failure) -> Result<(), Halt> {
+        let failure = Failure {
+            confirmation: Confirmation::NotReproduced,
+            ..self.failure_of(earlier.end, failure)?
+        };
+        let earlier = &mut self.files[earlier].iter().map(|(_, file)| file);
+        let is_wanted = !self.context.options.artifact_prefix.is_empty();
+        let saved =
+            is_wanted.then(|| confirm::after_files(self.context, &failure, earlier)).flatten();
+        self.report(saved.and_then(|it| artifacts::save(self.context, it)).unwrap_or(failure));
+        Ok(())
+    }
+
+    fn report(&mut self, failure: Failure) {
         self.status.runs += 1;
         self.code = failure.kind().exit_code();
-        let input = files::read(file)?.into();
-        let failure = Failure { input, confirmation, ..of_file(failure, file) };
         self.context.send(Event::Found { failure: self.context.described(failure) });
-        Ok(())
     }
 }
 

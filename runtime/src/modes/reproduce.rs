@@ -3,15 +3,26 @@
 use super::context::{of_file, Context};
 use super::report;
 use crate::common::events::{Event, Status};
-use crate::common::exit;
+use crate::common::failure::Failure;
+use crate::common::{exit, history};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Steps};
 use crate::modes::files;
+use crate::sys::platform::process;
 use std::time::Instant;
 
 pub fn run(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
     // Whoever replays a file wants to see the target's own prints.
     let mut executor = Forked::new(options.limits(), context.shown_output())?;
+    if process::is_debugged() {
+        let inputs =
+            options.paths.iter().map(|file| files::read(file)).collect::<Result<Vec<_>, _>>()?;
+        executor.monitor.become_worker(|mut target| {
+            for input in &inputs {
+                history::runs(&history::entries(input)).for_each(|input| _ = target.run(input));
+            }
+        });
+    }
     let (started, repeats) = (Instant::now(), options.runs.unwrap_or(1).max(1) as usize);
     let (mut status, mut seen, mut code) = (Status::default(), Observation::default(), exit::OK);
     for file in &options.paths {
@@ -26,7 +37,10 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
         code = match ran {
             Ok(Outcome::Failed(failure)) => {
                 let code = failure.kind().exit_code();
-                context.send(Event::Found { failure: context.described(of_file(*failure, file)) });
+                context.send(Event::Found {
+                    failure: context
+                        .described(of_file(Failure { input: input.into(), ..*failure }, file)),
+                });
                 code
             }
             Ok(passed) => {

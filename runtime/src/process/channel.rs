@@ -12,7 +12,7 @@ pub struct Channel(Socket);
 impl Channel {
     /// The supervisor's end and the server's.
     pub fn pair() -> io::Result<(Self, Self)> {
-        let (ours, theirs) = Socket::pair()?;
+        let (ours, theirs) = platform::socket_pair()?;
         ours.set_read_timeout(Some(TICK))?;
         Ok((Self(ours), Self(theirs)))
     }

@@ -3,10 +3,13 @@
 pub mod channel;
 pub mod diagnosis;
 pub mod feed;
+pub mod frames;
 pub mod limits;
 pub mod monitor;
+pub mod places;
 pub mod queue;
 pub mod sanitizer_report;
+pub mod shuttle;
 pub mod watchdog;
 
 use std::time::Duration;

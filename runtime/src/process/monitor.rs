@@ -3,20 +3,22 @@
 use super::limits::Limits;
 use super::sanitizer_report::Report;
 use super::watchdog::Watchdog;
-use super::{cannot_start, diagnosis, TICK};
+use super::{cannot_start, diagnosis, frames, TICK};
 use crate::base::Result;
 use crate::common::failure::{Detail, Failure};
 use crate::common::wire::wire;
 use crate::sys::last_words::Cause;
-use crate::sys::platform::{process, Child, ExitStatus, MemoryFile};
+use crate::sys::platform::{process, Child, Container, ExitStatus, MemoryFile};
 use crate::sys::sanitizer;
 use crate::sys::slot::{Phase, Slot};
-use crate::sys::target::{LiveTarget, Settings};
-use std::sync::atomic::Ordering::Relaxed;
+use crate::sys::target::{self, LiveTarget, Settings};
 
-/// How much of a worker's output is reported, and how much may pile up.
+/// How much of a worker's output is reported, and how much is held.
 const OUTPUT_SHOWN: u64 = 16 << 10;
-const OUTPUT_HELD: u64 = 4 << 20;
+const OUTPUT_HELD: u64 = 1 << 20;
+
+/// The next step after a failure of our own.
+pub const OUR_BUG: &str = "This is a bug in cargo-fuzzpath; please report it.";
 
 /// Where a worker's standard output and error go.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +55,8 @@ pub struct Monitor {
     pub settings: Settings,
     /// The most memory that the last worker held.
     pub peak_bytes: u64,
+    /// How many processes the container was last known to have lost for want of memory.
+    kills: u64,
 }
 
 impl Monitor {
@@ -71,6 +75,7 @@ impl Monitor {
             captured: captured.map_err(cannot_start)?,
             settings,
             peak_bytes: 0,
+            kills: Container::own().map_or(0, Container::kills),
         })
     }
 
@@ -91,7 +96,7 @@ impl Monitor {
 
     /// Forgets how the last process died and what it printed, and keeps the counts.
     pub fn forget_death(&self) {
-        self.slot.last_words.clear();
+        self.slot.forget_death();
         self.captured.iter().for_each(MemoryFile::clear);
     }
 
@@ -99,11 +104,21 @@ impl Monitor {
     pub fn spawn(&self, work: &mut dyn FnMut(LiveTarget)) -> Result<Child> {
         Child::fork(|| {
             self.redirect_output();
+            Container::own().inspect(|container| container.volunteer());
             work(LiveTarget::start(&self.slot, self.settings));
-            process::flush_output();
-            self.slot.enter(Phase::Finished);
+            // A run that has passed a limit is still the one to blame.
+            if !self.slot.is_held() {
+                target::tear_down(&self.slot)
+            }
         })
         .map_err(cannot_start)
+    }
+
+    /// Makes this process the worker, with no limits and no report, for a debugger that follows no fork.
+    pub fn become_worker(&self, work: impl FnOnce(LiveTarget)) -> ! {
+        process::become_worker();
+        work(LiveTarget::start(&self.slot, Settings { is_debugged: true, ..self.settings }));
+        target::tear_down(&self.slot)
     }
 
     fn redirect_output(&self) {
@@ -136,63 +151,82 @@ impl Monitor {
             return Some(End { status, breach: watchdog.breach, peak_bytes });
         }
         watchdog.check(&self.slot, worker, peak_bytes);
-        self.captured.iter().filter(|file| file.size() >= OUTPUT_HELD).for_each(MemoryFile::clear);
+        self.captured.iter().for_each(|file| file.keep_last(OUTPUT_HELD));
         None
     }
 
     /// Whether a worker came to the end of its work within the limits.
     pub fn has_finished(&self, end: &End) -> bool {
         let breach = end.breach.or(self.limits.memory_breach(end.peak_bytes));
-        self.slot.phase() == Phase::Finished && breach.is_none()
+        self.is_at_end(end) && breach.is_none()
+    }
+
+    fn is_at_end(&self, end: &End) -> bool {
+        let has_exited = end.status == ExitStatus::Exited { code: 0 };
+        self.slot.phase() == Phase::Finished || self.slot.phase() == Phase::TearDown && has_exited
+    }
+
+    /// The breach, if the kernel has killed the worker for the container's sake.
+    fn container_breach(&mut self, end: &End) -> Option<Detail> {
+        let container = Container::own().filter(|_| end.status == ExitStatus::KILLED)?;
+        let (kills, used) = (container.kills(), end.peak_bytes);
+        (std::mem::replace(&mut self.kills, kills) < kills)
+            .then_some(Detail::Memory { used, limit: container.room.min(used) })
     }
 
     /// Says what a worker's end means, with what it left in the slot. A death that no input can be
     /// blamed for is an error.
     pub fn judge(&mut self, end: &End) -> Result<Ending> {
         self.peak_bytes = end.peak_bytes;
-        let (slot, phase) = (&self.slot, self.slot.phase());
-        // A panic that the target caught in an earlier run may have left a record.
-        let is_current = slot.last_words.run.load(Relaxed) == slot.runs.load(Relaxed);
-        let cause = if is_current { slot.last_words.cause() } else { Cause::Unknown };
-        let has_last_words = cause != Cause::Unknown && phase != Phase::Finished;
-        if process::interrupted() && !has_last_words {
+        let (phase, cause) = (self.slot.phase(), self.slot.last_words.cause());
+        let has_last_words = cause != Cause::Unknown && !self.is_at_end(end);
+        if process::interrupted() && !has_last_words && end.breach.is_none() {
             return Ok(Ending::Interrupted);
         }
         // Memory can rise and fall between two looks, so a run that finished is checked too.
-        let too_large = self.limits.memory_breach(end.peak_bytes);
-        let breach = end.breach.or(too_large.filter(|_| !has_last_words));
-        if phase == Phase::Finished && breach.is_none() {
+        let too_large = self.limits.memory_breach(end.peak_bytes).filter(|_| !has_last_words);
+        let breach = end.breach.or(too_large).or_else(|| self.container_breach(end));
+        if self.is_at_end(end) && breach.is_none() {
             return Ok(Ending::Finished);
         }
+        let slot = &self.slot;
         let output = self.captured.as_ref().map(|file| file.tail(OUTPUT_SHOWN)).unwrap_or_default();
         let failure = Failure {
             output: String::from_utf8_lossy(&output).into_owned(),
             input: slot.input().into(),
-            ..diagnosis::diagnose(&slot.last_words, cause, end.status, breach)
+            ..diagnosis::diagnose(&slot.last_words, end.status, breach)
         };
-        let is_ours =
-            cause == Cause::Panic && slot.last_words.file.get().starts_with("fuzzpath-runtime/");
-        let (culprit, next_step) = match phase {
-            _ if is_ours => {
-                ("cargo-fuzzpath itself", "This is a bug in cargo-fuzzpath; please report it.")
-            }
+        let (culprit, next_step) = match (phase, breach) {
+            _ if cause == Cause::OwnPanic => ("cargo-fuzzpath itself", OUR_BUG),
             _ if Report(&failure.sanitizer_report).is_leak_check_broken() => (
                 "the search for leaks",
                 "It needs ptrace, which debuggers and some containers deny. Add `-- -detect_leaks=0` to do without.",
             ),
-            Phase::SetUp => ("the target's set-up", "Fix its `init:` code; no input was run."),
-            Phase::CustomMutator => {
+            (Phase::SetUp, Some(Detail::Time { .. })) => (
+                "the target's set-up",
+                "No input was run. Fix its `init:` code, or give it longer with a higher limit on time.",
+            ),
+            (Phase::SetUp, _) => ("the target's set-up", "Fix its `init:` code; no input was run."),
+            // A breach of the limit on memory is that of the runs before.
+            (Phase::TearDown, None | Some(Detail::Time { .. })) => {
+                ("the target's exit handler", "Every input had run by then. Fix what it does at exit.")
+            }
+            (Phase::CustomMutator, _) => {
                 ("the target's custom mutator", "Fix its `fuzz_mutator!` or `fuzz_crossover!`.")
             }
             _ => return Ok(Ending::Failed(Box::new(failure))),
         };
-        let at = diagnosis::location(&failure)
+        let at = frames::location(&failure)
             .map(|at| format!(" at {}:{}", at.file, at.line))
             .unwrap_or_default();
         Err(format!(
             "{culprit} failed: {}{at}: {}\n{}{next_step}",
             failure.kind().name(),
-            failure.message,
+            match breach {
+                Some(Detail::Time { limit }) =>
+                    format!("it ran for more than {} s", limit.as_secs_f64()),
+                _ => failure.message,
+            },
             failure.output
         ))
     }

@@ -12,12 +12,13 @@ const HEAD: u64 = size_of::<u64>() as u64;
 pub struct Queue {
     file: MemoryFile,
     /// The end of the last whole message. A writer that is killed leaves the rest to be overwritten.
+    /// The second word is set once a message has been lost.
     end: Words,
 }
 
 impl Queue {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { file: MemoryFile::new()?, end: Words::new(1)? })
+        Ok(Self { file: MemoryFile::new()?, end: Words::new(2)? })
     }
 
     /// The cursor of a reader that has seen all.
@@ -29,7 +30,14 @@ impl Queue {
         let bytes = wire::framed(message);
         if self.file.write_at(&bytes, self.end()).is_ok() {
             self.end[0].fetch_add(bytes.len() as u64, Ordering::Release);
+        } else {
+            self.end[1].store(1, Ordering::Relaxed);
         }
+    }
+
+    /// Whether any message could not be added.
+    pub fn has_lost_some(&self) -> bool {
+        self.end[1].load(Ordering::Relaxed) != 0
     }
 
     /// The message at `cursor`, which moves on to the next.

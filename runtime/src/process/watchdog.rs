@@ -5,18 +5,22 @@ use super::TICK;
 use crate::common::failure::Detail;
 use crate::sys::platform::{process, Child};
 use crate::sys::slot::{Header, Phase};
+use crate::sys::stack::SAMPLES;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// How long a worker gets to act on a request to end.
 const GRACE: Duration = Duration::from_millis(300);
 
+/// How long a run goes on between two samples of its stack.
+const BETWEEN_SAMPLES: Duration = Duration::from_micros(100);
+
 /// The supervisor's view of one worker, tick by tick.
 pub struct Watchdog {
     limits: Limits,
     last_tick: Instant,
-    runs: u64,
-    /// For how long the current run has lasted.
+    /// The count of runs and the phase, and for how long both have stood still.
+    state: (u64, Phase),
     stalled: Duration,
     /// The limit that the worker has passed.
     pub breach: Option<Detail>,
@@ -34,7 +38,7 @@ impl Watchdog {
         Self {
             limits,
             last_tick: Instant::now(),
-            runs: 0,
+            state: (0, Phase::SetUp),
             stalled: Duration::ZERO,
             breach: None,
             peak_bytes: 0,
@@ -54,11 +58,15 @@ impl Watchdog {
             }
             return;
         }
-        self.breach = self.time_breach(header).or_else(|| self.limits.memory_breach(peak_bytes));
+        let allowance = Some(header.allowance.load(Relaxed)).filter(|&bytes| bytes > 0);
+        let limits = Limits { memory: allowance.or(self.limits.memory), ..self.limits };
+        self.breach = self.time_breach(header).or_else(|| limits.memory_breach(peak_bytes));
         if self.breach.is_some() {
-            worker.halt();
+            header.hold();
+            sample(header, worker);
+            worker.kill();
         } else if process::interrupted() || self.is_dismissed {
-            header.stop.store(true, Relaxed);
+            header.stop();
             if self.is_delegated {
                 worker.interrupt();
             }
@@ -71,12 +79,36 @@ impl Watchdog {
     fn time_breach(&mut self, header: &Header) -> Option<Detail> {
         // A long gap between ticks means that we were suspended, most likely along with the worker.
         let gap = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(10 * TICK);
-        let runs = header.runs.load(Relaxed);
-        let is_stalled = !self.is_delegated
-            && runs == self.runs
-            && matches!(header.phase(), Phase::Target | Phase::CustomMutator);
+        let state = (header.runs.load(Relaxed), header.phase());
+        let is_stalled = !self.is_delegated && std::mem::replace(&mut self.state, state) == state;
         self.stalled = if is_stalled { self.stalled + gap } else { Duration::ZERO };
-        self.runs = runs;
-        self.limits.time.filter(|&limit| self.stalled >= limit).map(|limit| Detail::Time { limit })
+        let limit = match state.1 {
+            Phase::Target | Phase::CustomMutator => self.limits.time,
+            Phase::SetUp | Phase::TearDown => self.limits.set_up,
+            Phase::Engine | Phase::Finished => None,
+        };
+        limit.filter(|&limit| self.stalled >= limit).map(|limit| Detail::Time { limit })
+    }
+}
+
+/// Has a worker that is held record its stack again and again, which shows the loop that it is in.
+fn sample(header: &Header, worker: &Child) {
+    let (samples, phase) = (&header.last_words.samples, header.phase());
+    let (thread, started) = (worker.busy_thread(), Instant::now());
+    samples.clear();
+    for taken in 0..SAMPLES {
+        if matches!(phase, Phase::Engine | Phase::Finished) || !worker.sample(thread) {
+            return;
+        }
+        loop {
+            std::thread::sleep(BETWEEN_SAMPLES);
+            if header.phase() != phase || started.elapsed() > 3 * GRACE {
+                return;
+            }
+            if samples.count() > taken {
+                break;
+            }
+        }
+        std::thread::sleep(BETWEEN_SAMPLES);
     }
 }

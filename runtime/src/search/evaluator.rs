@@ -61,7 +61,8 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(host: &'a mut dyn Host, task: &Task) -> Self {
-        let (edges, words, techniques) = (task.target.edges, task.words, task.tuning.techniques);
+        let (edges, words, techniques) =
+            (task.target.edge_limit, task.words, task.tuning.techniques);
         Self {
             host,
             feedbacks: Feedbacks::new(&Setup { edges, words, techniques }),
@@ -111,6 +112,13 @@ impl<'a> Evaluator<'a> {
         judgement
     }
 
+    /// Runs an input only to see whether it fails. That does not count.
+    pub fn try_out(&mut self, input: &[u8]) -> Result<(), Halt> {
+        self.host
+            .run(input, &Observe { is_repeat: true, ..Observe::default() }, &mut self.seen)
+            .map(drop)
+    }
+
     /// Runs an input and judges it.
     pub fn evaluate(&mut self, input: &[u8], observe: Observe) -> Result<Judgement, Halt> {
         let outcome = self.run(input, observe)?;
@@ -139,7 +147,7 @@ impl<'a> Evaluator<'a> {
         };
         let find =
             Find { input, news: std::mem::take(&mut self.news), is_accepted, ancestors, tag };
-        if is_accepted && find.is_major() {
+        if is_accepted {
             if matches!(self.origin, Origin::Search { .. }) {
                 self.host.tell(Notice::Waiting { tag, input: &find.input });
             }
@@ -160,7 +168,7 @@ impl<'a> Evaluator<'a> {
 
     /// Gives up a find.
     pub fn discard(&mut self, find: &Find) {
-        if find.is_accepted && find.is_major() {
+        if find.is_accepted {
             self.host.tell(Notice::Dropped { tag: find.tag });
         }
     }

@@ -116,7 +116,14 @@ impl Intake {
 fn adopt_all(state: &mut State, source: Source, is_repeat: bool) -> Result<(), Halt> {
     let (origin, max_len) = (state.evaluator.origin, state.hard_max_len());
     state.evaluator.origin = Origin::Import { is_repeat };
-    while let Some(input) = state.evaluator.host.import(source, max_len)? {
+    let asked_len = state.task.tuning.max_len.unwrap_or(usize::MAX);
+    while let Some(mut input) = state.evaluator.host.import(source, asked_len)? {
+        // It is too long to mutate, but may fail only as a whole.
+        if input.len() > max_len {
+            state.evaluator.normalize(&mut input);
+            state.evaluator.try_out(&input)?;
+            input.truncate(max_len);
+        }
         state.evaluator.evaluate(&input, Observe::survey(Some(Tracing::PathOnly)))?;
         if let Some(find) = state.evaluator.finds.pop_front() {
             add(state, find);

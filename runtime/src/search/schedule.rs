@@ -42,7 +42,7 @@ impl Schedule {
             t_norm,
             confidence,
             uses_rarity: techniques.has(Technique::Rarity),
-            owners: vec![NOBODY; task.target.edges],
+            owners: Vec::new(),
             owned: Vec::new(),
             totals: Vec::new(),
             picks_until_refresh: 0,
@@ -54,6 +54,8 @@ impl Schedule {
     pub fn add(&mut self, corpus: &Corpus, index: usize, hits: &[Hit]) {
         let price = |entry: &Entry| (entry.cost + OVERHEAD) * (entry.input.len() as u64 + 8);
         let own_price = price(&corpus.entries[index]);
+        let edges = hits.last().map_or(0, |hit| hit.edge as usize + 1);
+        self.owners.resize(edges.max(self.owners.len()), NOBODY);
         for hit in hits {
             let owner = &mut self.owners[hit.edge as usize];
             if *owner == NOBODY {

@@ -23,7 +23,7 @@ struct Simulation {
 
 impl Simulation {
     fn searched(mut self, seed: u64, runs: u64) -> Self {
-        let target = Capabilities { edges: 1 + WORD.len(), ..Capabilities::default() };
+        let target = Capabilities { edge_limit: 1 + WORD.len(), ..Capabilities::default() };
         let (tuning, runs) = (Tuning::default(), Some(runs));
         let task =
             Task { tuning, target, words: &[], memory_limit: None, seed, runs, is_first: true };
@@ -80,7 +80,7 @@ impl Host for Simulation {
 
 fn failure() -> Failure {
     Failure {
-        identity: Identity { kind: Kind::Panic, place: "here".into() },
+        identity: Identity { kind: Kind::Panic, was_stopped: false, places: vec!["here".into()] },
         message: String::new(),
         detail: None,
         addresses: Vec::new(),
@@ -89,6 +89,7 @@ fn failure() -> Failure {
         output: String::new(),
         sanitizer_report: String::new(),
         input: Input::default(),
+        history: Vec::new(),
         file: None,
         is_just_saved: false,
         confirmation: Confirmation::Unchecked,

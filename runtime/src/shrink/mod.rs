@@ -4,6 +4,7 @@
 //! Nothing here knows how a target is run or decoded; that is behind [`Oracle`].
 
 mod bytes;
+pub mod history;
 mod numbers;
 mod order;
 mod search;

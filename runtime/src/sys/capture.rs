@@ -41,9 +41,11 @@ unsafe extern "C" fn __wrap_write(descriptor: c_int, data: *const c_void, len: u
         // SAFETY: the caller's arguments pass through unchanged.
         return unsafe { __real_write(descriptor, data, len) };
     }
-    let mut written = WRITTEN.take();
-    // SAFETY: `write` requires that many readable bytes.
-    written.extend_from_slice(unsafe { std::slice::from_raw_parts(data.cast(), len) });
-    WRITTEN.set(written);
+    super::side::as_engine(|| {
+        let mut written = WRITTEN.take();
+        // SAFETY: `write` requires that many readable bytes.
+        written.extend_from_slice(unsafe { std::slice::from_raw_parts(data.cast(), len) });
+        WRITTEN.set(written);
+    });
     len as isize
 }

@@ -1,10 +1,7 @@
 //! The 8-bit counter that the compiler puts on every edge, and the scan that follows every run.
 
+use super::modules::{self, Module};
 use super::platform::VectorScan;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-static START: AtomicUsize = AtomicUsize::new(0);
-static LEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Hit counts fall in eight classes, each a bit: 1, 2, 3, 4–7, 8–15, 16–31, 32–127, and more.
 /// A count's class is the larger of the entries for its low and its high four bits.
@@ -17,21 +14,6 @@ fn class(count: u8) -> u8 {
     CLASSES[0][usize::from(count & 15)].max(CLASSES[1][usize::from(count >> 4)])
 }
 
-#[no_mangle]
-extern "C" fn __sanitizer_cov_8bit_counters_init(start: usize, end: usize) {
-    START.store(start, Relaxed);
-    LEN.store(end - start, Relaxed);
-}
-
-/// Called if the user's own flags ask for a table of the edges' addresses, which we do not need.
-#[no_mangle]
-extern "C" fn __sanitizer_cov_pcs_init(_start: usize, _end: usize) {}
-
-/// The number of edges in the binary.
-pub fn edge_count() -> usize {
-    LEN.load(Relaxed)
-}
-
 /// An edge, and the class of the number of times that a run took it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
@@ -39,40 +21,78 @@ pub struct Hit {
     pub class: u8,
 }
 
-/// The counters of the binary. The target's threads may write to them at any time, so they are
-/// never borrowed.
+/// The counters of the whole program.
 pub struct Counters {
-    start: *mut u8,
-    len: usize,
-    vectors: Option<VectorScan>,
+    /// Most programs have no other.
+    first: Span,
 }
 
 impl Counters {
-    pub fn of_binary() -> Self {
-        Self {
-            start: START.load(Relaxed) as *mut u8,
-            len: edge_count(),
-            vectors: VectorScan::for_counters(edge_count()),
-        }
+    pub fn of_program() -> Self {
+        Self { first: Span::of(modules::all().next().unwrap_or_default()) }
     }
 
     /// The class of an edge's count since the last drain, or zero.
     pub fn class(&self, edge: u32) -> u8 {
-        assert!((edge as usize) < self.len);
-        // SAFETY: checked just above.
-        class(unsafe { self.start.add(edge as usize).read_volatile() })
+        let own = modules::all().find(|module| module.edges.contains(&(edge as usize)));
+        let counter =
+            own.map(|module| (module.address + edge as usize - module.edges.start) as *const u8);
+        // SAFETY: the counter is one of its module's.
+        counter.map_or(0, |counter| class(unsafe { counter.read_volatile() }))
     }
 
     pub fn clear(&mut self) {
-        // SAFETY: the range is the counters' own.
-        unsafe { self.start.write_bytes(0, self.len) }
+        for Module { address, edges } in modules::all() {
+            // SAFETY: the range is the counters' own.
+            unsafe { (address as *mut u8).write_bytes(0, edges.len()) }
+        }
     }
 
     /// Zeroes the counters, and lists in `news` each hit whose class is not among `known[edge]`.
     #[inline(always)]
     pub fn drain(&mut self, known: &[u8], news: &mut Vec<Hit>) {
-        assert_eq!(known.len(), self.len);
         news.clear();
+        self.first.drain(known, news);
+        if modules::are_several() {
+            drain_others(known, news);
+        }
+    }
+}
+
+#[inline(never)]
+fn drain_others(known: &[u8], news: &mut Vec<Hit>) {
+    for module in modules::all().skip(1) {
+        let (before, first) = (news.len(), module.edges.start);
+        Span::of(module).drain(&known[first..], news);
+        news[before..].iter_mut().for_each(|hit| hit.edge += first as u32);
+    }
+    // Workers may open libraries in different orders.
+    if !news.is_sorted_by_key(|hit| hit.edge) {
+        crate::base::sorted::sort_by_key(news, |hit| hit.edge);
+    }
+}
+
+/// The counters of one module. The target's threads may write to them at any time, so they are
+/// never borrowed.
+struct Span {
+    start: *mut u8,
+    len: usize,
+    vectors: Option<VectorScan>,
+}
+
+impl Span {
+    fn of(Module { address, edges }: Module) -> Self {
+        Self {
+            start: address as *mut u8,
+            len: edges.len(),
+            vectors: VectorScan::for_counters(edges.len()),
+        }
+    }
+
+    /// Adds to `news`, with the edges numbered from zero.
+    #[inline(always)]
+    fn drain(&mut self, known: &[u8], news: &mut Vec<Hit>) {
+        let known = &known[..self.len];
         let Some(vectors) = self.vectors else { return self.drain_words(known, news) };
         let list = &mut |edge, class| news.push(Hit { edge: edge as u32, class });
         // SAFETY: the scan was made for this many counters.
@@ -120,8 +140,7 @@ mod tests {
                 .collect();
             let vectors = VectorScan::for_counters(len).filter(|_| case % 3 != 0);
             let mut news = Vec::new();
-            Counters { start: memory[offset..].as_mut_ptr(), len, vectors }
-                .drain(&known, &mut news);
+            Span { start: memory[offset..].as_mut_ptr(), len, vectors }.drain(&known, &mut news);
             assert_eq!((news, memory), (expected, after));
         }
     }

@@ -2,18 +2,26 @@
 
 use super::last_words::Cause;
 use super::platform::{faults, optional_function, process, Fault};
-use super::slot::{Header, Slot};
+use super::slot::{Header, Phase, Slot};
+use super::{panics, side};
 use crate::common::exit;
+use std::ffi::{c_int, c_void};
 use std::panic::PanicHookInfo;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
-use std::sync::{Arc, Weak};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 /// A fault this close to the stack pointer is an overflow. Frames are probed a page at a time.
 const STACK_REACH: usize = 64 << 10;
 
+type Hook = Box<dyn Fn(&PanicHookInfo) + Send + Sync>;
+
 static HEADER: AtomicPtr<Header> = AtomicPtr::new(std::ptr::null_mut());
 static WORKER: AtomicU32 = AtomicU32::new(0);
+/// The hook that the target's set-up left. Ours hold nothing, so that they need no allocation.
+static THEIR_HOOK: RwLock<Option<Hook>> = RwLock::new(None);
+static HAS_FIRST_HOOK: AtomicBool = AtomicBool::new(false);
+static AT_PANIC: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 /// The header to write to. Processes that the target forks inherit the hooks, but get none.
 pub(super) fn header() -> Option<&'static Header> {
@@ -33,16 +41,55 @@ fn claim() -> Option<&'static Header> {
 }
 
 /// Records a death, unless one is recorded already.
-pub(super) fn record(cause: Cause, number: u64) {
+fn record(cause: Cause, number: u64) {
     if let Some(header) = claim() {
-        header.last_words.write(cause, number, header.runs.load(Relaxed));
+        header.last_words.write(cause, number);
     }
 }
 
 /// Records a death and ends the process.
 pub(super) fn die(cause: Cause, number: u64) -> ! {
     record(cause, number);
-    process::exit_now(exit::CRASH)
+    end()
+}
+
+/// A process that nobody supervises aborts, where its own parent or a debugger can see that.
+fn end() -> ! {
+    match header() {
+        Some(_) => process::exit_now(exit::CRASH),
+        None => std::process::abort(),
+    }
+}
+
+/// Records this thread's panic as the death. Returns false if it is in none.
+fn record_panic(cause: Cause) -> bool {
+    if !std::thread::panicking() {
+        return false;
+    }
+    let Some(header) = claim() else { return true };
+    let words = &header.last_words;
+    let written = panics::with_uncaught(|panic| {
+        let (file, line, column) = &panic.location;
+        words.write_panic(cause, &panic.message, (file, *line, *column), &panic.addresses);
+    });
+    if written.is_none() {
+        words.message.set(b"(the target's own panic hook ended the process)");
+        words.write(cause, 0);
+    }
+    if let Some(work) = AT_PANIC.try_lock().ok().and_then(|mut work| work.take()) {
+        side::as_engine(work);
+    }
+    true
+}
+
+fn die_of_panic(panic: &PanicHookInfo) -> ! {
+    let cause = if side::is_engine() { Cause::OwnPanic } else { Cause::Panic };
+    if header().is_none() {
+        eprintln!("{panic}");
+    }
+    panics::note(panic);
+    record_panic(cause);
+    end()
 }
 
 /// Makes this process the one whose death goes into `slot`.
@@ -51,20 +98,34 @@ pub(super) fn report_to(slot: &Slot) {
     WORKER.store(std::process::id(), Relaxed);
 }
 
-/// Tells whether the panic hook that ends the process at any panic is still in use.
-pub(super) struct FirstHook(Weak<()>);
+/// Has `work` done if this process dies of a panic.
+pub fn at_panic(work: Box<dyn FnOnce() + Send>) {
+    *AT_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(work);
+}
+
+/// Lives in the hook that ends the process at any panic, and so tells if that is dropped.
+struct FirstHook;
+
+impl Drop for FirstHook {
+    fn drop(&mut self) {
+        HAS_FIRST_HOOK.store(false, Relaxed);
+    }
+}
+
+fn set_their_hook(hook: Option<Hook>) {
+    *THEIR_HOOK.write().unwrap_or_else(PoisonError::into_inner) = hook;
+}
 
 /// Installs the hooks, before the target's set-up. libfuzzer-sys then wraps the panic hook.
-pub(super) fn install_hooks() -> FirstHook {
-    let token = Arc::new(());
-    let first_hook = FirstHook(Arc::downgrade(&token));
+pub(super) fn install_hooks() {
+    set_their_hook(None);
+    let token = FirstHook;
     std::panic::set_hook(Box::new(move |panic| {
         let _held = &token;
-        if let Some(header) = claim() {
-            write_panic(header, panic);
-        }
-        process::exit_now(exit::CRASH)
+        die_of_panic(panic)
     }));
+    HAS_FIRST_HOOK.store(true, Relaxed);
+    panics::follow();
     faults::catch(on_fault, on_exit);
     type SetCallback = unsafe extern "C" fn(extern "C" fn());
     if let Some(set_callback) = optional_function!("__sanitizer_set_death_callback" as SetCallback)
@@ -72,68 +133,61 @@ pub(super) fn install_hooks() -> FirstHook {
         // SAFETY: the callback has the signature that the sanitizer expects.
         unsafe { set_callback(on_sanitizer_death) };
     }
-    first_hook
 }
 
 /// Call after the target's set-up, which may have replaced the panic hook in order to catch its
-/// own panics. That keeps working, and a panic that escapes is still known as one.
-pub(super) fn observe_panics(first_hook: FirstHook, ignores_caught: bool) {
-    let is_dropped = ignores_caught && first_hook.0.strong_count() > 0;
-    let theirs = Some(std::panic::take_hook()).filter(|_| !is_dropped);
-    std::panic::set_hook(Box::new(move |panic| {
-        // An escaping panic causes this second one when it reaches the target's C entry point.
-        let is_echo = message(panic) == "panic in a function that cannot unwind";
-        match header() {
-            Some(header) if !is_echo && header.last_words.writer.load(SeqCst) == 0 => {
-                write_panic(header, panic)
-            }
-            _ => {}
+/// own panics. That keeps working.
+pub(super) fn observe_panics(ignores_caught: bool) {
+    let is_dropped = ignores_caught && HAS_FIRST_HOOK.load(Relaxed);
+    set_their_hook(Some(std::panic::take_hook()).filter(|_| !is_dropped));
+    std::panic::set_hook(Box::new(|panic| {
+        if side::is_engine() {
+            die_of_panic(panic);
         }
-        match &theirs {
-            Some(theirs) => theirs(panic),
-            None if is_echo => process::exit_now(exit::CRASH),
-            None => {}
+        panics::note(panic);
+        if let Some(theirs) = THEIR_HOOK.read().ok().as_deref().and_then(Option::as_ref) {
+            theirs(panic);
         }
     }));
 }
 
-fn message<'a>(panic: &'a PanicHookInfo) -> &'a str {
-    let payload = panic.payload();
-    let text = payload.downcast_ref::<&str>().copied();
-    text.or_else(|| payload.downcast_ref::<String>().map(String::as_str))
-        .unwrap_or("(the panic's payload is not text)")
-}
-
-fn write_panic(header: &Header, panic: &PanicHookInfo) {
-    let (file, line, column) =
-        panic.location().map_or(("", 0, 0), |at| (at.file(), at.line(), at.column()));
-    header.last_words.message.set(message(panic).as_bytes());
-    header.last_words.file.set(file.as_bytes());
-    header.last_words.column.store(column.into(), Relaxed);
-    header.last_words.write(Cause::Panic, line.into(), header.runs.load(Relaxed));
-}
-
-fn on_fault(fault: Fault) {
-    let follows_panic = header().is_some_and(|header| {
-        header.last_words.cause() == Cause::Panic
-            && header.last_words.run.load(Relaxed) == header.runs.load(Relaxed)
-    });
-    if fault.is_abort() && follows_panic {
-        process::exit_now(exit::CRASH);
+fn on_fault(fault: &Fault) {
+    let Some(header) = header() else { return fault.take_its_course() };
+    if fault.is_sample() && header.is_held() {
+        return header.last_words.samples.add();
+    }
+    if fault.is_abort() && record_panic(Cause::Panic) {
+        end();
     }
     if fault.address.is_some_and(|address| address.abs_diff(fault.stack_pointer) < STACK_REACH) {
         die(Cause::StackOverflow, 0);
     }
-    if let Some((header, address)) = header().zip(fault.address) {
-        header.last_words.address.store(address as u64, Relaxed);
+    // AddressSanitizer says whether it was a read or a write, and does not return.
+    if optional_function!("__asan_init" as unsafe extern "C" fn()).is_some() {
+        fault.pass_on();
     }
+    header.last_words.address.store(fault.address.unwrap_or(0) as u64, Relaxed);
     die(Cause::Signal, fault.signal as u64);
 }
 
 extern "C" fn on_exit() {
-    record(Cause::Exit, 0);
+    let is_due = header().is_some_and(|header| header.phase() == Phase::TearDown);
+    if !is_due && !record_panic(Cause::Panic) {
+        record(Cause::Exit, 0);
+    }
 }
 
 extern "C" fn on_sanitizer_death() {
     record(Cause::Sanitizer, 0);
+}
+
+/// The harness takes backtraces of shuttle's threads as they go on and on, since their stacks are
+/// gone by the time that shuttle gives up.
+#[no_mangle]
+unsafe extern "C" fn __wrap__Unwind_Backtrace(step: faults::Step, state: *mut c_void) -> c_int {
+    if let Some(header) = header().filter(|header| !side::is_engine() && !header.is_held()) {
+        header.last_words.samples.add();
+    }
+    // SAFETY: the caller's arguments pass through unchanged.
+    unsafe { faults::real_backtrace(step, state) }
 }

@@ -38,7 +38,8 @@ pub fn harness_version() -> Option<u32> {
 pub fn describe(describer: u64, value: &[u8]) -> Option<String> {
     // SAFETY: the address is that of such a function in a fork of the same process, and one
     // compiler built both sides.
-    unsafe { std::mem::transmute::<usize, Option<Describe>>(describer as usize) }?(value)
+    let describe = unsafe { std::mem::transmute::<usize, Option<Describe>>(describer as usize) }?;
+    super::side::as_target(|| describe(value))
 }
 
 extern "C" fn report(event: Event, first: u64, second: u64, bytes: *const u8, len: usize) {

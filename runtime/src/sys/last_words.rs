@@ -1,10 +1,8 @@
 //! Why and where a worker died, in the form that it leaves in shared memory.
 
-use super::platform::faults;
+use super::stack::{Samples, Stack};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicU8, AtomicUsize};
-
-const MAX_FRAMES: usize = 256;
 
 /// What the worker saw of its own death.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +15,8 @@ pub enum Cause {
     Allocation,
     Sanitizer,
     Leak,
+    /// A panic in the engine.
+    OwnPanic,
 }
 
 /// Text in shared memory, cut to fit.
@@ -54,25 +54,25 @@ pub struct LastWords {
     /// The thread that is writing. The first to die has the last word.
     pub(super) writer: AtomicI32,
     cause: AtomicU8,
-    /// The run during which it was written.
-    pub run: AtomicU64,
     /// A signal's number, an allocation's size, or a panic's line.
     pub number: AtomicU64,
     pub column: AtomicU64,
     /// The address, if the signal is for an invalid access to memory.
     pub address: AtomicU64,
     pub file: Text<1024>,
-    pub message: Text<8192>,
+    pub message: Text<{ 64 << 10 }>,
     /// What a sanitizer has printed.
     pub report: Text<{ 32 << 10 }>,
-    depth: AtomicUsize,
-    frames: [AtomicUsize; MAX_FRAMES],
+    pub stack: Stack,
+    /// Where a run was that went on and on.
+    pub samples: Samples,
 }
 
 impl LastWords {
     pub fn cause(&self) -> Cause {
         use Cause::*;
-        let causes = [Unknown, Panic, StackOverflow, Signal, Exit, Allocation, Sanitizer, Leak];
+        let causes =
+            [Unknown, Panic, StackOverflow, Signal, Exit, Allocation, Sanitizer, Leak, OwnPanic];
         *causes.get(usize::from(self.cause.load(Relaxed))).unwrap_or(&Unknown)
     }
 
@@ -81,26 +81,35 @@ impl LastWords {
         self.cause.store(Cause::Unknown as u8, Relaxed);
         self.address.store(0, Relaxed);
         self.report.set(b"");
+        self.file.set(b"");
+        self.stack.clear();
+        self.samples.clear();
         self.writer.store(0, SeqCst);
     }
 
-    /// Return addresses, innermost first.
-    pub fn frames(&self) -> Vec<usize> {
-        let depth = self.depth.load(Relaxed);
-        self.frames.iter().take(depth).map(|frame| frame.load(Relaxed)).collect()
-    }
-
     /// Notes a death on this thread, with its stack.
-    pub(super) fn write(&self, cause: Cause, number: u64, run: u64) {
+    pub(super) fn write(&self, cause: Cause, number: u64) {
         self.cause.store(cause as u8, Relaxed);
         self.number.store(number, Relaxed);
-        self.run.store(run, Relaxed);
-        self.depth.store(0, Relaxed);
-        faults::walk_stack(&mut |address| {
-            let Some(free) = self.frames.get(self.depth.load(Relaxed)) else { return false };
-            free.store(address, Relaxed);
-            self.depth.fetch_add(1, Relaxed);
-            true
-        });
+        match cause {
+            Cause::StackOverflow => self.stack.capture_top(),
+            _ => self.stack.capture(),
+        }
+    }
+
+    /// Notes a death that began earlier.
+    pub(super) fn write_panic(
+        &self,
+        cause: Cause,
+        message: &str,
+        (file, line, column): (&str, u32, u32),
+        addresses: &[usize],
+    ) {
+        self.message.set(message.as_bytes());
+        self.file.set(file.as_bytes());
+        self.number.store(line.into(), Relaxed);
+        self.column.store(column.into(), Relaxed);
+        addresses.iter().for_each(|&address| _ = self.stack.push(address));
+        self.cause.store(cause as u8, Relaxed);
     }
 }

@@ -2,25 +2,37 @@
 //! the architecture or the operating system.
 
 pub mod allocation;
+mod arena;
 pub mod branches;
 pub mod capture;
 pub mod counters;
-mod death;
+pub mod death;
 pub mod interface;
 pub mod journal;
 pub mod last_words;
+pub mod modules;
+mod panics;
 pub mod platform;
 pub mod recording;
 pub mod sanitizer;
 pub mod shared;
+mod side;
 pub mod slot;
+pub mod stack;
 pub mod statics;
+mod strings;
 pub mod symbols;
 pub mod target;
 pub mod trace;
 
-/// To be called first, with the arguments of the C `main`.
-pub fn start(argc: std::ffi::c_int, argv: *mut *mut std::ffi::c_char) {
-    target::remember_arguments(argc, argv);
+/// To be called first, by this static constructor and with its arguments.
+pub fn start(
+    own: &'static platform::Constructor,
+    argc: std::ffi::c_int,
+    argv: *mut *mut std::ffi::c_char,
+) {
+    side::set_engine(true);
+    target::remember_start(own, argc, argv);
     sanitizer::overlook_leaks();
+    modules::close_the_list();
 }

@@ -1,6 +1,7 @@
 //! Lists of plain values in shared memory, which one process writes and another then reads.
 
-use super::counters::{self, Hit};
+use super::counters::Hit;
+use super::modules;
 use super::platform::Mapping;
 use super::slot::MAX_INPUT;
 use super::trace::{Numbers, Texts};
@@ -49,7 +50,7 @@ impl Recording {
     /// One that always has room for another entry until it is full: an input or a journal, two
     /// lists of hits, and a trace.
     pub fn new() -> std::io::Result<Self> {
-        let capacity = FULL + MAX_INPUT + 2 * size_of::<Hit>() * counters::edge_count() + (1 << 20);
+        let capacity = FULL + MAX_INPUT + 2 * size_of::<Hit>() * modules::edge_count() + (4 << 20);
         let memory = Mapping::shared(size_of::<Marks>() + capacity)?;
         Ok(Self { memory, capacity, pending: AtomicUsize::new(0) })
     }

@@ -3,6 +3,7 @@
 use super::death;
 use super::last_words::Cause;
 use super::platform::optional_function;
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::{c_char, c_int, c_void, CStr};
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
@@ -33,18 +34,32 @@ pub(super) fn overlook_leaks() {
 
 /// A copy of an input that ends where its allocation does, so that a read past its end is seen.
 pub(super) struct Fenced {
-    bytes: Box<[u8]>,
-    is_empty: bool,
+    block: *mut u8,
+    layout: Layout,
+    len: usize,
 }
 
 impl Fenced {
     pub fn new(input: &[u8]) -> Self {
-        let is_empty = input.is_empty();
-        Self { bytes: if is_empty { Box::new([0]) } else { input.into() }, is_empty }
+        let layout = Layout::for_value::<[u8]>(if input.is_empty() { &[0] } else { input });
+        // SAFETY: the layout has a size, and room for the input.
+        unsafe {
+            let block = System.alloc(layout);
+            assert!(!block.is_null(), "no memory for a copy of the input");
+            block.copy_from_nonoverlapping(input.as_ptr(), input.len());
+            Self { block, layout, len: input.len() }
+        }
     }
 
     pub fn start(&self) -> *const u8 {
-        self.bytes[usize::from(self.is_empty)..].as_ptr()
+        self.block.wrapping_add(self.layout.size() - self.len)
+    }
+}
+
+impl Drop for Fenced {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it so.
+        unsafe { System.dealloc(self.block, self.layout) }
     }
 }
 
@@ -57,6 +72,7 @@ pub(super) struct LeakWatch {
     seen: [u32; 16],
     /// A look takes milliseconds, and a target that fills a cache has a surplus after every run.
     may_skip: bool,
+    has_skipped: bool,
 }
 
 impl LeakWatch {
@@ -78,6 +94,7 @@ impl LeakWatch {
             )?,
             seen: [0; 16],
             may_skip,
+            has_skipped: false,
         };
         // SAFETY: the hooks have the documented signatures, and do not allocate.
         unsafe { install(on_allocation, on_free) };
@@ -98,13 +115,26 @@ impl LeakWatch {
         let Ok(surplus @ 1..) = usize::try_from(SURPLUS.load(Relaxed)) else { return };
         let seen = &mut self.seen[surplus % 16];
         *seen = seen.wrapping_add(1);
-        if self.may_skip && *seen > PATIENCE && !seen.is_power_of_two() {
-            return;
+        self.has_skipped = self.may_skip && *seen > PATIENCE && !seen.is_power_of_two();
+        if !self.has_skipped {
+            self.look();
         }
+    }
+
+    fn look(&self) {
         wipe_stack();
         // SAFETY: always safe to call.
         if unsafe { (self.check)() } != 0 {
             death::die(Cause::Leak, 0);
+        }
+    }
+}
+
+/// What leaked since the last look must not pass.
+impl Drop for LeakWatch {
+    fn drop(&mut self) {
+        if self.has_skipped {
+            self.look();
         }
     }
 }
@@ -149,9 +179,15 @@ extern "C" fn __asan_default_options() -> *const c_char {
     c"detect_odr_violation=0".as_ptr()
 }
 
+/// Leaks are sought after runs, where an input can be blamed.
+#[no_mangle]
+extern "C" fn __lsan_default_options() -> *const c_char {
+    c"leak_check_at_exit=0".as_ptr()
+}
+
 /// A race must end the run that has it, and its frames must show their addresses. The calls that
 /// `std` and this runtime make to libc are left out, since the locks around them cannot be seen.
 #[no_mangle]
 extern "C" fn __tsan_default_options() -> *const c_char {
-    c"halt_on_error=1:report_signal_unsafe=0:ignore_interceptors_accesses=1:stack_trace_format=DEFAULT".as_ptr()
+    c"halt_on_error=1:atexit_sleep_ms=0:report_thread_leaks=0:report_signal_unsafe=0:ignore_interceptors_accesses=1:stack_trace_format=DEFAULT".as_ptr()
 }

@@ -5,7 +5,7 @@
 //! address, and we answer it with the address that we want to know about. Workers are forks, so
 //! their addresses are ours.
 
-use super::platform::image;
+use super::modules;
 use crate::base::sorted::SortedMap;
 use crate::common::failure::Frame;
 use std::backtrace::Backtrace;
@@ -32,9 +32,9 @@ unsafe extern "C" fn __wrap__Unwind_GetIP(frame: *mut c_void) -> usize {
 }
 
 /// The frames at a return address, innermost first: several where calls were inlined, and none in
-/// shared libraries.
+/// shared libraries that have no coverage.
 pub fn resolve(address: usize) -> Vec<Frame> {
-    if !image::code().contains(&address) {
+    if !modules::is_instrumented(address) {
         return Vec::new();
     }
     KNOWN.with_borrow_mut(|known| known.entry(address, || look_up(address)).clone())
@@ -47,8 +47,9 @@ fn look_up(address: usize) -> Vec<Frame> {
     parse(&format!("{backtrace:#}"))
 }
 
-/// Reads pairs of lines: `0: 0x55 - function`, then perhaps `at file:line:column`.
-fn parse(backtrace: &str) -> Vec<Frame> {
+/// Reads a printed backtrace: `0: 0x55 - function` or `0: function`, then perhaps a line with
+/// `at file:line:column`.
+pub fn parse(backtrace: &str) -> Vec<Frame> {
     let mut frames: Vec<Frame> = Vec::new();
     for line in backtrace.lines().map(str::trim_start) {
         if let (Some(mut place), Some(frame)) = (line.strip_prefix("at "), frames.last_mut()) {
@@ -61,8 +62,10 @@ fn parse(backtrace: &str) -> Vec<Frame> {
                 (frame.column, frame.line, place) = (frame.line, number, rest);
             }
             frame.file = place.to_owned();
-        } else if let Some((_, function)) =
-            line.split_once(" - ").filter(|(_, name)| *name != "<unknown>")
+        } else if let Some((_, function)) = line
+            .split_once(" - ")
+            .or(line.split_once(": "))
+            .filter(|(_, name)| *name != "<unknown>")
         {
             frames.push(Frame { function: without_hashes(function), ..Frame::default() });
         }

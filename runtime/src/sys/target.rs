@@ -1,9 +1,11 @@
 //! Calls into the fuzz target. Only workers have one.
 
-use super::platform::{optional_function, seed_hash_maps};
+use super::platform::{
+    optional_function, process, run_constructors_after, seed_hash_maps, Constructor,
+};
 use super::sanitizer::{self, Fenced, LeakWatch};
 use super::slot::{Header, Phase, Slot};
-use super::{allocation, death};
+use super::{allocation, death, side};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering::Relaxed};
@@ -20,6 +22,7 @@ extern "C" {
     fn LLVMFuzzerTestOneInput(data: *const u8, len: usize) -> c_int;
 }
 
+static OWN_CONSTRUCTOR: AtomicPtr<Constructor> = AtomicPtr::new(std::ptr::null_mut());
 static ARGC: AtomicI32 = AtomicI32::new(0);
 static ARGV: AtomicPtr<*mut c_char> = AtomicPtr::new(std::ptr::null_mut());
 
@@ -27,7 +30,8 @@ thread_local! {
     static LENT_MUTATOR: Cell<Option<*mut Mutate<'static>>> = const { Cell::new(None) };
 }
 
-pub(super) fn remember_arguments(argc: c_int, argv: *mut *mut c_char) {
+pub(super) fn remember_start(own: &'static Constructor, argc: c_int, argv: *mut *mut c_char) {
+    OWN_CONSTRUCTOR.store(std::ptr::from_ref(own).cast_mut(), Relaxed);
     ARGC.store(argc, Relaxed);
     ARGV.store(argv, Relaxed);
 }
@@ -62,6 +66,33 @@ pub struct Settings {
     pub seeks_every_leak: bool,
     /// For a worker that runs none of the target's body.
     pub skips_set_up: bool,
+    /// A variable of the environment to set.
+    pub variable: Option<&'static str>,
+    /// Leaves a death to a debugger.
+    pub is_debugged: bool,
+}
+
+/// The binary's static constructors, and then the target's `init:`.
+fn set_up() {
+    let initialize = optional_function!("LLVMFuzzerInitialize" as Initialize);
+    // SAFETY: these are what the program was started with.
+    side::as_target(|| unsafe {
+        run_constructors_after(
+            OWN_CONSTRUCTOR.load(Relaxed),
+            ARGC.load(Relaxed),
+            ARGV.load(Relaxed),
+        );
+        if let Some(initialize) = initialize {
+            initialize(ARGC.as_ptr(), ARGV.as_ptr());
+        }
+    });
+}
+
+/// Ends a worker whose work is done, with the exit handlers of its target.
+pub fn tear_down(slot: &Slot) -> ! {
+    process::flush_output();
+    slot.enter(Phase::TearDown);
+    side::as_target(|| process::exit_in_order())
 }
 
 /// A target whose set-up has run.
@@ -74,18 +105,19 @@ pub struct LiveTarget<'a> {
 impl<'a> LiveTarget<'a> {
     /// Arms the hooks that record a death in `slot`, and runs the target's set-up.
     pub fn start(slot: &'a Slot, settings: Settings) -> Self {
-        death::report_to(slot);
-        let first_hook = death::install_hooks();
+        if !settings.is_debugged {
+            death::report_to(slot);
+        }
+        death::install_hooks();
         allocation::set_limit(settings.allocation_limit);
         if let Some(seed) = settings.hash_seed {
             seed_hash_maps(seed);
         }
-        let initialize = optional_function!("LLVMFuzzerInitialize" as Initialize);
-        if let Some(initialize) = initialize.filter(|_| !settings.skips_set_up) {
-            // SAFETY: these are the arguments that `main` was given.
-            unsafe { initialize(ARGC.as_ptr(), ARGV.as_ptr()) };
+        settings.variable.inspect(|name| std::env::set_var(name, "1"));
+        if !settings.skips_set_up {
+            set_up();
         }
-        death::observe_panics(first_hook, settings.ignores_caught_panics);
+        death::observe_panics(settings.ignores_caught_panics);
         slot.enter(Phase::Engine);
         Self {
             slot,
@@ -142,8 +174,10 @@ impl<'a> LiveTarget<'a> {
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
         slot.enter(Phase::Target);
         before();
+        side::set_engine(false);
         // SAFETY: as the caller promises.
         let code = unsafe { LLVMFuzzerTestOneInput(data, len) };
+        side::set_engine(true);
         after();
         slot.enter(Phase::Engine);
         if code == -1 {
@@ -170,8 +204,12 @@ impl<'a> LiveTarget<'a> {
     /// Applies the target's `fuzz_mutator!`, which may call back into `ours`.
     pub fn custom_mutate(&self, input: &mut Vec<u8>, max_len: usize, seed: u32, ours: &mut Mutate) {
         let Some(mutator) = custom_mutator() else { return };
-        let len = input.len();
-        input.resize(len.max(max_len), 0);
+        let max_len = max_len.max(1);
+        let len = never_empty(input).len().min(max_len);
+        if input.is_empty() {
+            input.extend(never_empty(&[]));
+        }
+        input.resize(max_len, 0);
         // SAFETY: the buffer holds the larger of the two lengths, as the interface requires.
         let len = self.lend(ours, || unsafe { mutator(input.as_mut_ptr(), len, max_len, seed) });
         input.truncate(len.min(max_len));
@@ -187,6 +225,7 @@ impl<'a> LiveTarget<'a> {
         ours: &mut Mutate,
     ) {
         let Some(crossover) = custom_crossover() else { return };
+        let (a, b, max_len) = (never_empty(a), never_empty(b), max_len.max(1));
         out.resize(max_len, 0);
         // SAFETY: each pointer comes with its buffer's length.
         let len = self.lend(ours, || unsafe {
@@ -200,10 +239,19 @@ impl<'a> LiveTarget<'a> {
         LENT_MUTATOR
             .set(Some(unsafe { std::mem::transmute::<*mut Mutate, *mut Mutate<'static>>(ours) }));
         self.slot.enter(Phase::CustomMutator);
-        let len = call();
+        let len = side::as_target(call);
         self.slot.enter(Phase::Engine);
         LENT_MUTATOR.set(None);
         len
+    }
+}
+
+/// libFuzzer never hands a custom mutator an empty input, and starts from this one.
+fn never_empty(input: &[u8]) -> &[u8] {
+    if input.is_empty() {
+        b"\n"
+    } else {
+        input
     }
 }
 
@@ -219,12 +267,15 @@ unsafe extern "C" fn LLVMFuzzerMutate(data: *mut u8, len: usize, max_len: usize)
     // for the length of the call that we are in.
     let (buffer, ours) =
         unsafe { (std::slice::from_raw_parts_mut(data, len.max(max_len)), &mut *ours) };
-    let mut input = SCRATCH.take();
-    input.clear();
-    input.extend_from_slice(&buffer[..len.min(max_len)]);
-    ours(&mut input, max_len);
-    let len = input.len().min(max_len);
-    buffer[..len].copy_from_slice(&input[..len]);
-    SCRATCH.set(input);
-    len
+    side::as_engine(|| {
+        let mut input = SCRATCH.take();
+        input.clear();
+        input.extend_from_slice(&buffer[..len.min(max_len)]);
+        ours(&mut input, max_len);
+        let mutant = never_empty(&input);
+        let len = mutant.len().min(max_len);
+        buffer[..len].copy_from_slice(&mutant[..len]);
+        SCRATCH.set(input);
+        len
+    })
 }

@@ -6,7 +6,6 @@
 use super::branches::list;
 use super::platform::{hook, image};
 use super::target::LiveTarget;
-use std::ffi::{c_int, c_void};
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
 };
@@ -51,13 +50,13 @@ pub enum Against {
 pub struct Texts {
     pub site: u32,
     pub addresses: [usize; 2],
-    len: usize,
+    lens: [u8; 2],
     bytes: [[u8; MAX_TEXT]; 2],
 }
 
 impl Texts {
     pub fn sides(&self) -> [&[u8]; 2] {
-        [&self.bytes[0][..self.len], &self.bytes[1][..self.len]]
+        [0, 1].map(|side| &self.bytes[side][..usize::from(self.lens[side])])
     }
 }
 
@@ -106,7 +105,7 @@ impl Trace {
 #[allow(non_upper_case_globals)]
 static __sancov_should_track: AtomicU64 = AtomicU64::new(0);
 
-static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
+pub(super) static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
 
 static FIRST_GUARD: AtomicUsize = AtomicUsize::new(0);
 static PATH: AtomicU64 = AtomicU64::new(0);
@@ -114,7 +113,9 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 
 #[no_mangle]
 extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
-    FIRST_GUARD.store(start, Relaxed);
+    if !super::modules::is_list_closed() {
+        FIRST_GUARD.store(start, Relaxed);
+    }
 }
 
 hook!(__sanitizer_cov_trace_pc_guard(1) => on_edge);
@@ -241,7 +242,7 @@ fn log_numbers(
 
 struct TextEntry {
     site: AtomicU32,
-    len: AtomicUsize,
+    lens: [AtomicU8; 2],
     addresses: [AtomicUsize; 2],
     bytes: [[AtomicU8; MAX_TEXT]; 2],
 }
@@ -251,7 +252,7 @@ impl TextEntry {
         Texts {
             site: self.site.load(Relaxed),
             addresses: self.addresses.each_ref().map(|address| address.load(Relaxed)),
-            len: self.len.load(Relaxed),
+            lens: self.lens.each_ref().map(|len| len.load(Relaxed)),
             bytes: self.bytes.each_ref().map(|side| side.each_ref().map(|byte| byte.load(Relaxed))),
         }
     }
@@ -277,33 +278,21 @@ unsafe extern "C" fn on_match(value: u64, table: *const u64, caller: usize) {
     log_numbers(caller, width as u8, true, [value, 0], table as usize);
 }
 
-unsafe extern "C" fn on_texts(
-    left: *const u8,
-    right: *const u8,
-    len: usize,
-    caller: usize,
-) -> c_int {
-    extern "C" {
-        fn __real_memcmp(left: *const c_void, right: *const c_void, len: usize) -> c_int;
+/// Logs a comparison of byte strings.
+pub(super) fn log_texts(caller: usize, sides: [&[u8]; 2]) {
+    if sides.iter().any(|side| side.is_empty()) {
+        return;
     }
-    // SAFETY: the caller's arguments pass through. It goes first so that a sanitizer checks them.
-    let order = unsafe { __real_memcmp(left.cast(), right.cast(), len) };
-    if len == 0 {
-        return order;
-    }
-    let (site, len) = (site_of(caller), len.min(MAX_TEXT));
-    // SAFETY: `memcmp` requires that many bytes on each side.
-    let sides = [left, right].map(|side| unsafe { std::slice::from_raw_parts(side, len) });
+    let (site, sides) = (site_of(caller), sides.map(|side| &side[..side.len().min(MAX_TEXT)]));
     let hash = sides.iter().copied().flatten().fold(0, |hash, &byte| mix(hash, byte.into()));
     if let Some(entry) = reserve(&TEXTS, &TEXT_LEN, site, hash, 4 * MAX_PER_SITE) {
         entry.site.store(site, Relaxed);
-        entry.len.store(len, Relaxed);
         for (index, side) in sides.into_iter().enumerate() {
+            entry.lens[index].store(side.len() as u8, Relaxed);
             entry.addresses[index].store(side.as_ptr() as usize, Relaxed);
             entry.bytes[index].iter().zip(side).for_each(|(to, &from)| to.store(from, Relaxed));
         }
     }
-    order
 }
 
 hook!(__sanitizer_cov_trace_cmp1(2) => on_numbers::<1, false>, if LOG_COMPARISONS);
@@ -315,5 +304,3 @@ hook!(__sanitizer_cov_trace_const_cmp2(2) => on_numbers::<2, true>, if LOG_COMPA
 hook!(__sanitizer_cov_trace_const_cmp4(2) => on_numbers::<4, true>, if LOG_COMPARISONS);
 hook!(__sanitizer_cov_trace_const_cmp8(2) => on_numbers::<8, true>, if LOG_COMPARISONS);
 hook!(__sanitizer_cov_trace_switch(2) => on_match, if LOG_COMPARISONS);
-hook!(__wrap_memcmp(3) => on_texts, if LOG_COMPARISONS, else __real_memcmp);
-hook!(__wrap_bcmp(3) => on_texts, if LOG_COMPARISONS, else __real_memcmp);

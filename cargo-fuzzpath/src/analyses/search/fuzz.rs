@@ -4,12 +4,11 @@ use super::announcer::{Announcer, Others};
 use super::news::News;
 use super::summary::{Met, Summary};
 use super::triage::Triage;
-use crate::base::{disk, log};
+use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions};
 use crate::project::sources::unsafe_code;
-use crate::project::Target;
-use anyhow::Result;
+use anyhow::{bail, Result};
 use std::fs;
 use std::path::PathBuf;
 
@@ -25,7 +24,8 @@ pub fn fuzz(
     if let Some(file) = unsanitized_source(launcher) {
         announcer.tell(News::Unsanitized(&file));
     }
-    let saves_finds = prepare_folders(launcher.target(), &mut folders);
+    let refusal = prepare_folders(launcher, &mut folders);
+    let saves_finds = refusal.is_none();
     let job = Job::Search { folders: &folders, options, saves_finds };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);
@@ -53,35 +53,40 @@ pub fn fuzz(
         _ => {}
     });
     summary.failures = triage.finish();
-    outcome?;
+    let outcome = outcome?;
     summary.went_on = !summary.failures.is_empty();
     if let Some(failure) = fatal {
         let (failure, _) = announcer.present(failure, Others::Mention);
         summary.failures.push(Met::once(failure));
     }
-    Ok(summary)
+    match refusal {
+        Some(error) if summary.failures.is_empty() && outcome == Outcome::Done => {
+            bail!("{error:#}\nThe search found no failure, but its finds are lost. Mend that, or name another corpus folder.")
+        }
+        _ => Ok(summary),
+    }
 }
 
-/// Adds the target's own folders, and says whether finds can be saved in the first. A disk that
+/// Adds the target's own folders, and says why if finds cannot be saved in the first. A disk that
 /// refuses is no reason not to search: a failure is then printed in full.
-fn prepare_folders(target: Target, folders: &mut Vec<PathBuf>) -> bool {
+fn prepare_folders(launcher: &Launcher, folders: &mut Vec<PathBuf>) -> Option<anyhow::Error> {
+    let target = launcher.target();
     let create = |folder: &PathBuf, consequence: &str| {
         let created = disk::create_folder(folder);
-        created.inspect_err(|error| log::warning(&format!("{error:#}; {consequence}"))).is_ok()
+        created.inspect_err(|error| log::warning(&format!("{error:#}; {consequence}"))).err()
     };
-    create(&target.artifacts(), "a failing input will only be printed");
-    let mut saves_finds = true;
+    create(&launcher.artifacts(), "a failing input will only be printed");
+    let mut refusal = None;
     if folders.first().is_none_or(|first| target.project.is_curated(first)) {
-        match create(&target.corpus(), "finds last only for this run") {
-            true => folders.insert(0, target.corpus()),
-            // Or they would go among the seeds.
-            false => saves_finds = false,
+        refusal = create(&target.corpus(), "finds last only for this run");
+        if refusal.is_none() {
+            folders.insert(0, target.corpus());
         }
     }
     let is_named = |seeds: &PathBuf| folders.iter().any(|folder| disk::is_within(seeds, folder));
     let seeds = Some(target.seeds()).filter(|seeds| seeds.is_dir() && !is_named(seeds));
     folders.extend(seeds);
-    saves_finds
+    refusal
 }
 
 /// One of the user's own sources that has `unsafe` code, if no setting speaks of a sanitizer. It

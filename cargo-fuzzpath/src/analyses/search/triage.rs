@@ -21,10 +21,17 @@ use std::time::{Duration, Instant};
 /// How often the counts are stored, and so how many a kill can lose.
 const STORE_EVERY: Duration = Duration::from_secs(10);
 
+/// Writing the counts takes as long as there are entries. So it waits for one new failure in so many,
+/// or for [`HOLD`], and other commands wait for the lock meanwhile.
+const ENTRIES_PER_CHANGE: usize = 16;
+const HOLD: Duration = Duration::from_secs(1);
+
 struct Row {
     met: Met,
     /// How much of its count is on disk.
     stored: u64,
+    /// Its place among the search's counts.
+    counted_at: Option<usize>,
 }
 
 /// The distinct failures of one search, and what is known of the artifacts.
@@ -35,7 +42,11 @@ pub struct Triage<'a> {
     older: BTreeSet<String>,
     /// How the artifacts that were run fail now, if they do.
     replayed: BTreeMap<String, Option<Failure>>,
+    /// The starts of names whose artifacts have all been run, since the counts were last read.
+    surveyed: BTreeSet<String>,
     rows: Vec<Row>,
+    /// The counts while they are open, and how many failures they have taken in.
+    open: Option<(Counts, usize)>,
     last_stored: Instant,
     has_warned: bool,
 }
@@ -60,13 +71,15 @@ fn is_reproduced(failure: &Failure) -> bool {
 impl<'a> Triage<'a> {
     /// Takes note of the artifacts that are there before the search starts.
     pub fn new(announcer: &'a Announcer) -> Self {
-        let folder = announcer.launcher.target().artifacts();
+        let folder = announcer.launcher.artifacts();
         Self {
             announcer,
             older: names_in(&folder),
             folder,
             replayed: BTreeMap::new(),
+            surveyed: BTreeSet::new(),
             rows: Vec::new(),
+            open: None,
             last_stored: Instant::now(),
             has_warned: false,
         }
@@ -75,7 +88,7 @@ impl<'a> Triage<'a> {
     /// Deals with a failure, and with those that minimizing it turns up.
     pub fn meet(&mut self, failure: Failure) {
         self.announcer.launcher.status_line().clear();
-        let mut counts = self.open_counts();
+        let (mut counts, changes) = self.open_counts().unzip();
         let mut no_entries = BTreeMap::new();
         let entries = counts.as_mut().map_or(&mut no_entries, |counts| &mut counts.entries);
         let mut waiting = vec![failure];
@@ -93,10 +106,19 @@ impl<'a> Triage<'a> {
             waiting.extend(others.into_iter().map(|other| Failure { confirmation, ..other }));
             match at {
                 Some(at) => self.rows[at].met.failure = failure,
-                None => self.rows.push(Row { met: Met::once(failure), stored: 0 }),
+                None => {
+                    self.rows.push(Row { met: Met::once(failure), stored: 0, counted_at: None })
+                }
             }
         }
-        self.store(counts);
+        self.open = counts.zip(changes.map(|changes| changes + 1));
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|(counts, changes)| changes * ENTRIES_PER_CHANGE > counts.entries.len())
+        {
+            self.store();
+        }
     }
 
     /// Picks the artifact that stands for a failure's identity, tells of it, and gives it an entry.
@@ -110,8 +132,10 @@ impl<'a> Triage<'a> {
             return self.announcer.present(failure, Others::Return);
         }
         let twin = self.twin(&failure, entries);
-        let identity = failure.identity.to_string();
-        let is_flaky_twin = |entry: &Entry| entry.unreproduced.as_ref() == Some(&identity);
+        let identity = &failure.identity;
+        let is_flaky_twin = |entry: &Entry| {
+            entry.unreproduced.as_ref().is_some_and(|text| identity.is_stored_as(text))
+        };
         let flaky = entries.iter().find(|(_, entry)| is_flaky_twin(entry));
         let flaky = flaky.map(|(name, _)| self.folder.join(name));
         let chosen = match (twin, &flaky) {
@@ -137,13 +161,16 @@ impl<'a> Triage<'a> {
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
         let earlier = outdone.and_then(|file| {
-            originals::set_aside(self.announcer.launcher.target(), &file).ok()?;
+            originals::set_aside(&self.folder, &file).ok()?;
             entries.remove(&name_of(&file))
         });
         if let Some(file) = &chosen.file {
             let entry = entries.entry(name_of(file)).or_default();
             entry.count = entry.count.saturating_add(earlier.map_or(0, |earlier| earlier.count));
-            entry.unreproduced = (!is_reproduced(&chosen)).then_some(identity);
+            entry.unreproduced = (!is_reproduced(&chosen)).then(|| identity.to_string());
+            if is_reproduced(&chosen) {
+                self.replayed.insert(name_of(file), Some(chosen.clone()));
+            }
         }
         (chosen, others)
     }
@@ -158,11 +185,34 @@ impl<'a> Triage<'a> {
         if entries.contains_key(&own) && is_reproduced(failure) {
             return None;
         }
-        let mut names = names_in(&self.folder);
         let prefix = own.split_inclusive('-').next()?;
-        names.retain(|name| name.starts_with(prefix) && *name != own);
-        // The others are new failures, which will have their turn.
-        names.retain(|name| self.older.contains(name) || entries.contains_key(name));
+        if self.surveyed.insert(prefix.to_owned()) {
+            self.survey(prefix, entries);
+        }
+        let twins = self.replayed.iter().filter_map(|(name, other)| Some((name, other.as_ref()?)));
+        let is_twin = |(name, other): &(&String, &Failure)| {
+            other.is_same_as(failure) && **name != own && self.folder.join(name).is_file()
+        };
+        let twins: Vec<(&String, &Failure)> = twins.filter(is_twin).collect();
+        let &(chosen, twin) = twins
+            .iter()
+            .min_by_key(|(name, other)| (!entries.contains_key(*name), other.input.bytes.len()))?;
+        // An edit, or a release that told failures apart in another way, may have left several.
+        for (name, _) in twins.iter().filter(|(name, _)| *name != chosen) {
+            if let Some((earlier, entry)) = entries.remove(*name).zip(entries.get_mut(chosen)) {
+                entry.count = entry.count.saturating_add(earlier.count);
+            }
+        }
+        Some(twin.clone())
+    }
+
+    /// Runs the artifacts whose names start so, and forgets the counts of those that now pass. Any
+    /// others in the folder are new failures, which will have their turn.
+    fn survey(&mut self, prefix: &str, entries: &mut BTreeMap<String, Entry>) {
+        let names = self.older.iter().chain(entries.keys()).filter(|name| name.starts_with(prefix));
+        let is_due =
+            |name: &&String| !self.replayed.contains_key(*name) && self.folder.join(name).is_file();
+        let names: BTreeSet<String> = names.filter(is_due).cloned().collect();
         self.replay(&names);
         entries.retain(|name, entry| {
             let passes = self.replayed.get(name).is_some_and(Option::is_none);
@@ -172,17 +222,10 @@ impl<'a> Triage<'a> {
             }
             !is_fixed
         });
-        let failing =
-            names.iter().filter_map(|name| Some((name, self.replayed.get(name)?.as_ref()?)));
-        failing
-            .filter(|(_, other)| other.is_same_as(failure))
-            .min_by_key(|(name, other)| (!entries.contains_key(*name), other.input.bytes.len()))
-            .map(|(_, other)| other.clone())
     }
 
     fn replay(&mut self, names: &BTreeSet<String>) {
-        let fresh = names.iter().filter(|name| !self.replayed.contains_key(*name));
-        let files: Vec<PathBuf> = fresh.map(|name| self.folder.join(name)).collect();
+        let files: Vec<PathBuf> = names.iter().map(|name| self.folder.join(name)).collect();
         if files.is_empty() || interrupt::has_happened() {
             return;
         }
@@ -213,37 +256,40 @@ impl<'a> Triage<'a> {
     /// Takes in the search's counts by identity.
     pub fn count(&mut self, by_identity: &[(Identity, u64)]) {
         for row in &mut self.rows {
-            let counted =
-                by_identity.iter().find(|(identity, _)| *identity == row.met.failure.identity);
+            let identity = &row.met.failure.identity;
+            row.counted_at = row
+                .counted_at
+                .or_else(|| by_identity.iter().position(|(other, _)| other.is_same_as(identity)));
+            let counted = row.counted_at.and_then(|at| by_identity.get(at));
             row.met.count = counted.map_or(0, |(_, count)| *count).max(row.met.count);
         }
-        if self.last_stored.elapsed() >= STORE_EVERY {
-            self.store_news();
+        if self.last_stored.elapsed() >= if self.open.is_some() { HOLD } else { STORE_EVERY } {
+            self.store();
         }
     }
 
     /// Stores the last counts, and gives the failures in the order that they were met.
     pub fn finish(mut self) -> Vec<Met> {
-        self.store_news();
+        self.store();
         let met = |row: Row| Met { total: row.met.total.max(row.met.count), ..row.met };
         self.rows.into_iter().map(met).collect()
     }
 
-    fn store_news(&mut self) {
-        if self.rows.iter().any(|row| row.stored < row.met.count) {
-            let counts = self.open_counts();
-            self.store(counts);
-        }
+    fn open_counts(&mut self) -> Option<(Counts, usize)> {
+        self.open.take().or_else(|| {
+            // Another command may have added some.
+            self.surveyed.clear();
+            let counts = Counts::open(&self.folder);
+            Some((self.warn(counts)?, 0))
+        })
     }
 
-    fn open_counts(&mut self) -> Option<Counts> {
-        let counts = Counts::open(&self.folder);
-        self.warn(counts)
-    }
-
-    fn store(&mut self, counts: Option<Counts>) {
+    fn store(&mut self) {
         self.last_stored = Instant::now();
-        let Some(mut counts) = counts else { return };
+        if self.open.is_none() && self.rows.iter().all(|row| row.stored == row.met.count) {
+            return;
+        }
+        let Some((mut counts, _)) = self.open_counts() else { return };
         for Row { met, stored, .. } in &mut self.rows {
             let name = met.failure.file.as_deref().map(name_of);
             if let Some(entry) = name.and_then(|name| counts.entries.get_mut(&name)) {

@@ -8,7 +8,6 @@ use super::toolchain::Toolchain;
 use crate::base::{disk, interrupt, text};
 use anyhow::{ensure, Context, Result};
 use std::fs;
-use std::io::Read;
 use std::path::Path;
 use std::process::Stdio;
 
@@ -27,15 +26,12 @@ const FUNCTIONS: [(&str, &str, &str); 9] = [
     ("6scoped", "9ScopeData29decrement_num_running_threads", "scope_end"),
 ];
 
-/// An archive starts with the names of its symbols, which take far less than this.
-const NAMES_BYTES: u64 = 1 << 20;
-
 /// Newer compilers refuse a `std` that was built without the sanitizer, and older ones this flag.
 const ALLOW_PLAIN_STD: &str = "-Cunsafe-allow-abi-mismatch=sanitizer";
 
 /// The compiler flags that link such a `std` and the wrappers, which are kept in `folder`.
 pub fn flags(toolchain: &Toolchain, folder: &Path) -> Result<Vec<String>> {
-    let names = names_in_std(toolchain).context("cannot read this toolchain's `std`")?;
+    let names = super::symbols::in_std(toolchain)?;
     let mut source = WRAPPERS.to_owned();
     let mut wrapped = vec!["__tsan_atomic64_fetch_sub"];
     for (module, end, wrapper) in FUNCTIONS {
@@ -68,19 +64,6 @@ fn accepts(toolchain: &Toolchain, flag: &str, folder: &Path) -> Result<bool> {
     let (mut rustc, work) = (toolchain.rustc(), tempfile::tempdir_in(folder)?);
     rustc.args([flag, "--crate-type=lib", "--emit=metadata", "-", "--out-dir"]).arg(work.path());
     Ok(rustc.stdin(Stdio::null()).output()?.status.success())
-}
-
-fn names_in_std(toolchain: &Toolchain) -> Result<String> {
-    let arguments = ["--print=target-libdir", "--target", &toolchain.triple];
-    let folder = String::from_utf8(toolchain.rustc().args(arguments).output()?.stdout)?;
-    let is_std = |name: &str| name.starts_with("libstd-") && name.ends_with(".rlib");
-    let mut entries = fs::read_dir(folder.trim_end())?.flatten();
-    let archive = entries.find(|entry| is_std(&entry.file_name().to_string_lossy()));
-    let mut start = Vec::new();
-    fs::File::open(archive.context("it has no archive")?.path())?
-        .take(NAMES_BYTES)
-        .read_to_end(&mut start)?;
-    Ok(String::from_utf8_lossy(&start).into_owned())
 }
 
 fn compile(toolchain: &Toolchain, source: &str, object: &Path) -> Result<()> {

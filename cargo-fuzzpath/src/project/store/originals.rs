@@ -1,14 +1,13 @@
 //! The `original` folder among a target's artifacts, for inputs that a better one has replaced.
 
 use crate::base::{atomic, disk, text};
-use crate::project::package::Target;
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Writes a copy of an artifact with these bytes there, and says where it is.
-pub fn keep(target: Target, artifact: &Path, bytes: &[u8]) -> Result<PathBuf> {
-    let folder = target.artifacts().join("original");
+pub fn keep(artifacts: &Path, artifact: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let folder = artifacts.join("original");
     disk::create_folder(&folder)?;
     let copy = folder.join(artifact.file_name().unwrap_or_default());
     atomic::write(&copy, bytes)
@@ -17,7 +16,7 @@ pub fn keep(target: Target, artifact: &Path, bytes: &[u8]) -> Result<PathBuf> {
 }
 
 /// Moves an artifact there.
-pub fn set_aside(target: Target, artifact: &Path) -> Result<()> {
-    keep(target, artifact, &fs::read(artifact)?)?;
+pub fn set_aside(artifacts: &Path, artifact: &Path) -> Result<()> {
+    keep(artifacts, artifact, &fs::read(artifact)?)?;
     Ok(fs::remove_file(artifact)?)
 }

@@ -3,15 +3,16 @@
 use super::job::{Exit, Job};
 use super::plan::Plan;
 use super::progress::Progress;
-use super::saving;
 use super::store::Store;
-use super::tally::Tally;
+use super::tally::{Case, Tally};
 use crate::base::Result;
 use crate::common::events::Status;
 use crate::common::failure::Failure;
 use crate::host::Figure;
 use crate::modes::context::Context;
+use crate::modes::{artifacts, confirm};
 use crate::process::monitor::Ending;
+use crate::process::shuttle;
 use crate::sys::platform::process;
 use std::time::Duration;
 
@@ -28,7 +29,7 @@ pub struct Campaign<'a> {
     /// The failures that the search went on after.
     pub tally: Tally,
     /// The failure or the error that ends the search.
-    fatal: Option<Result<Failure>>,
+    fatal: Option<Result<Case>>,
 }
 
 impl<'a> Campaign<'a> {
@@ -61,6 +62,7 @@ impl<'a> Campaign<'a> {
         if self.fatal.is_some() {
             self.jobs.iter_mut().for_each(Job::dismiss);
         }
+        self.share_out_memory();
         self.progress.tick(&self.jobs, &self.tally);
         if self.progress.is_time_up() {
             self.jobs.iter().for_each(Job::stop);
@@ -68,8 +70,30 @@ impl<'a> Campaign<'a> {
         self.store.tick();
     }
 
+    /// The kernel would kill any process of a container that is full, so the largest worker is stopped
+    /// before then.
+    fn share_out_memory(&self) {
+        let Some(room) = self.context.options.room_in_container().filter(|_| self.jobs.len() > 1)
+        else {
+            return;
+        };
+        let excess = self.jobs.iter().map(Job::held_bytes).sum::<u64>().checked_sub(room);
+        if let Some((job, excess)) = self.jobs.iter().max_by_key(|job| job.held_bytes()).zip(excess)
+        {
+            job.allow(job.held_bytes().saturating_sub(excess + 1));
+        }
+    }
+
     fn tend_job(&mut self, index: usize) -> Result<()> {
-        match self.jobs[index].tend() {
+        let exit = self.jobs[index].tend();
+        if let Some((input, took)) = self.jobs[index].take_slow_unit() {
+            artifacts::save_slow(
+                self.context,
+                &format!("an input took {} s", took.as_secs()),
+                &input,
+            );
+        }
+        match exit {
             None => {}
             Some(Exit::Primary(ending)) => {
                 let survived = self.take_in(index, ending, true);
@@ -107,22 +131,33 @@ impl<'a> Campaign<'a> {
     fn take_in(
         &mut self,
         index: usize,
-        ending: Result<Ending>,
+        mut ending: Result<Ending>,
         can_go_on: bool,
     ) -> Option<Box<Failure>> {
         let (job, parallel) = (&self.jobs[index], &self.context.options.parallel);
+        if let Ok(Ending::Failed(failure)) = &mut ending {
+            if shuttle::needs_backtraces(failure) && self.fatal.is_none() {
+                confirm::look_closer(self.context, failure);
+            }
+        }
         match ending {
             // The other workers were cut short, which is no failure of theirs.
             _ if self.fatal.is_some() => {}
             Ok(Ending::Interrupted) if job.stalled() >= SLOW => {
-                saving::slow(self.context, job.stalled(), &job.last_input())
+                let what = format!(
+                    "the last input had run for {} s and may hang",
+                    job.stalled().as_secs()
+                );
+                artifacts::save_slow(self.context, &what, &job.last_input())
             }
             Ok(Ending::Finished | Ending::Interrupted) => {}
             Ok(Ending::Failed(failure)) if can_go_on && parallel.survives(failure.kind()) => {
-                self.tally.count(&failure, job.was_repeating());
+                self.tally.count(&failure, job.was_repeating(), || job.past());
                 return Some(failure);
             }
-            Ok(Ending::Failed(failure)) => self.fatal = Some(Ok(*failure)),
+            Ok(Ending::Failed(failure)) => {
+                self.fatal = Some(Ok(Case { failure: *failure, past: Some(job.past()) }))
+            }
             Err(error) => self.fatal = Some(Err(error)),
         }
         None
@@ -132,6 +167,19 @@ impl<'a> Campaign<'a> {
         self.progress.is_time_up() || process::interrupted()
     }
 
+    /// The stored inputs and the finds, any of which may have left something behind in a worker.
+    pub fn notable_inputs(&self) -> Vec<Vec<u8>> {
+        let mut inputs =
+            confirm::read_some(&mut self.plan.stored.files.iter().map(|(_, file)| file));
+        inputs.extend(self.store.finds());
+        inputs
+    }
+
+    /// Whether a search with no failure did all that it was to do.
+    pub fn check(&self) -> Result<()> {
+        self.plan.stored.check(self.jobs[0].unreadable()).and(self.store.check())
+    }
+
     /// Whether the target takes timelines, and no step of any was ever enabled.
     pub fn was_idle(&self) -> bool {
         let any = |figure| self.jobs.iter().any(|job| job.figure(figure) > 0);
@@ -139,8 +187,8 @@ impl<'a> Campaign<'a> {
     }
 
     /// The last status, and the failure that ended the search, if one did.
-    pub fn finish(self) -> Result<(Status, Option<Failure>)> {
-        let status = Status { failures: self.tally.counts(), ..self.progress.status };
-        Ok((status, self.fatal.transpose()?))
+    pub fn finish(&mut self) -> Result<(Status, Option<Case>)> {
+        let status = Status { failures: self.tally.counts(), ..self.progress.status.clone() };
+        Ok((status, self.fatal.take().transpose()?))
     }
 }

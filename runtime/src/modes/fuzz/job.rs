@@ -7,6 +7,7 @@ use crate::common::events::Status;
 use crate::common::failure::Failure;
 use crate::executor::InProcess;
 use crate::host::{Direct, Failover, Figure, Figures, Link};
+use crate::modes::confirm::Past;
 use crate::modes::context::Context;
 use crate::process::cannot_start;
 use crate::process::monitor::{End, Ending, Monitor, Output};
@@ -64,6 +65,8 @@ pub struct Job<'a> {
     peak_bytes: u64,
     /// The slot's count of runs, and since when the present run has lasted.
     last_run: (u64, Instant),
+    /// That run's input once it is slow, and for how long it has run.
+    slow: Option<(Vec<u8>, Duration)>,
 }
 
 impl<'a> Job<'a> {
@@ -84,6 +87,7 @@ impl<'a> Job<'a> {
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
+            slow: None,
         })
     }
 
@@ -184,12 +188,43 @@ impl<'a> Job<'a> {
 
     fn judge(&mut self, end: &End) -> Result<Ending> {
         self.peak_bytes = self.peak_bytes.max(end.peak_bytes);
-        self.monitor.judge(end)
+        let ending = self.monitor.judge(end);
+        self.slow.take_if(|_| !matches!(ending, Ok(Ending::Finished)));
+        ending
     }
 
     /// The last input that the process which has just ended ran.
     pub fn last_input(&self) -> Vec<u8> {
         self.monitor.slot().input()
+    }
+
+    /// What that process ran before.
+    pub fn past(&self) -> Past {
+        let slot = self.monitor.slot();
+        Past { notable: Vec::new(), recent: slot.recent_inputs(), runs: slot.runs.load(Relaxed) }
+    }
+
+    /// The memory that its present process has held.
+    pub fn held_bytes(&self) -> u64 {
+        self.worker.as_ref().map_or(0, |worker| {
+            worker.watchdog.peak_bytes.max(worker.link.as_ref().map_or(0, Link::primary_bytes))
+        })
+    }
+
+    /// Lowers the limit on memory for its present process.
+    pub fn allow(&self, bytes: u64) {
+        self.monitor.slot().allowance.store(bytes.max(1), Relaxed);
+    }
+
+    /// An input that was slow and has passed after all, and for how long it was seen to run.
+    pub fn take_slow_unit(&mut self) -> Option<(Vec<u8>, Duration)> {
+        let (slot, stalled) = (self.monitor.slot(), self.stalled());
+        let is_slow = self.context.options.slow_unit.is_some_and(|slow| stalled >= slow);
+        if !is_slow || !self.is_at_work() || slot.phase() != Phase::Target {
+            return self.slow.take();
+        }
+        self.slow.get_or_insert_with(|| (slot.input(), stalled)).1 = stalled;
+        None
     }
 
     /// Whether that input had been run and counted before.
@@ -208,7 +243,7 @@ impl<'a> Job<'a> {
 
     /// Has the worker end after its present run.
     pub fn stop(&self) {
-        self.monitor.slot().stop.store(true, Relaxed);
+        self.monitor.slot().stop();
     }
 
     /// Has the worker end soon, even if its present run does not.

@@ -12,10 +12,10 @@ mod tally;
 
 use super::context::{check_counters, done, Context};
 use super::{artifacts, report};
-use crate::common::events::Event;
+use crate::common::events::{Event, Status};
 use crate::executor::Halt;
 use crate::process::TICK;
-use crate::sys::counters;
+use crate::sys::modules;
 use crate::sys::platform::process;
 use campaign::Campaign;
 use plan::Plan;
@@ -27,34 +27,29 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
         artifacts::check_folder(options)?;
     }
     let plan = Plan::new(context)?;
-    let (edges, files) = (counters::edge_count() as u64, plan.stored.files.len() as u64);
+    let (edges, files) = (modules::edge_count() as u64, plan.stored.files.len() as u64);
     context.send(Event::Started { seed: plan.seed, edges, files });
 
     let mut campaign = Campaign::start(context, &plan)?;
     while campaign.is_at_work() || campaign.tally.has_cases() {
         match campaign.tally.next_case() {
-            Some((failure, earlier)) => {
-                let identity = failure.identity.clone();
-                let confirmation =
-                    saving::survived(context, failure, earlier, &mut || campaign.tend())?;
-                campaign.tally.close(&identity, confirmation);
+            Some((case, row, earlier)) => {
+                let confirmation = saving::survived(context, case, earlier, &mut campaign)?;
+                campaign.tally.close(row, confirmation);
             }
             None => process::sleep(TICK),
         }
         campaign.tend();
     }
 
-    let was_idle = campaign.was_idle();
     let (status, fatal) = campaign.finish()?;
     context.send(Event::Done { status: status.clone(), is_cut_by_failure: fatal.is_some() });
-    if was_idle && fatal.is_none() && status.failures.is_empty() {
-        context.reporter.warn(
-            "no step was ever enabled, so none was tested; \
-             check that the `.when`, `.needs` and `.weight` of some step let it come first",
-        );
-    }
     let code = match fatal {
-        Some(failure) => saving::fatal(context, failure)?,
+        Some(case) => saving::fatal(context, case, &mut campaign)?,
+        None if status.failures.is_empty() && !process::interrupted() => {
+            campaign.check().and(check_tested(context, &status, campaign.was_idle()))?;
+            done()
+        }
         None => done(),
     };
     if options.print_final_stats {
@@ -62,4 +57,25 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     }
     context.send(Event::Exiting { code, elapsed: status.elapsed });
     Ok(code)
+}
+
+/// A search that never got past the target's door is no pass, unless it was too short to tell.
+fn check_tested(context: &Context, status: &Status, was_idle: bool) -> Result<(), String> {
+    const ENOUGH_RUNS: u64 = 1000;
+    let (cause, next_step) = match status.runs {
+        _ if was_idle => (
+            "no step was ever enabled, so none was tested",
+            "Check that the `.when`, `.needs` and `.weight` of some step let it come first.",
+        ),
+        runs @ 1.. if runs == status.rejected => (
+            "the target rejected every input, so nothing was tested",
+            "Add a seed that it accepts, or raise the limit on length.",
+        ),
+        _ => return Ok(()),
+    };
+    if status.runs >= ENOUGH_RUNS {
+        return Err(format!("{cause}\n{next_step}"));
+    }
+    context.reporter.warn(cause);
+    Ok(())
 }

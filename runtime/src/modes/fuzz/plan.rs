@@ -40,6 +40,15 @@ impl Plan {
         };
         let sizes = stored.files.iter().map(|(size, _)| *size).collect();
         context.send(Event::Planned { words: words.len() as u64, sizes });
+        if let Some(max_len) = options.tuning.max_len {
+            if let cut @ 1.. =
+                stored.files.iter().filter(|(size, _)| *size > max_len as u64).count()
+            {
+                context.reporter.note(&format!(
+                    "The limit on length cuts {cut} of the stored inputs to {max_len} bytes."
+                ));
+            }
+        }
         if let Some(folder) = options.folder_for_finds() {
             std::fs::read_dir(folder).map_err(|error| {
                 format!("cannot open {}: {error}\nCheck its permissions.", folder.display())

@@ -5,7 +5,8 @@ use super::plan::Plan;
 use super::tally::Tally;
 use crate::common::events::{Event, Status};
 use crate::modes::context::Context;
-use crate::sys::counters;
+use crate::sys::modules;
+use crate::sys::platform::process;
 use std::time::{Duration, Instant};
 
 /// The search's clock and its latest status.
@@ -14,6 +15,8 @@ pub struct Progress<'a> {
     plan: &'a Plan,
     started: Instant,
     pub status: Status,
+    /// How long the set-up took, which is not part of the search's time.
+    set_up: Duration,
     is_loaded: bool,
     is_time_up: bool,
     last_find: Duration,
@@ -28,6 +31,7 @@ impl<'a> Progress<'a> {
             plan,
             started: Instant::now(),
             status: Status::default(),
+            set_up: Duration::ZERO,
             is_loaded: false,
             is_time_up: false,
             last_find: Duration::ZERO,
@@ -45,8 +49,10 @@ impl<'a> Progress<'a> {
         self.update(jobs);
         let (options, elapsed) = (&self.context.options, self.status.elapsed);
         let is_on_plateau = options.plateau.is_some_and(|limit| elapsed - self.last_edge >= limit);
+        let is_over = options.total_time.is_some_and(|limit| elapsed - self.set_up >= limit);
+        // A pass must mean that all stored inputs ran.
         self.is_time_up |=
-            is_on_plateau || options.total_time.is_some_and(|limit| elapsed >= limit);
+            self.is_loaded && (is_on_plateau || is_over || process::is_asked_to_finish());
         if elapsed >= self.next_report {
             self.status.failures = tally.counts();
             self.context.send(Event::Progress { status: self.status.clone() });
@@ -68,7 +74,7 @@ impl<'a> Progress<'a> {
             elapsed,
             edges: exchange.reached.count(),
             unstable_edges: exchange.unstable.count(),
-            total_edges: counters::edge_count() as u64,
+            total_edges: modules::edge_count() as u64,
             features: old.features,
             paths: old.paths,
             corpus: old.corpus,
@@ -79,6 +85,9 @@ impl<'a> Progress<'a> {
         };
         jobs.iter().for_each(|job| job.add_to(&mut status));
         status.finds = status.finds.max(old.finds);
+        if status.runs == 0 && !self.is_loaded {
+            self.set_up = elapsed;
+        }
         if status.finds != old.finds {
             self.last_find = elapsed;
         }
@@ -88,8 +97,10 @@ impl<'a> Progress<'a> {
         self.status = Status { since_find: elapsed - self.last_find, ..status };
         if !self.is_loaded && exchange.is_loaded(0) {
             self.is_loaded = true;
-            if let Some(warning) = self.plan.stored.warning(jobs[0].unreadable()) {
-                self.context.reporter.warn(&warning);
+            // The search may never end, so what will then be an error is said now too.
+            let missed = self.plan.stored.check(jobs[0].unreadable()).err();
+            for warning in [self.plan.stored.warning(), missed].iter().flatten() {
+                self.context.reporter.warn(warning.lines().next().unwrap_or_default());
             }
             self.context.send(Event::Loaded { status: self.status.clone() });
             self.delay_report();

@@ -1,7 +1,7 @@
 //! Saves the workers' finds to the corpus folder.
 
 use super::reload::Reloader;
-use crate::base::sha1;
+use crate::base::{sha1, Result};
 use crate::host::{Exchange, Post};
 use crate::modes::artifacts;
 use crate::modes::context::Context;
@@ -23,14 +23,15 @@ pub struct Store<'a> {
     exchange: &'a Exchange,
     inboxes: Vec<Inbox>,
     reloader: Option<Reloader>,
-    has_been_refused: bool,
+    /// Why a find could not be saved.
+    refusal: Option<String>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(context: &'a Context, exchange: &'a Exchange, stored: &Listing) -> Self {
         let inboxes = vec![Inbox::default(); context.options.parallel.jobs_in_a_search()];
         let reloader = Reloader::new(&context.options, stored);
-        Self { context, exchange, inboxes, reloader, has_been_refused: false }
+        Self { context, exchange, inboxes, reloader, refusal: None }
     }
 
     /// Saves what the jobs have kept, and offers them what other commands have saved. A slow disk
@@ -54,6 +55,31 @@ impl<'a> Store<'a> {
         }
     }
 
+    /// Every find so far, as it first ran.
+    pub fn finds(&self) -> Vec<Vec<u8>> {
+        let mut finds = Vec::new();
+        for job in 0..self.inboxes.len() {
+            let mut cursor = 0;
+            while let Some(post) = self.exchange.read(job, &mut cursor) {
+                if let Post::Waiting { input, .. } = post {
+                    finds.push(input);
+                }
+            }
+        }
+        finds
+    }
+
+    /// Whether all finds were saved.
+    pub fn check(&self) -> Result<()> {
+        if let Some(cause) = &self.refusal {
+            return Err(format!("{cause}\nThe search found no failure, but its finds are lost. Mend that, or name another corpus folder."));
+        }
+        if self.exchange.has_lost_posts() {
+            return Err("a worker could not hand over its finds\nCheck that the target closes no descriptor that is not its own, and `ulimit -f`.".to_owned());
+        }
+        Ok(())
+    }
+
     /// Returns false if there is none.
     fn take_post(&mut self, job: usize) -> bool {
         let Inbox { cursor, waiting } = &mut self.inboxes[job];
@@ -70,16 +96,19 @@ impl<'a> Store<'a> {
         true
     }
 
-    /// A disk that refuses is no reason to stop searching, so that is one warning.
+    /// A disk that refuses is no reason to stop searching, so that is one warning for now.
     fn save(&mut self, input: &[u8]) {
         let Some(folder) = self.context.options.folder_for_finds() else { return };
         let file = folder.join(sha1::hex(input));
         self.reloader.iter_mut().for_each(|reloader| reloader.overlook(&file));
         if let Err(error) = artifacts::write(&file, input) {
-            if !std::mem::replace(&mut self.has_been_refused, true) {
-                let folder = folder.display();
-                self.context.reporter.warn(&format!("cannot save to {folder}: {error}; until that is mended, finds last only for this run"));
-            }
+            self.refusal.get_or_insert_with(|| {
+                let cause = format!("cannot save to {}: {error}", folder.display());
+                self.context
+                    .reporter
+                    .warn(&format!("{cause}; until that is mended, finds last only for this run"));
+                cause
+            });
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Counts the failures that a search goes on after, and picks those that deserve a closer look.
 
 use crate::common::failure::{Confirmation, Failure, Identity};
+use crate::modes::confirm::Past;
 
 struct Row {
     identity: Identity,
@@ -9,7 +10,13 @@ struct Row {
     confirmation: Option<Confirmation>,
     /// Whether a case is waiting for such a look, or having one.
     is_open: bool,
-    case: Option<Failure>,
+    case: Option<Case>,
+}
+
+/// A failure, and what its process ran before if a history is to be sought.
+pub struct Case {
+    pub failure: Failure,
+    pub past: Option<Past>,
 }
 
 /// One row for each identity, in the order met.
@@ -18,14 +25,25 @@ pub struct Tally(Vec<Row>);
 
 impl Tally {
     /// An input that several workers run, such as a stored one, counts once.
-    pub fn count(&mut self, failure: &Failure, is_repeat: bool) {
+    pub fn count(&mut self, failure: &Failure, is_repeat: bool, past: impl FnOnce() -> Past) {
         let identity = &failure.identity;
-        let at = self.0.iter().position(|row| row.identity == *identity).unwrap_or_else(|| {
-            let identity = identity.clone();
-            self.0.push(Row { identity, count: 0, confirmation: None, is_open: false, case: None });
-            self.0.len() - 1
-        });
+        let at =
+            self.0.iter().position(|row| row.identity.is_same_as(identity)).unwrap_or_else(|| {
+                let identity = identity.clone();
+                self.0.push(Row {
+                    identity,
+                    count: 0,
+                    confirmation: None,
+                    is_open: false,
+                    case: None,
+                });
+                self.0.len() - 1
+            });
         let row = &mut self.0[at];
+        // One with no place would take in every later one.
+        if row.identity.places.is_empty() {
+            row.identity = identity.clone();
+        }
         row.count += u64::from(!is_repeat);
         // Until an input fails alone too, others get their chance, ever more rarely.
         let is_memory = failure.memory_limit().is_some();
@@ -35,7 +53,8 @@ impl Tally {
             Some(_) => is_memory || row.count.is_power_of_two(),
         };
         if is_due && !row.is_open {
-            (row.is_open, row.case) = (true, Some(failure.clone()));
+            let past = row.confirmation.is_none().then(past);
+            (row.is_open, row.case) = (true, Some(Case { failure: failure.clone(), past }));
         }
     }
 
@@ -43,15 +62,16 @@ impl Tally {
         self.0.iter().any(|row| row.is_open)
     }
 
-    /// A case to look at, and what came of the last one with its identity.
-    pub fn next_case(&mut self) -> Option<(Failure, Option<Confirmation>)> {
-        self.0.iter_mut().find_map(|row| Some((row.case.take()?, row.confirmation)))
+    /// A case to look at, its row, and what came of that row's last.
+    pub fn next_case(&mut self) -> Option<(Case, usize, Option<Confirmation>)> {
+        self.0
+            .iter_mut()
+            .enumerate()
+            .find_map(|(at, row)| Some((row.case.take()?, at, row.confirmation)))
     }
 
-    pub fn close(&mut self, identity: &Identity, confirmation: Confirmation) {
-        for row in self.0.iter_mut().filter(|row| row.identity == *identity) {
-            (row.is_open, row.confirmation) = (false, Some(confirmation));
-        }
+    pub fn close(&mut self, at: usize, confirmation: Confirmation) {
+        (self.0[at].is_open, self.0[at].confirmation) = (false, Some(confirmation));
     }
 
     pub fn counts(&self) -> Vec<(Identity, u64)> {

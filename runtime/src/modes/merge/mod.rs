@@ -5,7 +5,7 @@ mod cover;
 mod survey;
 
 use super::artifacts;
-use super::context::{check_counters, done, of_file, Context};
+use super::context::{check_counters, done, Context};
 use super::options::Options;
 use crate::base::hash::{fingerprint, Seen};
 use crate::base::{sha1, Result};
@@ -44,15 +44,17 @@ pub fn merge(context: &Context) -> Result<i32, Halt> {
                 added += 1;
             }
             Fate::Failed(failure) => _ = set_aside(context, path, failure),
+            Fate::Suspect(failure) => _ = report(context, path, Failure::clone(failure)),
             Fate::Unreadable => unreadable.push(path.clone()),
             _ => {}
         }
     }
-    for warning in [old.warning(&[]), new.warning(&unreadable)].iter().flatten() {
+    for warning in [old.warning(), new.warning()].iter().flatten() {
         context.reporter.warn(warning);
     }
     let (edges, features) = survey.cover.gain();
     context.send(Event::Merged { files: added, features: features as u64, edges: edges as u64 });
+    old.check(&[]).and(new.check(&unreadable))?;
     Ok(done())
 }
 
@@ -79,6 +81,10 @@ pub fn cull(context: &Context) -> Result<i32, Halt> {
             Fate::Needed => &mut needed,
             Fate::Needless => &mut needless,
             Fate::Failed(failure) if set_aside(context, path, failure) => &mut needless,
+            Fate::Suspect(failure) => {
+                report(context, path, Failure::clone(failure));
+                continue;
+            }
             Fate::Failed(_) | Fate::NotRun => continue,
             Fate::Unreadable => {
                 unreadable.push(path.clone());
@@ -88,8 +94,9 @@ pub fn cull(context: &Context) -> Result<i32, Halt> {
         let name = path.file_name().and_then(|name| name.to_str()).filter(|_| index >= fixed);
         names.extend(name.map(String::from));
     }
-    if let Some(warning) = listing.warning(&unreadable) {
-        context.reporter.warn(&warning);
+    // They stay where they are.
+    for warning in [listing.warning(), listing.check(&unreadable).err()].iter().flatten() {
+        context.reporter.warn(warning.lines().next().unwrap_or_default());
     }
     let [files, hand_named, edges] = [paths.len(), fixed, edges].map(|count| count as u64);
     context.send(Event::Culled { culled: Culled { files, hand_named, edges, needed, needless } });
@@ -111,7 +118,7 @@ fn survey_until_settled(
         let survey = survey::run(context, &files, round.partition_point(|&index| index < fixed))?;
         let (mut is_settled, mut has_lost_one) = (true, false);
         for (&index, fate) in round.iter().zip(survey.fates) {
-            let is_out = matches!(fate, Fate::Failed(_) | Fate::Unreadable);
+            let is_out = matches!(fate, Fate::Failed(_) | Fate::Suspect(_) | Fate::Unreadable);
             has_lost_one |= is_out && matches!(fates[index], Fate::Needed);
             is_settled &= matches!(fate, Fate::Needed);
             if !matches!(fate, Fate::NotRun) {
@@ -174,14 +181,15 @@ fn nothing_passes(fates: &[Fate]) -> String {
 /// Reports a file that fails, and returns whether an artifact now holds all of it.
 fn set_aside(context: &Context, file: &Path, failure: &Failure) -> bool {
     let Ok(input) = survey::read(&context.options, file) else { return false };
-    let artifact = artifacts::named_by_contents(&context.options, failure.kind().prefix(), &input);
-    let saved = artifacts::write(&artifact, &input);
-    if let Err(error) = &saved {
-        context.reporter.warn(&format!("cannot save {}: {error}", artifact.display()));
-    }
     let is_whole = file.metadata().is_ok_and(|about| about.len() == input.len() as u64);
-    let failure = Failure { input: input.into(), is_just_saved: saved.is_ok(), ..failure.clone() };
-    let failure = context.named(of_file(failure, if saved.is_ok() { &artifact } else { file }));
-    context.send(Event::SetAside { file: file.into(), failure });
-    saved.is_ok() && is_whole
+    report(context, file, Failure { input: input.into(), ..failure.clone() }) && is_whole
+}
+
+/// Saves and reports a file's failure. Returns false if it could not be saved.
+fn report(context: &Context, file: &Path, failure: Failure) -> bool {
+    let saved = artifacts::save(context, failure.clone());
+    let is_saved = saved.is_some();
+    let failure = saved.unwrap_or(Failure { file: Some(file.into()), ..failure });
+    context.send(Event::SetAside { file: file.into(), failure: context.named(failure) });
+    is_saved
 }

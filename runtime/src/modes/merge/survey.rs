@@ -3,13 +3,16 @@
 use super::cover::Cover;
 use crate::base::Result;
 use crate::common::events::Event;
-use crate::common::failure::{Failure, Kind};
+use crate::common::failure::{Confirmation, Failure, Kind};
+use crate::common::history;
 use crate::executor::{Forked, Halt, Meanwhile, Observation, Observe, Outcome};
+use crate::modes::confirm;
 use crate::modes::context::Context;
 use crate::modes::files;
 use crate::modes::options::Options;
 use crate::process::TICK;
-use crate::sys::counters::{self, Hit};
+use crate::sys::counters::Hit;
+use crate::sys::modules;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -19,6 +22,8 @@ pub enum Fate {
     NotRun,
     Unreadable,
     Failed(Box<Failure>),
+    /// It failed after other files and not alone, so it stays. The failure may have their history.
+    Suspect(Box<Failure>),
     /// It stays, or it has a feature that no other file that stays has.
     Needed,
     Needless,
@@ -30,10 +35,14 @@ pub struct Survey {
     pub cover: Cover,
 }
 
-/// Reads an input as the search would.
+/// Reads an input as the search would, or whole if it may be removed.
 pub fn read(options: &Options, file: &Path) -> Result<Vec<u8>> {
     let mut input = files::read(file)?;
-    input.truncate(options.tuning.max_len.unwrap_or(usize::MAX));
+    if let Some(max_len) =
+        options.tuning.max_len.filter(|_| !options.is_culling() && history::parse(&input).is_none())
+    {
+        input.truncate(max_len);
+    }
     Ok(input)
 }
 
@@ -42,7 +51,7 @@ pub fn run(context: &Context, files: &[PathBuf], fixed: usize) -> Result<Survey,
     let mut executor = Forked::new(context.options.limits(), context.output())?;
     // The same files must give the same choice, whatever order the target's hash maps have.
     executor.monitor.settings.hash_seed = Some(1);
-    let mut survey = Survey { fates: Vec::new(), cover: Cover::new(counters::edge_count()) };
+    let mut survey = Survey { fates: Vec::new(), cover: Cover::new(modules::edge_limit()) };
     while survey.fates.len() < files.len() {
         let start = survey.fates.len();
         let ran = survey.run_worker(context, &mut executor, files, fixed);
@@ -51,12 +60,16 @@ pub fn run(context: &Context, files: &[PathBuf], fixed: usize) -> Result<Survey,
             Err(Halt::Stopped) => break,
             Err(broken) => return Err(broken),
             _ if done == files.len() => {}
-            // What earlier files left behind may be to blame, so a file fails only if it does so
-            // as a worker's first. A hang is not worth a second wait.
+            // A hang is not worth a second wait.
             Ok(Outcome::Failed(failure)) if was_alone || failure.kind() == Kind::Timeout => {
-                survey.fates.push(Fate::Failed(failure))
+                survey.fates.push(Fate::Failed(Box::new(Failure {
+                    confirmation: Confirmation::Reproduced,
+                    ..*failure
+                })))
             }
-            Ok(Outcome::Failed(_)) => {}
+            Ok(Outcome::Failed(failure)) => {
+                survey.fates.extend(look_into(context, *failure, &files[start..=done])?)
+            }
             Ok(Outcome::Accepted | Outcome::Rejected) => survey.fates.push(Fate::Unreadable),
         }
     }
@@ -65,6 +78,21 @@ pub fn run(context: &Context, files: &[PathBuf], fixed: usize) -> Result<Survey,
         survey.fates[file] = Fate::Needed;
     }
     Ok(survey)
+}
+
+/// The fate of the last of these files, which has failed after the others. Memory that they all took
+/// is no failure of its, and it is run again.
+fn look_into(context: &Context, failure: Failure, files: &[PathBuf]) -> Result<Option<Fate>> {
+    let [earlier @ .., file] = files else { return Ok(None) };
+    let mut failure = Failure { input: read(&context.options, file)?.into(), ..failure };
+    confirm::alone(context, &mut failure, &mut || {})?;
+    Ok(match failure.confirmation {
+        Confirmation::Reproduced => Some(Fate::Failed(Box::new(failure))),
+        _ if failure.memory_limit().is_some() => None,
+        _ => Some(Fate::Suspect(Box::new(
+            confirm::after_files(context, &failure, &mut earlier.iter()).unwrap_or(failure),
+        ))),
+    })
 }
 
 impl Survey {

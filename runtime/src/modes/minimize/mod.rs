@@ -12,6 +12,7 @@ use super::context::{done, Context};
 use crate::base::Result;
 use crate::common::events::{Event, Minimized, Shrinking};
 use crate::common::failure::{Confirmation, Failure, Kind};
+use crate::common::history;
 use crate::executor::{self, Executor, Forked, Halt, Outcome, Shortcuts};
 use crate::input::steps;
 use crate::process::limits::Limits;
@@ -144,6 +145,9 @@ fn search(
     let rate = judge.rate(input);
     Ok((rate.failures > 0).then(|| {
         judge.tries = rate.tries();
+        if let Some(entries) = history::parse(input) {
+            return (shrink::history::shrink(judge, entries), None, rate);
+        }
         let Some(program) = judge.program.take() else {
             return (shrink::shrink(judge, input), None, rate);
         };
@@ -191,7 +195,9 @@ fn save_others(context: &Context, judge: &mut Judge) -> Result<Vec<Failure>> {
                 .reporter
                 .note("Checking whether a slow candidate runs for the whole time limit.");
             match Forked::new(limits, Output::Capture)?.outcome(&other.input.bytes) {
-                Ok(Outcome::Failed(again)) if again.is_same_as(&other) => other = *again,
+                Ok(Outcome::Failed(again)) if again.is_same_as(&other) => {
+                    other = Failure { input: other.input, ..*again }
+                }
                 _ => continue,
             }
         }

@@ -13,9 +13,24 @@ pub struct Flag<'a> {
 }
 
 impl Flag<'_> {
-    /// The value, or an error that says what is `expected`.
+    fn as_negative(&self) -> Option<i32> {
+        self.value.to_str()?.parse().ok().filter(|&number| number < 0)
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.as_negative().is_some()
+    }
+
+    /// A negative number wraps around, as in C.
+    pub fn unsigned(&self) -> Result<u64> {
+        self.as_negative().map_or_else(|| self.whole(), |number| Ok((number as u32).into()))
+    }
+
+    /// The value, or an error that says what is `expected`. A negative whole number is zero, since
+    /// libFuzzer takes both for no limit.
     pub fn parse<T: FromStr>(&self, expected: &str, is_valid: impl Fn(&T) -> bool) -> Result<T> {
-        let value = self.value.to_str().and_then(|text| text.parse().ok());
+        let text = if self.is_negative() { Some("0") } else { self.value.to_str() };
+        let value = text.and_then(|text| text.parse().ok());
         value.filter(is_valid).ok_or_else(|| self.refusal(expected))
     }
 
@@ -28,7 +43,8 @@ impl Flag<'_> {
     }
 
     pub fn exit_code(&self) -> Result<u8> {
-        self.parse("a number from 0 to 255", |_| true)
+        self.as_negative()
+            .map_or_else(|| self.parse("a number from 0 to 255", |_| true), |code| Ok(code as u8))
     }
 
     pub fn workers(&self) -> Result<usize> {
@@ -36,7 +52,7 @@ impl Flag<'_> {
     }
 
     pub fn is_on(&self) -> Result<bool> {
-        self.parse::<u32>("0 or 1", |_| true).map(|number| number != 0)
+        self.parse::<u32>("0 or 1", |_| true).map(|number| number != 0 || self.is_negative())
     }
 
     /// `None` for zero, which means no limit.

@@ -12,7 +12,7 @@ use crate::input::technique;
 use crate::modes::files;
 use crate::process::limits::Limits;
 use crate::search::{Strategy, TNorm, Tuning};
-use crate::sys::platform::os_str;
+use crate::sys::platform::{os_str, Container};
 use crate::sys::slot::MAX_INPUT;
 use flag::Flag;
 use parallel::Parallel;
@@ -23,6 +23,8 @@ use std::time::Duration;
 
 /// What `-help=1` prints.
 pub const HELP: &str = include_str!("help.txt");
+
+const LEAST_FOR_SET_UP: Duration = Duration::from_secs(10);
 
 /// How files are shared out among processes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +69,8 @@ pub struct Options {
     pub artifact_prefix: OsString,
     pub exact_artifact_path: Option<PathBuf>,
     pub needs_artifact_folder: bool,
+    /// A run that lasts this long is saved, unless it times out.
+    pub slow_unit: Option<Duration>,
     pub print_final_stats: bool,
     pub captures_output: bool,
     pub describes_inputs: bool,
@@ -105,6 +109,7 @@ impl Options {
     pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let mut options =
             Self { needs_artifact_folder: true, saves_finds: true, ..Self::default() };
+        options.slow_unit = Some(Duration::from_secs(10));
         for argument in arguments {
             match argument.as_encoded_bytes() {
                 b"-h" | b"--help" => options.asked_mode = Some(Mode::Help),
@@ -125,10 +130,11 @@ impl Options {
 
     fn set(&mut self, flag: &Flag) -> Result<()> {
         match flag.name {
-            "runs" => self.runs = flag.whole::<i64>()?.try_into().ok(),
+            "runs" => self.runs = (!flag.is_negative()).then(|| flag.whole()).transpose()?,
             "max_total_time" => self.total_time = flag.seconds()?,
             "until_plateau" => self.plateau = flag.seconds()?,
-            "seed" => self.seed = Some(flag.whole()?).filter(|&seed| seed != 0),
+            "report_slow_units" => self.slow_unit = flag.seconds()?,
+            "seed" => self.seed = Some(flag.unsigned()?).filter(|&seed| seed != 0),
             "max_len" => {
                 let len = flag.parse(&format!("a length of up to {MAX_INPUT} bytes"), |&len| {
                     len <= MAX_INPUT
@@ -238,13 +244,29 @@ impl Options {
         self.paths.first().filter(|_| self.saves_finds).map(AsRef::as_ref)
     }
 
+    /// Whether files may be removed by what a survey finds.
+    pub fn is_culling(&self) -> bool {
+        self.asked_mode == Some(Mode::Cull)
+    }
+
+    /// What all workers of this process may hold together, if a container limits that.
+    pub fn room_in_container(&self) -> Option<u64> {
+        let sharers =
+            if self.parallel.has_separate_jobs() { self.parallel.jobs_at_once() } else { 1 };
+        Container::own().map(|container| container.room / sharers as u64)
+    }
+
     /// What one input may use.
     pub fn limits(&self) -> Limits {
         let bytes = |megabytes: u32| (megabytes != 0).then_some(u64::from(megabytes) << 20);
         let memory = bytes(self.limits.rss_limit_mb);
+        // A set-up may load much, but must not take the place of the search.
+        let longest = self.total_time.unwrap_or(Duration::MAX);
+        let set_up = self.limits.timeout.map(|time| (6 * time).min(longest.max(time)));
         Limits {
             time: self.limits.timeout,
-            memory,
+            set_up: set_up.or(self.total_time).map(|time| time.max(LEAST_FOR_SET_UP)),
+            memory: memory.map(|bytes| bytes.min(self.room_in_container().unwrap_or(bytes))),
             allocation: bytes(self.limits.malloc_limit_mb).or(memory),
             ignores_caught_panics: self.limits.ignores_caught_panics,
             detects_leaks: self.limits.detects_leaks,
@@ -264,7 +286,8 @@ mod tests {
     fn the_defaults_are_ten_seconds_and_two_gibibytes() {
         let limits = parse("").unwrap().limits();
         assert_eq!(limits.time, Some(Duration::from_secs(10)));
-        assert_eq!((limits.memory, limits.allocation), (Some(2 << 30), Some(2 << 30)));
+        let room = Container::own().map_or(u64::MAX, |container| container.room);
+        assert_eq!((limits.memory, limits.allocation), (Some(room.min(2 << 30)), Some(2 << 30)));
     }
 
     #[test]
@@ -273,6 +296,35 @@ mod tests {
             parse("-runs=-1 -timeout=0 -rss_limit_mb=0 -max_len=0 -max_total_time=0").unwrap();
         assert_eq!((options.runs, options.tuning.max_len, options.total_time), (None, None, None));
         assert_eq!((options.limits().time, options.limits().allocation), (None, None));
+    }
+
+    #[test]
+    fn negative_values_are_taken_as_under_libfuzzer() {
+        let line = "-timeout=-1 -rss_limit_mb=-1 -max_len=-1 -max_total_time=-5 -jobs=-1 -seed=-1 -only_ascii=-1";
+        let options = parse(line).unwrap();
+        assert_eq!(
+            (options.limits().time, options.limits().memory, options.total_time),
+            (None, None, None)
+        );
+        assert_eq!((options.tuning.max_len, options.parallel.jobs), (None, 0));
+        assert_eq!((options.seed, options.tuning.only_ascii), (Some(u32::MAX.into()), true));
+    }
+
+    #[test]
+    fn a_set_up_gets_six_times_the_time_of_an_input_within_bounds() {
+        for (line, seconds) in [
+            ("", Some(60)),
+            ("-timeout=1", Some(10)),
+            ("-max_total_time=20", Some(20)),
+            ("-timeout=0", None),
+            ("-timeout=0 -max_total_time=1", Some(10)),
+        ] {
+            assert_eq!(
+                parse(line).unwrap().limits().set_up,
+                seconds.map(Duration::from_secs),
+                "{line}"
+            );
+        }
     }
 
     #[test]

@@ -14,7 +14,7 @@ const NEEDLESS: &str = "cross_over cross_over_uniform_dist data_flow_trace entro
     handle_fpe handle_ill handle_int handle_segv handle_term handle_trap handle_usr1 handle_usr2 \
     handle_winexcept handle_xfsz ignore_remaining_args keep_seed len_control merge_control_file \
     mutate_depth prefer_small print_funcs print_pcs purge_allocator_interval reduce_depth \
-    reduce_inputs report_slow_units shrink shuffle use_cmp use_counters use_memmem \
+    reduce_inputs shrink shuffle use_cmp use_counters use_memmem \
     use_value_profile verbosity";
 
 /// Whether a flag of libFuzzer's can be ignored without a word.

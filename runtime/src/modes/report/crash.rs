@@ -1,7 +1,8 @@
 //! A failure as text, in the lines by which ClusterFuzz tells its type and tells it from others.
 
 use crate::common::failure::{Confirmation, Detail, Failure, Frame, Kind};
-use crate::process::diagnosis;
+use crate::common::history;
+use crate::process::{frames, places};
 use std::fmt::Write;
 
 const SHOWN_BYTES: usize = 256;
@@ -23,6 +24,12 @@ pub fn report(failure: &Failure) -> String {
             return out + "NOTE: memory grew over many runs; no single input is to blame\n"
         }
     };
+    if let Some(runs) = history::parse(input).map(|entries| history::count(&entries)) {
+        let _ = writeln!(
+            out,
+            "NOTE: it needs earlier inputs, so the file holds {runs} for one process"
+        );
+    }
     // Without a file, the report is the only copy.
     if input.len() <= SHOWN_BYTES || failure.file.is_none() {
         let _ = writeln!(out, "Input: b\"{}\"", input.escape_ascii());
@@ -74,10 +81,10 @@ fn describe(failure: &Failure) -> String {
 }
 
 fn stack(failure: &Failure) -> String {
-    let mut frames: Vec<(usize, Frame)> = diagnosis::own_frames(&failure.addresses).collect();
+    let mut frames: Vec<(usize, Frame)> = frames::own(&failure.addresses).collect();
     if failure.kind() == Kind::StackOverflow {
         // Where in its cycle the stack ran out varies, so the trace starts at a fixed point of it.
-        let recursing = diagnosis::recursing_functions(failure);
+        let recursing = places::recursing(&failure.addresses);
         let start = frames.iter().position(|(_, frame)| Some(&frame.function) == recursing.first());
         frames.drain(..start.unwrap_or(0));
     }

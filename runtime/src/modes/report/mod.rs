@@ -25,7 +25,7 @@ impl Reporter {
         let Some(mut pipe) = descriptor.and_then(platform::adopt::<File>) else {
             return Self::Log { forks: 0 };
         };
-        process::die_with_parent();
+        process::end_with_parent();
         // The subcommand may have been killed before that call.
         if pipe.write_all(&wire::framed(&[])).is_err() {
             process::exit_now(exit::INTERRUPTED);

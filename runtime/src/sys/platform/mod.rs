@@ -5,10 +5,12 @@ mod x86_64;
 
 use x86_64 as architecture;
 
+pub use linux::container::Container;
 pub use linux::files::{file_identity, os_str, Files, MemoryFile};
 pub use linux::heap::prepare_heap_for_search;
 pub use linux::process::{self, Child, ExitStatus};
-pub use linux::sockets::{adopt, Doorbell, Socket};
+pub use linux::sockets::{adopt, socket_pair, Doorbell, Socket};
+pub(crate) use linux::start::{first_constructor, Constructor};
 
 pub(super) use architecture::{argument_after, hook, optional_function, VectorScan};
 pub(super) use linux::faults::{self, Fault};
@@ -16,3 +18,4 @@ pub(super) use linux::files::next_descriptor;
 pub(super) use linux::image;
 pub(super) use linux::memory::Mapping;
 pub(super) use linux::randomness::seed_hash_maps;
+pub(super) use linux::start::run_constructors_after;

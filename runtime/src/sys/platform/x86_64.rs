@@ -46,6 +46,9 @@ macro_rules! argument_after {
     (3) => {
         "rcx"
     };
+    (4) => {
+        "r8"
+    };
 }
 pub(crate) use argument_after;
 
@@ -86,6 +89,17 @@ macro_rules! hook {
     };
 }
 pub(crate) use hook;
+
+// C that was built for libFuzzer notes its deepest stack in this variable of each thread. At zero, no
+// stack is deeper.
+std::arch::global_asm!(
+    ".pushsection .tbss.__sancov_lowest_stack,\"awT\",@nobits",
+    ".globl __sancov_lowest_stack",
+    ".type __sancov_lowest_stack,@object",
+    ".balign 8",
+    "__sancov_lowest_stack: .zero 8",
+    ".popsection",
+);
 
 const VECTOR: usize = 32;
 

@@ -4,46 +4,96 @@ use super::ffi::*;
 use super::memory::Mapping;
 use std::sync::OnceLock;
 
-static HANDLER: OnceLock<fn(Fault)> = OnceLock::new();
+pub use super::ffi::{_Unwind_Backtrace as real_backtrace, UnwindStep as Step};
+
+const FATAL: [c_int; 7] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM];
+
+type Handler = extern "C" fn(c_int, &SigInfo, &Context);
+
+struct Handlers {
+    ours: fn(&Fault),
+    /// Those that ours replaced.
+    earlier: [SigAction; FATAL.len()],
+}
+
+static HANDLERS: OnceLock<Handlers> = OnceLock::new();
 
 /// A fatal signal.
-pub struct Fault {
+pub struct Fault<'a> {
     pub signal: i32,
     /// The address, if the signal is for an invalid access to memory.
     pub address: Option<usize>,
     pub stack_pointer: usize,
+    info: &'a SigInfo,
+    context: &'a Context,
 }
 
-impl Fault {
+impl Fault<'_> {
     pub fn is_abort(&self) -> bool {
         self.signal == SIGABRT
     }
+
+    /// Whether it may be from [`super::process::Child::sample`].
+    pub fn is_sample(&self) -> bool {
+        self.signal == SIGALRM
+    }
+
+    /// Has it do what it would with no handler.
+    pub fn take_its_course(&self) {
+        // SAFETY: these only change this process's signal state.
+        unsafe {
+            signal(self.signal, SIG_DFL);
+            raise(self.signal);
+        }
+    }
+
+    /// Calls the handler that ours replaced, if there was one.
+    pub fn pass_on(&self) {
+        let index = FATAL.iter().position(|&signal| signal == self.signal);
+        let earlier = HANDLERS.get().zip(index).map(|(all, index)| &all.earlier[index]);
+        if let Some(action) =
+            earlier.filter(|it| it.flags & SA_SIGINFO != 0 && it.handler > SIG_IGN)
+        {
+            // SAFETY: by its flag, it has this signature.
+            let handler = unsafe { std::mem::transmute::<usize, Handler>(action.handler) };
+            handler(self.signal, self.info, self.context);
+        }
+    }
 }
 
-/// Has `on_fault` called for each fatal signal, that of [`super::process::Child::halt`] among them,
-/// and `on_exit` if the process exits.
-pub fn catch(on_fault: fn(Fault), on_exit: extern "C" fn()) {
+/// Has `on_fault` called for each fatal signal, and `on_exit` if the process exits.
+pub fn catch(on_fault: fn(&Fault), on_exit: extern "C" fn()) {
     extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &Context) {
         let address = (signal == SIGSEGV && info.code > 0).then_some(info.address);
-        if let Some(handler) = HANDLER.get() {
-            handler(Fault { signal, address, stack_pointer: context.stack_pointer });
+        if let Some(handlers) = HANDLERS.get() {
+            let stack_pointer = context.stack_pointer;
+            (handlers.ours)(&Fault { signal, address, stack_pointer, info, context });
         }
     }
-    HANDLER.get_or_init(|| on_fault);
-    super::threads::give_signal_stack().map(Mapping::leak);
-    let action = SigAction {
-        handler: on_signal as *const () as usize,
-        flags: SA_SIGINFO | SA_ONSTACK,
-        mask: SigSet::of(&[SIGALRM]),
-        ..SigAction::default()
-    };
-    // SAFETY: each callback has the signature that its caller expects.
-    unsafe {
-        for signal in [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM] {
-            sigaction(signal, &action, std::ptr::null_mut());
+    HANDLERS.get_or_init(|| {
+        super::threads::give_signal_stack().map(Mapping::leak);
+        let action = SigAction {
+            handler: on_signal as Handler as usize,
+            flags: SA_SIGINFO | SA_ONSTACK | SA_RESTART,
+            mask: SigSet::of(&[SIGALRM]),
+            ..SigAction::default()
+        };
+        let mut earlier = FATAL.map(|_| SigAction::default());
+        // SAFETY: each callback has the signature that its caller expects.
+        unsafe {
+            for (signal, earlier) in FATAL.into_iter().zip(&mut earlier) {
+                sigaction(signal, &action, earlier);
+            }
+            atexit(on_exit);
         }
-        atexit(on_exit);
-    }
+        Handlers { ours: on_fault, earlier }
+    });
+}
+
+/// The start of the function that a return address lies in.
+pub fn function_at(address: usize) -> usize {
+    // SAFETY: the address is only looked up.
+    unsafe { _Unwind_FindEnclosingFunction(address) }
 }
 
 /// Visits this thread's return addresses, innermost first, for as long as `visit` says to go on.

@@ -11,21 +11,29 @@ pub const SIGABRT: c_int = 6;
 pub const SIGBUS: c_int = 7;
 pub const SIGFPE: c_int = 8;
 pub const SIGKILL: c_int = 9;
+pub const SIGUSR1: c_int = 10;
 pub const SIGSEGV: c_int = 11;
+pub const SIGUSR2: c_int = 12;
 pub const SIGPIPE: c_int = 13;
 pub const SIGALRM: c_int = 14;
 pub const SIGTERM: c_int = 15;
 pub const SIGCHLD: c_int = 17;
 pub const SIGIO: c_int = 29;
+pub const SIGPWR: c_int = 30;
 
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
 pub const SIG_SETMASK: c_int = 2;
 pub const SA_SIGINFO: c_int = 4;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
+pub const SA_RESTART: c_int = 0x1000_0000;
 pub const SS_DISABLE: c_int = 2;
 pub const WNOHANG: c_int = 1;
+pub const WEXITED: c_int = 4;
+pub const WNOWAIT: c_int = 0x0100_0000;
+pub const P_ALL: c_int = 0;
 pub const PR_SET_PDEATHSIG: c_int = 1;
+pub const PR_SET_CHILD_SUBREAPER: c_int = 36;
 pub const RLIMIT_STACK: c_int = 3;
 pub const RLIMIT_CORE: c_int = 4;
 
@@ -44,7 +52,12 @@ pub const AT_SYMLINK_FOLLOW: c_int = 0x400;
 pub const F_SETFD: c_int = 2;
 pub const F_SETFL: c_int = 4;
 pub const F_SETOWN: c_int = 8;
+pub const F_DUPFD_CLOEXEC: c_int = 1030;
 pub const FD_CLOEXEC: c_int = 1;
+/// Frees a range of a file, and keeps the file's size.
+pub const PUNCH_HOLE: c_int = 3;
+/// Marks a library that is loaded already as never to be unloaded.
+pub const RTLD_PIN: c_int = 1 | 4 | 0x1000;
 
 #[repr(C)]
 #[derive(Default)]
@@ -78,6 +91,24 @@ pub struct SigInfo {
     pub address: usize,
 }
 
+/// `siginfo_t`, as it is for a child that has ended.
+#[repr(C, align(8))]
+#[derive(Default)]
+pub struct ChildInfo {
+    _before: [c_int; 4],
+    pub pid: c_int,
+    _after: [c_int; 27],
+}
+
+/// What the loader knows of an address.
+#[repr(C)]
+#[derive(Default)]
+pub struct LoaderInfo {
+    pub file: usize,
+    pub base: usize,
+    _symbol: [usize; 2],
+}
+
 #[repr(C)]
 #[derive(Default)]
 pub struct SignalStack {
@@ -107,10 +138,14 @@ extern "C" {
     pub fn getpid() -> c_int;
     pub fn getppid() -> c_int;
     pub fn kill(pid: c_int, signal: c_int) -> c_int;
+    pub fn tgkill(pid: c_int, thread: c_int, signal: c_int) -> c_int;
+    pub fn raise(signal: c_int) -> c_int;
+    pub fn waitid(kind: c_int, id: c_int, info: *mut ChildInfo, flags: c_int) -> c_int;
     pub fn wait4(pid: c_int, status: *mut c_int, flags: c_int, usage: *mut ResourceUsage) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
     pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
+    pub fn exit(status: c_int) -> !;
     pub fn _exit(status: c_int) -> !;
     pub fn atexit(callback: extern "C" fn()) -> c_int;
     pub fn pause() -> c_int;
@@ -129,6 +164,7 @@ extern "C" {
     pub fn memfd_create(name: *const c_char, flags: u32) -> c_int;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
+    pub fn fallocate(fd: c_int, mode: c_int, offset: i64, len: i64) -> c_int;
     pub fn fflush(stream: *mut c_void) -> c_int;
     pub fn linkat(
         from_folder: c_int,
@@ -138,6 +174,12 @@ extern "C" {
         flags: c_int,
     ) -> c_int;
 
+    pub fn dladdr(address: usize, info: *mut LoaderInfo) -> c_int;
+    pub fn dlopen(file: usize, flags: c_int) -> *mut c_void;
+
+    /// Our own walks pass by the wrapper that notes the target's.
+    #[cfg_attr(not(test), link_name = "__real__Unwind_Backtrace")]
     pub fn _Unwind_Backtrace(step: UnwindStep, state: *mut c_void) -> c_int;
+    pub fn _Unwind_FindEnclosingFunction(address: usize) -> usize;
     pub fn _Unwind_GetIPInfo(frame: *mut c_void, is_exact: *mut c_int) -> usize;
 }

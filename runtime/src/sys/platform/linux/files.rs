@@ -1,5 +1,6 @@
 //! What `std` does not offer of files.
 
+use super::descriptors::{null_device, set_aside};
 use super::ffi::*;
 use crate::common::atomic::FileSystem;
 use std::ffi::{CString, OsStr};
@@ -52,7 +53,7 @@ pub fn os_str(bytes: &[u8]) -> &OsStr {
 
 /// The descriptor that the next file to be opened will get.
 pub fn next_descriptor() -> Option<c_int> {
-    super::process::null_device().map(|probe| probe.as_raw_fd())
+    null_device().map(|probe| probe.as_raw_fd())
 }
 
 /// A file in memory. Forks share it, and it counts towards the memory of none.
@@ -64,7 +65,7 @@ impl MemoryFile {
         unsafe {
             match memfd_create(c"fuzzpath".as_ptr(), FD_CLOEXEC as u32) {
                 ..0 => Err(io::Error::last_os_error()),
-                descriptor => Ok(Self(File::from_raw_fd(descriptor))),
+                descriptor => Ok(Self(set_aside(File::from_raw_fd(descriptor)))),
             }
         }
     }
@@ -90,6 +91,14 @@ impl MemoryFile {
 
     pub fn clear(&self) {
         let _ = self.0.set_len(0);
+    }
+
+    /// Frees all but its last bytes. A writer loses nothing by that.
+    pub fn keep_last(&self, bytes: u64) {
+        if let len @ 1.. = self.size().saturating_sub(bytes) {
+            // SAFETY: this only changes our own file.
+            unsafe { fallocate(self.0.as_raw_fd(), PUNCH_HOLE, 0, len as i64) };
+        }
     }
 
     pub fn write_at(&self, bytes: &[u8], at: u64) -> io::Result<()> {

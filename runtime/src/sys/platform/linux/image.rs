@@ -1,5 +1,6 @@
 //! The layout of the running binary.
 
+use super::ffi::{dladdr, dlopen, LoaderInfo, RTLD_PIN};
 use std::ops::Range;
 
 extern "C" {
@@ -10,6 +11,23 @@ extern "C" {
 /// The addresses from the binary's start to the end of its code.
 pub fn code() -> Range<usize> {
     &raw const __executable_start as usize..&raw const etext as usize
+}
+
+fn loader_info(address: usize) -> Option<LoaderInfo> {
+    let mut info = LoaderInfo::default();
+    // SAFETY: the address is only looked up, and the pointer is to a live value.
+    (unsafe { dladdr(address, &mut info) } != 0).then_some(info)
+}
+
+/// The start of the binary or the shared library that an address lies in.
+pub fn file_at(address: usize) -> Option<usize> {
+    loader_info(address).map(|info| info.base)
+}
+
+/// Keeps the shared library at an address in memory, whoever closes it.
+pub fn pin(address: usize) {
+    // SAFETY: the loader gave the name, and nothing new is loaded.
+    loader_info(address).map(|info| unsafe { dlopen(info.file, RTLD_PIN) });
 }
 
 #[repr(C)]

@@ -20,6 +20,27 @@ impl Mapping {
         Self::new(len, MAP_PRIVATE)
     }
 
+    /// Private memory that starts at a multiple of `align`, as `len` must be.
+    pub fn private_aligned(len: usize, align: usize) -> io::Result<Self> {
+        let wide = Self::private(len.saturating_add(align))?.leak();
+        let start = wide.next_multiple_of(align);
+        // SAFETY: the three parts are that mapping's, and do not overlap.
+        unsafe {
+            drop(Self::private_again(wide, start - wide));
+            drop(Self::private_again(start + len, wide + align - start));
+            Ok(Self::private_again(start, len))
+        }
+    }
+
+    /// Undoes [`Self::leak`].
+    ///
+    /// # Safety
+    ///
+    /// These must be whole pages of a private mapping that nothing else owns.
+    pub unsafe fn private_again(address: usize, len: usize) -> Self {
+        Self { address, len, sharing: MAP_PRIVATE }
+    }
+
     fn new(len: usize, sharing: c_int) -> io::Result<Self> {
         let flags = sharing | MAP_ANONYMOUS | MAP_NORESERVE;
         // SAFETY: a new anonymous mapping touches no existing memory.

@@ -1,5 +1,7 @@
 //! Linux with glibc.
 
+pub mod container;
+mod descriptors;
 pub mod faults;
 mod ffi;
 pub mod files;
@@ -9,4 +11,6 @@ pub mod memory;
 pub mod process;
 pub mod randomness;
 pub mod sockets;
+pub mod start;
+mod strays;
 mod threads;

@@ -1,6 +1,9 @@
 //! Forking, waiting and signalling.
 
+pub use super::descriptors::{null_device, open_standard_streams};
+
 use super::ffi::*;
+use super::strays;
 use crate::common::wire::wire;
 use std::fs::File;
 use std::io::{self, Write};
@@ -8,11 +11,17 @@ use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-const AWAITED: [c_int; 4] = [SIGCHLD, SIGIO, SIGINT, SIGTERM];
+/// Requests to stop, and then requests to end a search as if its time were up.
+const REQUESTS: [c_int; 4] = [SIGINT, SIGTERM, SIGUSR1, SIGUSR2];
+/// Nothing else sends this to a program like ours.
+const PARENT_IS_GONE: c_int = SIGPWR;
+const AWAITED: [c_int; 7] = [SIGCHLD, SIGIO, PARENT_IS_GONE, SIGINT, SIGTERM, SIGUSR1, SIGUSR2];
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_ASKED_TO_FINISH: AtomicBool = AtomicBool::new(false);
 
-/// Blocks the signals that [`sleep`] waits for, so that none is missed between two calls.
+/// Blocks the signals that [`sleep`] waits for, so that none is missed between two calls, and adopts
+/// the processes that workers leave behind.
 pub fn become_supervisor() {
     // SAFETY: these calls only change this process's signal state and limits.
     unsafe {
@@ -20,18 +29,36 @@ pub fn become_supervisor() {
         signal(SIGCHLD, SIG_DFL);
         signal(SIGPIPE, SIG_IGN);
         setrlimit(RLIMIT_CORE, &[0, 0]);
+        prctl(PR_SET_CHILD_SUBREAPER, 1_usize);
     }
 }
 
 /// Undoes [`become_supervisor`]. Ctrl-C reaches the whole group, and only a supervisor may act on it,
 /// or it would look like a crash.
 pub fn become_worker() {
+    // A signal that is ignored would stay so in the programs that the target starts.
+    extern "C" fn overlook(_: c_int) {}
     // SAFETY: these calls only change this process's signal state.
     unsafe {
-        signal(SIGINT, SIG_IGN);
-        signal(SIGTERM, SIG_IGN);
+        for request in REQUESTS.into_iter().chain([SIGPIPE]) {
+            let mut old = SigAction::default();
+            sigaction(request, std::ptr::null(), &mut old);
+            // The target's set-up may have put a handler there.
+            if old.handler <= SIG_IGN {
+                signal(request, overlook as extern "C" fn(c_int) as usize);
+            }
+        }
+        prctl(PR_SET_CHILD_SUBREAPER, 0_usize);
         sigprocmask(SIG_SETMASK, &SigSet::default(), std::ptr::null_mut());
     }
+}
+
+/// Whether a debugger is attached to this process. Tools such as strace are not that.
+pub fn is_debugged() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let tracer = status.lines().find_map(|line| line.strip_prefix("TracerPid:")).unwrap_or("0");
+    let name = std::fs::read_to_string(format!("/proc/{}/comm", tracer.trim())).unwrap_or_default();
+    name.contains("gdb") || name.contains("lldb")
 }
 
 /// Whether a fork of this process would be whole.
@@ -55,10 +82,10 @@ pub fn with_more_stack<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Has this process killed when its parent ends, however that happens.
-pub fn die_with_parent() {
+/// Has this supervisor end, with all that it has started, when its parent does.
+pub fn end_with_parent() {
     // SAFETY: this only changes this process's signal state.
-    unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL as usize) };
+    unsafe { prctl(PR_SET_PDEATHSIG, PARENT_IS_GONE as usize) };
 }
 
 /// Sleeps until a child ends, a doorbell rings, the user interrupts or the time is up.
@@ -67,14 +94,32 @@ pub fn sleep(at_most: Duration) {
         TimeSpec { seconds: at_most.as_secs() as i64, nanoseconds: at_most.subsec_nanos().into() };
     // SAFETY: both pointers are to live values, and the information is optional.
     let signal = unsafe { sigtimedwait(&SigSet::of(&AWAITED), std::ptr::null_mut(), &wait) };
-    if signal == SIGINT || signal == SIGTERM {
-        INTERRUPTED.store(true, Relaxed);
+    match signal {
+        SIGINT | SIGTERM => INTERRUPTED.store(true, Relaxed),
+        SIGUSR1 | SIGUSR2 => IS_ASKED_TO_FINISH.store(true, Relaxed),
+        SIGCHLD => strays::reap_ended(),
+        PARENT_IS_GONE => {
+            strays::end_all();
+            exit_now(crate::common::exit::INTERRUPTED)
+        }
+        _ => {}
     }
 }
 
 /// Whether [`sleep`] has met a request to stop.
 pub fn interrupted() -> bool {
     INTERRUPTED.load(Relaxed)
+}
+
+/// Whether [`sleep`] has met a request to end a search in good order.
+pub fn is_asked_to_finish() -> bool {
+    IS_ASKED_TO_FINISH.load(Relaxed)
+}
+
+/// Ends this process as the end of `main` would, with its exit handlers.
+pub fn exit_in_order() -> ! {
+    // SAFETY: no other thread of ours is there to exit at the same time.
+    unsafe { exit(0) }
 }
 
 /// Ends this process without running exit handlers, which belong to the target.
@@ -101,11 +146,6 @@ pub fn redirect(outputs: [Option<&File>; 2]) {
     }
 }
 
-/// A file with nothing in it.
-pub fn null_device() -> Option<File> {
-    File::open("/dev/null").ok()
-}
-
 /// The memory that the process with this id holds now.
 pub fn resident_bytes(id: u32) -> u64 {
     let text = std::fs::read_to_string(format!("/proc/{id}/statm"));
@@ -121,6 +161,11 @@ pub enum ExitStatus {
 }
 wire!(enum ExitStatus { Exited { code }, Signalled { signal } });
 
+impl ExitStatus {
+    /// That of a process which had no say in its end.
+    pub const KILLED: Self = Self::Signalled { signal: SIGKILL };
+}
+
 /// A forked process. It is killed when dropped, and when its parent dies.
 pub struct Child {
     pid: c_int,
@@ -132,25 +177,27 @@ impl Child {
     /// Runs `body` in a copy of this process, which must have one thread.
     pub fn fork(body: impl FnOnce()) -> io::Result<Self> {
         Ok(Self::split()?.unwrap_or_else(|| {
-            body();
-            exit_now(0)
+            // A panic must not unwind into the code that is the parent's to run.
+            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(body));
+            exit_now(if ended.is_ok() { 0 } else { crate::common::exit::ERROR })
         }))
     }
 
     /// Like [`Self::fork`], but returns in the copy too, with `None`.
     pub fn split() -> io::Result<Option<Self>> {
-        // SAFETY: with one thread no lock is held, so the copy may do anything.
-        let (parent, pid) = unsafe { (getpid(), fork()) };
+        let (parent, pid) = (std::process::id() as c_int, strays::fork_worker());
         if pid < 0 {
             return Err(io::Error::last_os_error());
         }
         if pid > 0 {
             return Ok(Some(Self { pid, ended: None, peak_bytes: 0 }));
         }
-        die_with_parent();
-        // SAFETY: always safe to call.
-        if unsafe { getppid() } != parent {
-            exit_now(0);
+        // SAFETY: these only change this process's signal state, and read its parent.
+        unsafe {
+            prctl(PR_SET_PDEATHSIG, SIGKILL as usize);
+            if getppid() != parent {
+                exit_now(0);
+            }
         }
         become_worker();
         Ok(None)
@@ -170,6 +217,7 @@ impl Child {
                 0 => ExitStatus::Exited { code: status >> 8 & 0xff },
                 signal => ExitStatus::Signalled { signal },
             });
+            strays::forget_worker(self.pid);
         }
         self.ended
     }
@@ -182,9 +230,21 @@ impl Child {
         self.peak_bytes
     }
 
-    /// Asks it to record its stack and end.
-    pub fn halt(&self) {
-        self.signal(SIGALRM);
+    /// Its first thread that is not waiting, or else its first.
+    pub fn busy_thread(&self) -> i32 {
+        let folder = format!("/proc/{}/task", self.pid);
+        let threads = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+        let mut ids = threads.filter_map(|thread| thread.file_name().to_str()?.parse().ok());
+        let is_busy = |id: &i32| {
+            strays::status_field(&format!("{folder}/{id}"), 0).is_some_and(|state| state == "R")
+        };
+        ids.find(is_busy).unwrap_or(self.pid)
+    }
+
+    /// Asks one of its threads to record its stack. Returns false if that is gone.
+    pub fn sample(&self, thread: i32) -> bool {
+        // SAFETY: the id is still this child's, since it has not been reaped.
+        self.ended.is_none() && unsafe { tgkill(self.pid, thread, SIGALRM) } == 0
     }
 
     /// Passes Ctrl-C on to it, for when it is a supervisor itself.

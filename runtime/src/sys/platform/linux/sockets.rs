@@ -1,5 +1,6 @@
 //! Connections between processes.
 
+use super::descriptors::set_aside;
 use super::ffi::*;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -8,13 +9,18 @@ use std::os::unix::net::UnixStream;
 /// One end of a stream of bytes that goes both ways.
 pub type Socket = UnixStream;
 
+/// Two that are connected.
+pub fn socket_pair() -> io::Result<(Socket, Socket)> {
+    Socket::pair().map(|(one, other)| (set_aside(one), set_aside(other)))
+}
+
 /// Takes over a descriptor that the parent process left open for us, and hides it from programs
 /// that the target starts.
 pub fn adopt<T: From<OwnedFd>>(descriptor: i32) -> Option<T> {
     // SAFETY: the descriptor is open if `fcntl` accepts it, and the parent meant it for us alone.
     unsafe {
         let is_open = descriptor > 2 && fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0;
-        is_open.then(|| OwnedFd::from_raw_fd(descriptor).into())
+        is_open.then(|| set_aside(OwnedFd::from_raw_fd(descriptor)).into())
     }
 }
 
@@ -28,7 +34,8 @@ pub struct Doorbell {
 impl Doorbell {
     /// One that wakes this process.
     pub fn new() -> io::Result<Self> {
-        let (rings, button) = io::pipe()?;
+        let (rings, button) =
+            io::pipe().map(|(read, write)| (set_aside(read), set_aside(write)))?;
         // SAFETY: these only change our own descriptors.
         unsafe {
             fcntl(rings.as_raw_fd(), F_SETOWN, getpid());

@@ -55,7 +55,7 @@ unsafe extern "C" fn __wrap_pthread_create(
     start: Start,
     argument: *mut c_void,
 ) -> c_int {
-    let boxed = Box::into_raw(Box::new((start, argument)));
+    let boxed = Box::into_raw(crate::sys::side::as_engine(|| Box::new((start, argument))));
     // SAFETY: the caller's arguments pass through. If no thread starts, the box is still ours.
     unsafe {
         let error = __real_pthread_create(id, settings, start_with_signal_stack, boxed.cast());
