@@ -110,3 +110,16 @@ pub fn make_room(input: &mut Vec<u8>, range: Range<usize>, len: usize) -> &mut [
     }
     &mut input[range.start..range.start + len]
 }
+
+/// How many bytes `arbitrary` takes for a length when so many are left. It takes them from the input's
+/// end, with the highest first.
+pub fn tail_length_width(left: usize) -> usize {
+    match left {
+        ..=256 => 1,
+        257..=65_537 => 2,
+        _ => 4,
+    }
+}
+
+/// The sizes that `arbitrary` may divide such a length by, which are those of its elements.
+pub const ELEMENT_SIZES: [usize; 5] = [1, 2, 4, 8, 16];

@@ -5,7 +5,9 @@
 
 use super::Draft;
 use crate::base::rng::Rng;
-use crate::input::edit::{make_room, read_integer, replace, Short};
+use crate::input::edit::{
+    make_room, read_integer, replace, tail_length_width, Short, ELEMENT_SIZES,
+};
 use crate::sys::trace::{Against, Trace, MAX_TEXT};
 use std::ops::Range;
 
@@ -126,4 +128,65 @@ pub fn resize_element(draft: &mut Draft) -> Option<()> {
     };
     input[at..at + width].copy_from_slice(&Short::integer(new_len as u64, width, is_big_endian));
     Some(())
+}
+
+/// The same where the length is among the input's last bytes, as `arbitrary` keeps those of strings
+/// and slices. The input's first such length is its very last.
+pub fn resize_counted_from_end(draft: &mut Draft) -> Option<()> {
+    let (input, rng) = (&mut *draft.input, &mut *draft.rng);
+    let width = tail_length_width(input.len());
+    let field = input.len().checked_sub(width * (1 + rng.skewed(3)))?;
+    let len = read_integer(&input[field..field + width], true) as usize % (field + 1);
+    let change = (1 + rng.skewed(8)) * ELEMENT_SIZES[rng.skewed(ELEMENT_SIZES.len())];
+    let place = rng.below(field + 1);
+    let shrinks = change <= len && place + change <= field && rng.one_in(3);
+    let (field, new_len) =
+        if shrinks { (field - change, len - change) } else { (field + change, len + change) };
+    match shrinks {
+        true => _ = make_room(input, place..place + change, 0),
+        false => make_room(input, place..place, change).fill_with(|| b'a' + rng.below(26) as u8),
+    }
+    // The field grows or shrinks with the input.
+    let new_width = tail_length_width(input.len() + 1 - width.min(2));
+    replace(input, field..field + width, &Short::integer(new_len as u64, new_width, true));
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::corpus::Corpus;
+    use crate::input::dictionary::Dictionary;
+    use arbitrary::Unstructured;
+
+    #[test]
+    fn a_slice_is_often_resized_with_what_follows_it_unharmed_at_either_width_of_its_length() {
+        let decode = |input: &[u8]| {
+            let (slice, after): (&[u8], u32) = Unstructured::new(input).arbitrary().unwrap();
+            (slice.len(), after)
+        };
+        for (len, field) in [(40, &[40][..]), (250, &[250]), (300, &[1, 44])] {
+            let parent = [&vec![b'x'; len][..], b"TAIL", field].concat();
+            let (mut rng, mut resized) = (Rng::new(1), 0);
+            for _ in 0..200 {
+                let input = &mut parent.clone();
+                let (corpus, dictionary) = (&Corpus::default(), &Dictionary::new(&[]));
+                let (trace, elements, rng) = (&Trace::default(), &Elements::default(), &mut rng);
+                let mut draft = Draft {
+                    input,
+                    rng,
+                    corpus,
+                    dictionary,
+                    trace,
+                    elements,
+                    max_len: 4096,
+                    is_text: false,
+                };
+                resize_counted_from_end(&mut draft);
+                let (new_len, after) = decode(input);
+                resized += usize::from(new_len != len && after == decode(&parent).1);
+            }
+            assert!(resized > 60, "{resized} of 200 at {len}");
+        }
+    }
 }

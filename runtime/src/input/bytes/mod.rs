@@ -105,6 +105,7 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (elements::copy_element, Some(Technique::Elements), [1.2, 0.0]),
     (elements::insert_element, Some(Technique::Elements), [2.0, 0.0]),
     (elements::resize_element, Some(Technique::Elements), [2.0, 0.0]),
+    (elements::resize_counted_from_end, Some(Technique::Elements), [0.3, 0.0]),
     (text::put_character, Some(Technique::Text), [0.2, 1.5]),
     (text::nudge_character, Some(Technique::Text), [0.0, 0.5]),
     (text::put_number, Some(Technique::Text), [0.2, 0.7]),

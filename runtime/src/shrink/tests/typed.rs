@@ -299,3 +299,48 @@ fn what_debug_leaves_out_shrinks_as_bytes() {
     let result = crate::shrink::shrink(&mut model, &input).input;
     assert_eq!(result, [0x84, 3, 201, 201, 201, 201]);
 }
+
+/// Its count comes from the input's end, in bytes.
+#[derive(Debug)]
+struct Sized(Vec<u32>, bool);
+
+impl Arbitrary<'_> for Sized {
+    fn arbitrary(u: &mut Unstructured) -> Result<Self> {
+        let count = u.arbitrary_len::<u32>()?;
+        Ok(Self((0..count).map(|_| u.arbitrary()).collect::<Result<_>>()?, u.arbitrary()?))
+    }
+}
+
+#[test]
+fn a_count_of_bytes_at_the_end_is_mended_at_either_width() {
+    let start = |_: &Model, dice: &mut Dice| {
+        let count = [30, 150][dice.below(2)];
+        let field = (4 * count as u16).to_be_bytes();
+        [&dice.noise(4 * count - 4)[..], &[0xff; 5], &field[usize::from(count < 64)..]].concat()
+    };
+    Model::typed(|list: Sized| list.1 && list.0.last() == Some(&u32::MAX)).reaches_from(
+        &["Sized([4294967295], true)"],
+        300,
+        start,
+    );
+}
+
+#[test]
+fn a_key_that_needs_a_wide_length_is_shrunk() {
+    let start = |_: &Model, dice: &mut Dice| {
+        let (mut front, mut lengths) = (Vec::new(), Vec::new());
+        for len in [20 + dice.below(9), 300 + dice.below(99)] {
+            front.extend(
+                [1].into_iter().chain((0..len).map(|_| b'a' + dice.below(26) as u8)).chain([7]),
+            );
+            lengths.splice(0..0, (len as u16).to_be_bytes());
+        }
+        [front, vec![0], lengths].concat()
+    };
+    let simplest = format!("{{{:?}: 0}}", "0".repeat(280));
+    Model::typed(|map: HashMap<String, u8>| map.keys().any(|key| key.len() >= 280)).reaches_from(
+        &[&simplest],
+        3000,
+        start,
+    );
+}

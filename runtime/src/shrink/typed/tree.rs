@@ -5,6 +5,7 @@
 use super::layout::Layout;
 use super::outline::{Outline, Piece};
 use crate::base::sorted::sort_by_key;
+use crate::input::edit::{read_integer, Short, ELEMENT_SIZES};
 use crate::shrink::numbers::{together, Field};
 use crate::shrink::search::stretch;
 use crate::shrink::shrinker::Shrinker;
@@ -73,6 +74,21 @@ fn attempt_shorter(
                     return Ok(Some(mended));
                 }
             }
+        }
+    }
+    // One at the end counts bytes, and may be wide.
+    let last = rest.pieces.len() - 1;
+    for (width, size) in
+        [1, 2].into_iter().flat_map(|width| ELEMENT_SIZES.map(|size| (width, size)))
+    {
+        let mut mended = rest.clone();
+        let Some(field) = mended.pieces[last].bytes.rchunks_exact_mut(width).next() else { break };
+        let Some(lower) = read_integer(field, true).checked_sub((count * size) as u64) else {
+            continue;
+        };
+        field.copy_from_slice(&Short::integer(lower, width, true));
+        if mended.attempt(shrinker)? {
+            return Ok(Some(mended));
         }
     }
     Ok(None)

@@ -10,8 +10,7 @@ pub type Constructor = extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char);
 /// counters come before it, and a priority that C allows its users comes after.
 macro_rules! first_constructor {
     ($name:ident = $function:expr) => {
-        #[used]
-        #[cfg_attr(not(test), link_section = ".init_array.00100")]
+        #[cfg_attr(not(test), used, link_section = ".init_array.00100")]
         static $name: $crate::sys::platform::Constructor = $function;
     };
 }
