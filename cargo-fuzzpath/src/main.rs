@@ -16,8 +16,17 @@ mod launch;
 mod project;
 mod report;
 
+use base::Outcome;
+use report::Output;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    ExitCode::from(commands::dispatch() as u8)
+    let mut outcome = commands::dispatch();
+    if let Err(error) = Output::finish() {
+        Output::Text.error(&error);
+        if outcome != Outcome::Interrupted {
+            outcome = Outcome::CouldNotDoTheJob;
+        }
+    }
+    ExitCode::from(outcome as u8)
 }

@@ -5,7 +5,11 @@ use crate::common::escape::{harmless, is_harmful};
 use crate::launch::Stdout;
 use console::style;
 use serde_json::{json, Value};
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
+
+/// Why a result could not be printed. The process has one standard output, so no value owns this.
+static REFUSAL: OnceLock<io::Error> = OnceLock::new();
 
 /// The form of a command's results. A report gives both, and this prints one.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +55,13 @@ impl Output {
         self.object("error", json!({"message": causes.join(": "), "help": help.join("\n")}));
     }
 
+    /// Gives an error if any result could not be printed.
+    pub fn finish() -> anyhow::Result<()> {
+        REFUSAL.get().map_or(Ok(()), |cause| {
+            anyhow::bail!("cannot write to standard output: {cause}\nCheck the free space where it leads, and run this command again.")
+        })
+    }
+
     /// Where a target may print beside these results.
     pub fn for_target(self) -> Stdout {
         match self {
@@ -62,7 +73,10 @@ impl Output {
 
 /// A reader that has left, as `head` does, is no error.
 fn print(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => _ = REFUSAL.set(error),
+        _ => {}
+    }
 }
 
 /// JSON allows some harmful characters unescaped.
