@@ -1,7 +1,7 @@
 //! Writes that a kill cannot tear.
 
-use super::disk;
 use super::sys::{Access, Files};
+use super::{disk, lines};
 use crate::common;
 use anyhow::{Context, Result};
 use std::fs::File;
@@ -12,6 +12,16 @@ use std::path::Path;
 pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     write(&path, contents.as_ref()).with_context(|| disk::cannot_write(&path))
+}
+
+/// The same for a text, which gets the line ends and the byte order mark of the one it replaces.
+pub fn replace_text(path: &Path, text: &str) -> Result<()> {
+    let old = std::fs::read_to_string(path).ok();
+    let new = lines::styled_like(old.as_deref().unwrap_or_default(), text);
+    if old.as_ref() == Some(&new) {
+        return Ok(());
+    }
+    replace(path, new)
 }
 
 /// Writes what `fill` gives, which may be too large for memory, and renames it into place.
@@ -25,6 +35,8 @@ pub fn install(
         tempfile::Builder::new().suffix(".partial").tempfile_in(path.with_file_name(""))?;
     fill(file.as_file_mut())?;
     file.as_file().set_permissions(access.permissions())?;
+    // Some file systems tell of a full disk only now.
+    file.as_file().sync_all()?;
     file.persist(path).map_err(|refusal| refusal.error)?;
     Ok(())
 }

@@ -6,6 +6,7 @@
 pub mod atomic;
 pub mod disk;
 pub mod interrupt;
+pub mod lines;
 pub mod log;
 mod outcome;
 pub mod spelling;

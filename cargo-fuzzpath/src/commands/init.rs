@@ -1,7 +1,7 @@
 //! `init`: create a fuzz project.
 
 use super::shared::Command;
-use crate::base::{text, Outcome};
+use crate::base::{disk, text, Outcome};
 use crate::project::scaffold::draft::{Dialect, Draft};
 use crate::project::scaffold::{self, crates};
 use crate::project::Location;
@@ -40,6 +40,7 @@ impl Command for Init {
         let library = crates::library(&metadata, package)?;
         let beside_package = package.manifest_path.with_file_name("fuzz").into_std_path_buf();
         let folder = self.location.fuzz_dir.as_ref().unwrap_or(&beside_package);
+        let _lock = disk::lock(metadata.workspace_root.as_ref());
         if folder.join("Cargo.toml").exists() {
             bail!(
                 "{} holds a project already\nAdd a target to it with `cargo fuzzpath add NAME`.",

@@ -23,6 +23,7 @@ type Setting = (Vec<String>, Value);
 /// where it is noted which lock file was last taken in.
 pub fn refresh(folder: &Path, notes: Option<&Path>) -> Result<()> {
     let file = folder.join("Cargo.toml");
+    let _lock = disk::lock(folder);
     let mut manifest = disk::read_toml(&file)?;
     let keys = ["workspace", "metadata", "fuzzpath", "follow"];
     let Some(followed) = get(manifest.as_item(), &keys).and_then(Item::as_str) else {
@@ -35,7 +36,7 @@ pub fn refresh(folder: &Path, notes: Option<&Path>) -> Result<()> {
     remove_stale(manifest.as_table_mut(), &mut Vec::new(), &wanted);
     wanted.into_iter().for_each(|setting| _ = set(manifest.as_table_mut(), setting));
     if manifest.to_string() != before {
-        atomic::replace(&file, manifest.to_string())?;
+        atomic::replace_text(&file, &manifest.to_string())?;
     }
     take_versions(&root.join("Cargo.lock"), &folder.join("Cargo.lock"), notes)
 }
@@ -151,13 +152,14 @@ fn take_versions(theirs: &Path, ours: &Path, notes: Option<&Path>) -> Result<()>
     let Ok(contents) = fs::read(theirs) else { return Ok(()) };
 
     let note = notes.map(|folder| folder.join(format!("lock-{}", disk::fingerprint(ours))));
-    let taken = disk::fingerprint(contents);
+    // The generated test takes versions too, so the same contents as last time prove nothing.
+    let taken = disk::fingerprint((contents, theirs.metadata().and_then(|it| it.modified()).ok()));
     let is_taken = |note: &PathBuf| fs::read_to_string(note).is_ok_and(|noted| noted == taken);
     if ours.exists() && note.as_ref().is_some_and(is_taken) {
         return Ok(());
     }
     let old = if ours.exists() { disk::read_toml(ours)? } else { DocumentMut::new() };
-    atomic::replace(ours, merged(disk::read_toml(theirs)?, &old).to_string())?;
+    atomic::replace_text(ours, &merged(disk::read_toml(theirs)?, &old).to_string())?;
     if let (Some(folder), Some(note)) = (notes, note) {
         disk::create_folder(folder)?;
         atomic::replace(&note, taken)?;

@@ -1,9 +1,10 @@
 //! Writes a project's manifest, and its targets' files. Nothing is ever overwritten.
 
 use crate::base::atomic;
-use crate::base::disk::{create_folder, read_toml};
+use crate::base::disk::{self, create_folder, read_toml};
 use crate::project::{cargo, follow};
 use anyhow::{bail, Context, Result};
+use cargo_metadata::semver::Version;
 use cargo_metadata::{Edition, Metadata, Package};
 use std::path::{Path, PathBuf};
 use toml_edit::{value, Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
@@ -41,22 +42,24 @@ pub fn create_project(
     let home = package.manifest_path.parent().context("the package has no folder")?;
     let mut manifest: DocumentMut = MANIFEST.parse()?;
     manifest["package"]["name"] = value(format!("{}-fuzz", package.name));
-    manifest["package"]["edition"] = value(package.edition.max(Edition::E2018).as_str());
+    manifest["package"]["edition"] = value(package.edition.max(Edition::E2021).as_str());
     // It decides which versions the resolver picks. Cargo refuses one older than the edition.
-    if let Some(oldest) = package.rust_version.as_ref().filter(|_| package.edition > Edition::E2015)
-    {
+    let has_edition = |oldest: &&Version| **oldest >= Version::new(1, 56, 0);
+    if let Some(oldest) = package.rust_version.as_ref().filter(has_edition) {
         manifest["package"]["rust-version"] = value(oldest.to_string());
     }
     manifest["dependencies"][package.name.as_str()] =
         value(InlineTable::from_iter([("path", way_to(home.as_ref())?)]));
     manifest["workspace"]["metadata"]["fuzzpath"]["follow"] = value(way_to(root)?);
+    let lock = disk::lock(folder);
     create_unless_present(&folder.join(".gitignore"), GITIGNORE)?;
     write_target(folder, &mut manifest, target, source)?;
     // A glob among the members may match the new folder, and cargo refuses a workspace in another.
     if cargo::metadata(root).is_err() || joins && join(root, folder)? {
         manifest.remove("workspace");
-        atomic::replace(&folder.join("Cargo.toml"), manifest.to_string())?;
+        atomic::replace_text(&folder.join("Cargo.toml"), &manifest.to_string())?;
     }
+    drop(lock);
     follow::refresh(folder, None)
 }
 
@@ -70,7 +73,7 @@ fn join(root: &Path, folder: &Path) -> Result<bool> {
     };
     let members = manifest["workspace"]["members"].or_insert(value(Array::new()));
     members.as_array_mut().context("the workspace's `members` is not a list")?.push(member);
-    atomic::replace(&file, manifest.to_string()).map(|()| true)
+    atomic::replace_text(&file, &manifest.to_string()).map(|()| true)
 }
 
 /// Adds a target to a project. A file that is there already is adopted.
@@ -97,7 +100,7 @@ fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &
     }
     create_folder(&folder.join("fuzz_targets"))?;
     create_unless_present(&folder.join(&file), source)?;
-    atomic::replace(&folder.join("Cargo.toml"), manifest.to_string())
+    atomic::replace_text(&folder.join("Cargo.toml"), &manifest.to_string())
 }
 
 fn create_unless_present(path: &Path, contents: &str) -> Result<()> {
