@@ -90,10 +90,12 @@ use std::sync::{Arc, Once};
 pub struct Timeline(Arc<Shared>);
 
 impl Timeline {
-    /// A timeline of random steps, for an ordinary test.
+    /// A timeline of random steps, for an ordinary test. Panics if they are over 4,096.
+    #[track_caller]
     pub fn random(seed: u64, steps: usize) -> Self {
+        assert!(steps <= format::MAX_STEPS, "a timeline has at most 4,096 steps, and not {steps}");
         let mut entropy = entropy::Entropy::new(&seed.to_le_bytes());
-        let len = steps.min(format::MAX_STEPS) * format::BARE_STEP;
+        let len = steps * format::BARE_STEP;
         let bytes: Vec<u8> = (0..len).map(|_| entropy.generate() as u8).collect();
         Self(Arc::new(Shared::new(&bytes)))
     }

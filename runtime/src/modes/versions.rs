@@ -1,8 +1,15 @@
-//! Refuses what another release of the harness wrote or speaks, rather than misread it.
+//! Refuses what another release of the harness wrote or speaks, and timelines that it would cut,
+//! rather than misread them.
 
-use crate::base::Result;
-use crate::input::steps::format::{foreign_version, HEADER};
-use crate::modes::files::Listing;
+use super::context::Context;
+use super::files::{self, Listing};
+use super::options::{Grouping, Mode};
+use crate::base::{sha1, Result};
+use crate::common::exit;
+use crate::common::failure::Meaning;
+use crate::executor::{self, Halt};
+use crate::input::steps::format::{foreign_version, HEADER, MAX_STEPS, STEP_HEAD};
+use crate::input::steps::is_cut;
 use crate::sys::interface::VERSION;
 use crate::sys::journal;
 use std::io::Read;
@@ -38,4 +45,51 @@ fn check_file(path: &Path) -> Result<()> {
             path.display()
         ))
     })
+}
+
+/// Runs a mode, unless a stored timeline is over the limit of steps. The modes that only run files
+/// do so first, since the steps within the limit may fail, and so may other files.
+pub fn uncut(
+    context: &Context,
+    run: impl FnOnce() -> std::result::Result<i32, Halt>,
+) -> std::result::Result<i32, Halt> {
+    let (is_checked_first, skips_finds) = match context.options.mode()? {
+        Mode::Fuzz | Mode::Merge | Mode::Cull => (true, true),
+        Mode::Replay(grouping) => (false, grouping == Grouping::Together),
+        Mode::Reproduce => (false, false),
+        _ => return run(),
+    };
+    if is_checked_first {
+        check_lengths(context, skips_finds)?;
+    }
+    let code = run()?;
+    if !is_checked_first && code == exit::OK {
+        check_lengths(context, skips_finds)?;
+    }
+    Ok(code)
+}
+
+/// A find, which is named by its hash, was kept for the steps that ran, and means no more than those.
+fn check_lengths(context: &Context, skips_finds: bool) -> Result<()> {
+    if journal::harness_version().is_none() {
+        return Ok(());
+    }
+    let is_too_long = |file: &Path| {
+        files::read(file).is_ok_and(|bytes| {
+            let is_find = || skips_finds && file.ends_with(sha1::hex(&bytes));
+            is_cut(&bytes) && !is_find() && !bytes.starts_with(b"\0fuzzpath history ")
+        })
+    };
+    let mut stored = Listing::of(&context.options.paths).files;
+    stored.retain(|(len, file)| *len as usize > MAX_STEPS * STEP_HEAD && is_too_long(file));
+    let Some((_, file)) = stored.first() else { return Ok(()) };
+    // That a binary holds the harness does not mean that its target takes a timeline.
+    match executor::meaning(HEADER, context.options.limits())? {
+        Meaning::Steps { .. } => Err(format!(
+            "{} is over the limit of {MAX_STEPS} steps for a timeline, so its later ones cannot run\n\
+             Shorten it, or have one step do the work of many.",
+            file.display()
+        )),
+        _ => Ok(()),
+    }
 }

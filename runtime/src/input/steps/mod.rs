@@ -74,6 +74,15 @@ pub fn decode(bytes: &[u8]) -> Vec<Step> {
     layout.steps.iter().map(step).collect()
 }
 
+/// Whether some bytes hold more steps than are read.
+pub fn is_cut(bytes: &[u8]) -> bool {
+    let mut layout = Layout::default();
+    layout.read(bytes);
+    let least = if bytes.starts_with(HEADER) { format::STEP_HEAD } else { 1 };
+    let last = layout.steps.get(format::MAX_STEPS - 1);
+    last.is_some_and(|last| bytes.len() - last.bytes.end >= least)
+}
+
 /// The bytes of a timeline.
 pub fn encode(steps: &[Step]) -> Vec<u8> {
     let mut bytes = HEADER.to_vec();
@@ -145,7 +154,10 @@ pub mod tests {
     #[test]
     fn steps_past_the_limit_and_those_of_another_version_are_not_read() {
         let mut bytes = HEADER.to_vec();
-        add_future(&mut bytes, format::MAX_STEPS + 1, &mut Rng::new(3));
+        add_future(&mut bytes, format::MAX_STEPS, &mut Rng::new(3));
+        assert!(!is_cut(&bytes) && !is_cut(&[0; format::MAX_STEPS * format::BARE_STEP]));
+        add_future(&mut bytes, 1, &mut Rng::new(3));
+        assert!(is_cut(&bytes) && is_cut(&bytes[1..]));
         assert_eq!(decode(&bytes).len(), format::MAX_STEPS);
         assert_eq!(decode(&bytes[1..]).len(), format::MAX_STEPS);
         bytes[4] = 2;
