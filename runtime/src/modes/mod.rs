@@ -46,6 +46,11 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
     options.protocol.provide(options.paths.first().map(AsRef::as_ref));
     std::hint::black_box(options::MARKS);
     versions::check(&options.paths)?;
+    versions::uncut(context, || run(context))
+}
+
+fn run(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     match options.mode()? {
         Mode::Help => {
             eprint!("{}", options::HELP);
