@@ -1,38 +1,203 @@
 //! Runs the files in `regressions/TARGET/` through their fuzz targets, with only stable Rust.
 //!
 //! `cargo fuzzpath keep` adds a test at the end for each target, and changes nothing else.
-//! Format: fuzzpath regressions 1.
+//! Format: fuzzpath regressions 2.
 
 #![cfg(target_os = "linux")]
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 use std::{env, fs, thread};
 
 /// Takes libFuzzer's place in a target, and runs one file. Only status 42 is a pass, since a target
 /// that exits by itself has failed.
 const DRIVER: &str = r#"
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
 extern "C" {
     fn LLVMFuzzerInitialize(argc: *mut i32, argv: *mut *mut *mut u8) -> i32;
     fn LLVMFuzzerTestOneInput(data: *const u8, len: usize) -> i32;
     fn setrlimit(resource: i32, limits: &[usize; 2]) -> i32;
+    fn getrusage(who: i32, usage: &mut [usize; 18]) -> i32;
+    fn _exit(status: i32) -> !;
+    static HARNESS: Option<extern "C" fn(u32, &Listener) -> u32>;
 }
 
 #[no_mangle]
 unsafe extern "C" fn main(mut argc: i32, mut argv: *mut *mut u8) -> i32 {
-    const RLIMIT_DATA: i32 = 2;
+    const RLIMIT_STACK: i32 = 3;
+    if std::env::var_os("REGRESSION_FILE").is_none() {
+        return print_variables();
+    }
     let input = std::fs::read(std::env::var_os("REGRESSION_FILE").unwrap()).unwrap();
     let mebibytes: usize = std::env::var("REGRESSION_MEBIBYTES").unwrap().parse().unwrap();
     if mebibytes > 0 {
-        setrlimit(RLIMIT_DATA, &[mebibytes << 20; 2]);
+        MOST_BYTES.store(mebibytes << 20, Relaxed);
     }
+    if let Ok(kibibytes) = std::env::var("REGRESSION_STACK") {
+        setrlimit(RLIMIT_STACK, &[kibibytes.parse::<usize>().unwrap() << 10; 2]);
+    }
+    let seconds: f64 = std::env::var("REGRESSION_SECONDS").unwrap().parse().unwrap();
+    let allow = |extra: f64| {
+        let deadline = Instant::now() + Duration::from_secs_f64(seconds + extra);
+        *DEADLINE.lock().unwrap() = (seconds > 0.0).then_some(deadline);
+    };
+    allow(SET_UP_SECONDS);
+    std::thread::spawn(|| loop {
+        check_limits();
+        std::thread::sleep(Duration::from_millis(5));
+    });
     LLVMFuzzerInitialize(&mut argc, &mut argv);
     if std::env::var("REGRESSION_IGNORES_CAUGHT_PANICS").unwrap() == "true" {
         drop(std::panic::take_hook());
     }
-    LLVMFuzzerTestOneInput(input.as_ptr(), input.len());
+    let history = history(&input);
+    let ((repeats, last), mut earlier) = history.split_last().unwrap();
+    let mut repeats = *repeats;
+    if std::env::var_os("RUST_LIBFUZZER_DEBUG_PATH").is_some() {
+        (repeats, earlier) = (1, &[]);
+    }
+    let version = HARNESS.map(|listen| listen(2, &Listener(hear, true)));
+    assert!(matches!(version, None | Some(2)), "run `cargo fuzzpath refresh`");
+    for &(repeats, input) in earlier.iter().chain([&(repeats, *last)]) {
+        for _ in 0..repeats {
+            // A sanitizer sees a read past the end only if the input has an allocation of its own.
+            let input = input.to_vec();
+            allow(0.0);
+            LLVMFuzzerTestOneInput(input.as_ptr(), input.len());
+        }
+    }
+    check_limits();
+    allow(SET_UP_SECONDS);
+    write_steps(last);
     42
+}
+
+fn print_variables() -> i32 {
+    for (name, value) in std::env::vars_os() {
+        if let (Some(name), Some(value)) = (name.to_str(), value.to_str()) {
+            print!("\0{name}={value}\0");
+        }
+    }
+    std::io::stdout().flush().is_err().into()
+}
+
+/// The inputs that a file holds, each with how often to run it.
+fn history(file: &[u8]) -> Vec<(usize, &[u8])> {
+    let Some(mut rest) = file.strip_prefix(b"\0fuzzpath history 1\0") else {
+        assert!(!file.starts_with(b"\0fuzzpath history "), "run `cargo fuzzpath refresh`");
+        return vec![(1, file)];
+    };
+    let mut inputs = Vec::new();
+    while !rest.is_empty() {
+        let (input, after) = rest[8..].split_at(number(&rest[4..8]));
+        inputs.push((number(&rest[..4]), input));
+        rest = after;
+    }
+    inputs
+}
+
+fn number(bytes: &[u8]) -> usize {
+    bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))
+}
+
+const SET_UP_SECONDS: f64 = 60.0;
+static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
+static MOST_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+unsafe fn check_limits() {
+    if DEADLINE.lock().unwrap().is_some_and(|deadline| Instant::now() > deadline) {
+        _exit(70);
+    }
+    let mut usage = [0; 18];
+    getrusage(0, &mut usage);
+    check_memory(usage[4] << 10);
+}
+
+unsafe fn check_memory(bytes: usize) {
+    if bytes > MOST_BYTES.load(Relaxed) {
+        _exit(71);
+    }
+}
+
+/// One allocation over the limit fails even if it is never used.
+macro_rules! limit {
+    ($wrapper:ident, $real:ident($($name:ident),*), $bytes:expr) => {
+        #[no_mangle]
+        unsafe extern "C" fn $wrapper($($name: usize),*) -> usize {
+            extern "C" {
+                fn $real($($name: usize),*) -> usize;
+            }
+            check_memory($bytes);
+            $real($($name),*)
+        }
+    };
+}
+limit!(__wrap_malloc, __real_malloc(size), size);
+limit!(__wrap_calloc, __real_calloc(count, size), count.saturating_mul(size));
+limit!(__wrap_realloc, __real_realloc(old, size), size);
+
+// Only a stateful target has this function, and stable Rust has no other weak reference.
+std::arch::global_asm!(
+    ".weak __sanitizer_fuzzpath_listen",
+    ".pushsection .data",
+    ".globl HARNESS",
+    ".balign 8",
+    "HARNESS: .dc.a __sanitizer_fuzzpath_listen",
+    ".popsection",
+);
+
+/// Where the harness reports the steps of a timeline, and whether it does so with their text.
+#[repr(C)]
+struct Listener(unsafe extern "C" fn(u8, u64, u64, *const u8, usize), bool);
+
+/// The length of the last timeline, the kinds of step that the target listed, and the steps taken.
+static HEARD: Mutex<Option<(usize, Vec<usize>, String)>> = Mutex::new(None);
+
+unsafe extern "C" fn hear(event: u8, number: u64, _: u64, text: *const u8, len: usize) {
+    let text = String::from_utf8_lossy(std::slice::from_raw_parts(text, len)).replace('\n', " ");
+    let [opened, step, argument, result, listed] = [0, 1, 3, 4, 9];
+    match &mut *HEARD.lock().unwrap() {
+        heard if event == opened => *heard = Some((number as usize, Vec::new(), String::new())),
+        Some((_, kinds, _)) if event == listed => kinds.push(number as usize),
+        Some((.., steps)) if event == step => steps.extend(["\n", &text]),
+        Some((.., steps)) if event == argument || event == result => steps.extend([", ", &text]),
+        _ => {}
+    }
+}
+
+/// Writes the steps that an input took, under a line that says whether all could be taken.
+fn write_steps(input: &[u8]) {
+    let Some(file) = std::env::var_os("REGRESSION_STEPS") else { return };
+    let heard = HEARD.lock().unwrap().take().filter(|heard| heard.0 == input.len());
+    let Some((_, listed, steps)) = heard else { return };
+    let stored = stored_kinds(input);
+    assert!(stored.len() <= 4096, "the timeline is over the limit of 4,096 steps");
+    let is_unknown = |kind| (1..1 << 31).contains(kind) && !listed.contains(kind);
+    let remark = if stored.iter().any(is_unknown) { "A kind of step is gone." } else { "" };
+    std::fs::write(file, remark.to_owned() + &steps).unwrap();
+}
+
+fn stored_kinds(timeline: &[u8]) -> Vec<usize> {
+    let Some(mut rest) = timeline.strip_prefix(b"FPTL\x01") else {
+        return vec![0; timeline.len().div_ceil(16)];
+    };
+    let mut kinds = Vec::new();
+    while rest.len() >= 8 {
+        kinds.push(number(&rest[..4]));
+        rest = &rest[8..];
+        while let [1..=5, _, _, low, high, value @ ..] = rest {
+            rest = value.get(number(&[*low, *high])..).unwrap_or_default();
+        }
+        rest = rest.get(1..).unwrap_or_default();
+    }
+    kinds
 }
 
 #[no_mangle]
@@ -53,6 +218,8 @@ const CONFIG: [&str; 5] = [
 const RENAMED: &str = "If the fuzz target was renamed, rename its folder in `regressions/`, \
     and change its name at the end of tests/fuzz_regressions.rs.";
 
+/// How to build and run a target. A file's own record in `.needs/` comes on top of this.
+#[derive(Clone)]
 struct Target {
     project: PathBuf,
     name: &'static str,
@@ -62,6 +229,10 @@ struct Target {
     mebibytes: u64,
     ignores_caught_panics: bool,
     cargo_options: &'static [&'static str],
+    /// The record of the files that are being run.
+    needs: String,
+    /// The environment of the built target.
+    variables: RefCell<BTreeMap<String, String>>,
 }
 
 impl Target {
@@ -73,6 +244,8 @@ impl Target {
             mebibytes: 2048,
             ignores_caught_panics: false,
             cargo_options: &[],
+            needs: String::new(),
+            variables: RefCell::default(),
         }
     }
 
@@ -85,40 +258,214 @@ impl Target {
         let folder = self.project.join("regressions").join(self.name);
         let files = files_in(&folder);
         assert!(!files.is_empty(), "{:?} is empty\n{}", folder, RENAMED);
-        let binary = self.build();
-        let run = |file: &PathBuf| self.failure(&binary, file);
-        let failures: Vec<String> = files.iter().filter_map(run).collect();
+        // `keep` names the one file that it wants to see fail.
+        let only = env::var_os("REGRESSION_ONLY").map(PathBuf::from);
+        let is_wanted = |file: &PathBuf| only.is_none() || file.canonicalize().ok() == only;
+        let mut groups: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+        for file in files.into_iter().filter(is_wanted) {
+            let needs = self.record(".needs", &file);
+            groups.entry(needs).or_default().push(file);
+        }
+        let run = |(needs, files): (String, Vec<PathBuf>)| self.with(needs).failures(&files);
+        let failures: Vec<String> = groups.into_iter().flat_map(run).collect();
         let (failures, name) = (failures.join("\n"), self.name);
         let advice = format!("For a report: cargo fuzzpath run {} FILE", name);
         assert!(failures.is_empty(), "{}\n{}", failures, advice);
     }
 
+    /// What `keep` noted of a file in one of the folders beside it, or nothing.
+    fn record(&self, folder: &str, file: &Path) -> String {
+        let input = fs::File::open(file).unwrap_or_else(|error| unreadable(file, error));
+        let hash = succeed(Command::new("sha1sum").stdin(input));
+        let regressions = self.project.join("regressions").join(self.name);
+        text_of(&regressions.join(folder).join(&hash[..40]))
+    }
+
+    fn with(&self, needs: String) -> Self {
+        let is_known = needs.is_empty() || needs.starts_with("fuzzpath needs 1\n");
+        assert!(is_known, "run `cargo fuzzpath refresh` for\n{}", needs);
+        let mut target = self.clone();
+        target.needs = needs;
+        if let Some(seconds) = target.need("timeout") {
+            target.seconds = seconds.trim_end_matches('s').parse().unwrap();
+        }
+        if let Some(limit) = target.need("memory-limit") {
+            target.mebibytes = limit.trim_end_matches("MiB").parse().unwrap();
+        }
+        if let Some(choice) = target.need("caught-panics") {
+            target.ignores_caught_panics = choice == "ignore";
+        }
+        target
+    }
+
+    /// The rest of the record's line that starts with this word.
+    fn need(&self, word: &str) -> Option<&str> {
+        let mut lines = self.needs.lines().map(str::trim);
+        let line = lines.find(|line| line.split_whitespace().next() == Some(word))?;
+        Some(line[word.len()..].trim())
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.need(word).is_some()
+    }
+
+    fn failures(&self, files: &[PathBuf]) -> Vec<String> {
+        let binary = (!self.has("cargo-fuzzpath")).then(|| self.build());
+        let run = |file: &PathBuf| {
+            let failure = match &binary {
+                Some(binary) => self.check(binary, file),
+                None => self.ask_the_tool(file),
+            };
+            if failure.is_none() && env::var_os("REGRESSION_ONLY").is_some() {
+                println!("{file:?} passed");
+            }
+            failure
+        };
+        files.iter().filter_map(run).collect()
+    }
+
+    /// A file that has come to mean something else would pass with its bug still there.
+    fn check(&self, binary: &Path, file: &Path) -> Option<String> {
+        let record = self.record(".values", file);
+        let (kind, saved) = record.split_once('\n').unwrap_or((&record, ""));
+        let decode = |file| self.noting("RUST_LIBFUZZER_DEBUG_PATH", binary, file).1;
+        let (failure, steps) = self.noting("REGRESSION_STEPS", binary, file);
+        let change = match kind {
+            "fuzzpath value 1" => Some(decode(file)).filter(|now| entries(now) != entries(saved)),
+            "fuzzpath bytes 1" => Some(decode("/dev/null".as_ref())).filter(|now| now != "[]\n"),
+            _ if failure.is_some() => None,
+            "fuzzpath steps 1" => Some(steps).filter(|now| !takes_all(now, saved)),
+            "" => Some(steps).filter(|now| !now.is_empty() && !now.starts_with('\n')),
+            _ => panic!("run `cargo fuzzpath refresh` for\n{}", record),
+        };
+        let advice = "Fuzz for a new input, or accept this with `cargo fuzzpath keep FILE`.";
+        let report = |now| format!("{file:?} has changed from\n{saved}\nto\n{now}\n{advice}");
+        change.map(report).or(failure)
+    }
+
+    /// Runs a file, and also gives what the target wrote to the path in this variable.
+    fn noting(&self, variable: &str, binary: &Path, file: &Path) -> (Option<String>, String) {
+        let (target, notes) = (self.clone(), own_file(binary, "notes"));
+        let path = notes.display().to_string();
+        target.variables.borrow_mut().insert(variable.into(), path);
+        let result = (target.failure(binary, file), text_of(&notes));
+        let _ = fs::remove_file(notes);
+        result
+    }
+
+    /// For a failure that only the fuzzer's own build shows.
+    fn ask_the_tool(&self, file: &Path) -> Option<String> {
+        let mut tool = Command::new("cargo-fuzzpath");
+        tool.args(["test", self.name, "--regression"]).arg(file);
+        let Ok(output) = tool.arg("--fuzz-dir").arg(&self.project).output() else {
+            return Some(format!("{file:?} needs cargo-fuzzpath; install it"));
+        };
+        let verdict = match output.status.code() {
+            Some(0) => return None,
+            Some(1) => "failed (under cargo-fuzzpath)",
+            _ => "could not be run",
+        };
+        let output = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        Some(format!("{file:?} {verdict}\n{output}"))
+    }
+
+    /// What to tell cargo for the build that the record asks for, beyond the compiler's flags.
+    fn options(&self) -> Vec<String> {
+        let is_checked = !self.has("release") || self.has("debug-assertions");
+        let is_check = |line: &str| line.contains("assertions") || line.contains("overflow");
+        let config = CONFIG.iter().filter(|line| is_checked || !is_check(line));
+        let config = config.map(|line| line.replace("--cfg=fuzzing", self.cfg()));
+        let mut options: Vec<String> = config.map(|line| format!("--config={line}")).collect();
+        for (word, option) in [
+            ("dev", "--config=profile.release.opt-level=0"),
+            ("features", "--features="),
+            ("all-features", "--all-features"),
+            ("no-default-features", "--no-default-features"),
+        ] {
+            options.extend(self.need(word).map(|value| option.to_owned() + value));
+        }
+        options
+    }
+
+    fn cfg(&self) -> &'static str {
+        match self.has("no-cfg-fuzzing") {
+            true => "--cfg=not_fuzzing",
+            false => "--cfg=fuzzing",
+        }
+    }
+
+    /// Adds the compiler's flags to the user's. Cargo takes them from only one source.
+    fn add_flags(&self, cargo: &mut Command, host: &str) {
+        let wrap = "-Clink-arg=-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc";
+        let mut flags = vec![self.cfg().to_owned(), wrap.to_owned()];
+        if let Some(name) = self.need("sanitizer").filter(|&name| name != "none") {
+            flags.push(format!("-Zsanitizer={name}"));
+            cargo.env("RUSTC_BOOTSTRAP", "1");
+        }
+        cargo.arg(format!("--config=target.'cfg(all())'.rustflags={flags:?}"));
+        for (variable, gap) in [("RUSTFLAGS", " "), ("CARGO_ENCODED_RUSTFLAGS", "\x1f")] {
+            if let Ok(theirs) = env::var(variable) {
+                let all = [theirs, flags.join(gap)].join(gap);
+                cargo.env(variable, all.trim_start_matches(gap));
+            }
+        }
+        let mut config = Command::new(env!("CARGO"));
+        config.args(["-Zunstable-options", "config", "get"]);
+        config.env("RUSTC_BOOTSTRAP", "1");
+        let config = config.current_dir(&self.project).output().unwrap().stdout;
+        let config = String::from_utf8_lossy(&config);
+        let mut lines = config.lines().filter(|line| line.contains(".rustflags = "));
+        let is_ours = |line: &str| line.contains(host) || line.contains("cfg(");
+        let is_overridden = lines.clone().any(is_ours);
+        let general = lines.find_map(|line| line.strip_prefix("build."));
+        if let Some(general) = general.filter(|_| !is_overridden) {
+            cargo.arg(format!("--config=target.{host}.{general}"));
+        }
+    }
+
     fn build(&self) -> PathBuf {
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let work = scratch.join("fuzz-regressions");
+        let (options, cxx) = (self.options(), cxx_library());
+        // Builds that shared a folder would replace each other's binaries.
+        let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
+        let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
+        let kind = (self.cargo_options, &options, self.need("sanitizer"), &cxx);
+        let work = scratch.join(format!("fuzz-regressions/{:x}", hash((project, kind))));
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock();
+        follow_the_workspace(&self.project, self.name, &work);
         let host = host();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(&self.project);
-        cargo.args(["build", "--release", "--bin", self.name]);
+        // Without a file, the driver prints the environment that cargo gives it.
+        cargo.args(["run", "--release", "--bin", self.name]);
         cargo.args(["--target", &host, "--target-dir"]).arg(&work);
         cargo.args(self.cargo_options);
-        cargo.args(CONFIG.iter().flat_map(|line| ["--config", line]));
-        if let Ok(flags) = env::var("RUSTFLAGS") {
-            cargo.env("RUSTFLAGS", flags + " --cfg=fuzzing");
-        }
+        self.add_flags(cargo.args(options), &host);
         cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&work));
-        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", "none");
+        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx);
         let output = cargo.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{}\n{}", errors, RENAMED);
+        let variables = String::from_utf8_lossy(&output.stdout);
+        let variables = variables.split('\0').filter_map(|it| it.split_once('='));
+        let variables = variables.map(|(name, value)| (name.into(), value.into()));
+        self.variables.replace(variables.collect());
         work.join(host).join("release").join(self.name)
     }
 
     /// Runs one file in a process of its own.
     fn failure(&self, binary: &Path, file: &Path) -> Option<String> {
-        let log = binary.with_extension("log");
+        let log = own_file(binary, "log");
         let ignores = self.ignores_caught_panics.to_string();
+        // Other threads have a quarter of the main one's stack, as they do by default.
+        let stack = self.need("stack").map(|size| size.trim_end_matches("KiB"));
+        let quarter = stack.map(|size| (size.parse::<u64>().unwrap() * 1024 / 4).to_string());
         let mut child = Command::new(binary)
+            .envs(&*self.variables.borrow())
+            .envs(stack.map(|kibibytes| ("REGRESSION_STACK", kibibytes)))
+            .envs(quarter.map(|bytes| ("RUST_MIN_STACK", bytes)))
+            .env("REGRESSION_SECONDS", self.seconds.to_string())
             .env("REGRESSION_FILE", file)
             .env("REGRESSION_MEBIBYTES", self.mebibytes.to_string())
             .env("REGRESSION_IGNORES_CAUGHT_PANICS", ignores)
@@ -127,27 +474,146 @@ impl Target {
             .stderr(fs::File::create(&log).unwrap())
             .spawn()
             .unwrap();
-        let started = Instant::now();
-        let is_late = || self.seconds > 0.0 && started.elapsed().as_secs_f64() > self.seconds;
-        while child.try_wait().unwrap().is_none() && !is_late() {
-            thread::sleep(Duration::from_millis(2));
-        }
-        let cause = match child.try_wait().unwrap() {
-            Some(status) if status.code() == Some(42) => return None,
-            Some(status) => status.to_string(),
-            None => format!("still running after {} s", self.seconds),
+        let status = child.wait().unwrap();
+        let output = fs::read(&log).unwrap();
+        fs::remove_file(log).unwrap();
+        let cause = match status.code() {
+            Some(42) => return None,
+            Some(70) => format!("still running after {} s", self.seconds),
+            Some(71) => format!("over {} MiB of memory", self.mebibytes),
+            _ => status.to_string(),
         };
-        let _ = child.kill();
-        let _ = child.wait();
-        let output = fs::read(log).unwrap();
         let output = String::from_utf8_lossy(&output);
         Some(format!("{:?} failed ({})\n{}", file, cause, output))
     }
 }
 
+/// A `{:#?}` with the entries between braces sorted, since those of a hash map have no order.
+fn entries(value: &str) -> Vec<String> {
+    let mut open = vec![Vec::<String>::new()];
+    for line in value.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let mut entry = line.to_owned();
+        if line.starts_with(['}', ']', ')']) && open.len() > 1 {
+            let mut inner = open.pop().unwrap();
+            if line.starts_with('}') {
+                inner.sort();
+            }
+            entry = open.last_mut().unwrap().pop().unwrap() + &inner.concat() + line;
+        }
+        open.last_mut().unwrap().push(entry);
+        if line.ends_with(['{', '[', '(']) {
+            open.push(Vec::new());
+        }
+    }
+    open.concat()
+}
+
+/// Whether a run took the saved steps in order. It may have more steps, and they more arguments.
+fn takes_all(now: &str, saved: &str) -> bool {
+    fn parts(step: &str) -> impl Iterator<Item = &str> {
+        let parts = step.split(['(', ')', ',', '=']).map(str::trim);
+        parts.filter(|part| !part.is_empty())
+    }
+    let covers = |now, saved| parts(saved).all(|part| parts(now).any(|other| other == part));
+    let mut now = now.lines();
+    let mut saved = saved.lines().filter(|step| !step.trim().is_empty());
+    saved.all(|saved| now.any(|now| covers(now, saved)))
+}
+
+/// Gives the fuzz package the locked versions of the workspace that it follows, as the tool does.
+fn follow_the_workspace(project: &Path, target: &str, work: &Path) {
+    let manifest = text_of(&project.join("Cargo.toml"));
+    let root = manifest.lines().find_map(|line| {
+        let (key, value) = line.split('#').next()?.split_once('=')?;
+        let is_it = key.trim() == "follow" || key.trim().ends_with("fuzzpath.follow");
+        value.split(['"', '\'']).nth(1).filter(|_| is_it)
+    });
+    let Some(root) = root.map(|root| project.join(root)) else {
+        return;
+    };
+    let (theirs, ours) = (root.join("Cargo.lock"), project.join("Cargo.lock"));
+    let their_manifest = text_of(&root.join("Cargo.toml"));
+    let changed = fs::metadata(&theirs).and_then(|about| about.modified());
+    let note = work.join(format!("{:x}", hash((changed.ok(), &their_manifest))));
+    let (mut merged, old) = (text_of(&theirs), text_of(&ours));
+    if merged.is_empty() || !old.is_empty() && note.exists() {
+        return;
+    }
+    let taken = packages(&merged);
+    let mut differs = false;
+    for (family, (version, entry)) in packages(&old) {
+        match taken.get(&family) {
+            Some((theirs, _)) => differs |= *theirs != version,
+            None => merged.extend(["\n[[package]]", &entry, "\n"]),
+        }
+    }
+    let temporary = own_file(&ours, "new");
+    let written = fs::write(&temporary, merged).and_then(|()| fs::rename(&temporary, &ours));
+    assert!(written.is_ok() || !differs, "cannot update {:?}", ours);
+    // Only the tool can copy patches.
+    let has_patches = |text: &str| text.contains("[patch") || text.contains("[replace");
+    if has_patches(&manifest) || has_patches(&their_manifest) {
+        let mut tool = Command::new("cargo-fuzzpath");
+        let _ = tool.args(["check", target]).current_dir(project).output();
+    }
+    fs::create_dir_all(work).unwrap();
+    fs::write(note, "").unwrap();
+}
+
+/// The version and the entry of each downloaded package in a lock file, by its name and the part
+/// of its version that compatible ones share.
+fn packages(lock: &str) -> BTreeMap<String, (String, String)> {
+    let package = |entry: &str| {
+        let entry = entry.split("\n[").next()?;
+        let mut values = entry.split('"').skip(1).step_by(2);
+        let (name, version) = (values.next()?, values.next()?);
+        let zeros = version.split('.').take_while(|&part| part == "0").count();
+        let family: Vec<&str> = version.split('.').take(zeros + 1).collect();
+        let package = (format!("{name} {family:?}"), (version.into(), entry.into()));
+        entry.contains("\nsource = ").then_some(package)
+    };
+    lock.split("[[package]]").filter_map(package).collect()
+}
+
+/// C++ code in a target may count on libfuzzer-sys to link this. No other target needs one.
+fn cxx_library() -> String {
+    let found = Command::new("cc")
+        .arg("-print-file-name=libstdc++.so")
+        .output();
+    let is_there = found.is_ok_and(|found| found.stdout.starts_with(b"/"));
+    let usual = if is_there { "stdc++" } else { "none" };
+    env::var("CUSTOM_LIBFUZZER_STD_CXX").unwrap_or_else(|_| usual.to_owned())
+}
+
+/// The text of a file, however an editor saved it, or nothing if there is no such file.
+fn text_of(file: &Path) -> String {
+    match fs::read_to_string(file) {
+        Ok(text) => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+        Err(_) if file.symlink_metadata().is_err() => String::new(),
+        Err(error) => unreadable(file, error),
+    }
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> ! {
+    panic!("cannot read {:?}: {}\n{}", path, error, RENAMED)
+}
+
+/// A name beside a file that no other test uses at the same time.
+fn own_file(beside: &Path, extension: &str) -> PathBuf {
+    let owner = hash((std::process::id(), thread::current().id()));
+    beside.with_extension(format!("{owner:x}.{extension}"))
+}
+
+fn hash(value: impl std::hash::Hash) -> u64 {
+    let mut hasher = std::collections::hash_map::DefaultHasher::new();
+    value.hash(&mut hasher);
+    std::hash::Hasher::finish(&hasher)
+}
+
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    for entry in entries.unwrap_or_else(|error| unreadable(folder, error)) {
         match entry.path() {
             _ if entry.file_name().to_string_lossy().starts_with('.') => {}
             path if path.is_dir() => files.extend(files_in(&path)),

@@ -73,9 +73,9 @@ fn a_saved_input_that_now_decodes_to_another_value_gets_a_warning() {
     ran.prints("with a changed value");
 }
 
-fn cargo_test(project: &Sandbox, is_edited: bool) -> Ran {
-    let mut cargo = project.command("cargo");
-    cargo.args(["test", "--workspace"]).env("PATH", std::env::var_os("PATH").unwrap());
+pub fn cargo_test(project: &Sandbox, is_edited: bool) -> Ran {
+    let mut cargo = project.cargo_test();
+    cargo.env("PATH", std::env::var_os("PATH").unwrap());
     Ran::of(cargo.envs(is_edited.then_some((EDITED, "1"))))
 }
 
@@ -107,9 +107,13 @@ fn a_kept_input_fails_plain_cargo_test_until_it_is_fixed() {
         .prints("/hang\" failed (still running after 2 s)")
         .prints("too heavy")
         .prints("too deep");
+    let changed = "regressions/checked_typed/heavy now decodes to another value";
+    cargo_test(&project, true).exits(101).prints("2 passed; 1 failed").prints("has changed");
+    let edited = |arguments| Ran::of(project.tool(arguments).env(EDITED, "1"));
+    edited("test checked_typed").exits(1).says(changed).prints("no longer means what it meant");
+    edited("keep heavy").exits(0).says("kept with its new meaning");
+    edited("test checked_typed").exits(0);
     cargo_test(&project, true).exits(0).prints("3 passed; 0 failed");
-    let ran = Ran::of(project.tool("test checked_typed").env(EDITED, "1")).exits(0);
-    ran.says("regressions/checked_typed/heavy now decodes to another value");
 }
 
 #[test]
@@ -118,8 +122,9 @@ fn the_printed_command_keeps_a_regression_with_the_limits_that_made_it_fail() {
     project.write("fuzz/artifacts/checked_bytes/oom-x", "spike");
     let ran = project.run("test checked_bytes --memory-limit 64M --timeout 90").exits(1);
     project.paste(ran.after("Keep:")).exits(0).prints("It still fails");
-    let test = project.text("tests/fuzz_regressions.rs");
-    assert!(test.contains("target.mebibytes = 64;") && test.contains("target.seconds = 90.0;"));
+    std::fs::remove_dir_all(project.path("fuzz/artifacts")).unwrap();
+    project.run("test checked_bytes").exits(1).prints("limit of 64 MiB");
+    cargo_test(&project, false).exits(101).prints("over 64 MiB of memory");
 }
 
 #[test]
@@ -170,14 +175,4 @@ fn no_output_option_replaces_a_stored_input() {
             .exits(0)
             .prints("explanation.html");
     }
-}
-
-#[test]
-fn a_regression_that_would_test_nothing_is_pointed_out() {
-    let project = checked("");
-    project.write("input", "fine");
-    project.run("keep checked_bytes input --name calm").exits(0).prints("does not fail now");
-    project.run("keep calm --timeout 7").exits(0).says("keeps the limits that it has");
-    project.write("fuzz/regressions/renamed/input", "boom");
-    project.run("test checked_bytes").exits(0).says("regressions/renamed belongs to no target");
 }

@@ -11,10 +11,10 @@ fn examples() -> Sandbox {
 }
 
 /// A tag, a name and a value.
-type Argument<'a> = (u8, &'a str, &'a [u8]);
+pub type Argument<'a> = (u8, &'a str, &'a [u8]);
 
 /// Writes a timeline as the manual describes the format.
-fn timeline(steps: &[(&str, &[Argument])]) -> Vec<u8> {
+pub fn timeline(steps: &[(&str, &[Argument])]) -> Vec<u8> {
     let hash = |name: &str| {
         let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         (name.bytes().fold(0x811c_9dc5, mix) & 0x7fff_ffff).to_le_bytes()
@@ -189,7 +189,7 @@ fn steps_of_a_kind_that_is_gone_are_counted_in_a_warning() {
     project.write("artifacts/transactions/crash-old", timeline(&[("wait", &[])]));
     project.write("input", timeline(&[("put", &[]), ("commit", &[])]));
     let (two, one) = ("/old: skipped 2 steps of a kind", "/crash-old: skipped 1 step of a kind");
-    project.run("test transactions").exits(0).says(two).says(one);
+    project.run("test transactions").exits(1).says(two).says(one);
     project.run("run transactions regressions/transactions/old").exits(0).says(two);
     project.run("fmt transactions crash-old").exits(0).says(one).prints("(no steps)");
     let ran = project.run("run transactions input").exits(0);

@@ -4,6 +4,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -110,6 +111,17 @@ impl Sandbox {
     /// Runs a line as if it were pasted into a shell.
     pub fn paste(&self, line: &str) -> Ran {
         Ran::of(self.command("bash").args(["-c", line]))
+    }
+
+    /// Plain `cargo test`. Cargo takes all copies of a project for one, so a profile that depends on
+    /// the running test's name keeps their generated tests apart.
+    pub fn cargo_test(&self) -> Command {
+        let name = std::thread::current().name().map(String::from);
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(name);
+        let mut cargo = self.command("cargo");
+        cargo.args(["test", "--workspace"]);
+        cargo.env("CARGO_PROFILE_TEST_CODEGEN_UNITS", (hash % 60_000 + 2).to_string());
+        cargo
     }
 
     /// Builds a target and returns its binary.

@@ -1,8 +1,11 @@
 //! Asks a target about one input.
 
+use super::guard::OWN_STACK;
+use crate::base::sys;
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Job, Launcher};
+use crate::project::store::needs::Needs;
 use anyhow::Result;
 use std::path::Path;
 
@@ -29,4 +32,13 @@ pub fn failure(launcher: &Launcher, input: &Path) -> Result<Option<Failure>> {
         },
     )?;
     Ok(found)
+}
+
+/// Does some work with the targets that it starts under the stack that a regression needs.
+pub fn under_stack_of<T>(needs: &Needs, work: impl FnOnce() -> T) -> T {
+    match needs.stack {
+        // The record is for the generated test's build, whose frames are smaller.
+        Some(bytes) => sys::with_stack(bytes.max(OWN_STACK), work),
+        None => work(),
+    }
 }

@@ -1,14 +1,20 @@
-//! Runs every stored input of a target.
+//! Runs the stored inputs of a target.
 
-use super::inspect;
+use super::{inspect, variant};
 use crate::base::units::counted;
-use crate::base::{interrupt, Outcome};
+use crate::base::{disk, interrupt, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
-use crate::launch::{Grouping, Job, Launcher};
-use crate::project::store::values::Record;
-use anyhow::{ensure, Result};
+use crate::launch::{Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
+use crate::project::store::needs::Needs;
+use crate::project::store::regressions;
+use crate::project::store::values::{Form, Record};
+use anyhow::{ensure, Error, Result};
+use std::fs;
 use std::path::{Path, PathBuf};
+
+/// How many files are named on one command line.
+const MOST_FILES: usize = 256;
 
 /// How many files ran, and what came of them.
 #[derive(Clone, Copy, Default)]
@@ -16,87 +22,212 @@ pub struct Totals {
     pub files: u64,
     pub failed: u64,
     pub rejected: u64,
+    /// Those that no longer mean what they meant, and the regressions among them.
     pub changed: u64,
+    pub disarmed: u64,
+    /// Whether some could not be run.
+    pub is_incomplete: bool,
 }
 
-/// What has just been learnt of one file.
+/// What has just been learnt.
 pub enum Remark<'a> {
-    /// It fails.
+    /// A file fails.
     Failed(&'a Failure),
-    /// Its timeline holds this many steps of kinds that the target no longer has.
+    /// A timeline holds this many steps of kinds that the target no longer has.
     Skipped { file: &'a Path, steps: u64 },
-    /// It no longer decodes to the value that was recorded for it.
+    /// A file no longer means what was recorded for it.
     Changed { file: &'a Path, record: &'a Record, now: &'a Input },
+    /// A regression passes only with another meaning, which the remark before this one gave.
+    Disarmed { file: &'a Path },
+    /// Some files could not be run.
+    Unrun(Error),
 }
 
-/// Runs the regressions, artifacts, seeds and corpus. An error leaves the totals so far.
-pub fn stored(launcher: &Launcher, listener: &mut dyn FnMut(Remark)) -> (Result<()>, Totals) {
-    let mut replay = Replay { launcher, listener, totals: Totals::default() };
-    (replay.run_all(), replay.totals)
+/// A run of one target's files, which goes on past all that it can.
+pub struct Replay<'a> {
+    /// The command line's options, and the target as they build it.
+    pub options: &'a LaunchOptions,
+    pub launcher: &'a Launcher<'a>,
+    pub stdout: Stdout,
+    /// Hears each remark, with the way in which its file was run.
+    pub listener: &'a mut dyn FnMut(&Invocation, Remark),
+    pub totals: Totals,
 }
 
-struct Replay<'a> {
-    launcher: &'a Launcher<'a>,
-    listener: &'a mut dyn FnMut(Remark),
-    totals: Totals,
+/// Regressions, by what they need.
+type Groups = Vec<(Needs, Vec<PathBuf>)>;
+
+/// What a file did when it ran alone.
+struct Ran {
+    file: PathBuf,
+    has_failed: bool,
+    skipped_steps: u64,
 }
 
 impl Replay<'_> {
-    fn run_all(&mut self) -> Result<()> {
-        let target = self.launcher.target();
-        // A saved failure gets a fresh process, as when it was confirmed.
-        for folder in [target.regressions(), target.artifacts()] {
-            for file in self.run(Grouping::Alone, std::slice::from_ref(&folder))? {
-                self.check_value(&folder, &file)?;
-            }
+    /// Runs the regressions, artifacts, seeds and corpus. Only Ctrl-C gives an error.
+    pub fn everything(&mut self) -> Result<()> {
+        let (launcher, target) = (self.launcher, self.launcher.target());
+        self.readable(target.regressions())?;
+        let mut files = Vec::new();
+        for file in regressions::files(target) {
+            files.extend(self.go_on(file)?);
         }
-        self.run(Grouping::Together, &[target.seeds(), target.corpus()]).map(drop)
+        let [usual, others] = self.by_needs(files)?;
+        self.run_groups(usual, Some(launcher))?;
+
+        // A saved failure gets a fresh process, as when it was confirmed.
+        let artifacts = Vec::from_iter(self.readable(target.artifacts())?);
+        for ran in self.run(launcher, Grouping::Alone, &artifacts)? {
+            let checked = self.has_changed(launcher, &artifacts[0], &ran);
+            self.go_on(checked)?;
+        }
+        let folders = [self.readable(target.seeds())?, self.readable(target.corpus())?];
+        self.run(launcher, Grouping::Together, &Vec::from_iter(folders.into_iter().flatten()))?;
+        self.run_groups(others, None)
     }
 
-    /// Runs the files in these folders, and returns those that had an event of their own.
-    fn run(&mut self, grouping: Grouping, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let folders: Vec<PathBuf> = folders.iter().filter(|path| path.is_dir()).cloned().collect();
-        let (launcher, mut files) = (self.launcher, Vec::new());
-        if folders.is_empty() {
-            return Ok(files);
+    /// Runs one of the regressions.
+    pub fn regression(&mut self, file: &Path) -> Result<()> {
+        let [usual, others] = self.by_needs(vec![std::path::absolute(file)?])?;
+        self.run_groups(usual, Some(self.launcher))?;
+        self.run_groups(others, None)
+    }
+
+    /// A folder, if it is there and can be listed.
+    fn readable(&mut self, folder: PathBuf) -> Result<Option<PathBuf>> {
+        let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();
+        let culprit = folder.ancestors().take(2).find(is_broken_link);
+        let listed = match fs::read_dir(&folder) {
+            Ok(_) => Ok(folder),
+            Err(error) if culprit.is_none() && disk::is_absent(&error) => return Ok(None),
+            Err(error) => Err(regressions::not_run(culprit.unwrap_or(&folder), error)),
+        };
+        self.go_on(listed)
+    }
+
+    /// Regressions in groups that run alike: those that need no other options, and the others.
+    fn by_needs(&mut self, files: Vec<PathBuf>) -> Result<[Groups; 2]> {
+        let (folder, settings) =
+            (self.launcher.target().regressions(), &self.launcher.invocation().settings);
+        let usual = variant::needs_of(self.options, settings, None);
+        let mut groups: [Groups; 2] = Default::default();
+        for file in files {
+            let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error));
+            let Some(needs) = self.go_on(bytes.and_then(|bytes| Needs::find(&folder, &bytes)))?
+            else {
+                continue;
+            };
+            let own = variant::with_needs(self.options, &needs);
+            let settings = settings.clone().with_sanitizer(own.build.sanitizer);
+            let is_other =
+                variant::needs_of(&own, &settings.with_limits(own.limits), None) != usual;
+            let groups = &mut groups[usize::from(is_other)];
+            match groups.iter_mut().find(|(other, _)| *other == needs) {
+                Some((_, files)) => files.push(file),
+                None => groups.push((needs, vec![file])),
+            }
         }
-        let job = Job::Replay { paths: &folders, grouping };
-        let outcome = launcher.run(job, |event| match event {
+        Ok(groups)
+    }
+
+    /// Runs groups of regressions with this launcher, or else each with one that is built for it.
+    fn run_groups(&mut self, groups: Groups, launcher: Option<&Launcher>) -> Result<()> {
+        let target = self.launcher.target();
+        for (needs, files) in groups {
+            let options = variant::with_needs(self.options, &needs);
+            let own = launcher.is_none().then(|| Launcher::build(target, &options, self.stdout));
+            let Some(own) = self.go_on(own.transpose())? else { continue };
+            let Some(launcher) = own.as_ref().or(launcher) else { continue };
+            for files in files.chunks(MOST_FILES) {
+                let run = || self.run(launcher, Grouping::Alone, files);
+                for ran in inspect::under_stack_of(&needs, run)? {
+                    let checked = self.has_changed(launcher, &target.regressions(), &ran);
+                    if self.go_on(checked)? == Some(true) && !ran.has_failed {
+                        self.totals.disarmed += 1;
+                        self.tell(launcher, Remark::Disarmed { file: &ran.file });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs these files and folders, and returns the files that had an event of their own.
+    fn run(
+        &mut self,
+        launcher: &Launcher,
+        grouping: Grouping,
+        paths: &[PathBuf],
+    ) -> Result<Vec<Ran>> {
+        let (mut all, mut skipped_steps) = (Vec::new(), 0);
+        if paths.is_empty() {
+            return Ok(all);
+        }
+        let outcome = launcher.run(Job::Replay { paths, grouping }, |event| match event {
             Event::Progress { status } => launcher.status_line().show(format!(
                 "{}: {} so far",
                 launcher.target().name,
                 counted(self.totals.files + status.runs, "file")
             )),
-            Event::Passed { file, .. } => files.push(file),
-            Event::Skipped { file, steps } => self.tell(Remark::Skipped { file: &file, steps }),
+            // This comes just before the file's verdict.
+            Event::Skipped { steps, .. } => skipped_steps = steps,
+            Event::Passed { file, .. } => {
+                let skipped_steps = std::mem::take(&mut skipped_steps);
+                all.push(Ran { file, has_failed: false, skipped_steps })
+            }
             Event::Found { failure } => {
                 self.totals.failed += 1;
-                self.tell(Remark::Failed(&failure));
-                files.extend(failure.file);
+                self.tell(launcher, Remark::Failed(&failure));
+                let skipped_steps = std::mem::take(&mut skipped_steps);
+                all.extend(failure.file.map(|file| Ran { file, has_failed: true, skipped_steps }));
             }
             Event::Done { status, .. } => {
                 self.totals.files += status.runs;
                 self.totals.rejected += status.rejected;
             }
             _ => {}
-        })?;
-        ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
-        Ok(files)
+        });
+        ensure!(self.go_on(outcome)? != Some(Outcome::Interrupted), "the target was told to stop");
+        Ok(all)
     }
 
-    fn check_value(&mut self, folder: &Path, file: &Path) -> Result<()> {
-        let record = std::fs::read(file).ok().and_then(|bytes| Record::find(folder, &bytes));
-        let Some(record) = record.filter(|_| !interrupt::has_happened()) else { return Ok(()) };
-        if let Some(now) =
-            inspect::decode(self.launcher, file)?.filter(|now| !record.holds_for(now))
-        {
-            self.totals.changed += 1;
-            self.tell(Remark::Changed { file, record: &record, now: &now });
+    /// Whether a file among a folder's means something else than it did.
+    fn has_changed(&mut self, launcher: &Launcher, folder: &Path, ran: &Ran) -> Result<bool> {
+        let Ran { file, has_failed, skipped_steps: steps } = ran;
+        let bytes = fs::read(file).map_err(|error| regressions::not_run(file, error))?;
+        let Some(record) = Record::find(folder, &bytes)? else {
+            if *steps > 0 {
+                self.totals.changed += 1;
+                self.tell(launcher, Remark::Skipped { file, steps: *steps });
+            }
+            return Ok(*steps > 0);
+        };
+        // A timeline that fails has not taken its later steps.
+        if *has_failed && record.form != Form::Value {
+            return Ok(false);
         }
-        Ok(())
+        let now = inspect::decode(launcher, file)?.filter(|now| !record.holds_for(now));
+        if let Some(now) = &now {
+            self.totals.changed += 1;
+            self.tell(launcher, Remark::Changed { file, record: &record, now });
+        }
+        Ok(now.is_some())
     }
 
-    fn tell(&mut self, remark: Remark) {
-        self.launcher.status_line().interject(|| (self.listener)(remark));
+    /// Tells of an error in place of ending with it, unless the user has interrupted.
+    fn go_on<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if !interrupt::has_happened() => {
+                self.totals.is_incomplete = true;
+                self.tell(self.launcher, Remark::Unrun(error));
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+
+    fn tell(&mut self, launcher: &Launcher, remark: Remark) {
+        launcher.status_line().interject(|| (self.listener)(launcher.invocation(), remark));
     }
 }

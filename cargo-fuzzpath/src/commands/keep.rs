@@ -1,15 +1,20 @@
 //! `keep`: make a failing input a regression, which `test` and plain `cargo test` run.
 
 use super::shared::{Command, OneInput};
-use crate::analyses::inspect;
-use crate::base::Outcome;
+use crate::analyses::guard::{self, Guard};
+use crate::analyses::{keep, variant};
+use crate::base::{log, text, Outcome};
 use crate::launch::Launcher;
-use crate::project::scaffold::cargo_test;
+use crate::project::scaffold::{cargo_test, gitignore};
 use crate::project::selection;
-use crate::project::store::regressions;
+use crate::project::store::needs::{self, Needs};
+use crate::project::store::{regressions, values};
 use crate::report::{self, Output};
 use anyhow::{Context, Result};
 use clap::Args;
+use std::fs;
+
+const UNGUARDED: &str = "the input is kept, but `cargo test` does not guard it";
 
 /// Keep a failing input as a regression that `cargo test` runs
 #[derive(Args)]
@@ -25,24 +30,45 @@ pub struct Keep {
 impl Command for Keep {
     fn run(self, out: Output) -> Result<Outcome> {
         let project = self.input.project()?;
-        let (target, input) = selection::target_and_input(&project, &self.input.words)?;
-        let copy = regressions::file_for(target, self.name.as_deref(), &input)?;
-        let launcher = Launcher::build(target, &self.input.launch, out.for_target())?;
+        let (target, mut input) = selection::target_and_input(&project, &self.input.words)?;
+        let (folder, file) =
+            (&target.regressions(), &regressions::file_for(target, self.name.as_deref(), &input)?);
+        let bytes =
+            &fs::read(&input).with_context(|| format!("cannot read {}", text::path(&input)))?;
+        // A pipe can be read only once.
+        let stand_in = (!input.is_file()).then(tempfile::NamedTempFile::new).transpose()?;
+        if let Some(stand_in) = &stand_in {
+            input = stand_in.path().to_owned();
+            fs::write(&input, bytes)?;
+        }
 
-        let Some(decoded) = inspect::decode(&launcher, &input)? else {
-            return Ok(Outcome::Interrupted);
-        };
-        regressions::add(target, &copy, decoded)?;
-        report::kept::copy(out, &copy);
+        let earlier = Needs::find(folder, bytes)?;
+        let options = variant::with_needs(&self.input.launch, &earlier);
+        let launcher = Launcher::build(target, &options, out.for_target())?;
+        let mut kept = keep::input((&launcher, &options), (&input, bytes), file, &earlier)?;
+        report::kept::copy(out, file);
 
-        let (invocation, launch) = (launcher.invocation(), &self.input.launch);
-        let test =
-            cargo_test::add(target, &invocation.settings, &launch.build.features, launch.limits)
-                .context("the input is kept, but `cargo test` will not run it")?;
-        report::kept::test(out, test.as_deref());
+        let test = cargo_test::add(target).context(UNGUARDED)?;
+        let mut test_fails = false;
+        if let Some(test) = &test {
+            if test.is_migrated {
+                report::kept::migrated(out, &test.file);
+            }
+            let binary = guard::build(test, &options.build).context(UNGUARDED)?;
+            log::note(format_args!("Running {} on it", text::path(&test.file)));
+            let guard = Guard { test, folder, file, bytes, binary };
+            test_fails = guard.arm(&mut kept.needs, kept.failure.as_ref()).context(UNGUARDED)?;
+        }
 
-        let failure = inspect::failure(&launcher, &copy)?;
-        report::kept::verdict(out, invocation, &copy, test.as_deref(), failure.as_ref());
+        let test = test.map(|test| test.file);
+        let mut files = vec![file.clone(), needs::path(folder, bytes), values::path(folder, bytes)];
+        files.retain(|file| file.exists());
+        files.extend(test.clone());
+        if gitignore::reveal(&project, &files)? {
+            files.push(project.folder.join(".gitignore"));
+        }
+        report::kept::to_commit(out, &files);
+        report::kept::verdict(out, target, file, test.as_deref(), &kept, test_fails);
         Ok(Outcome::Done)
     }
 }

@@ -1,48 +1,60 @@
-//! What became of an input that was kept as a regression.
+//! What became of an input that was kept as a regression, and of the test that runs it.
 
 use super::output::Output;
 use super::{json, place};
+use crate::analyses::keep::Kept;
 use crate::base::{log, text};
-use crate::common::failure::Failure;
-use crate::launch::Invocation;
+use crate::project::Target;
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Says where the copy is.
 pub fn copy(out: Output, copy: &Path) {
     out.line(format_args!("Kept as {}", text::path(copy)));
 }
 
-/// Says which file lets `cargo test` run it, if any does.
-pub fn test(out: Output, test: Option<&Path>) {
-    match test {
-        Some(test) => out.line(format_args!("`cargo test` runs it through {}. Commit both.", text::path(test))),
-        None => log::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it"),
-    }
+/// Says that the generated test now has the current format.
+pub fn migrated(out: Output, test: &Path) {
+    out.line(format_args!(
+        "Updated {} to the current format, with your edits.\n\
+         Keep again each older regression that overflows the stack or needs an option, to record that.",
+        text::path(test)
+    ));
+    out.object("migrated", json!({"file": json::path(test)}));
 }
 
-/// Says whether it still fails.
+/// Names the files that a clone needs.
+pub fn to_commit(out: Output, files: &[PathBuf]) {
+    out.line("Commit:");
+    files.iter().for_each(|file| out.line(format_args!("    {}", text::path(file))));
+}
+
+/// Says whether it still fails, and whether its test was seen to.
 pub fn verdict(
     out: Output,
-    invocation: &Invocation,
+    target: Target,
     copy: &Path,
     test: Option<&Path>,
-    failure: Option<&Failure>,
+    kept: &Kept,
+    test_fails: bool,
 ) {
-    let target = invocation.target;
-    let headline = failure.map(|failure| place::headline(target, failure));
-    out.line(match (headline, invocation.settings.sanitizer_name()) {
-        (Some(headline), None) => {
-            format!("It still fails ({headline}), as the test will until that is fixed.")
+    if test.is_none() {
+        log::warning("the fuzz package depends on no crate of yours by path, so there is no `cargo test` to add it to; `cargo fuzzpath test` runs it");
+    } else if kept.needs.needs_tool {
+        out.line(
+            "`cargo test` runs it through cargo-fuzzpath, and fails where that is not installed.",
+        );
+    }
+    let headline = kept.failure.as_ref().map(|failure| place::headline(target, failure));
+    out.line(match (headline, test_fails) {
+        (Some(headline), true) => {
+            format!("It still fails ({headline}), and so does `cargo test` until that is fixed.")
         }
-        (Some(headline), Some(name)) => format!(
-            "It still fails ({headline}) under the {name} sanitizer. \
-             `cargo test` has none, and may pass."
-        ),
-        (None, None) => "It does not fail now. \
-            If it was found with a sanitizer or a lower limit, give that option here too."
+        (Some(headline), false) => format!("It still fails ({headline})."),
+        (None, true) => "It does not fail here, but it does under `cargo test`.".to_owned(),
+        (None, false) => "It does not fail now. \
+            If it was found with a feature, a sanitizer or a lower limit, give that option here too."
             .to_owned(),
-        (None, Some(_)) => "It does not fail now.".to_owned(),
     });
     out.object(
         "kept",
@@ -50,7 +62,9 @@ pub fn verdict(
             "target": target.name,
             "file": json::path(copy),
             "test": test.map(json::path),
-            "still_fails": failure.is_some(),
+            "still_fails": kept.failure.is_some(),
+            "test_fails": test_fails,
+            "needs_tool": kept.needs.needs_tool,
         }),
     );
 }

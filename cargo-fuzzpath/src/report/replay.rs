@@ -9,7 +9,8 @@ use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::common::failure::{Failure, Identity, Input};
 use crate::launch::Invocation;
-use crate::project::store::values::Record;
+use crate::project::store::values::{Form, Record};
+use crate::project::Target;
 use console::style;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -21,34 +22,51 @@ const SHOWN_LINES: usize = 12;
 /// The report on one target's files, which grows as they run.
 pub struct Report<'a> {
     out: Output,
-    invocation: &'a Invocation<'a>,
+    target: Target<'a>,
     /// The failures that have been described in full.
     described: BTreeSet<Identity>,
 }
 
 impl<'a> Report<'a> {
     /// One that has said nothing yet.
-    pub fn new(out: Output, invocation: &'a Invocation) -> Self {
-        Self { out, invocation, described: BTreeSet::new() }
+    pub fn new(out: Output, target: Target<'a>) -> Self {
+        Self { out, target, described: BTreeSet::new() }
     }
 
-    /// Tells of one file.
-    pub fn add(&mut self, remark: Remark) {
+    /// Tells of a file that was run in this way.
+    pub fn add(&mut self, invocation: &Invocation, remark: Remark) {
+        let Self { out, target, .. } = *self;
         match remark {
-            Remark::Failed(failure) => self.add_failure(failure),
+            Remark::Failed(failure) => self.add_failure(invocation, failure),
             Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
             Remark::Changed { file, record, now } => {
                 warn_of_change(file, record, now);
-                let (target, file) = (self.invocation.target.name, json::path(file));
-                let fields = json!({"target": target, "file": file, "old": record.value, "new": now.debug()});
-                self.out.object("changed_value", fields);
+                let new = Record::of(now).filter(|now| now.form != Form::Bytes).map(|it| it.value);
+                let (target, file) = (target.name, json::path(file));
+                let fields =
+                    json!({"target": target, "file": file, "old": record.value, "new": new});
+                out.object("changed_value", fields);
+            }
+            Remark::Disarmed { file } => {
+                let keep = invocation.command("keep", file);
+                out.line(format_args!(
+                    "{} {}: it no longer means what it meant\n\
+                     Fuzz for a new input, or accept the new meaning:\n    {keep}",
+                    style("FAILED:").red().bold(),
+                    text::path(file)
+                ));
+                let fields = json!({"target": target.name, "file": json::path(file), "keep": keep});
+                out.object("disarmed", fields);
+            }
+            Remark::Unrun(error) => {
+                out.error(&error.context(format!("cannot test all of `{}`", target.label())))
             }
         }
     }
 
     /// Gives the first file with each failure a full report, and the others a line.
-    fn add_failure(&mut self, failure: &Failure) {
-        let Self { out, invocation, .. } = *self;
+    fn add_failure(&mut self, invocation: &Invocation, failure: &Failure) {
+        let out = self.out;
         out.object("failure", json::failure(invocation, failure));
         let headline = place::headline(invocation.target, failure);
         if self.described.insert(failure.identity.clone()) {
@@ -65,8 +83,9 @@ impl<'a> Report<'a> {
 
     /// Prints the verdict.
     pub fn finish(self, totals: Totals) {
-        let (out, target) = (self.out, self.invocation.target);
-        let Totals { files, failed, rejected, changed } = totals;
+        let Self { out, target, .. } = self;
+        let Totals { files, failed, rejected, changed, disarmed, is_incomplete } = totals;
+        let failed = failed + disarmed;
         out.object(
             "tested",
             json!({
@@ -76,9 +95,11 @@ impl<'a> Report<'a> {
                 "failed": failed,
                 "rejected": rejected,
                 "changed": changed,
+                "is_complete": !is_incomplete,
             }),
         );
         let verdict = match (files, failed) {
+            (0, _) if is_incomplete => "no file ran".to_owned(),
             (0, _) => "no seeds, corpus or saved failures to run".to_owned(),
             (_, 0) => format!("{} passed", counted(files, "file")),
             _ => format!("{failed} of {} failed", counted(files, "file")),
@@ -86,7 +107,8 @@ impl<'a> Report<'a> {
         let asides = [(rejected, "rejected by the target"), (changed, "with a changed value")];
         let asides = asides.iter().filter(|(count, _)| *count > 0);
         let asides: String = asides.map(|(count, what)| format!(", {count} {what}")).collect();
-        out.line(format_args!("{}: {verdict}{asides}", harmless(&target.label())));
+        let rest = if is_incomplete && files > 0 { "; not all could be run" } else { "" };
+        out.line(format_args!("{}: {verdict}{asides}{rest}", harmless(&target.label())));
     }
 }
 
@@ -103,12 +125,13 @@ fn warn_of_change(file: &Path, record: &Record, now: &Input) {
         None if now.is_undecodable() => " nothing: the bytes do not decode".to_owned(),
         None => excerpt(&input::value(now, 200)),
     };
+    let old = match record.form {
+        Form::Bytes => " plain bytes".to_owned(),
+        Form::Value | Form::Steps => excerpt(&record.value),
+    };
     log::warning(&format!(
         "{} now decodes to another value, so it may no longer test its failure\n  \
-         Saved as:{}\n  Now:{new}\n  \
-         The target's type has changed. Fuzz for a new input, or accept this value by deleting {}.",
-        text::path(file),
-        excerpt(&record.value),
-        text::path(&record.file)
+         Saved as:{old}\n  Now:{new}",
+        text::path(file)
     ));
 }

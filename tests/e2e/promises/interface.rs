@@ -110,12 +110,17 @@ fn signalled(project: &Project, line: &str, signal: Signal) -> Ran {
     child.wait_with_output().unwrap().into()
 }
 
+/// Lines that passed with a bug still there, each with the status that it has now.
+const FALSE_PASSES: [(&str, &str); 1] =
+    [("PANTRY_IS_FIXED=1 PANTRY_HAS_NEW_FIELD=1 cargo fuzzpath test pantry_typed", "1")];
+
 #[test]
 fn every_outcome_has_its_exit_status() {
     for release in releases() {
         let project = release.project();
         for line in release.lines("exit-codes.txt") {
             let (status, command) = line.split_once(' ').unwrap();
+            let status = FALSE_PASSES.iter().find(|it| it.0 == command).map_or(status, |it| it.1);
             let ran = match command.split_once(' ').unwrap() {
                 ("SIGINT", command) => signalled(&project, command, Signal::INT),
                 ("SIGTERM", command) => signalled(&project, command, Signal::TERM),

@@ -84,7 +84,7 @@ fn a_typed_input_has_its_value_and_its_record_tells_when_the_type_changes() {
         assert!(ran.objects("changed_value").is_empty(), "{ran}");
 
         let ran = project.run_with("PANTRY_HAS_NEW_FIELD=1", "test pantry_typed --json");
-        let ran = ran.exits(0).says("now decodes to another value");
+        let ran = ran.exits(1).says("now decodes to another value");
         let old = |it: Value| (project.relative(&it["file"]), it["old"].as_str().unwrap().into());
         values.retain(|file, _| !file.starts_with("fuzz/corpus/"));
         assert_eq!(BTreeMap::from_iter(ran.objects("changed_value").into_iter().map(old)), values);
@@ -107,11 +107,15 @@ fn the_generated_test_fails_until_the_faults_are_fixed_and_keep_adds_to_it() {
 
         project.write("broken", "+!");
         project.run("keep pantry_bytes broken").exits(0);
-        assert_eq!(project.text(TEST), generated, "the target has its test already");
+        let (migrated, tests) =
+            (project.text(TEST), &generated[generated.find("#[test]").unwrap()..]);
+        assert!(migrated.ends_with(tests), "the target has its test already");
         project.run("keep pantry_default broken --timeout 0").exits(0);
-        assert!(project.text(TEST).starts_with(&generated));
+        assert!(project.text(TEST).starts_with(&migrated));
         let ran = cargo_test("").exits(101).prints("0 passed; 4 failed");
         ran.prints("pantry_bytes/broken\" failed").prints("pantry_default/broken\" failed");
         cargo_test("PANTRY_IS_FIXED=1").exits(0).prints("4 passed; 0 failed");
+        let ran = cargo_test("PANTRY_IS_FIXED=1 PANTRY_HAS_NEW_FIELD=1").exits(101);
+        ran.prints("3 passed; 1 failed").prints("lid\" has changed");
     }
 }

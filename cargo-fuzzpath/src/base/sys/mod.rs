@@ -3,10 +3,12 @@
 mod files;
 mod process;
 mod signals;
+mod stack;
 
 pub use files::{lock, symlink, try_lock, Access, Files, MemoryFile};
 pub use process::{exec, share_with_children, Socket};
 pub use signals::{interrupt, on_interrupt};
+pub use stack::with_stack;
 
 /// The one platform that the runtime is written for.
 pub const SUPPORTED_TRIPLE: &str = "x86_64-unknown-linux-gnu";

@@ -2,34 +2,37 @@
 //!
 //! It goes in the fuzzed crate, because a test in the fuzz package would have cargo build libFuzzer.
 
+use super::migration::{self, MARK, TEMPLATE};
 use crate::base::{atomic, disk, log, text};
 use crate::project::package::{Project, Target};
-use crate::project::settings::{CaughtPanics, Features, Limits, Settings};
+use crate::project::settings::CaughtPanics;
+use crate::project::{cargo, manifest};
 use anyhow::{bail, Context, Result};
-use std::fs;
-use std::io::ErrorKind;
+use quote::ToTokens;
 use std::path::{Path, PathBuf};
-use toml_edit::DocumentMut;
+use toml_edit::{ArrayOfTables, Item, Table};
 
-const TEMPLATE: &str = include_str!("../../../embedded/templates/fuzz_regressions.rs");
-const FILE: &str = "tests/fuzz_regressions.rs";
-/// The part of the template that names its version.
-const MARK: &str = "fuzzpath regressions 1";
+/// What cargo calls the file.
+pub const NAME: &str = "fuzz_regressions";
 
-/// Adds a test for a target, unless there is one, and returns its file. Gives nothing if there is
-/// no crate to put it in. The `settings` hold the `limits` that the command line gave.
-pub fn add(
-    target: Target,
-    settings: &Settings,
-    features: &Features,
-    limits: Limits,
-) -> Result<Option<PathBuf>> {
+/// The test of one target.
+pub struct Test {
+    /// The folder of the crate that has it.
+    pub package: PathBuf,
+    pub file: PathBuf,
+    /// The function's name, unless the user has moved it from the top of the file.
+    pub function: Option<String>,
+    /// Whether the file was of an earlier format.
+    pub is_migrated: bool,
+}
+
+/// Adds a test for a target, unless there is one. Gives nothing if there is no crate to put it in.
+pub fn add(target: Target) -> Result<Option<Test>> {
     let Some(package) = fuzzed_crate(target.project) else { return Ok(None) };
-    let file = package.join(FILE);
-    let mut source = match fs::read_to_string(&file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => TEMPLATE.to_owned(),
-        read => read.with_context(|| format!("cannot read {}", text::path(&file)))?,
-    };
+    let (file, is_migrated) = (file_in(&package), migrate(target.project)?.is_some());
+    let _lock = disk::lock(&package);
+    let is_there = file.symlink_metadata().is_ok();
+    let mut source = if is_there { disk::read_text(&file)? } else { TEMPLATE.to_owned() };
     if !source.contains(MARK) {
         bail!(
             "{} was not written by this version of `keep`\nRename it, and run this command again.",
@@ -38,19 +41,35 @@ pub fn add(
     }
     let folder = pathdiff::diff_paths(&target.project.folder, &package).unwrap_or_default();
     let names = format!("{:?}, {:?}", folder.to_string_lossy(), target.name);
-    // The user's formatter may have broken the line.
-    let bare = |text: &str| text.split_whitespace().collect::<String>();
-    if !bare(&source).contains(&bare(&format!("Target::new({names}"))) {
-        source += &test_function(&source, &names, target, settings, features);
+    let call = bare(&format!("Target::new({names}"));
+    // Tokens leave out a test that is commented out.
+    let tokens = source.parse::<proc_macro2::TokenStream>().map(|tokens| tokens.to_string());
+    if !bare(tokens.as_ref().unwrap_or(&source)).contains(&call) {
+        source += &test_function(&source, &names, target)?;
         disk::create_folder(&package.join("tests"))?;
-        atomic::replace(&file, source)?;
-    } else if limits != Limits::default() {
-        log::warning(&format!(
-            "the target's test keeps the limits that it has; change them in {}",
-            text::path(&file)
-        ));
+        atomic::replace_text(&file, &source)?;
     }
-    warn_of_limits(settings, &package);
+    make_known(&package)?;
+    let function = caller(&source, &call);
+    Ok(Some(Test { package, file, function, is_migrated }))
+}
+
+/// Whether the crate of a project has the file.
+pub fn exists(project: &Project) -> bool {
+    fuzzed_crate(project).is_some_and(|package| file_in(&package).exists())
+}
+
+/// The file of a project's tests, if it is of an earlier format.
+pub fn outdated(project: &Project) -> Option<PathBuf> {
+    let file = file_in(&fuzzed_crate(project)?);
+    disk::read_text(&file).is_ok_and(|source| migration::is_due(&source)).then_some(file)
+}
+
+/// Brings such a file up to date, and returns it.
+pub fn migrate(project: &Project) -> Result<Option<PathBuf>> {
+    let _lock = fuzzed_crate(project).map(|package| disk::lock(&package));
+    let Some(file) = outdated(project) else { return Ok(None) };
+    atomic::replace_text(&file, &migration::migrated(&file, &disk::read_text(&file)?)?)?;
     Ok(Some(file))
 }
 
@@ -64,13 +83,34 @@ fn fuzzed_crate(project: &Project) -> Option<PathBuf> {
     folders.filter(|folder| !folder.starts_with(&project.folder)).max_by_key(nearness)
 }
 
-fn test_function(
-    source: &str,
-    names: &str,
-    target: Target,
-    settings: &Settings,
-    options: &Features,
-) -> String {
+fn file_in(package: &Path) -> PathBuf {
+    package.join(format!("tests/{NAME}.rs"))
+}
+
+/// Code as it is whatever the user's formatter does.
+fn bare(code: &str) -> String {
+    code.split_whitespace().collect()
+}
+
+/// The name of the test that makes a call.
+fn caller(source: &str, call: &str) -> Option<String> {
+    let has =
+        |function: &syn::ItemFn, name| function.attrs.iter().any(|it| it.path().is_ident(name));
+    let function = syn::parse_file(source).ok()?.items.into_iter().find_map(|item| match item {
+        syn::Item::Fn(function) if has(&function, "test") => {
+            bare(&function.block.to_token_stream().to_string()).contains(call).then_some(function)
+        }
+        _ => None,
+    })?;
+    let name = function.sig.ident.to_string();
+    if has(&function, "ignore") {
+        log::warning(&format!("`{name}` is marked `#[ignore]`, so `cargo test` needs --ignored"));
+    }
+    Some(name)
+}
+
+/// The manifest's limits are for the files that have no record of their own.
+fn test_function(source: &str, names: &str, target: Target) -> Result<String> {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
     let words: String = target.name.chars().map(plain).collect();
     let words: Vec<&str> = words.split('_').filter(|word| !word.is_empty()).collect();
@@ -78,12 +118,9 @@ fn test_function(
     while source.contains(&format!("fn {function}(")) {
         function += "_too";
     }
-    let required = target.required_features();
-    let features = options.lists.iter().chain(required).flat_map(|list| ["--features", list]);
-    let build: Vec<&str> = features
-        .chain(options.all_features.then_some("--all-features"))
-        .chain(options.no_default_features.then_some("--no-default-features"))
-        .collect();
+    let settings = manifest::settings(target)?;
+    let required = target.required_features().iter();
+    let build: Vec<&str> = required.flat_map(|feature| ["--features", feature]).collect();
     let fields = [
         settings.timeout.map(|time| format!("seconds = {:?}", time.as_secs_f64())),
         settings.memory_limit.map(|bytes| format!("mebibytes = {}", bytes >> 20)),
@@ -99,19 +136,20 @@ fn test_function(
             format!("    let mut target = Target::new({names});\n{fields}    target.replay();\n")
         }
     };
-    format!("\n#[test]\nfn {function}() {{\n{body}}}\n")
+    Ok(format!("\n#[test]\nfn {function}() {{\n{body}}}\n"))
 }
 
-fn warn_of_limits(settings: &Settings, package: &Path) {
-    if let Some(name) = settings.sanitizer_name() {
-        log::warning(&format!("`cargo test` builds without the {name} sanitizer; to see such a fault again, also run `cargo fuzzpath test -s {name}`"));
+/// Lists the file in the crate's manifest if cargo does not find it, as under `autotests = false`.
+fn make_known(package: &Path) -> Result<()> {
+    let workspace = cargo::metadata(package)?;
+    let targets = &cargo::package_in(&workspace, package).context("the crate is gone")?.targets;
+    if targets.iter().any(|target| target.is_test() && target.name == NAME) {
+        return Ok(());
     }
-    let source = fs::read_to_string(package.join("Cargo.toml")).unwrap_or_default();
-    let finds_tests = source
-        .parse::<DocumentMut>()
-        .ok()
-        .and_then(|manifest| manifest.get("package")?.get("autotests")?.as_bool());
-    if finds_tests == Some(false) && !source.contains("fuzz_regressions") {
-        log::warning("the crate sets `autotests = false`; add a `[[test]]` with `name = \"fuzz_regressions\"` to its manifest");
-    }
+    let file = package.join("Cargo.toml");
+    let (mut manifest, entry) = (disk::read_toml(&file)?, Table::from_iter([("name", NAME)]));
+    let tests = manifest.entry("test").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
+    tests.as_array_of_tables_mut().context("`test` in the manifest is not `[[test]]`")?.push(entry);
+    log::note(format_args!("Listed the test in {}", text::path(&file)));
+    atomic::replace_text(&file, &manifest.to_string())
 }

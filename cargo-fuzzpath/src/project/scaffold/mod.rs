@@ -3,7 +3,9 @@
 pub mod cargo_test;
 pub mod crates;
 pub mod draft;
+pub mod gitignore;
 pub mod harness;
+mod migration;
 mod skeleton;
 
 pub use skeleton::{add_target, check_name, create_project};

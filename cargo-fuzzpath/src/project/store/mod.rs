@@ -1,6 +1,8 @@
 //! What is stored beside a target's inputs. Later releases must open all of it.
 
+pub mod build;
 pub mod counts;
+pub mod needs;
 pub mod originals;
 pub mod regressions;
 pub mod values;

@@ -1,52 +1,88 @@
 //! The failing inputs that the user keeps.
 
+use super::needs::Needs;
 use super::values::{self, Record};
-use crate::base::{atomic, disk, log, text};
-use crate::common::failure::Input;
+use crate::base::{atomic, disk, text};
 use crate::project::package::{Project, Target};
-use anyhow::{bail, Result};
+use anyhow::{anyhow, bail, Result};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// The file for a regression with this name, or else with the input's own.
 pub fn file_for(target: Target, name: Option<&str>, input: &Path) -> Result<PathBuf> {
+    let folder = target.regressions();
+    let place = input.parent().filter(|parent| disk::is_within(parent, &folder));
     let name = name.map(OsStr::new).or(input.file_name()).unwrap_or_default();
-    if Path::new(name).file_name() != Some(name) || name.as_encoded_bytes().starts_with(b".") {
+    if Path::new(name).file_name() != Some(name) || disk::is_hidden(name.as_ref()) {
         bail!(
             "`{}` cannot name a regression\nGive --name a file's name, with no `/` and no dot at its start.",
             name.display()
         );
     }
-    Ok(target.regressions().join(name))
+    // One that is kept again stays in its subfolder.
+    Ok(place.map_or(Ok(folder), std::path::absolute)?.join(name))
 }
 
-/// Writes an input to that file, with the record of the value that it had when it was saved.
-pub fn add(target: Target, file: &Path, input: Input) -> Result<()> {
-    if fs::read(file).is_ok_and(|old| old != input.bytes) {
-        bail!("{} holds another input\nPick a new name with --name.", text::path(file));
-    }
+/// Writes an input to that file, with the records of what it needs and what it means.
+pub fn add(
+    target: Target,
+    file: &Path,
+    bytes: &[u8],
+    needs: &Needs,
+    meaning: Option<&Record>,
+) -> Result<()> {
     let folder = target.regressions();
     disk::create_folder(&folder)?;
-    atomic::replace(file, &input.bytes)?;
-    let recorded = [&folder, &target.artifacts()]
-        .into_iter()
-        .find_map(|folder| Record::find(folder, &input.bytes));
-    if recorded.as_ref().is_some_and(|record| !record.holds_for(&input)) {
-        log::warning("the input now decodes to another value than when it was saved; `cargo fuzzpath test` shows both");
+    let _lock = disk::lock(&folder);
+    if file.symlink_metadata().is_ok() && !fs::read(file).is_ok_and(|old| old == bytes) {
+        bail!("{} holds another input\nPick a new name with --name.", text::path(file));
     }
-    match recorded.map(|record| record.value).or(input.debug().map(String::from)) {
-        Some(value) => values::write(&folder, &input.bytes, &value),
-        None => Ok(()),
+    // The records go first, so that a kill leaves no regression without them.
+    needs.write(&folder, bytes)?;
+    match meaning {
+        Some(meaning) => meaning.write(&folder, bytes)?,
+        None => disk::remove(&values::path(&folder, bytes))?,
     }
+    atomic::replace(file, bytes)
 }
 
-/// Warns of the regressions of a target that was renamed, which would otherwise drop out unseen.
-pub fn warn_of_strays(project: &Project) {
-    for entry in fs::read_dir(project.regressions()).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.path().is_dir() && !name.starts_with('.') && !project.has_target(&name) {
-            log::warning(&format!("{} belongs to no target, and is not run; if the target was renamed, rename this folder too", text::path(&entry.path())));
+/// A target's regressions, with an error for each entry that cannot be listed.
+pub fn files(target: Target) -> impl Iterator<Item = Result<PathBuf>> {
+    let folder = Some(target.regressions()).filter(|folder| folder.is_dir());
+    let entries = folder.into_iter().flat_map(|folder| {
+        let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        entries.filter_entry(|entry| !disk::is_hidden(entry.path()))
+    });
+    entries.filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) if entry.file_type().is_file() => Some(Ok(entry.into_path())),
+        Ok(entry) => Some(Err(not_run(entry.path(), "it is not a file"))),
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) => {
+            let path = error.path().filter(|path| !disk::is_hidden(path))?;
+            Some(Err(not_run(path, error.io_error()?)))
         }
-    }
+    })
+}
+
+/// The error for stored inputs that cannot be read.
+pub fn not_run(path: &Path, cause: impl std::fmt::Display) -> anyhow::Error {
+    let link = fs::read_link(path).map(|to| format!(", a link to {}", text::path(&to)));
+    let (path, link) = (text::path(path), link.unwrap_or_default());
+    anyhow!("cannot read {path}{link}: {cause}\nMend it or remove it, and run this command again.")
+}
+
+/// The regressions that lie in no target's folder, as when a target was renamed.
+pub fn strays(project: &Project) -> Vec<PathBuf> {
+    let is_stray = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_prose = path.is_file() && (name.starts_with("README") || name.ends_with(".md"));
+        let is_emptied = fs::read_dir(path)
+            .is_ok_and(|entries| entries.flatten().all(|entry| disk::is_hidden(&entry.path())));
+        !disk::is_hidden(path) && !project.has_target(&name) && !is_prose && !is_emptied
+    };
+    let entries = fs::read_dir(project.regressions()).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(is_stray).collect()
 }

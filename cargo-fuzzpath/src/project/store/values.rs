@@ -1,69 +1,178 @@
-//! Records of what saved inputs decoded to. The same bytes mean something else once a target's type
-//! has changed, and a failure would then seem fixed.
+//! Records of what saved inputs meant. The same bytes mean something else once a target's type or
+//! its steps have changed, and a failure would then seem fixed.
 //!
 //! A record is `.values/SHA1` in the target's artifacts or regressions. Nothing takes a folder whose
-//! name starts with a dot for inputs, neither here nor in cargo-fuzz.
+//! name starts with a dot for inputs, neither here nor in cargo-fuzz. The generated test has its own
+//! copy of the two comparisons.
 
 use crate::base::{atomic, disk, text};
-use crate::common::failure::{Failure, Input};
+use crate::common::failure::{Failure, Input, Meaning};
 use anyhow::{Context, Result};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = ".values";
-const FIRST_LINE: &str = "fuzzpath value 1";
 
-/// The `{:#?}` of an input when it was saved.
+/// What a target takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Bytes,
+    Value,
+    Steps,
+}
+
+impl Form {
+    fn first_line(self) -> &'static str {
+        match self {
+            Self::Bytes => "fuzzpath bytes 1",
+            Self::Value => "fuzzpath value 1",
+            Self::Steps => "fuzzpath steps 1",
+        }
+    }
+}
+
+/// What an input meant when it was saved.
 pub struct Record {
-    pub file: PathBuf,
+    pub form: Form,
+    /// A typed input's `{:#?}`, or a line for each step of a timeline.
     pub value: String,
 }
 
 impl Record {
-    /// The record for these bytes among a folder's, unless there is none of a version that we know.
-    pub fn find(folder: &Path, bytes: &[u8]) -> Option<Self> {
+    /// What an input means now, unless it does not decode.
+    pub fn of(input: &Input) -> Option<Self> {
+        let (form, value) = match input.meaning.as_ref()? {
+            Meaning::Bytes => (Form::Bytes, String::new()),
+            Meaning::Typed { debug } => (Form::Value, debug.clone()),
+            Meaning::Steps { timeline } => {
+                let steps = timeline.steps.iter().filter_map(|step| lasting_part(step));
+                (Form::Steps, Vec::from_iter(steps).join("\n"))
+            }
+            Meaning::Undecodable => return None,
+        };
+        Some(Self { form, value })
+    }
+
+    /// The record for these bytes among a folder's, if there is one.
+    pub fn find(folder: &Path, bytes: &[u8]) -> Result<Option<Self>> {
         let file = path(folder, bytes);
-        let text = fs::read_to_string(&file).ok()?;
-        let (first_line, value) = text.split_once('\n')?;
-        let value = value.trim_end().to_owned();
-        (first_line.trim_end() == FIRST_LINE).then_some(Self { file, value })
-    }
-
-    /// Whether the input still means the same. The order of lines is left aside, since a hash map
-    /// prints its entries in a new order each time.
-    pub fn holds_for(&self, input: &Input) -> bool {
-        fn sorted(text: &str) -> Vec<&str> {
-            let mut lines: Vec<&str> = text.lines().collect();
-            lines.sort_unstable();
-            lines
+        if file.symlink_metadata().is_err() {
+            return Ok(None);
         }
-        input.debug().is_some_and(|now| sorted(now) == sorted(&self.value))
+        let text = disk::read_text(&file)?;
+        let (first_line, value) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+        let mut forms = [Form::Bytes, Form::Value, Form::Steps].into_iter();
+        let form = forms.find(|form| form.first_line() == first_line.trim_end());
+        let form = form.with_context(|| {
+            let file = text::path(&file);
+            format!("{file} is no record that this release knows\nUpdate cargo-fuzzpath, or delete that file.")
+        })?;
+        Ok(Some(Self { form, value: value.to_owned() }))
+    }
+
+    /// Makes it the record for these bytes.
+    pub fn write(&self, folder: &Path, bytes: &[u8]) -> Result<()> {
+        disk::create_folder(&folder.join(FOLDER))?;
+        let record = format!("{}\n{}", self.form.first_line(), self.value);
+        atomic::replace_text(&path(folder, bytes), &format!("{}\n", record.trim_end()))
+    }
+
+    /// Whether the input still means the same.
+    pub fn holds_for(&self, input: &Input) -> bool {
+        Self::of(input).filter(|now| now.form == self.form).is_some_and(|now| match self.form {
+            Form::Steps => takes_all(&now.value, &self.value),
+            Form::Bytes | Form::Value => entries(&now.value) == entries(&self.value),
+        })
     }
 }
 
-fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
-    folder.join(FOLDER).join(sha1_smol::Sha1::from(bytes).digest().to_string())
+/// A step without what a fix may well change: its notes, and where threads switch or faults strike.
+fn lasting_part(step: &str) -> Option<String> {
+    let step = step.split("  // ").next()?;
+    let mut pieces = step.split('#');
+    let first = pieces.next()?.to_owned();
+    let lasting = pieces.fold(first, |text, piece| {
+        match piece.trim_start_matches(|c: char| c.is_ascii_digit()) {
+            rest if rest.starts_with(": true") => text + rest,
+            _ => text + "#" + piece,
+        }
+    });
+    (!step.starts_with("switch(from: ") && !step.ends_with(" = true")).then_some(lasting)
 }
 
-/// Records what these bytes decode to.
-pub fn write(folder: &Path, bytes: &[u8], value: &str) -> Result<()> {
-    disk::create_folder(&folder.join(FOLDER))?;
-    let file = path(folder, bytes);
-    atomic::write(&file, format!("{FIRST_LINE}\n{value}\n").as_bytes())
-        .with_context(|| format!("cannot write {}", text::path(&file)))
+/// A `{:#?}` with the entries between braces sorted, since those of a hash map have no order.
+fn entries(value: &str) -> Vec<String> {
+    let (mut current, mut around) = (Vec::<String>::new(), Vec::<Vec<String>>::new());
+    for line in value.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let mut entry = line.to_owned();
+        if let Some(outer) = around.pop_if(|_| line.starts_with(['}', ']', ')'])) {
+            let mut inner = std::mem::replace(&mut current, outer);
+            if line.starts_with('}') {
+                inner.sort();
+            }
+            entry = current.pop().unwrap_or_default() + &inner.concat() + line;
+        }
+        current.push(entry);
+        if line.ends_with(['{', '[', '(']) {
+            around.push(std::mem::take(&mut current));
+        }
+    }
+    [around.concat(), current].concat()
+}
+
+/// Whether a run took the saved steps in order. It may have more steps, and they more arguments.
+fn takes_all(now: &str, saved: &str) -> bool {
+    fn parts(step: &str) -> impl Iterator<Item = &str> {
+        step.split(['(', ')', ',', '=']).map(str::trim).filter(|part| !part.is_empty())
+    }
+    let covers = |now, saved| parts(saved).all(|part| parts(now).any(|other| other == part));
+    let mut now = now.lines();
+    let mut saved = saved.lines().filter(|step| !step.trim().is_empty());
+    saved.all(|saved| now.any(|now| covers(now, saved)))
+}
+
+/// Where the record for these bytes is, if there is one.
+pub fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
+    folder.join(FOLDER).join(disk::sha1(bytes))
 }
 
 /// Records the value of a failure's input, if that is typed and has just been saved in this folder.
 pub fn write_if_new(folder: &Path, failure: &Failure) -> Result<()> {
     let is_there =
         failure.is_just_saved && failure.file.as_ref().is_some_and(|file| file.starts_with(folder));
-    match failure.input.debug() {
-        Some(value) if is_there => write(folder, &failure.input.bytes, value),
+    match Record::of(&failure.input).filter(|record| record.form == Form::Value) {
+        Some(record) if is_there => record.write(folder, &failure.input.bytes),
         _ => Ok(()),
     }
 }
 
 /// Removes the record of an input that is no longer kept.
 pub fn forget(folder: &Path, bytes: &[u8]) {
-    let _ = fs::remove_file(path(folder, bytes));
+    let _ = disk::remove(&path(folder, bytes));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeMap;
+
+    #[test]
+    fn the_order_of_a_map_does_not_count_and_that_of_a_list_does() {
+        let of = |value: &dyn std::fmt::Debug| entries(&format!("{value:#?}"));
+        let map = of(&BTreeMap::from([(1, [2]), (3, [4])]));
+        assert_eq!(map, entries("{\n3: [\n4,\n],\n1: [\n2,\n],\n}"));
+        assert_ne!(map, of(&BTreeMap::from([(1, [4]), (3, [2])])));
+        assert_ne!(of(&(1, 2)), of(&(2, 1)));
+    }
+
+    #[test]
+    fn a_timeline_may_gain_steps_and_arguments_but_not_lose_or_change_them() {
+        let saved = "jar1 = buy()\nfill(jar1, grams: 7)";
+        assert!(takes_all("room = 0\njar1 = buy()\nfill(jar1, lid: 0, grams: 7)\nsell()", saved));
+        for now in ["jar1 = buy()", "jar1 = buy()\nfill(jar1, mass: 1)"] {
+            assert!(!takes_all(now, saved));
+        }
+        let step = "commit(fault#2: true)  // late";
+        assert_eq!(lasting_part(step).unwrap(), "commit(fault: true)");
+        assert_eq!(lasting_part("switch(from: thread 1, to: thread 2)"), None);
+    }
 }

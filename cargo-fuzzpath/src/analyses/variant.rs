@@ -1,0 +1,97 @@
+//! Converts between a command line's options and the records of other builds.
+
+use crate::common::failure::{Failure, Kind};
+use crate::compile::BuildOptions;
+use crate::launch::LaunchOptions;
+use crate::project::settings::{CaughtPanics, Limits, Settings};
+use crate::project::store::build::Build;
+use crate::project::store::needs::Needs;
+use std::time::Duration;
+
+/// The binary's own limits.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
+const USUAL_MEMORY: u64 = 2 << 30;
+
+/// The options that decide which code is built.
+pub fn build_of(options: &BuildOptions) -> Build {
+    let mut build = Build {
+        features: Default::default(),
+        all_features: options.features.all_features,
+        no_default_features: options.features.no_default_features,
+        dev: options.dev,
+        release: options.release,
+        debug_assertions: options.debug_assertions,
+        no_cfg_fuzzing: options.no_cfg_fuzzing,
+    };
+    options.features.lists.iter().for_each(|list| build.add_features(list));
+    build
+}
+
+/// The `given` options, but for another build.
+pub fn with_build(given: &LaunchOptions, build: &Build) -> LaunchOptions {
+    let mut options = LaunchOptions::from(given.build.clone());
+    (options.limits, options.flags) = (given.limits, given.flags.clone());
+    let own = &mut options.build;
+    own.features.lists = build.features.iter().cloned().collect();
+    own.features.all_features = build.all_features;
+    own.features.no_default_features = build.no_default_features;
+    (own.dev, own.release) = (build.dev, build.release);
+    (own.debug_assertions, own.no_cfg_fuzzing) = (build.debug_assertions, build.no_cfg_fuzzing);
+    options
+}
+
+/// The options that a regression needs, with the `given` ones on top.
+pub fn with_needs(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
+    let (asked, noted) = (build_of(&given.build), &needs.build);
+    let build = Build {
+        features: &asked.features | &noted.features,
+        all_features: asked.all_features || noted.all_features,
+        no_default_features: asked.no_default_features || noted.no_default_features,
+        dev: asked.dev || noted.dev && !asked.release,
+        release: asked.release || noted.release && !asked.dev,
+        debug_assertions: asked.debug_assertions || noted.debug_assertions,
+        no_cfg_fuzzing: asked.no_cfg_fuzzing || noted.no_cfg_fuzzing,
+    };
+    let mut options = with_build(given, &build);
+    options.build.sanitizer = given.build.sanitizer.or(needs.sanitizer);
+    options.limits = Limits {
+        timeout: given.limits.timeout.or(needs.limits.timeout),
+        memory_limit: given.limits.memory_limit.or(needs.limits.memory_limit),
+        caught_panics: given.limits.caught_panics.or(needs.limits.caught_panics),
+    };
+    options.flags.splice(..0, needs.flags.iter().map(Into::into));
+    options
+}
+
+/// What it takes to run an input again as these options and their `settings` did, with the limit
+/// that its failure passed even if that is the usual one.
+pub fn needs_of(options: &LaunchOptions, settings: &Settings, failure: Option<&Failure>) -> Needs {
+    let is = |kind| failure.is_some_and(|failure| failure.kind() == kind);
+    let mut limits = Limits {
+        timeout: settings.timeout.or(is(Kind::Timeout).then_some(USUAL_TIMEOUT)),
+        memory_limit: settings.memory_limit.or(is(Kind::OutOfMemory).then_some(USUAL_MEMORY)),
+        caught_panics: settings.caught_panics,
+    };
+    let mut flags: Vec<String> = Vec::new();
+    for flag in options.flags.iter().map(|flag| flag.to_string_lossy().into_owned()) {
+        if take_limit(&mut limits, &flag).is_none() && !flags.contains(&flag) {
+            flags.push(flag);
+        }
+    }
+    let sanitizer = settings.sanitizer.filter(|_| settings.sanitizer_name().is_some());
+    Needs { build: build_of(&options.build), sanitizer, limits, flags, ..Needs::default() }
+}
+
+/// Sets the limit that one of libFuzzer's flags stands for, if it stands for one.
+fn take_limit(limits: &mut Limits, flag: &str) -> Option<()> {
+    match flag.split_once('=')? {
+        ("-timeout", time) => {
+            limits.timeout = Some(Duration::try_from_secs_f64(time.parse().ok()?).ok()?)
+        }
+        ("-rss_limit_mb", size) => limits.memory_limit = Some(size.parse::<u64>().ok()? << 20),
+        ("-ignore_caught_panics", "0") => limits.caught_panics = Some(CaughtPanics::Fail),
+        ("-ignore_caught_panics", _) => limits.caught_panics = Some(CaughtPanics::Ignore),
+        _ => return None,
+    }
+    Some(())
+}

@@ -1,0 +1,114 @@
+//! Brings a generated test of an earlier format up to date, with the user's edits.
+
+use crate::base::{atomic, lines, text};
+use anyhow::{bail, Result};
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Command;
+
+/// What the file starts as, before any test is added.
+pub const TEMPLATE: &str = include_str!("../../../embedded/templates/fuzz_regressions.rs");
+/// The part of the template that names its format.
+pub const MARK: &str = "fuzzpath regressions 2";
+
+const OLD_TEMPLATE: &str = include_str!("../../../embedded/templates/earlier/fuzz_regressions.rs");
+const OLD_MARK: &str = "fuzzpath regressions 1";
+
+/// Whether a test's source is of an earlier format.
+pub fn is_due(source: &str) -> bool {
+    source.contains(OLD_MARK) && !source.contains(MARK)
+}
+
+/// The `source` of such a file in the current format. If the user has changed what we change too,
+/// both versions go to a file beside it.
+pub fn migrated(file: &Path, source: &str) -> Result<String> {
+    let marked = match merged(file, source) {
+        Ok(merged) => return Ok(merged),
+        Err(marked) => marked,
+    };
+    let mut draft = file.with_extension("rs.merged");
+    // The user may be at work on an earlier one.
+    while std::fs::read_to_string(&draft).is_ok_and(|other| other != marked) {
+        draft.as_mut_os_string().push("~");
+    }
+    atomic::replace(&draft, marked)?;
+    let (file, draft) = (text::path(file), text::path(&draft));
+    bail!("{file} is of an earlier format, and your edits change the same lines as the new one\nIt is left as it is. Settle the places marked `<<<<<<<` in {draft}, move that over it, and run this command again.")
+}
+
+fn merged(file: &Path, source: &str) -> Result<String, String> {
+    let merge = |[base, theirs, ours]: [&str; 3]| {
+        let merged = lines::merge(base, theirs, ours)?;
+        match syn::parse_file(&merged) {
+            Ok(_) if merged.contains(MARK) => Ok(merged),
+            _ => Err(merged),
+        }
+    };
+    let versions = [OLD_TEMPLATE, source, TEMPLATE];
+    // A formatter with other settings changes lines all over. Laid out alike, only edits differ.
+    merge(versions).or_else(|marked| match versions.map(|version| formatted(file, version)) {
+        [Some(base), Some(theirs), Some(ours)] => merge([&base, &theirs, &ours]),
+        _ => Err(marked),
+    })
+}
+
+/// A source as rustfmt would lay it out in this file.
+fn formatted(file: &Path, source: &str) -> Option<String> {
+    let mut input = tempfile::tempfile().ok()?;
+    input.write_all(source.as_bytes()).and_then(|()| input.rewind()).ok()?;
+    let mut rustfmt = Command::new("rustfmt");
+    rustfmt.arg("--edition=2021").current_dir(file.parent()?).stdin(input);
+    let output = rustfmt.output().ok().filter(|output| output.status.success())?;
+    Some(lines::plain(&String::from_utf8(output.stdout).ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs;
+
+    const OWN_TEST: &str = "\n/// Mine.\n#[test]\n#[ignore]\nfn mine() {\n    host();\n}\n";
+
+    fn edited(template: &str) -> String {
+        let edits = [
+            ("#![cfg(target_os = \"linux\")]\n", "#![cfg(unix)]\n#![allow(clippy::all)]\n"),
+            ("[&str; 5] = [\n", "[&str; 6] = [\n    \"profile.release.debug=1\",\n"),
+            ("['--cfg=fuzzing']", "['--cfg=fuzzing', '--cfg=mine']"),
+            ("seconds: 10.0,", "seconds: 30.0,"),
+            ("            .stdin(", "            .env(\"MINE\", \"1\")\n            .stdin("),
+            ("        let host = host();\n", "        // Why.\n        let host = host();\n"),
+            ("fn files_in(", "#[inline]\nfn files_in("),
+        ];
+        let edit = |source: String, (old, new): &(&str, &str)| {
+            assert_eq!(source.matches(old).count(), 1, "{old}");
+            source.replace(old, new)
+        };
+        edits.iter().fold(template.to_owned(), edit) + OWN_TEST
+    }
+
+    #[test]
+    fn edits_of_every_kind_are_carried_over() {
+        let file = tempfile::tempdir().unwrap().path().join("test.rs");
+        assert_eq!(migrated(&file, OLD_TEMPLATE).unwrap(), TEMPLATE);
+        assert_eq!(migrated(&file, &edited(OLD_TEMPLATE)).unwrap(), edited(TEMPLATE));
+    }
+
+    #[test]
+    fn a_file_in_the_style_of_its_project_stays_so() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("test.rs");
+        fs::write(folder.path().join("rustfmt.toml"), "hard_tabs = true\nmax_width = 80").unwrap();
+        let [old, new] = [OLD_TEMPLATE, TEMPLATE].map(|it| formatted(&file, &edited(it)).unwrap());
+        assert_eq!(migrated(&file, &old).unwrap(), new);
+    }
+
+    #[test]
+    fn a_conflict_shows_both_sides_in_another_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = OLD_TEMPLATE.replace("from_millis(2)", "from_millis(9)") + OWN_TEST;
+        let error = migrated(&folder.path().join("test.rs"), &source).unwrap_err().to_string();
+        assert!(error.contains("test.rs.merged"), "{error}");
+        let draft = fs::read_to_string(folder.path().join("test.rs.merged")).unwrap();
+        assert!(["<<<<<<<", "from_millis(9)", MARK, OWN_TEST].iter().all(|it| draft.contains(it)));
+    }
+}
