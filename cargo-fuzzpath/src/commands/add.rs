@@ -1,7 +1,7 @@
 //! `add`: add a target to a project.
 
 use super::shared::Command;
-use crate::base::Outcome;
+use crate::base::{disk, Outcome};
 use crate::project::scaffold::draft::{Dialect, Draft};
 use crate::project::scaffold::{self, crates, harness};
 use crate::project::{cargo, Location};
@@ -29,6 +29,7 @@ impl Command for Add {
     fn run(self, out: Output) -> Result<Outcome> {
         let (project, name) = (self.location.one()?, &self.name);
         scaffold::check_name(name)?;
+        let _lock = disk::lock(&project.folder);
         let workspace = cargo::metadata(&project.folder)?;
         let package =
             cargo::package_in(&workspace, &project.folder).context("the project is gone")?;
@@ -36,8 +37,8 @@ impl Command for Add {
             bail!("there is a target named `{name}` already\nPick another name.");
         }
         let draft = if self.stateful {
-            if harness::add_to(&project.folder)? {
-                report::targets::harness_copied(out, &harness::folder(&project.folder));
+            if let Some(update) = harness::add_to(&project.folder)? {
+                report::harness::copied(out, &harness::folder(&project.folder), &update);
             }
             Draft::stateful(&project.folder, name)
         } else {

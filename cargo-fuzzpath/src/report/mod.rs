@@ -5,6 +5,7 @@ pub mod coverage;
 pub mod cull;
 pub mod explanation;
 pub mod failure;
+pub mod harness;
 mod html;
 pub mod input;
 mod json;

@@ -1,4 +1,4 @@
-//! Targets that were listed, built or added, and the harness that they use.
+//! Targets that were listed, built or added.
 
 use super::json;
 use super::output::Output;
@@ -36,21 +36,6 @@ pub fn built(out: Output, target: Target, binary: &Path, exported: Option<&Expor
     fields["binary"] = json::path(binary);
     out.object("built", fields);
     out.line(binary.display());
-}
-
-/// Says that a project has got its copy of the harness.
-pub fn harness_copied(out: Output, copy: &Path) {
-    let copy = text::path(copy);
-    out.line(format_args!("Copied the `fuzzpath` crate to {copy}. Commit it with the target."));
-}
-
-/// Says whether that copy had to change to be up to date.
-pub fn harness_refreshed(out: Output, copy: &Path, is_changed: bool) {
-    out.line(match is_changed {
-        true => format!("Refreshed {}.", text::path(copy)),
-        false => format!("{} is up to date.", text::path(copy)),
-    });
-    out.object("refreshed", json!({"folder": json::path(copy), "is_changed": is_changed}));
 }
 
 /// Tells of a new target. The commands that it suggests name `fuzz_dir`, if there is one.

@@ -44,10 +44,14 @@ fn the_old_copy_replays_searches_and_shrinks_and_is_left_as_it_is() {
 fn after_refresh_the_same_targets_build_and_give_the_same_steps() {
     for release in releases() {
         let project = release.project();
-        // So that there is something to replace even while the harness has not changed.
-        project.write("fuzz/fuzzpath/src/lib.rs", "");
+        project.append("fuzz/fuzzpath/src/lib.rs", "// Mine.");
+        let edited = project.text("fuzz/fuzzpath/src/lib.rs");
         let refreshed = project.run("refresh --json").exits(0).object("refreshed");
         assert_eq!(refreshed["is_changed"], true);
+        let [set_aside] = &refreshed["set_aside"].as_array().unwrap()[..] else {
+            panic!("{refreshed}")
+        };
+        assert_eq!(project.text(project.relative(set_aside)), edited);
         let current = std::fs::read(repository().join("runtime/harness/src/lib.rs")).unwrap();
         assert!(project.read("fuzz/fuzzpath/src/lib.rs") == current);
 

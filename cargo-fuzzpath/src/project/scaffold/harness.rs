@@ -1,9 +1,9 @@
 //! A project's copy of the `fuzzpath` crate. It is on no registry, and a fresh clone must build.
 
+use super::copies::{self, Original, Update};
 use crate::base::{atomic, disk, text};
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir};
-use std::fs;
 use std::path::{Path, PathBuf};
 use toml_edit::{table, value, Array, DocumentMut, InlineTable};
 
@@ -12,6 +12,8 @@ const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
 
 /// The crate's name, and its folder in a project.
 const NAME: &str = "fuzzpath";
+/// The files that the runtime compiles too.
+const SHARED: [&str; 2] = ["format.rs", "interface.rs"];
 /// The first line of a copy's manifest. A folder without it is never written to.
 const MARK: &str =
     "# A copy that `cargo fuzzpath refresh` replaces. Commit it, and do not edit it.";
@@ -23,11 +25,11 @@ pub fn folder(project: &Path) -> PathBuf {
 
 /// Whether a project has a copy that this tool made.
 fn is_in(project: &Path) -> bool {
-    fs::read_to_string(folder(project).join("Cargo.toml")).is_ok_and(|it| it.starts_with(MARK))
+    disk::read_text(&folder(project).join("Cargo.toml")).is_ok_and(|it| it.contains(MARK))
 }
 
-/// Makes a project depend on the crate, unless it does. Returns whether a copy was made.
-pub fn add_to(project: &Path) -> Result<bool> {
+/// Makes a project depend on the crate, unless it does. Gives nothing if no copy was made.
+pub fn add_to(project: &Path) -> Result<Option<Update>> {
     let mut manifest = read_manifest(project)?;
     let dependency = manifest.get("dependencies").and_then(|all| all.get(NAME));
     let is_copy =
@@ -35,7 +37,7 @@ pub fn add_to(project: &Path) -> Result<bool> {
     let (is_listed, is_present) =
         (dependency.is_some(), folder(project).symlink_metadata().is_ok());
     if is_listed && (is_present || !is_copy) {
-        return Ok(false);
+        return Ok(None);
     }
     if is_present && !is_in(project) {
         bail!(
@@ -52,12 +54,13 @@ pub fn add_to(project: &Path) -> Result<bool> {
         let excluded = manifest["workspace"]["exclude"].or_insert(value(Array::new()));
         excluded.as_array_mut().context("the workspace's `exclude` is not a list")?.push(NAME);
     }
-    write(project, &manifest)?;
-    atomic::replace(&project.join("Cargo.toml"), manifest.to_string()).map(|()| true)
+    let update = write(project, &manifest)?;
+    atomic::replace_text(&project.join("Cargo.toml"), &manifest.to_string()).map(|()| Some(update))
 }
 
-/// Brings a project's copy up to date, or restores it. Returns whether anything changed.
-pub fn refresh(project: &Path) -> Result<bool> {
+/// Brings a project's copy up to date, or restores it.
+pub fn refresh(project: &Path) -> Result<Update> {
+    let _lock = disk::lock(project);
     if !is_in(project) && folder(project).symlink_metadata().is_ok() {
         bail!(
             "{} is not a copy that this tool made\nMove it away, and run this command again.",
@@ -84,18 +87,15 @@ fn is_excluded(manifest: &DocumentMut) -> bool {
     excluded.is_some_and(|list| list.iter().any(|folder| folder.as_str() == Some(NAME)))
 }
 
-/// Writes the files that differ, so that cargo rebuilds nothing in vain.
-fn write(project: &Path, manifest: &DocumentMut) -> Result<bool> {
-    let (copy, own_manifest) = (folder(project), own_manifest(is_excluded(manifest))?);
-    let sources = copy.join("src");
-    disk::create_folder(&sources)?;
-    let mut files = vec![(copy.join("Cargo.toml"), own_manifest.as_bytes())];
-    files.extend(SOURCES.files().map(|file| (sources.join(file.path()), file.contents())));
-    files.retain(|(path, contents)| fs::read(path).ok().as_deref() != Some(contents));
-    for (path, contents) in &files {
-        atomic::replace(path, contents)?;
-    }
-    Ok(!files.is_empty())
+fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {
+    let text = &own_manifest(is_excluded(manifest))?;
+    let mut files = vec![Original { name: "Cargo.toml".into(), text, is_fixed: false }];
+    files.extend(SOURCES.files().map(|file| Original {
+        name: format!("src/{}", file.path().display()),
+        text: file.contents_utf8().unwrap_or_default(),
+        is_fixed: SHARED.iter().any(|name| file.path().ends_with(name)),
+    }));
+    copies::update(&folder(project), &files)
 }
 
 /// The crate's manifest, without what only its tests need.

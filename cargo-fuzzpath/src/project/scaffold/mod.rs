@@ -1,6 +1,7 @@
 //! Writes new projects, targets and tests from the templates.
 
 pub mod cargo_test;
+pub mod copies;
 pub mod crates;
 pub mod draft;
 pub mod gitignore;
