@@ -1,14 +1,15 @@
 //! `cmin`: remove the files of a corpus that add no coverage.
 
 use super::shared::Command;
-use crate::analyses::cull;
-use crate::base::{text, Outcome};
+use crate::analyses::{cull, variant};
+use crate::base::{disk, interrupt, log, text, Outcome};
 use crate::launch::{LaunchOptions, Launcher};
-use crate::project::{selection, Target};
+use crate::project::store::growers::{self, Grower};
+use crate::project::{selection, Location, Project, Target};
 use crate::report::{self, Output};
-use anyhow::{bail, Result};
+use anyhow::{bail, Context, Result};
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Remove the files of a corpus that add no coverage
 #[derive(Args)]
@@ -26,13 +27,65 @@ impl Command for Cmin {
         let project = selection::project(&self.launch.build.location, &self.words)?;
         let (target, paths) = selection::target_and_paths(&project, &self.words)?;
         let folder = corpus(target, paths)?;
+        let _lock = cull::lock(&folder)?;
+        let others = other_projects(&self.launch.build.location, &project, &folder);
+        let projects = Vec::from_iter([&project].into_iter().chain(&others));
+        let asked = variant::build_of(&self.launch.build);
+        let mut growers = growers::all(&folder, &projects)?;
+        growers.retain(|grower| !grower.is(target) || grower.build != asked);
+        let options = growers.iter().map(|grower| variant::with_build(&self.launch, &grower.build));
+        let options = Vec::from_iter(options);
+
         let launcher = Launcher::build(target, &self.launch, out.for_target())?;
-        let (outcome, thinned) = cull::corpus(&launcher, &folder)?;
-        if let Some(thinned) = thinned {
-            report::cull::print(out, launcher.invocation(), &folder, &thinned);
+        let mut surveys = vec![cull::survey(launcher, &folder)?];
+        for (grower, options) in growers.iter().zip(&options) {
+            let mut targets = projects.iter().flat_map(|project| project.targets());
+            let found =
+                targets.find(|&target| grower.is(target)).context("there is no such target");
+            match found.and_then(|target| Launcher::build(target, options, out.for_target())) {
+                // A target that does not build without options has not grown its corpus so.
+                Err(_)
+                    if grower.note.is_none() && grower.is(target) && !interrupt::has_happened() =>
+                {
+                    log::note("Going on without the plain build.")
+                }
+                built => {
+                    let survey = built.and_then(|launcher| cull::survey(launcher, &folder));
+                    surveys.push(survey.with_context(|| refusal(grower))?);
+                }
+            }
         }
-        Ok(outcome)
+        let Some(surveys) = surveys.into_iter().collect() else { return Ok(Outcome::Interrupted) };
+        report::cull::print(out, &folder, &cull::thin(surveys, &folder)?);
+        Ok(Outcome::Done)
     }
+}
+
+/// The workspace's other fuzz packages, if the folder may be a corpus of theirs.
+fn other_projects(location: &Location, project: &Project, folder: &Path) -> Vec<Project> {
+    let is_own = project.targets().any(|target| disk::is_within(folder, &target.corpus()));
+    let has_stranger = growers::all(folder, &[])
+        .is_ok_and(|all| all.iter().any(|grower| grower.package != project.package));
+    if is_own && !has_stranger {
+        return Vec::new();
+    }
+    let mut everywhere = location.clone();
+    everywhere.fuzz_dir = None;
+    let mut all = everywhere.all().unwrap_or_default();
+    all.retain(|other| other.folder != project.folder);
+    all
+}
+
+fn refusal(grower: &Grower) -> String {
+    let Grower { package, target, build, note } = grower;
+    let options: String = build.to_string().lines().map(|line| format!(" --{line}")).collect();
+    let way_out = note
+        .as_ref()
+        .map(|note| format!(" If that build no longer matters, delete {}.", text::path(note)));
+    format!(
+        "cannot tell which files `{target}{options}` of {package} needs, which grew this corpus\nNothing was removed.{}",
+        way_out.unwrap_or_default()
+    )
 }
 
 /// The folder that the words mean, if it may be thinned out.
@@ -49,6 +102,9 @@ fn corpus(target: Target, mut paths: Vec<PathBuf>) -> Result<PathBuf> {
     }
     if !folder.exists() {
         bail!("there is no corpus at {}\nGrow one with `cargo fuzzpath run {}`, or name another folder.", text::path(&folder), target.label());
+    }
+    if disk::is_within(&target.project.folder, &folder) {
+        bail!("{} holds the fuzz package itself\nName a corpus folder.", text::path(&folder));
     }
     if target.project.is_curated(&folder) {
         bail!(

@@ -6,7 +6,6 @@ use super::{json, place};
 use crate::analyses::cull::Thinned;
 use crate::base::text;
 use crate::base::units::counted;
-use crate::common::events::Culled;
 use crate::common::failure::Failure;
 use crate::launch::Invocation;
 use serde_json::json;
@@ -16,8 +15,10 @@ use std::path::{Path, PathBuf};
 const FAILURES_SHOWN: usize = 10;
 
 /// Prints the files that fail, and how many were kept.
-pub fn print(out: Output, invocation: &Invocation, folder: &Path, thinned: &Thinned) {
-    failures(out, invocation, &thinned.failing);
+pub fn print(out: Output, folder: &Path, thinned: &Thinned) {
+    for survey in &thinned.surveys {
+        failures(out, survey.launcher.invocation(), &survey.failing);
+    }
     summary(out, folder, thinned);
 }
 
@@ -45,14 +46,18 @@ fn failures(out: Output, invocation: &Invocation, failing: &[(PathBuf, Failure)]
 }
 
 fn summary(out: Output, folder: &Path, thinned: &Thinned) {
-    let Thinned { removed, is_finished, .. } = *thinned;
-    let Culled { files, hand_named, edges, .. } = thinned.culled;
+    let Thinned { ref surveys, files, hand_named, edges, removed } = *thinned;
+    let is_finished = surveys.iter().all(|survey| survey.is_finished);
     let (kept, of) = (files - removed, counted(files, "file"));
     let caveat = match is_finished {
         true => format!(", with all {}.", counted(edges, "edge")),
         false => ". Stopped early: no edge is lost, and more files may be needless.".to_owned(),
     };
     out.line(format_args!("Kept {kept} of {of} in {}{caveat}", text::path(folder)));
+    if let others @ 1.. = surveys.len() as u64 - 1 {
+        let others = counted(others, "other build");
+        out.line(format_args!("That includes all that is needed by {others} that grew it."));
+    }
     if hand_named > 0 {
         out.line(format_args!(
             "That includes {hand_named} with other names or in subfolders. Only files named by a bare SHA-1 are ever removed."
@@ -66,7 +71,7 @@ fn summary(out: Output, folder: &Path, thinned: &Thinned) {
             "kept": kept,
             "removed": removed,
             "hand_named": hand_named,
-            "failed": thinned.failing.len(),
+            "failed": surveys.iter().map(|survey| survey.failing.len()).sum::<usize>(),
             "edges": is_finished.then_some(edges),
             "is_finished": is_finished,
         }),

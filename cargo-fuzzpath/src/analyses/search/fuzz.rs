@@ -8,6 +8,7 @@ use crate::base::{disk, log};
 use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions};
 use crate::project::sources::unsafe_code;
+use crate::project::store::{build::Build, growers};
 use crate::project::Target;
 use anyhow::Result;
 use std::fs;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 /// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
 pub fn fuzz(
     launcher: &Launcher,
+    build: Build,
     mut folders: Vec<PathBuf>,
     options: SearchOptions,
     minimizes: bool,
@@ -26,6 +28,8 @@ pub fn fuzz(
         announcer.tell(News::Unsanitized(&file));
     }
     let saves_finds = prepare_folders(launcher.target(), &mut folders);
+    // A folder that refuses the note refuses the finds too, and the search says so.
+    let _ = saves_finds.then(|| growers::note(&folders[0], launcher.target(), build));
     let job = Job::Search { folders: &folders, options, saves_finds };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);

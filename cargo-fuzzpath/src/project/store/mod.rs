@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod counts;
+pub mod growers;
 pub mod needs;
 pub mod originals;
 pub mod regressions;
