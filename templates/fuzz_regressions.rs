@@ -397,7 +397,8 @@ impl Target {
     /// Adds the compiler's flags to the user's. Cargo takes them from only one source.
     fn add_flags(&self, cargo: &mut Command, host: &str) {
         let wrap = "-Clink-arg=-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc";
-        let mut flags = vec![self.cfg().to_owned(), wrap.to_owned()];
+        // What `cfg` leaves out makes other code unused, and warnings may be denied.
+        let mut flags = Vec::from([self.cfg(), "--cap-lints=warn", wrap].map(String::from));
         if let Some(name) = self.need("sanitizer").filter(|&name| name != "none") {
             flags.push(format!("-Zsanitizer={name}"));
             cargo.env("RUSTC_BOOTSTRAP", "1");
@@ -415,8 +416,12 @@ impl Target {
         let config = config.current_dir(&self.project).output().unwrap().stdout;
         let config = String::from_utf8_lossy(&config);
         let mut lines = config.lines().filter(|line| line.contains(".rustflags = "));
-        let is_ours = |line: &str| line.contains(host) || line.contains("cfg(");
-        let is_overridden = lines.clone().any(is_ours);
+        let platforms = [host, "all()", "unix", "linux"];
+        let is_for_us = |key: &str| platforms.iter().any(|platform| key.contains(platform));
+        let mut keys = lines
+            .clone()
+            .filter_map(|line| line.split(".rustflags").next());
+        let is_overridden = keys.any(is_for_us);
         let general = lines.find_map(|line| line.strip_prefix("build."));
         if let Some(general) = general.filter(|_| !is_overridden) {
             cargo.arg(format!("--config=target.{host}.{general}"));
@@ -551,13 +556,25 @@ fn follow_the_workspace(project: &Path, target: &str, work: &Path) {
     let written = fs::write(&temporary, merged).and_then(|()| fs::rename(&temporary, &ours));
     assert!(written.is_ok() || !differs, "cannot update {:?}", ours);
     // Only the tool can copy patches.
-    let has_patches = |text: &str| text.contains("[patch") || text.contains("[replace");
-    if has_patches(&manifest) || has_patches(&their_manifest) {
+    let (wanted, copied) = (patches(&their_manifest), patches(&manifest));
+    if !wanted.is_empty() || !copied.is_empty() {
         let mut tool = Command::new("cargo-fuzzpath");
-        let _ = tool.args(["check", target]).current_dir(project).output();
+        let checked = tool.args(["check", target]).current_dir(project).output();
+        let is_copied = checked.is_ok() || wanted.iter().all(|patch| copied.contains(patch));
+        assert!(is_copied, "run `cargo fuzzpath check` to copy the patches");
     }
     fs::create_dir_all(work).unwrap();
     fs::write(note, "").unwrap();
+}
+
+/// The sources that a manifest's patches name, each by its last part.
+fn patches(manifest: &str) -> Vec<&str> {
+    let is_patch = |table: &&str| table.starts_with("patch") || table.starts_with("replace");
+    let lines = manifest.split("\n[").filter(is_patch).flat_map(str::lines);
+    let settings = lines.filter_map(|line| line.split('#').next()?.split_once('='));
+    let values = settings.flat_map(|(_, value)| value.split(['"', '\'']).skip(1).step_by(2));
+    let names = values.filter_map(|value| Path::new(value).file_name()?.to_str());
+    names.collect()
 }
 
 /// The version and the entry of each downloaded package in a lock file, by its name and the part

@@ -139,10 +139,13 @@ fn git_ignores_nothing_that_is_to_be_committed() {
     project.write("fuzz/.gitignore", "target\r\ncorpus\r\n");
     project.paste("git init -q").exits(0);
     for name in ["corpus", "crash-1"] {
-        keep(&project, name, name, "guarded_bytes").exits(0).prints("fuzz/.gitignore");
+        keep(&project, name, format!("{name}\r\n"), "guarded_bytes")
+            .exits(0)
+            .prints("fuzz/.gitignore");
     }
     let listed = project.paste("git ls-files --others --exclude-standard").exits(0);
     listed.prints("guarded_bytes/corpus\n").prints("guarded_bytes/crash-1\n").prints("/.values/");
+    project.paste("git check-attr text fuzz/regressions/guarded_bytes/corpus").prints("unset");
     assert!(project.text("fuzz/.gitignore").starts_with("target\r\n/corpus\r\n!"));
 }
 

@@ -68,30 +68,40 @@ impl Guard<'_> {
     /// Changes the record of what the regression `needs` until the test fails, if it has a
     /// `failure`. Returns whether the test fails.
     pub fn arm(&self, needs: &mut Needs, failure: Option<&Failure>) -> Result<bool> {
-        let Some(failure) = failure else { return self.fails(needs) };
-        if failure.kind() == Kind::StackOverflow && !needs.needs_tool {
+        let by_itself = self.arm_by_itself(needs, failure);
+        let is_settled = by_itself.as_ref().is_ok_and(|&fails| fails || failure.is_none());
+        if is_settled || interrupt::has_happened() {
+            return by_itself;
+        }
+        let through_tool = Needs { needs_tool: true, ..needs.clone() };
+        if !needs.needs_tool && self.fails(&through_tool).ok() == Some(failure.is_some()) {
+            if let Err(error) = by_itself {
+                log::warning(&format!("{error:#}"));
+            }
+            *needs = through_tool;
+            return Ok(failure.is_some());
+        }
+        needs.write(self.folder, self.bytes)?;
+        by_itself?;
+        bail!(
+            "it failed here, but passed in {}\nIt may fail only now and then, or need an option or a variable that is not recorded. Make it fail every time, and keep it again.",
+            text::path(&self.test.file)
+        )
+    }
+
+    /// The test's own build has smaller frames, so an overflow may take a smaller stack there.
+    fn arm_by_itself(&self, needs: &mut Needs, failure: Option<&Failure>) -> Result<bool> {
+        if failure.is_some_and(|it| it.kind() == Kind::StackOverflow) && !needs.needs_tool {
             let halves = std::iter::successors(Some(USUAL_STACK), |size| Some(size / 2));
             for size in halves.take_while(|&size| size >= LEAST_STACK) {
                 if self.fails(&Needs { stack: Some(size), ..needs.clone() })? {
-                    // An edit or another compiler may make the frames smaller.
+                    // An edit or another compiler may make the frames smaller still.
                     needs.stack = Some(size / 2);
                     break;
                 }
             }
         }
-        if self.fails(needs)? {
-            return Ok(true);
-        }
-        let through_tool = Needs { needs_tool: true, ..needs.clone() };
-        if needs.needs_tool || !self.fails(&through_tool)? {
-            needs.write(self.folder, self.bytes)?;
-            bail!(
-                "it failed here, but passed in {}\nIt may fail only now and then, or need an option or a variable that is not recorded. Make it fail every time, and keep it again.",
-                text::path(&self.test.file)
-            );
-        }
-        *needs = through_tool;
-        Ok(true)
+        self.fails(needs)
     }
 
     fn fails(&self, needs: &Needs) -> Result<bool> {
@@ -107,7 +117,7 @@ impl Guard<'_> {
         }
         if !says(&output, "failed (") && !says(&output, "passed") {
             bail!(
-                "{} did not get to run it\n{}\nMake `cargo test --test {}` work in {}, and keep it again.",
+                "{} could not run it by itself\n{}\nMake `cargo test --test {}` work in {}, and keep it again.",
                 text::path(&self.test.file),
                 output.trim(),
                 cargo_test::NAME,

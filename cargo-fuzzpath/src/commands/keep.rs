@@ -5,7 +5,7 @@ use crate::analyses::guard::{self, Guard};
 use crate::analyses::{keep, variant};
 use crate::base::{log, text, Outcome};
 use crate::launch::Launcher;
-use crate::project::scaffold::{cargo_test, gitignore};
+use crate::project::scaffold::{cargo_test, git};
 use crate::project::selection;
 use crate::project::store::needs::{self, Needs};
 use crate::project::store::{regressions, values};
@@ -63,8 +63,8 @@ impl Command for Keep {
         let test = test.map(|test| test.file);
         let mut files = vec![file.clone(), needs::path(folder, bytes), values::path(folder, bytes)];
         files.retain(|file| file.exists());
-        files.extend(test.clone());
-        if gitignore::reveal(&project, &files)? {
+        files.extend(git::protect(&project, bytes)?.into_iter().chain(test.clone()));
+        if git::reveal(&project, &files)? {
             files.push(project.folder.join(".gitignore"));
         }
         report::kept::to_commit(out, &files);

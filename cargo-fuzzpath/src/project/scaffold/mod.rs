@@ -4,7 +4,7 @@ pub mod cargo_test;
 pub mod copies;
 pub mod crates;
 pub mod draft;
-pub mod gitignore;
+pub mod git;
 pub mod harness;
 mod migration;
 mod skeleton;

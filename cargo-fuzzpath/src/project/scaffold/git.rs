@@ -1,4 +1,4 @@
-//! Sees to it that git does not hide a regression.
+//! Sees to it that git neither hides nor changes a regression.
 
 use crate::base::{atomic, disk, log, text};
 use crate::project::package::Project;
@@ -9,6 +9,17 @@ use std::process::{Command, Stdio};
 /// The folders that cargo-fuzz ignores at any depth, though it means only those at the top.
 const OUTPUTS: [&str; 4] = ["target", "corpus", "artifacts", "coverage"];
 const EXCEPTIONS: &str = "!/regressions/\n!/regressions/**\n";
+
+/// Keeps git from converting the line ends of regressions, if these bytes have any and nothing has
+/// been said of that yet. Returns the file that it wrote.
+pub fn protect(project: &Project, bytes: &[u8]) -> Result<Option<PathBuf>> {
+    let file = project.regressions().join(".gitattributes");
+    if !bytes.contains(&b'\n') || file.symlink_metadata().is_ok() {
+        return Ok(None);
+    }
+    atomic::replace(&file, "# Inputs are bytes, whatever they look like.\n* -text\n")?;
+    Ok(Some(file))
+}
 
 /// Changes the project's `.gitignore` if it has to, so that these files can be committed, and warns
 /// of those that it cannot help. Returns whether it did.
