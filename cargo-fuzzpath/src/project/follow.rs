@@ -79,7 +79,7 @@ fn settings(manifest: &DocumentMut, root: &Path, folder: &Path) -> Vec<Setting> 
 }
 
 /// The resolver that a root manifest names, or that its edition implies.
-fn resolver(manifest: &Item) -> &str {
+pub fn resolver(manifest: &Item) -> &str {
     let string = |keys: &[&str]| get(manifest, keys)?.as_str();
     let inherited =
         || get(manifest, &["package", "edition"]).and(string(&["workspace", "package", "edition"]));

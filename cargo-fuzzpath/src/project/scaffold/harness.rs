@@ -2,6 +2,7 @@
 
 use super::copies::{self, Original, Update};
 use crate::base::{atomic, disk, text};
+use crate::project::follow;
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir};
 use std::path::{Path, PathBuf};
@@ -88,7 +89,7 @@ fn is_excluded(manifest: &DocumentMut) -> bool {
 }
 
 fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {
-    let text = &own_manifest(is_excluded(manifest))?;
+    let text = &own_manifest(manifest)?;
     let mut files = vec![Original { name: "Cargo.toml".into(), text, is_fixed: false }];
     files.extend(SOURCES.files().map(|file| Original {
         name: format!("src/{}", file.path().display()),
@@ -98,16 +99,34 @@ fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {
     copies::update(&folder(project), &files)
 }
 
-/// The crate's manifest, without what only its tests need.
-fn own_manifest(stands_alone: bool) -> Result<String> {
+/// The crate's manifest, without what only its tests need, for a project that has this one.
+fn own_manifest(project: &DocumentMut) -> Result<String> {
     let mut manifest: DocumentMut = MANIFEST.parse()?;
     manifest.remove("dev-dependencies");
     manifest["package"].as_table_mut().context("the harness has no package")?.decor_mut().clear();
     manifest["lib"] = table();
     manifest["lib"]["test"] = value(false);
     manifest["lib"]["doctest"] = value(false);
-    if stands_alone {
+    // The first resolver turns on a dependency's features whatever its `cfg` says.
+    if !project.contains_key("workspace") || follow::resolver(project.as_item()) == "1" {
+        manifest.remove("target");
+        manifest["features"]["shuttle"] = value(Array::from_iter(["dep:shuttle"]));
+    }
+    if is_excluded(project) {
         manifest["workspace"] = table();
     }
     Ok(format!("{MARK}\n{manifest}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sanitizers_feature_is_asked_for_only_where_cargo_can_keep_it_to_that_build() {
+        for (resolver, is_asked) in [("1", false), ("2", true)] {
+            let project = format!("[workspace]\nresolver = '{resolver}'").parse().unwrap();
+            assert_eq!(own_manifest(&project).unwrap().contains("corosensei"), is_asked);
+        }
+    }
 }
