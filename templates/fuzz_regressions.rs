@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 /// Takes libFuzzer's place in a target, and runs one file. Only status 42 is a pass, since a target
@@ -278,7 +279,12 @@ impl Target {
         let input = fs::File::open(file).unwrap_or_else(|error| unreadable(file, error));
         let hash = succeed(Command::new("sha1sum").stdin(input));
         let regressions = self.project.join("regressions").join(self.name);
-        text_of(&regressions.join(folder).join(&hash[..40]))
+        let record = regressions.join(folder).join(&hash[..40]);
+        let text = text_of(&record);
+        let is_whole = text.starts_with("fuzzpath ") || !record.exists();
+        assert!(is_whole, "{:?} is not a record", record);
+        let lines = text.lines().map(|line| line.trim_end().to_owned() + "\n");
+        lines.collect()
     }
 
     fn with(&self, needs: String) -> Self {
@@ -327,7 +333,7 @@ impl Target {
     /// A file that has come to mean something else would pass with its bug still there.
     fn check(&self, binary: &Path, file: &Path) -> Option<String> {
         let record = self.record(".values", file);
-        let (kind, saved) = record.split_once('\n').unwrap_or((&record, ""));
+        let (kind, saved) = record.split_once('\n').unwrap_or_default();
         let decode = |file| self.noting("RUST_LIBFUZZER_DEBUG_PATH", binary, file).1;
         let (failure, steps) = self.noting("REGRESSION_STEPS", binary, file);
         let change = match kind {
@@ -349,7 +355,7 @@ impl Target {
         let path = notes.display().to_string();
         target.variables.borrow_mut().insert(variable.into(), path);
         let result = (target.failure(binary, file), text_of(&notes));
-        let _ = fs::remove_file(notes);
+        let _ = [notes, own_file(binary, "log")].map(fs::remove_file);
         result
     }
 
@@ -479,15 +485,27 @@ impl Target {
             .stderr(fs::File::create(&log).unwrap())
             .spawn()
             .unwrap();
-        let status = child.wait().unwrap();
-        let output = fs::read(&log).unwrap();
-        fs::remove_file(log).unwrap();
-        let cause = match status.code() {
-            Some(42) => return None,
-            Some(70) => format!("still running after {} s", self.seconds),
-            Some(71) => format!("over {} MiB of memory", self.mebibytes),
-            _ => status.to_string(),
+        let started = Instant::now();
+        // The driver keeps the time for each input, unless its process has been stopped.
+        let seconds = self.seconds + 600.0;
+        let is_late = || self.seconds > 0.0 && started.elapsed().as_secs_f64() > seconds;
+        while child.try_wait().unwrap().is_none() && !is_late() {
+            thread::sleep(Duration::from_millis(2));
+        }
+        let cause = match child.try_wait().unwrap() {
+            Some(status) if status.code() == Some(42) => return None,
+            Some(status) if status.code() == Some(70) => {
+                format!("still running after {} s", self.seconds)
+            }
+            Some(status) if status.code() == Some(71) => {
+                format!("over {} MiB of memory", self.mebibytes)
+            }
+            Some(status) => status.to_string(),
+            None => format!("stopped for {seconds} s"),
         };
+        let _ = child.kill();
+        let _ = child.wait();
+        let output = fs::read(log).unwrap();
         let output = String::from_utf8_lossy(&output);
         Some(format!("{:?} failed ({})\n{}", file, cause, output))
     }

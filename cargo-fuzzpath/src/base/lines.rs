@@ -28,13 +28,20 @@ pub fn styled_like(old: &str, new: &str) -> String {
     result
 }
 
-/// `base` with both the user's edits and ours. If they change the same lines, the error is the
+/// `base` with both the user's edits and ours. If they change the same words, the error is the
 /// result with conflict markers.
 ///
 /// diff3 would also refuse edits that are only next to each other, as a comment or an added call is.
 pub fn merge(base: &str, theirs: &str, ours: &str) -> Result<String, String> {
-    let base = split(base);
-    let mut edits = [edits(&base, ours, false), edits(&base, theirs, true)].concat();
+    merge_pieces([base, theirs, ours], split)
+}
+
+fn merge_pieces(
+    [base, theirs, ours]: [&str; 3],
+    cut: fn(&str) -> Vec<&str>,
+) -> Result<String, String> {
+    let base = cut(base);
+    let mut edits = [edits(&base, &cut(ours), false), edits(&base, &cut(theirs), true)].concat();
     // Ours go first, so that an attribute or a comment stays with the line below it.
     edits.sort_by_key(|edit| (edit.lines.start, !edit.lines.is_empty(), edit.is_theirs));
     let (mut merged, mut done, mut is_clean, mut rest) = (String::new(), 0, true, &edits[..]);
@@ -54,6 +61,8 @@ pub fn merge(base: &str, theirs: &str, ours: &str) -> Result<String, String> {
             merged += &side(true);
         } else if own().all(Edit::only_adds_comments) {
             merged.extend(own().map(|edit| edit.text.as_str()).chain([side(false).as_str()]));
+        } else if let Some(line) = merge_words(&base[span.clone()], &side(true), &side(false)) {
+            merged += &line;
         } else {
             is_clean = false;
             merged +=
@@ -67,6 +76,17 @@ pub fn merge(base: &str, theirs: &str, ours: &str) -> Result<String, String> {
     } else {
         Err(merged)
     }
+}
+
+/// Both sides may change one line, each in other words.
+fn merge_words(base: &[&str], theirs: &str, ours: &str) -> Option<String> {
+    let [line] = base else { return None };
+    let versions = Some([*line, theirs, ours]).filter(|_| words(line).len() > 1)?;
+    merge_pieces(versions, words).ok()
+}
+
+fn words(text: &str) -> Vec<&str> {
+    text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect()
 }
 
 /// Some lines of the base, and what one side has in their place.
@@ -88,9 +108,10 @@ fn split(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-fn edits(base: &[&str], edited: &str, is_theirs: bool) -> Vec<Edit> {
-    let (edited, mut edits, mut at) = (split(edited), Vec::new(), 0);
-    for step in capture_diff_slices(Algorithm::Patience, base, &edited) {
+fn edits(base: &[&str], edited: &[&str], is_theirs: bool) -> Vec<Edit> {
+    let [old, new] = [base, edited].map(|all| Vec::from_iter(all.iter().map(|it| it.trim_end())));
+    let (mut edits, mut at) = (Vec::new(), 0);
+    for step in capture_diff_slices(Algorithm::Patience, &old, &new) {
         let lines = at..at + step.old_range().len();
         at = lines.end;
         if step.tag() != DiffTag::Equal {
@@ -122,7 +143,7 @@ mod tests {
     }
 
     #[test]
-    fn edits_merge_unless_they_change_the_same_line() {
+    fn edits_merge_unless_they_overlap() {
         let (base, ours) = ("a\nb\nc\nd\n", "a\nB\nC\nd\n");
         for (theirs, merged) in [
             ("A\nb\nc\nd\n", "A\nB\nC\nd\n"),

@@ -74,6 +74,7 @@ mod tests {
             ("#![cfg(target_os = \"linux\")]\n", "#![cfg(unix)]\n#![allow(clippy::all)]\n"),
             ("[&str; 5] = [\n", "[&str; 6] = [\n    \"profile.release.debug=1\",\n"),
             ("['--cfg=fuzzing']", "['--cfg=fuzzing', '--cfg=mine']"),
+            ("\"--release\", ", "\"--release\", \"-q\", "),
             ("seconds: 10.0,", "seconds: 30.0,"),
             ("            .stdin(", "            .env(\"MINE\", \"1\")\n            .stdin("),
             ("        let host = host();\n", "        // Why.\n        let host = host();\n"),
@@ -105,10 +106,10 @@ mod tests {
     #[test]
     fn a_conflict_shows_both_sides_in_another_file() {
         let folder = tempfile::tempdir().unwrap();
-        let source = OLD_TEMPLATE.replace("from_millis(2)", "from_millis(9)") + OWN_TEST;
+        let source = OLD_TEMPLATE.replace(" --cfg=fuzzing\");", " --cfg=mine\");") + OWN_TEST;
         let error = migrated(&folder.path().join("test.rs"), &source).unwrap_err().to_string();
         assert!(error.contains("test.rs.merged"), "{error}");
         let draft = fs::read_to_string(folder.path().join("test.rs.merged")).unwrap();
-        assert!(["<<<<<<<", "from_millis(9)", MARK, OWN_TEST].iter().all(|it| draft.contains(it)));
+        assert!(["<<<<<<<", "--cfg=mine", MARK, OWN_TEST].iter().all(|it| draft.contains(it)));
     }
 }
