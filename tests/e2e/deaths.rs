@@ -64,13 +64,14 @@ fn a_panic_inside_std_is_placed_at_the_users_frame_and_the_backtrace_holds_no_ot
 }
 
 #[test]
-fn a_failure_that_needs_earlier_runs_is_saved_and_reported_as_not_reproducing() {
+fn a_failure_that_needs_earlier_runs_is_saved_with_them() {
     let project = Sandbox::features();
     project
         .run("run stateful --seed 1 --runs 2000")
         .exits(1)
         .prints("worn out")
-        .prints("did not reproduce");
+        .prints("did not reproduce")
+        .prints("(1,000 times)");
     assert_eq!(project.files("artifacts/stateful").len(), 1);
 }
 

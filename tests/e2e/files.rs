@@ -41,7 +41,7 @@ fn a_bad_line_of_a_dictionary_is_named_by_file_and_number() {
 }
 
 #[test]
-fn what_is_skipped_in_a_corpus_is_counted_in_one_warning() {
+fn what_is_no_input_is_one_warning_and_what_cannot_be_run_one_error() {
     let project = checked("");
     let inside = |name: &str| format!("fuzz/corpus/checked_bytes/{name}");
     for (name, contents) in
@@ -60,11 +60,11 @@ fn what_is_skipped_in_a_corpus_is_counted_in_one_warning() {
     symlink("/proc/self/mem", project.path(inside("unreadable"))).unwrap();
     hollow(&project, &inside("huge"), 1 << 30);
 
-    let tested = project.run("test checked_bytes").exits(0).prints("3 files passed");
-    let fuzzed = project.run("run checked_bytes --runs 0").exits(0);
+    let tested = project.run("test checked_bytes").exits(2).prints("3 files passed");
+    let fuzzed = project.run("run checked_bytes --runs 0").exits(2);
     for ran in [tested, fuzzed] {
-        assert_eq!(ran.stderr.matches("warning").count(), 1, "{ran}");
-        ran.says("skipped 4 ");
+        assert_eq!(ran.stderr.matches("error: ").count(), 1, "{ran}");
+        ran.says("skipped 1 ").says("3 of the stored inputs could not be run");
     }
     fs::write(&odd_name, "boom").unwrap();
     let ran = project.run("test checked_bytes").exits(1);

@@ -49,7 +49,7 @@ fn rejected_inputs_stay_out_of_the_corpus() {
 fn a_target_that_rejects_everything_is_told_so() {
     Sandbox::features()
         .run("run refuser --runs 1000")
-        .exits(0)
+        .exits(2)
         .says("rejected 100%")
         .says("rejected every input");
 }

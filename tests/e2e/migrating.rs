@@ -8,7 +8,7 @@ fn a_project_of_the_2015_edition_with_an_early_libfuzzer_sys_runs_unchanged() {
     assert_eq!(project.run("ls").exits(0).stdout, "legacy_gated\nlegacy_typed\n");
     assert_eq!(project.run("b").exits(0).stdout.lines().count(), 2);
     project.run("r legacy_gated --seed 1 --runs 100000").exits(1).prints("b\"old\"");
-    project.run("run legacy_typed --seed 1 --runs 100000").exits(1).prints("    1234,\n");
+    project.run("run legacy_typed --seed 1 --runs 3000000").exits(1).prints("    1234,\n");
 
     project.run("add legacy_added").exits(0);
     project.run("check").exits(0);

@@ -50,13 +50,14 @@ fn the_corpus_is_named_by_sha1_and_resumed() {
 }
 
 #[test]
-fn seeds_are_read_from_nested_folders_and_what_cannot_be_read_is_one_warning() {
+fn seeds_are_read_from_nested_folders_and_what_cannot_be_read_is_one_error() {
     let project = Sandbox::features();
     project.write("seeds/password/empty", "");
     project.write("seeds/password/nested/nearly", "swordéfish!");
     std::os::unix::fs::symlink("nowhere", project.path("seeds/password/broken")).unwrap();
     std::fs::File::create(project.path("seeds/password/huge")).unwrap().set_len(1 << 30).unwrap();
-    project.run("run password --runs 0").exits(0).says("from 2 stored inputs").says("skipped 2 ");
+    let ran = project.run("run password --runs 0").exits(2).says("from 2 stored inputs");
+    ran.says("error: 2 of the stored inputs could not be run");
     project.write("seeds/password/nested/exactly", "swordéfish");
     project.run("run password --runs 0").exits(1).prints("guessed");
 }

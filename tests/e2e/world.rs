@@ -1,7 +1,11 @@
 //! The target's process is what `cargo run` and libFuzzer would give it, and a pass means that it ran.
 
 use crate::support::{Ran, Sandbox};
+use rustix::process::{kill_process_group, Pid, Signal};
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Stdio;
 
 /// The project of targets with a `CASE`, with these seeds for one of them.
 pub fn awkward(target: &str, seeds: &[&[u8]]) -> Sandbox {
@@ -60,9 +64,9 @@ fn constructors_threads_and_exit_handlers_are_the_targets_own() {
 #[test]
 fn children_take_signals_and_none_outlives_the_command() {
     needy("child", &[], "--runs 3").exits(0);
-    for (options, code) in [("--runs 1", 1), ("--runs 5 --keep-going", 1)] {
+    for options in ["--runs 1", "--runs 5 --keep-going"] {
         let project = awkward("needy", &[b"A"]);
-        in_case(&project, "daemon", &format!("run needy {options}")).exits(code);
+        in_case(&project, "daemon", &format!("run needy {options}")).exits(1);
         let daemons = project.text("daemons");
         assert!(
             daemons.lines().all(|id| !Path::new("/proc").join(id).exists()) && !daemons.is_empty()
@@ -147,4 +151,32 @@ fn the_printed_command_stops_gdb_with_the_failing_code_on_the_stack() {
     let ran = in_case(&project, "long", "run needy seeds/needy/0").exits(1);
     let line = format!("echo bt | CASE=long {}", ran.after("Debug:"));
     project.paste(&line).prints("SIGABRT").prints("at fuzz_targets/needy.rs:");
+}
+
+#[test]
+fn a_users_signal_ends_a_search_in_good_order() {
+    let project = awkward("needy", &[]);
+    let mut command = project.command(project.build("needy"));
+    let mut child = command.process_group(0).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line.contains("INITED")));
+    kill_process_group(Pid::from_child(&child), Signal::USR1).unwrap();
+    assert!(log.any(|line| line.starts_with("Done ")) && child.wait().unwrap().success());
+}
+
+#[test]
+fn the_address_sanitizer_tells_a_wild_write_from_a_read() {
+    needy("wild", &[b"A"], "-s address --runs 1").exits(1).prints("caused by a WRITE memory access");
+}
+
+#[test]
+fn a_corpus_that_cannot_be_saved_is_no_pass() {
+    let project = awkward("needy", &[]);
+    project.write("corpus", "a file");
+    project.run("run needy --runs 100").exits(2).says("its finds are lost");
+
+    // The target takes the folder away.
+    std::fs::create_dir(project.path("doomed")).unwrap();
+    let ran = in_case(&project, "removes", "run needy doomed --runs 100");
+    ran.exits(2).says("cannot save to").says("its finds are lost");
 }

@@ -1,7 +1,7 @@
 //! `init`: create a fuzz project.
 
 use super::shared::Command;
-use crate::base::{text, Outcome};
+use crate::base::{disk, text, Outcome};
 use crate::project::scaffold::draft::{Dialect, Draft};
 use crate::project::scaffold::{self, crates};
 use crate::project::Location;
@@ -34,12 +34,13 @@ pub struct Init {
 impl Command for Init {
     fn run(self, out: Output) -> Result<Outcome> {
         scaffold::check_name(&self.target)?;
-        let here = std::env::current_dir()?;
+        let here = self.location.start()?;
         let metadata = crates::workspace(&here)?;
         let package = crates::member(&metadata, self.package.as_deref(), &here)?;
         let library = crates::library(&metadata, package)?;
         let beside_package = package.manifest_path.with_file_name("fuzz").into_std_path_buf();
         let folder = self.location.fuzz_dir.as_ref().unwrap_or(&beside_package);
+        let _lock = disk::lock(metadata.workspace_root.as_ref());
         if folder.join("Cargo.toml").exists() {
             bail!(
                 "{} holds a project already\nAdd a target to it with `cargo fuzzpath add NAME`.",
@@ -51,6 +52,7 @@ impl Command for Init {
         let (joins, source) = (!self.fuzzing_workspace, draft.source(Dialect::default()));
         scaffold::create_project(folder, &metadata, package, joins, (name, &source))?;
         let is_found_from_here = self.location.fuzz_dir.is_none()
+            && self.location.manifest_path.is_none()
             && folder.parent().is_some_and(|parent| here.starts_with(parent));
         report::targets::added(out, &draft, name, (!is_found_from_here).then_some(folder));
         Ok(Outcome::Done)

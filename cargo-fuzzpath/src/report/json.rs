@@ -11,7 +11,10 @@ use std::path::Path;
 
 /// A failure and its input, as every command describes one.
 pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
+    let entries = history::parse(&failure.input.bytes);
     let confirmation = match failure.confirmation {
+        // This says what the input did alone.
+        Confirmation::Reproduced if entries.is_some() => "not_reproduced",
         Confirmation::Reproduced => "reproduced",
         Confirmation::Differed => "differed",
         Confirmation::NotReproduced => "not_reproduced",
@@ -29,7 +32,7 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "output": failure.output,
         "input": input,
         "steps": failure.input.timeline().map(|timeline| &timeline.steps),
-        "history": history::parse(&failure.input.bytes).map(|entries| entries.iter().map(entry).collect::<Value>()),
+        "history": entries.map(|entries| entries.iter().map(entry).collect::<Value>()),
         "file": failure.file.as_deref().map(path),
         "confirmation": confirmation,
         "reproduce": failure.file.as_ref().map(|file| invocation.command("run", file)),
@@ -49,9 +52,10 @@ pub fn kind(failure: &Failure) -> String {
     failure.kind().name().replace(' ', "_")
 }
 
-/// An input's bytes, and the value that they decode to.
+/// The bytes of an input, or of a history's last, and the value that they decode to.
 pub fn input(input: &Input) -> Value {
-    json!({"length": input.bytes.len(), "hex": hex(&input.bytes), "value": input.debug()})
+    let bytes = history::last(&input.bytes);
+    json!({"length": bytes.len(), "hex": hex(bytes), "value": input.debug()})
 }
 
 /// A place in the source. A panic's location names no function.

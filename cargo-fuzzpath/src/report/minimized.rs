@@ -42,7 +42,10 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
     let runs = counted(*runs, "run");
     let caveat =
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
-    out.line(format_args!("Minimized from {from} to {to} in {runs}.{caveat}"));
+    match failure.history.is_empty() {
+        true => out.line(format_args!("Minimized from {from} to {to} in {runs}.{caveat}")),
+        false => out.line(format_args!("Minimized in {runs}.{caveat}")),
+    }
     minimized.shrinking.iter().for_each(|shrinking| timeline::print_methods(out, shrinking));
     failure::describe(out, invocation, failure);
     if let Some((failures, runs)) = minimized.flaky {

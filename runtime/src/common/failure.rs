@@ -66,7 +66,7 @@ impl Failure {
 pub const CALLED_FROM: &str = " < ";
 
 /// What makes two failures the same: a kind and a place, and never a message's values.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Identity {
     pub kind: Kind,
     /// Whether it passed a limit that the supervisor watches.

@@ -53,7 +53,7 @@ fn own_branches(addresses: &[usize]) -> (Vec<Frame>, Vec<usize>) {
     let (mut by_address, mut by_place) = (SortedMap::default(), SortedMap::default());
     let mut site_at = |address| {
         *by_address.entry(address, || {
-            let frame = frames::own_at(address).next().filter(is_of_interest)?;
+            let frame = frames::traced_at(address).next().filter(is_of_interest)?;
             Some(*by_place.entry(frame.clone(), || {
                 sites.push(frame);
                 sites.len() - 1

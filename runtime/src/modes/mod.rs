@@ -59,6 +59,11 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
     }
     std::hint::black_box(options::MARKS);
     versions::check(&options.paths)?;
+    versions::uncut(context, || run(context))
+}
+
+fn run(context: &Context) -> Result<i32, Halt> {
+    let options = &context.options;
     match options.mode()? {
         Mode::Help => {
             eprint!("{}", options::HELP);

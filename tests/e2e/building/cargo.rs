@@ -96,7 +96,7 @@ fn lines_are_counted_however_cargo_is_configured() {
     assert!(file["file"].as_str().unwrap().ends_with("src/bin/configured.rs"), "{file}");
 
     std::os::unix::fs::symlink("gone", project.path("seeds/configured/broken")).unwrap();
-    let ran = project.paste(coverage).exits(2).says("left 1 out of the counts");
+    let ran = project.paste(coverage).exits(2).says("1 of the stored inputs could not be run");
     assert_eq!(ran.says("configured/broken").object("coverage")["inputs"], 1);
 }
 

@@ -8,7 +8,7 @@ use crate::common::events::Event;
 use crate::common::failure::Failure;
 use crate::compile::Binary;
 use crate::launch::{Invocation, Job, Launcher};
-use anyhow::{ensure, Context, Result};
+use anyhow::{bail, Context, Error, Result};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -21,6 +21,8 @@ pub struct Measurement {
     /// Those that failed, which are counted only if all did.
     pub failures: Vec<Failure>,
     pub has_any_passed: bool,
+    /// Why some inputs could not be run.
+    pub missed: Option<Error>,
     profile: PathBuf,
     _folder: TempDir,
 }
@@ -30,9 +32,9 @@ impl Measurement {
     pub fn take(launcher: &Launcher, paths: &[PathBuf]) -> Result<Option<Self>> {
         let folder = tempfile::tempdir().context(NO_ROOM)?;
         let mut profile = folder.path().join("all");
-        let (passed, failures) = count(launcher, paths, &profile)?;
+        let (passed, failures, missed) = count(launcher, paths, &profile)?;
         let inputs = match (passed.len(), failures.len()) {
-            (0, 0) => return Ok(None),
+            (0, 0) => return missed.map_or(Ok(None), Err),
             (0, all) | (all, 0) => all,
             // Most counts are derived from others, so a run that dies spoils its neighbours'.
             _ => {
@@ -43,7 +45,7 @@ impl Measurement {
             }
         };
         let (inputs, has_any_passed) = (inputs as u64, !passed.is_empty());
-        Ok(Some(Self { inputs, failures, has_any_passed, profile, _folder: folder }))
+        Ok(Some(Self { inputs, failures, has_any_passed, missed, profile, _folder: folder }))
     }
 
     /// The counts of the user's own sources, sorted by package and path.
@@ -69,13 +71,14 @@ impl Measurement {
     }
 }
 
-/// Runs inputs with the counts going to the folder `profile`. Gives those that passed, and the failures.
+/// Runs inputs with the counts going to the folder `profile`. Gives those that passed, the failures,
+/// and why any others were not run.
 fn count(
     launcher: &Launcher,
     paths: &[PathBuf],
     profile: &Path,
-) -> Result<(Vec<PathBuf>, Vec<Failure>)> {
-    let (mut passed, mut failures) = (Vec::new(), Vec::new());
+) -> Result<(Vec<PathBuf>, Vec<Failure>, Option<Error>)> {
+    let (mut passed, mut failures, mut is_done) = (Vec::new(), Vec::new(), false);
     std::fs::create_dir(profile).context(NO_ROOM)?;
     let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
         Event::Progress { status } => {
@@ -83,10 +86,14 @@ fn count(
         }
         Event::Passed { file, .. } => passed.push(file),
         Event::Found { failure } => failures.push(failure),
+        Event::Done { .. } => is_done = true,
         _ => {}
-    })?;
-    ensure!(outcome != Outcome::Interrupted, "the target was told to stop");
-    Ok((passed, failures))
+    });
+    match outcome {
+        Ok(Outcome::Interrupted) => bail!("the target was told to stop"),
+        Err(error) if !is_done => Err(error),
+        ended => Ok((passed, failures, ended.err())),
+    }
 }
 
 /// Makes a folder that stands for these files, which may be too many for a command line.

@@ -8,6 +8,7 @@ use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions};
 use crate::project::sources::unsafe_code;
+use crate::project::store::{build::Build, growers};
 use anyhow::{bail, Result};
 use std::fs;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 /// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
 pub fn fuzz(
     launcher: &Launcher,
+    build: Build,
     mut folders: Vec<PathBuf>,
     options: SearchOptions,
     minimizes: bool,
@@ -26,6 +28,8 @@ pub fn fuzz(
     }
     let refusal = prepare_folders(launcher, &mut folders);
     let saves_finds = refusal.is_none();
+    // A folder that refuses the note refuses the finds too, and the search says so.
+    let _ = saves_finds.then(|| growers::note(&folders[0], launcher.target(), build));
     let job = Job::Search { folders: &folders, options, saves_finds };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);

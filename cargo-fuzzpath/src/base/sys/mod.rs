@@ -3,12 +3,14 @@
 mod files;
 mod process;
 mod signals;
+mod stack;
 
 pub use files::{
     is_writable, lock, lock_shared, own_program, symlink, try_lock, Access, Files, MemoryFile,
 };
 pub use process::{exec, share_with_children, Socket};
 pub use signals::{interrupt, on_interrupt};
+pub use stack::with_stack;
 
 /// The one platform that the runtime is written for.
 pub const SUPPORTED_TRIPLE: &str = "x86_64-unknown-linux-gnu";

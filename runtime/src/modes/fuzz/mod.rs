@@ -59,7 +59,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     Ok(code)
 }
 
-/// A search that never got past the target's door is no pass, unless it was too short to tell.
+/// A search that never got past the target's door is no pass, unless it was given too few runs to tell.
 fn check_tested(context: &Context, status: &Status, was_idle: bool) -> Result<(), String> {
     const ENOUGH_RUNS: u64 = 1000;
     let (cause, next_step) = match status.runs {
@@ -73,7 +73,7 @@ fn check_tested(context: &Context, status: &Status, was_idle: bool) -> Result<()
         ),
         _ => return Ok(()),
     };
-    if status.runs >= ENOUGH_RUNS {
+    if context.options.runs.is_none_or(|runs| runs >= ENOUGH_RUNS) {
         return Err(format!("{cause}\n{next_step}"));
     }
     context.reporter.warn(cause);
