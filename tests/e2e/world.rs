@@ -166,7 +166,9 @@ fn a_users_signal_ends_a_search_in_good_order() {
 
 #[test]
 fn the_address_sanitizer_tells_a_wild_write_from_a_read() {
-    needy("wild", &[b"A"], "-s address --runs 1").exits(1).prints("caused by a WRITE memory access");
+    needy("wild", &[b"A"], "-s address --runs 1")
+        .exits(1)
+        .prints("caused by a WRITE memory access");
 }
 
 #[test]

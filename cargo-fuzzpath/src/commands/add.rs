@@ -50,7 +50,12 @@ impl Command for Add {
         };
         scaffold::add_target(&project.folder, name, &draft.source(Dialect::of(package)))?;
         let elsewhere = self.location.manifest_path.as_ref().map(|_| &project.folder);
-        report::targets::added(out, &draft, name, self.location.fuzz_dir.as_ref().or(elsewhere).map(AsRef::as_ref));
+        report::targets::added(
+            out,
+            &draft,
+            name,
+            self.location.fuzz_dir.as_ref().or(elsewhere).map(AsRef::as_ref),
+        );
         Ok(Outcome::Done)
     }
 }

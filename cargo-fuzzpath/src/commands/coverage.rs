@@ -46,7 +46,8 @@ impl Command for Coverage {
         }
 
         let launcher = Launcher::build_counting_lines(target, launch, out.for_target())?;
-        let measurement = Measurement::take(&launcher, &inputs)?.with_context(|| no_inputs(target))?;
+        let measurement =
+            Measurement::take(&launcher, &inputs)?.with_context(|| no_inputs(target))?;
         report::coverage::warn_of_failures(target, &measurement);
         let files = measurement.files(launcher.invocation(), launcher.binary())?;
         report::coverage::print(out, target, measurement.inputs, &files);

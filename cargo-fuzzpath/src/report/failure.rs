@@ -121,7 +121,10 @@ pub(super) fn next_steps(
 /// Prints the inputs of a failure that needs several.
 fn earlier_inputs(out: Output, failure: &Failure, entries: &[history::Entry]) {
     let runs = counted(history::count(entries), "input");
-    heading(out, &format!("Alone, the input did not reproduce this. It needs {runs} in one process:"));
+    heading(
+        out,
+        &format!("Alone, the input did not reproduce this. It needs {runs} in one process:"),
+    );
     for (times, input) in &failure.history {
         let times =
             if *times > 1 { format!("  ({} times)", grouped(*times)) } else { String::new() };

@@ -50,8 +50,12 @@ pub fn own_at(address: usize) -> impl Iterator<Item = Frame> {
 
 /// The same with the frames of shuttle's own types, by which a path shows that it ran under shuttle.
 pub fn traced_at(address: usize) -> impl Iterator<Item = Frame> {
-    let is_scheduling = |frame: &Frame| ["shuttle-engine", "corosensei"].iter().any(|name| frame.file.contains(name));
-    symbols::resolve(address).into_iter().filter(move |frame| is_own(frame) || is_in_shuttle(&frame.file) && !is_scheduling(frame))
+    let is_scheduling = |frame: &Frame| {
+        ["shuttle-engine", "corosensei"].iter().any(|name| frame.file.contains(name))
+    };
+    symbols::resolve(address)
+        .into_iter()
+        .filter(move |frame| is_own(frame) || is_in_shuttle(&frame.file) && !is_scheduling(frame))
 }
 
 /// A panic's stack without the frames of its hooks, some of which may be the user's.

@@ -23,7 +23,8 @@ pub fn parse<Cli: Parser>() -> Cli {
         if error.use_stderr() && own_words.any(|word| word == "--json") {
             report_as_json(&error);
         }
-        let refusal = error.print().and_then(|()| std::io::Write::flush(&mut std::io::stdout())).err();
+        let refusal =
+            error.print().and_then(|()| std::io::Write::flush(&mut std::io::stdout())).err();
         if let Some(cause) = refusal.filter(|it| it.kind() != std::io::ErrorKind::BrokenPipe) {
             Output::Text.error(&anyhow::anyhow!("cannot write the output: {cause}"));
             std::process::exit(crate::base::Outcome::CouldNotDoTheJob as i32);
