@@ -46,4 +46,8 @@ fn its_list_says_when_it_stops_growing() {
         "run looping --strategy classic --max-len 64k --memory-limit 64MiB --seed 1 --runs 20000",
     );
     ran.exits(0).says("reached its bound of 16 MiB, at 255 inputs").says("paths 255 ");
+
+    let flags = "-strategy=classic -max_len=65536 -rss_limit_mb=64 -runs=40000 -fork=2";
+    let alone = project.run_binary(&project.build("looping"), flags).exits(0);
+    assert_eq!(alone.stderr.matches("reached its bound").count(), 1, "{alone}");
 }

@@ -53,3 +53,17 @@ fn a_project_that_links_another_engine_is_told_what_to_depend_on() {
         project.run("build legacy_gated").exits(2).says("libfuzzer-sys = \"0.4\"");
     }
 }
+
+#[test]
+fn a_libfuzzer_sys_that_reads_its_switch_in_the_set_up_still_shrinks_values() {
+    let project = Sandbox::of("tests/fixtures/legacy");
+    let manifest = project.text("fuzz/Cargo.toml").replace("\"0.3\"", "\"=0.4.7\"");
+    project.write(
+        "fuzz/Cargo.toml",
+        manifest.replace("-fuzz\"", "-later\"").replace("\"legacy_typed\"", "\"legacy_later\""),
+    );
+    project.write("input", [0xff; 9]);
+    let target = "#![no_main]\n#[macro_use]\nextern crate libfuzzer_sys;\nfuzz_target!(|pair: (i32, i32)| { assert!(pair.0 == 0 || pair.1 >= 0); });";
+    project.write("fuzz/fuzzers/typed.rs", target);
+    project.run("tmin legacy_later input").exits(0).prints("(\n        1,\n        -1,\n    )");
+}

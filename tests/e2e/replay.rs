@@ -70,7 +70,7 @@ fn a_saved_input_that_now_decodes_to_another_value_gets_a_warning() {
 
     let ran = Ran::of(project.tool("test checked_typed").env(EDITED, "1"));
     let ran = ran.says("now decodes to another value").says("weight: 200").says("weight: 0");
-    ran.prints("with a changed value");
+    ran.exits(2).prints("with a changed value");
 }
 
 pub fn cargo_test(project: &Sandbox, is_edited: bool) -> Ran {

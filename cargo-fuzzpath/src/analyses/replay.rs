@@ -2,14 +2,14 @@
 
 use super::{inspect, variant};
 use crate::base::units::counted;
-use crate::base::{disk, interrupt, Outcome};
+use crate::base::{disk, interrupt, text, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
 use crate::project::store::values::{Form, Record};
-use anyhow::{ensure, Error, Result};
+use anyhow::{anyhow, ensure, Error, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -80,7 +80,12 @@ impl Replay<'_> {
         let artifacts = Vec::from_iter(self.readable(target.artifacts())?);
         for ran in self.run(launcher, Grouping::Alone, &artifacts)? {
             let checked = self.has_changed(launcher, &artifacts[0], &ran);
-            self.go_on(checked)?;
+            if self.go_on(checked)? == Some(true) && !ran.has_failed {
+                self.go_on::<()>(Err(anyhow!(
+                    "{} passes only with another meaning, so its failure was not tested\nFuzz for the failure again, and delete this artifact.",
+                    text::path(&ran.file)
+                )))?;
+            }
         }
         let folders = [self.readable(target.seeds())?, self.readable(target.corpus())?];
         self.run(launcher, Grouping::Together, &Vec::from_iter(folders.into_iter().flatten()))?;

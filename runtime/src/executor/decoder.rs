@@ -92,10 +92,9 @@ impl Decoder {
         const ENOUGH: usize = 256;
         let mut decoder = Self { limits, skips_set_up: true, process: None };
         let example = history::last(example);
-        decoder.describe(&example[..example.len().min(ENOUGH)]);
+        let text = decoder.ask(0, &example[..example.len().min(ENOUGH)]);
         // Some versions of libfuzzer-sys read their switch in the set-up, and write nothing without.
-        decoder.skips_set_up =
-            decoder.process.is_some() && decoder.ask(0, &[]).is_some_and(|text| !text.is_empty());
+        decoder.skips_set_up = text.is_some_and(|text| !text.is_empty());
         decoder.process.take_if(|_| !decoder.skips_set_up);
         decoder
     }

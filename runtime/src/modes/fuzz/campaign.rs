@@ -86,7 +86,7 @@ impl<'a> Campaign<'a> {
 
     fn tend_job(&mut self, index: usize) -> Result<()> {
         let exit = self.jobs[index].tend();
-        if let Some((input, took)) = self.jobs[index].take_slow_unit() {
+        if let Some((input, took)) = self.jobs[index].take_slow_unit(exit.is_some()) {
             artifacts::save_slow(
                 self.context,
                 &format!("an input took {} s", took.as_secs()),

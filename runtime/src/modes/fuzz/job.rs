@@ -217,10 +217,10 @@ impl<'a> Job<'a> {
     }
 
     /// An input that was slow and has passed after all, and for how long it was seen to run.
-    pub fn take_slow_unit(&mut self) -> Option<(Vec<u8>, Duration)> {
+    pub fn take_slow_unit(&mut self, has_ended: bool) -> Option<(Vec<u8>, Duration)> {
         let (slot, stalled) = (self.monitor.slot(), self.stalled());
         let is_slow = self.context.options.slow_unit.is_some_and(|slow| stalled >= slow);
-        if !is_slow || !self.is_at_work() || slot.phase() != Phase::Target {
+        if !is_slow || has_ended || !self.is_at_work() || slot.phase() != Phase::Target {
             return self.slow.take();
         }
         self.slow.get_or_insert_with(|| (slot.input(), stalled)).1 = stalled;

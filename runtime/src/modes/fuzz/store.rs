@@ -25,13 +25,15 @@ pub struct Store<'a> {
     reloader: Option<Reloader>,
     /// Why a find could not be saved.
     refusal: Option<String>,
+    /// All jobs do the same work, so the first to warn speaks for the others.
+    speaker: Option<usize>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(context: &'a Context, exchange: &'a Exchange, stored: &Listing) -> Self {
         let inboxes = vec![Inbox::default(); context.options.parallel.jobs_in_a_search()];
         let reloader = Reloader::new(&context.options, stored);
-        Self { context, exchange, inboxes, reloader, refusal: None }
+        Self { context, exchange, inboxes, reloader, refusal: None, speaker: None }
     }
 
     /// Saves what the jobs have kept, and offers them what other commands have saved. A slow disk
@@ -90,7 +92,11 @@ impl<'a> Store<'a> {
                 waiting.retain(|find| find.0 != tag);
                 self.save(&input);
             }
-            Some(Post::Warning { message }) => self.context.reporter.warn(&message),
+            Some(Post::Warning { message }) => {
+                if *self.speaker.get_or_insert(job) == job {
+                    self.context.reporter.warn(&message);
+                }
+            }
             None => return false,
         }
         true
