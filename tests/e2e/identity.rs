@@ -16,7 +16,7 @@ fn failures(case: &str, seeds: &[&[u8]], options: &str) -> Vec<Value> {
 
 #[test]
 fn a_panic_is_placed_where_it_began_whatever_the_target_does_about_it() {
-    for case in ["hook", "drop-panics", "relayed"] {
+    for case in ["hook", "drop-panics", "relayed", "joined"] {
         let all = failures(case, &[b"A", b"B"], "");
         let source = awkward("two_bugs", &[]).text("fuzz_targets/two_bugs.rs");
         assert_eq!(all.len(), 2, "{case}");
@@ -30,7 +30,7 @@ fn a_panic_is_placed_where_it_began_whatever_the_target_does_about_it() {
 
 #[test]
 fn two_bugs_that_end_in_one_way_are_two_failures_and_neither_shrinks_into_the_other() {
-    for case in ["hook", "hook-exits", "resume", "helper", "drops"] {
+    for case in ["hook", "hook-exits", "resume", "helper", "one-caller", "drops", "combinator"] {
         assert_eq!(failures(case, &[b"A", b"B", b"BB"], "").len(), 2, "{case}");
         let project = awkward("two_bugs", &[b"BBBB"]);
         let ran = in_case(&project, case, "tmin two_bugs seeds/two_bugs/0 --json").exits(0);
@@ -43,6 +43,7 @@ fn a_run_that_is_stopped_is_known_by_its_loop() {
     let seeds: [&[u8]; 4] = [b"A", b"B", b"A, and some more", b"B, and some more"];
     for (case, limit) in [
         ("loops", "--timeout 0.2"),
+        ("thread-sleeps", "--timeout 0.2"),
         ("thread-loops", "--timeout 0.2"),
         ("hoards", "--memory-limit 200MiB"),
     ] {

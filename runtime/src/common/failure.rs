@@ -77,13 +77,13 @@ pub struct Identity {
 wire!(struct Identity { kind, was_stopped, places });
 
 impl Identity {
-    /// Whether the two are of one kind and share a place, or may. Nothing else decides what is one
-    /// failure.
+    /// Whether the two are of one kind and share a place. Nothing else decides what is one failure.
+    /// Memory that was seen too late to find its place may be any loop's.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let (own, others) = (&self.places, &other.places);
         (self.kind, self.was_stopped) == (other.kind, other.was_stopped)
-            && (own.is_empty()
-                || others.is_empty()
+            && (own == others
+                || self.kind == Kind::OutOfMemory && (own.is_empty() || others.is_empty())
                 || own.iter().any(|place| others.contains(place)))
     }
 

@@ -28,9 +28,12 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     for file in &options.paths {
         let input = files::read(file)?;
         context.send(Event::Running { file: file.clone() });
-        let inputs = &mut std::iter::repeat_n(&input[..], repeats);
-        let ran =
-            executor.run_afresh(inputs, &Observe::steps(Steps::Choices), &mut seen, &mut || {});
+        let ran = executor.run_afresh(
+            &mut std::iter::repeat_n(&input[..], repeats),
+            &Observe::steps(Steps::Choices),
+            &mut seen,
+            &mut || {},
+        );
         context.report_skipped(file, &input, &seen);
         status.runs += executor.begun();
         status.peak_bytes = status.peak_bytes.max(executor.monitor.peak_bytes);

@@ -27,11 +27,15 @@ pub fn site(at: &Frame, frames: &[Frame]) -> String {
     // A dependency's helpers call each other, and the mistake is where the user's code came in.
     let is_deep = outer.first().is_some_and(|caller| is_in_dependency(&caller.file));
     let users = outer.iter().find(|frame| is_deep && !is_in_dependency(&frame.file));
-    outer
-        .first()
-        .into_iter()
-        .chain(users)
-        .fold(at.place(), |place, caller| place + CALLED_FROM + function(caller))
+    let mut place = at.place();
+    for caller in outer.first().into_iter().chain(users) {
+        place = place + CALLED_FROM + function(caller);
+        // A helper of the caller's own file can be misused at each call.
+        if caller.file == frames[0].file {
+            place += &format!(":{}", caller.line);
+        }
+    }
+    place
 }
 
 /// Each place once, in order.
@@ -45,6 +49,15 @@ pub fn sorted(mut places: Vec<String>) -> Vec<String> {
 /// different ways, and all of those meet in some function.
 pub fn recursing(addresses: &[usize]) -> Vec<String> {
     let all: Vec<Frame> = addresses.iter().flat_map(|&address| symbols::resolve(address)).collect();
+    // A function that calls another's closure is in every recursion that uses it.
+    let own: Vec<&Frame> = all.iter().filter(|frame| frames::is_own(frame)).collect();
+    let calls_closure = |pair: &&[&Frame]| {
+        function(pair[0]) != pair[0].function && function(pair[0]) != function(pair[1])
+    };
+    let combinators: Vec<&str> =
+        own.windows(2).filter(calls_closure).map(|pair| function(pair[1])).collect();
+    let is_specific =
+        |frame: &Frame| !is_in_dependency(&frame.file) && !combinators.contains(&function(frame));
     let among = |is_wanted: &dyn Fn(&Frame) -> bool| {
         let mut names: Vec<String> = all
             .iter()
@@ -56,9 +69,9 @@ pub fn recursing(addresses: &[usize]) -> Vec<String> {
         Some(repeated.map(|same| same[0].clone()).collect::<Vec<_>>())
             .filter(|names| !names.is_empty())
     };
-    // A dependency's combinators are in every recursion that uses them. The code that drops a value is
+    // So are a dependency's combinators. The code that drops a value is
     // `std`'s, but is named for the value's type.
-    among(&|frame| frames::is_own(frame) && !is_in_dependency(&frame.file))
+    among(&|frame| frames::is_own(frame) && is_specific(frame))
         .or_else(|| among(&frames::is_own))
         .or_else(|| {
             among(&|frame| {
@@ -131,6 +144,7 @@ mod tests {
 
     #[test]
     fn a_site_tells_callers_apart_but_not_depths_closures_or_outer_paths() {
+        assert_ne!(site_of("main:1 byte:9"), site_of("main:2 byte:9"));
         assert_ne!(site_of("main:1 header:2 byte:9"), site_of("main:1 footer:3 byte:9"));
         assert_ne!(
             site_of("header:2 dep_get:5 dep_fail:9"),
@@ -138,10 +152,10 @@ mod tests {
         );
         for same in [
             "main:1 parse:2 value:4 list:6 value:9",
-            "other:7 parse:3 value:9",
+            "other:7 parse:2 value:9",
             "parse:2 value:5 value::{{closure}}:9",
         ] {
-            assert_eq!(site_of(same), "a.rs:9:1 < parse");
+            assert_eq!(site_of(same), "a.rs:9:1 < parse:2");
         }
     }
 
@@ -153,7 +167,7 @@ mod tests {
         let one = ["main:1 f:11 help:30", "main:1 f:10", "main:1 f:11 help:31"];
         assert_eq!(hang(&one).0.line, 10);
         assert!(meet(&one, &["main:1 f:11 help:30", "main:1 f:11 help:32"]));
-        assert!(meet(&one, &["main:2 f:10", "main:2 f:12"]));
+        assert!(meet(&one, &["start:2 main:1 f:10", "start:2 main:1 f:12"]));
         assert!(!meet(&one, &["main:1 f:21 help:30", "main:1 f:20"]));
     }
 }

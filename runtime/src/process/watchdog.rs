@@ -14,6 +14,7 @@ const GRACE: Duration = Duration::from_millis(300);
 
 /// How long a run goes on between two samples of its stack.
 const BETWEEN_SAMPLES: Duration = Duration::from_micros(100);
+const MOST_FOR_SAMPLES: Duration = Duration::from_secs(1);
 
 /// The supervisor's view of one worker, tick by tick.
 pub struct Watchdog {
@@ -63,7 +64,7 @@ impl Watchdog {
         self.breach = self.time_breach(header).or_else(|| limits.memory_breach(peak_bytes));
         if self.breach.is_some() {
             header.hold();
-            sample(header, worker);
+            sample(header, worker, self.stalled);
             worker.kill();
         } else if process::interrupted() || self.is_dismissed {
             header.stop();
@@ -92,23 +93,26 @@ impl Watchdog {
 }
 
 /// Has a worker that is held record its stack again and again, which shows the loop that it is in.
-fn sample(header: &Header, worker: &Child) {
+fn sample(header: &Header, worker: &Child, lasted: Duration) {
     let (samples, phase) = (&header.last_words.samples, header.phase());
-    let (thread, started) = (worker.busy_thread(), Instant::now());
+    let (thread, started) = (worker.culprit(lasted), Instant::now());
+    // A loop that sleeps goes round slowly.
+    let slowly = (lasted / 2).min(MOST_FOR_SAMPLES) / SAMPLES as u32;
+    let pause = if thread.is_sleeping { slowly } else { BETWEEN_SAMPLES };
     samples.clear();
     for taken in 0..SAMPLES {
-        if matches!(phase, Phase::Engine | Phase::Finished) || !worker.sample(thread) {
+        if matches!(phase, Phase::Engine | Phase::Finished) || !worker.sample(thread.id) {
             return;
         }
         loop {
             std::thread::sleep(BETWEEN_SAMPLES);
-            if header.phase() != phase || started.elapsed() > 3 * GRACE {
+            if header.phase() != phase || started.elapsed() > 2 * MOST_FOR_SAMPLES {
                 return;
             }
             if samples.count() > taken {
                 break;
             }
         }
-        std::thread::sleep(BETWEEN_SAMPLES);
+        std::thread::sleep(pause);
     }
 }

@@ -1,5 +1,5 @@
-//! The limit on a single allocation. It wraps `malloc` and its kin, because a global allocator of
-//! ours would collide with the user's.
+//! The limit on a single allocation. It wraps `malloc` and its kin, which C code uses too. The
+//! [`super::arena`] applies it to a global allocator that does not.
 
 use super::death;
 use super::last_words::Cause;
@@ -19,11 +19,17 @@ pub fn requested_bytes() -> usize {
     REQUESTED.load(Relaxed)
 }
 
+/// Ends the process if so many bytes are too many.
 #[inline(always)]
-fn check(bytes: usize) {
+pub(super) fn limit(bytes: usize) {
     if bytes > LIMIT.load(Relaxed) {
         death::die(Cause::Allocation, bytes as u64);
     }
+}
+
+#[inline(always)]
+fn check(bytes: usize) {
+    limit(bytes);
     // Not `fetch_add`: a count that threads can disturb is better than a locked instruction here.
     REQUESTED.store(REQUESTED.load(Relaxed).wrapping_add(bytes), Relaxed);
 }

@@ -5,7 +5,7 @@
 //! [`side`], and old memory by its address, since `std` hands some from one side to the other.
 
 use super::platform::Mapping;
-use super::side;
+use super::{allocation, side};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -129,7 +129,7 @@ unsafe fn resize(old: *mut u8, size: usize, align: usize, new_size: usize) -> *m
 
 /// The names start with a hash of the compiler's version.
 macro_rules! wrap {
-    ($symbol:literal: fn $wrapper:ident($($name:ident: $type:ty),*) -> $result:ty, if $is_ours:expr => $ours:expr) => {
+    ($symbol:literal: fn $wrapper:ident($($name:ident: $type:ty),*) -> $result:ty, asks $asked:expr, if $is_ours:expr => $ours:expr) => {
         #[export_name = concat!("__wrap_", env!("FUZZPATH_COMPILER_PREFIX"), $symbol)]
         unsafe fn $wrapper($($name: $type),*) -> $result {
             extern "Rust" {
@@ -137,15 +137,18 @@ macro_rules! wrap {
                 fn real($($name: $type),*) -> $result;
             }
             // SAFETY: the caller keeps the rules of `GlobalAlloc`.
-            unsafe { if $is_ours { $ours } else { real($($name),*) } }
+            unsafe { if $is_ours { $ours } else {
+                    allocation::limit($asked);
+                    real($($name),*)
+                } }
         }
     };
 }
 
-wrap!("12___rust_alloc": fn on_alloc(size: usize, align: usize) -> *mut u8, if side::is_engine() => allocate(size, align, false));
-wrap!("19___rust_alloc_zeroed": fn on_zeroed(size: usize, align: usize) -> *mut u8, if side::is_engine() => allocate(size, align, true));
-wrap!("14___rust_dealloc": fn on_free(block: *mut u8, size: usize, align: usize) -> (), if is_ours(block) => give_back(block, size, align));
-wrap!("14___rust_realloc": fn on_resize(block: *mut u8, size: usize, align: usize, new_size: usize) -> *mut u8, if is_ours(block) => resize(block, size, align, new_size));
+wrap!("12___rust_alloc": fn on_alloc(size: usize, align: usize) -> *mut u8, asks size, if side::is_engine() => allocate(size, align, false));
+wrap!("19___rust_alloc_zeroed": fn on_zeroed(size: usize, align: usize) -> *mut u8, asks size, if side::is_engine() => allocate(size, align, true));
+wrap!("14___rust_dealloc": fn on_free(block: *mut u8, size: usize, align: usize) -> (), asks 0, if is_ours(block) => give_back(block, size, align));
+wrap!("14___rust_realloc": fn on_resize(block: *mut u8, size: usize, align: usize, new_size: usize) -> *mut u8, asks new_size, if is_ours(block) => resize(block, size, align, new_size));
 
 #[cfg(test)]
 mod tests {

@@ -6,7 +6,7 @@
 use super::platform::faults;
 use super::side;
 use super::stack::Stack;
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::ffi::c_int;
 use std::panic::{catch_unwind, resume_unwind, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -15,7 +15,9 @@ use std::sync::{Mutex, MutexGuard};
 /// By the unwinder's ABI an exception starts with its language.
 const RUST: u64 = u64::from_ne_bytes(*b"MOZ\0RUST");
 /// How many caught panics are remembered, in case they are resumed.
-const MOST_CAUGHT: usize = 8;
+const MOST_CAUGHT: usize = 64;
+/// The words of `std` for a panic that only passes on another's, as `join().unwrap()` does.
+const ECHOES: [&str; 2] = [": Any { .. }", "a scoped thread panicked"];
 
 static IS_FOLLOWING: AtomicBool = AtomicBool::new(false);
 /// Oldest first.
@@ -28,8 +30,10 @@ pub(super) struct Panic {
     pub location: (String, u32, u32),
     pub addresses: Vec<usize>,
     thread: i32,
-    /// The payload's address, which stays as the panic is caught and resumed.
-    payload: usize,
+    /// The payload's address and type, which stay as the panic is caught and resumed.
+    payload: (usize, TypeId),
+    /// Whether it began in `resume_unwind`.
+    is_resumed: bool,
     stage: Stage,
 }
 
@@ -40,6 +44,10 @@ enum Stage {
     Inspected,
     /// With the address of its exception.
     Raised(usize),
+}
+
+fn name_of(payload: &(dyn Any + Send)) -> (usize, TypeId) {
+    (std::ptr::from_ref(payload).addr(), Any::type_id(payload))
 }
 
 impl Panic {
@@ -53,7 +61,8 @@ impl Panic {
             location: Default::default(),
             addresses: stack.addresses(),
             thread: faults::thread_id(),
-            payload: 0,
+            payload: name_of(payload),
+            is_resumed: false,
             stage: Stage::Hooked,
         }
     }
@@ -114,17 +123,26 @@ pub(super) fn note(info: &PanicHookInfo) {
 /// Shows the first of this thread's panics that nothing has caught, if it has one. Those that came of
 /// it, in a `Drop` or at the target's C entry point, are not the failure. This does not allocate.
 pub(super) fn with_uncaught(look: impl FnOnce(&Panic)) -> Option<()> {
-    let thread = faults::thread_id();
-    panics()?.iter().find(|panic| panic.thread == thread && !panic.is_caught()).map(look)
+    let (thread, panics) = (faults::thread_id(), panics()?);
+    let mut at = panics.iter().position(|panic| panic.thread == thread && !panic.is_caught())?;
+    while at > 0 && ECHOES.iter().any(|words| panics[at].message.ends_with(words)) {
+        at -= 1;
+    }
+    look(&panics[at]);
+    Some(())
 }
 
-/// The earlier panic that this one carries on, if it comes from `resume_unwind`.
-fn resumed(new: &Panic) -> Option<Panic> {
+/// A panic that no hook of ours saw. It is an earlier one if `resume_unwind` carries that on.
+fn unhooked(payload: &(dyn Any + Send)) -> Panic {
+    let new = Panic::here(payload);
     let resume = resume_unwind as fn(Box<dyn Any + Send>) -> ! as usize;
-    new.addresses.iter().take(12).find(|&&address| faults::function_at(address) == resume)?;
-    // All payloads of no size have one address.
-    let is_it = |old: &Panic| old.payload == new.payload && old.message == new.message;
-    take(|old| new.payload > 4096 && is_it(old) && old.is_caught())
+    if !new.addresses.iter().take(12).any(|&address| faults::function_at(address) == resume) {
+        return new;
+    }
+    // A payload that was made to be resumed may lie where an earlier one did.
+    let is_it =
+        |old: &Panic| old.payload == new.payload && old.message == new.message && !old.is_resumed;
+    take(|old| is_it(old) && old.is_caught()).unwrap_or(Panic { is_resumed: true, ..new })
 }
 
 #[no_mangle]
@@ -151,11 +169,12 @@ unsafe extern "C-unwind" fn __wrap__Unwind_RaiseException(exception: *mut u64) -
     };
     // The new exception is made on the engine's side, and comes back to this function.
     side::set_engine(true);
-    let address = &raw const *payload as *const u8 as usize;
-    let panic = take_own(Stage::Hooked).unwrap_or_else(|| {
-        let new = Panic { payload: address, ..Panic::here(&*payload) };
-        resumed(&new).unwrap_or(new)
+    let panic = take_own(Stage::Hooked).unwrap_or_else(|| unhooked(&*payload));
+    add(Panic {
+        thread: faults::thread_id(),
+        payload: name_of(&*payload),
+        stage: Stage::Inspected,
+        ..panic
     });
-    add(Panic { thread: faults::thread_id(), payload: address, stage: Stage::Inspected, ..panic });
     resume_unwind(payload)
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 pub use super::ffi::{_Unwind_Backtrace as real_backtrace, UnwindStep as Step};
 
-const FATAL: [c_int; 7] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM];
+const FATAL: [c_int; 8] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM, SAMPLE];
 
 type Handler = extern "C" fn(c_int, &SigInfo, &Context);
 
@@ -35,7 +35,7 @@ impl Fault<'_> {
 
     /// Whether it may be from [`super::process::Child::sample`].
     pub fn is_sample(&self) -> bool {
-        self.signal == SIGALRM
+        self.signal == SAMPLE
     }
 
     /// Has it do what it would with no handler.
@@ -75,7 +75,7 @@ pub fn catch(on_fault: fn(&Fault), on_exit: extern "C" fn()) {
         let action = SigAction {
             handler: on_signal as Handler as usize,
             flags: SA_SIGINFO | SA_ONSTACK | SA_RESTART,
-            mask: SigSet::of(&[SIGALRM]),
+            mask: SigSet::of(&[SIGALRM, SAMPLE]),
             ..SigAction::default()
         };
         let mut earlier = FATAL.map(|_| SigAction::default());

@@ -4,6 +4,7 @@
 pub use crate::sys::platform::architecture::{Context, O_TMPFILE, PAGE};
 pub use std::ffi::{c_char, c_int, c_void};
 
+pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
 pub const SIGILL: c_int = 4;
 pub const SIGTRAP: c_int = 5;
@@ -20,6 +21,8 @@ pub const SIGTERM: c_int = 15;
 pub const SIGCHLD: c_int = 17;
 pub const SIGIO: c_int = 29;
 pub const SIGPWR: c_int = 30;
+/// A real-time signal, which a target is unlikely to have a use for.
+pub const SAMPLE: c_int = 45;
 
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
@@ -88,6 +91,7 @@ pub struct SigInfo {
     _number: c_int,
     _errno: c_int,
     pub code: c_int,
+    /// For a signal that a process sent, the low half is its id.
     pub address: usize,
 }
 

@@ -1,6 +1,7 @@
 //! Linux with glibc.
 
 pub mod container;
+mod culprit;
 mod descriptors;
 pub mod faults;
 mod ffi;

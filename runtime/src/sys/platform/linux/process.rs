@@ -1,5 +1,6 @@
 //! Forking, waiting and signalling.
 
+pub use super::culprit::Thread;
 pub use super::descriptors::{null_device, open_standard_streams};
 
 use super::ffi::*;
@@ -12,10 +13,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Requests to stop, and then requests to end a search as if its time were up.
-const REQUESTS: [c_int; 4] = [SIGINT, SIGTERM, SIGUSR1, SIGUSR2];
+const REQUESTS: [c_int; 5] = [SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2];
 /// Nothing else sends this to a program like ours.
 const PARENT_IS_GONE: c_int = SIGPWR;
-const AWAITED: [c_int; 7] = [SIGCHLD, SIGIO, PARENT_IS_GONE, SIGINT, SIGTERM, SIGUSR1, SIGUSR2];
+const AWAITED: [c_int; 8] =
+    [SIGCHLD, SIGIO, PARENT_IS_GONE, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2];
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static IS_ASKED_TO_FINISH: AtomicBool = AtomicBool::new(false);
@@ -37,20 +39,35 @@ pub fn become_supervisor() {
 /// or it would look like a crash.
 pub fn become_worker() {
     // A signal that is ignored would stay so in the programs that the target starts.
-    extern "C" fn overlook(_: c_int) {}
+    extern "C" fn overlook(number: c_int, info: &SigInfo) {
+        if number != SIGPIPE && info.code <= 0 && info.address as u32 == std::process::id() {
+            // SAFETY: these only have the signal do what the target raised it for.
+            unsafe {
+                signal(number, SIG_DFL);
+                raise(number);
+            }
+        }
+    }
+    let handler = overlook as extern "C" fn(c_int, &SigInfo) as usize;
+    let action = SigAction { handler, flags: SA_SIGINFO | SA_RESTART, ..SigAction::default() };
     // SAFETY: these calls only change this process's signal state.
     unsafe {
         for request in REQUESTS.into_iter().chain([SIGPIPE]) {
-            let mut old = SigAction::default();
-            sigaction(request, std::ptr::null(), &mut old);
-            // The target's set-up may have put a handler there.
-            if old.handler <= SIG_IGN {
-                signal(request, overlook as extern "C" fn(c_int) as usize);
+            // The target's set-up may have put a handler there, and `nohup` holds for all that we start.
+            if handler_of(request) <= if request == SIGHUP { SIG_DFL } else { SIG_IGN } {
+                sigaction(request, &action, std::ptr::null_mut());
             }
         }
         prctl(PR_SET_CHILD_SUBREAPER, 0_usize);
         sigprocmask(SIG_SETMASK, &SigSet::default(), std::ptr::null_mut());
     }
+}
+
+fn handler_of(signal: c_int) -> usize {
+    let mut action = SigAction::default();
+    // SAFETY: this only reads the setting into a live value.
+    unsafe { sigaction(signal, std::ptr::null(), &mut action) };
+    action.handler
 }
 
 /// Whether a debugger is attached to this process. Tools such as strace are not that.
@@ -96,6 +113,7 @@ pub fn sleep(at_most: Duration) {
     let signal = unsafe { sigtimedwait(&SigSet::of(&AWAITED), std::ptr::null_mut(), &wait) };
     match signal {
         SIGINT | SIGTERM => INTERRUPTED.store(true, Relaxed),
+        SIGHUP if handler_of(SIGHUP) != SIG_IGN => INTERRUPTED.store(true, Relaxed),
         SIGUSR1 | SIGUSR2 => IS_ASKED_TO_FINISH.store(true, Relaxed),
         SIGCHLD => strays::reap_ended(),
         PARENT_IS_GONE => {
@@ -230,21 +248,15 @@ impl Child {
         self.peak_bytes
     }
 
-    /// Its first thread that is not waiting, or else its first.
-    pub fn busy_thread(&self) -> i32 {
-        let folder = format!("/proc/{}/task", self.pid);
-        let threads = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-        let mut ids = threads.filter_map(|thread| thread.file_name().to_str()?.parse().ok());
-        let is_busy = |id: &i32| {
-            strays::status_field(&format!("{folder}/{id}"), 0).is_some_and(|state| state == "R")
-        };
-        ids.find(is_busy).unwrap_or(self.pid)
+    /// The thread that holds up a run which has lasted this long.
+    pub fn culprit(&self, lasted: Duration) -> Thread {
+        super::culprit::find(self.pid, lasted)
     }
 
     /// Asks one of its threads to record its stack. Returns false if that is gone.
     pub fn sample(&self, thread: i32) -> bool {
         // SAFETY: the id is still this child's, since it has not been reaped.
-        self.ended.is_none() && unsafe { tgkill(self.pid, thread, SIGALRM) } == 0
+        self.ended.is_none() && unsafe { tgkill(self.pid, thread, SAMPLE) } == 0
     }
 
     /// Passes Ctrl-C on to it, for when it is a supervisor itself.
