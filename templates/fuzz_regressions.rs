@@ -58,26 +58,36 @@ unsafe extern "C" fn main(mut argc: i32, mut argv: *mut *mut u8) -> i32 {
     if std::env::var("REGRESSION_IGNORES_CAUGHT_PANICS").unwrap() == "true" {
         drop(std::panic::take_hook());
     }
-    let history = history(&input);
-    let ((repeats, last), mut earlier) = history.split_last().unwrap();
-    let mut repeats = *repeats;
-    if std::env::var_os("RUST_LIBFUZZER_DEBUG_PATH").is_some() {
-        (repeats, earlier) = (1, &[]);
-    }
     let version = HARNESS.map(|listen| listen(2, &Listener(hear, true)));
     assert!(matches!(version, None | Some(2)), "run `cargo fuzzpath refresh`");
-    for &(repeats, input) in earlier.iter().chain([&(repeats, *last)]) {
-        for _ in 0..repeats {
+    let values = std::env::var_os("RUST_LIBFUZZER_DEBUG_PATH");
+    let mut meaning = String::new();
+    for (repeats, input) in history(&input) {
+        for repeat in 0..repeats {
             // A sanitizer sees a read past the end only if the input has an allocation of its own.
             let input = input.to_vec();
             allow(0.0);
             LLVMFuzzerTestOneInput(input.as_ptr(), input.len());
+            if repeat == 0 {
+                meaning += &values.as_ref().map_or_else(|| steps_of(&input), take_value);
+            }
+        }
+        if let Some(file) = &values {
+            std::fs::write(file, "").unwrap();
         }
     }
     check_limits();
     allow(SET_UP_SECONDS);
-    write_steps(last);
+    if let Some(file) = values.or(std::env::var_os("REGRESSION_STEPS")) {
+        std::fs::write(file, meaning).unwrap();
+    }
     42
+}
+
+/// What libfuzzer-sys has written of an input, if that decodes.
+fn take_value(file: &std::ffi::OsString) -> String {
+    let value = std::fs::read_to_string(file).unwrap_or_default();
+    Some(value).filter(|value| !value.starts_with("Arbitrary Error: ")).unwrap_or_default()
 }
 
 fn print_variables() -> i32 {
@@ -158,31 +168,47 @@ std::arch::global_asm!(
 #[repr(C)]
 struct Listener(unsafe extern "C" fn(u8, u64, u64, *const u8, usize), bool);
 
+/// A step's name, arguments and results.
+type Step = (String, Vec<String>, Vec<String>);
+
 /// The length of the last timeline, the kinds of step that the target listed, and the steps taken.
-static HEARD: Mutex<Option<(usize, Vec<usize>, String)>> = Mutex::new(None);
+static HEARD: Mutex<Option<(usize, Vec<usize>, Vec<Step>)>> = Mutex::new(None);
 
 unsafe extern "C" fn hear(event: u8, number: u64, _: u64, text: *const u8, len: usize) {
     let text = String::from_utf8_lossy(std::slice::from_raw_parts(text, len)).replace('\n', " ");
     let [opened, step, argument, result, listed] = [0, 1, 3, 4, 9];
     match &mut *HEARD.lock().unwrap() {
-        heard if event == opened => *heard = Some((number as usize, Vec::new(), String::new())),
+        heard if event == opened => *heard = Some((number as usize, Vec::new(), Vec::new())),
         Some((_, kinds, _)) if event == listed => kinds.push(number as usize),
-        Some((.., steps)) if event == step => steps.extend(["\n", &text]),
-        Some((.., steps)) if event == argument || event == result => steps.extend([", ", &text]),
+        // A draw outside any step.
+        Some((.., steps)) if event == step && number >= 1 << 31 => steps.push(Step::default()),
+        Some((.., steps)) if event == step => steps.push((text, Vec::new(), Vec::new())),
+        Some((.., steps)) if event == argument => steps.last_mut().unwrap().1.push(text),
+        Some((.., steps)) if event == result => steps.last_mut().unwrap().2.push(text),
         _ => {}
     }
 }
 
-/// Writes the steps that an input took, under a line that says whether all could be taken.
-fn write_steps(input: &[u8]) {
-    let Some(file) = std::env::var_os("REGRESSION_STEPS") else { return };
+/// The steps that an input has just taken, a line each, and a last line if some could not be.
+fn steps_of(input: &[u8]) -> String {
     let heard = HEARD.lock().unwrap().take().filter(|heard| heard.0 == input.len());
-    let Some((_, listed, steps)) = heard else { return };
+    let Some((_, listed, steps)) = heard else { return String::new() };
     let stored = stored_kinds(input);
     assert!(stored.len() <= 4096, "the timeline is over the limit of 4,096 steps");
     let is_unknown = |kind| (1..1 << 31).contains(kind) && !listed.contains(kind);
-    let remark = if stored.iter().any(is_unknown) { "A kind of step is gone." } else { "" };
-    std::fs::write(file, remark.to_owned() + &steps).unwrap();
+    let remark = stored.iter().any(is_unknown).then(|| "A kind of step is gone.\n".to_owned());
+    let line = |(name, arguments, results): Step| {
+        let call = match arguments.join(", ") {
+            draws if name.is_empty() => draws,
+            arguments => format!("{name}({arguments})"),
+        };
+        match &results[..] {
+            [] => format!("{call}\n"),
+            [only] => format!("{only} = {call}\n"),
+            _ => format!("({}) = {call}\n", results.join(", ")),
+        }
+    };
+    steps.into_iter().map(line).chain(remark).collect()
 }
 
 fn stored_kinds(timeline: &[u8]) -> Vec<usize> {
@@ -341,7 +367,7 @@ impl Target {
             "fuzzpath bytes 1" => Some(decode("/dev/null".as_ref())).filter(|now| now != "[]\n"),
             _ if failure.is_some() => None,
             "fuzzpath steps 1" => Some(steps).filter(|now| !takes_all(now, saved)),
-            "" => Some(steps).filter(|now| !now.is_empty() && !now.starts_with('\n')),
+            "" => Some(steps).filter(|now| now.contains("A kind of step is gone.\n")),
             _ => panic!("run `cargo fuzzpath refresh` for\n{}", record),
         };
         let advice = "Fuzz for a new input, or accept this with `cargo fuzzpath keep FILE`.";
@@ -405,6 +431,8 @@ impl Target {
         let wrap = "-Clink-arg=-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc";
         // What `cfg` leaves out makes other code unused, and warnings may be denied.
         let mut flags = Vec::from([self.cfg(), "--cap-lints=warn", wrap].map(String::from));
+        let lines = self.needs.lines().map(str::trim);
+        flags.extend(lines.filter_map(|line| Some(line.strip_prefix("rustflag ")?.into())));
         if let Some(name) = self.need("sanitizer").filter(|&name| name != "none") {
             flags.push(format!("-Zsanitizer={name}"));
             cargo.env("RUSTC_BOOTSTRAP", "1");
@@ -416,21 +444,21 @@ impl Target {
                 cargo.env(variable, all.trim_start_matches(gap));
             }
         }
-        let mut config = Command::new(env!("CARGO"));
-        config.args(["-Zunstable-options", "config", "get"]);
-        config.env("RUSTC_BOOTSTRAP", "1");
-        let config = config.current_dir(&self.project).output().unwrap().stdout;
-        let config = String::from_utf8_lossy(&config);
-        let mut lines = config.lines().filter(|line| line.contains(".rustflags = "));
-        let platforms = [host, "all()", "unix", "linux"];
-        let is_for_us = |key: &str| platforms.iter().any(|platform| key.contains(platform));
-        let mut keys = lines
-            .clone()
-            .filter_map(|line| line.split(".rustflags").next());
-        let is_overridden = keys.any(is_for_us);
-        let general = lines.find_map(|line| line.strip_prefix("build."));
-        if let Some(general) = general.filter(|_| !is_overridden) {
-            cargo.arg(format!("--config=target.{host}.{general}"));
+        // Flags for a platform, as ours are, turn off the general ones. Those stay on if the user
+        // has none for this platform, which a marker among them shows.
+        let ask = |question: &[&str], marker: Option<&str>| {
+            let mut cargo = Command::new(env!("CARGO"));
+            cargo.arg("-Zunstable-options").args(question);
+            cargo.envs(marker.map(|flag| ("CARGO_BUILD_RUSTFLAGS", flag)));
+            cargo.env("RUSTC_BOOTSTRAP", "1").current_dir(&self.project);
+            String::from_utf8_lossy(&cargo.output().unwrap().stdout).into_owned()
+        };
+        let general = ask(&["config", "get", "build.rustflags"], None);
+        if let Some(general) = general.trim().strip_prefix("build.") {
+            let question = ["rustc", "--print=cfg", "--target", host];
+            if ask(&question, Some("--cfg=general_flags")).contains("general_flags") {
+                cargo.arg(format!("--config=target.{host}.{general}"));
+            }
         }
     }
 
@@ -440,11 +468,16 @@ impl Target {
         // Builds that shared a folder would replace each other's binaries.
         let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
         let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
-        let kind = (self.cargo_options, &options, self.need("sanitizer"), &cxx);
+        let is_flag = |line: &&str| line.contains("sanitizer") || line.contains("rustflag");
+        let flags: Vec<&str> = self.needs.lines().filter(is_flag).collect();
+        let kind = (self.cargo_options, &options, flags, &cxx);
         let work = scratch.join(format!("fuzz-regressions/{:x}", hash((project, kind))));
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
-        follow_the_workspace(&self.project, self.name, &work);
+        let locked = env::var_os("REGRESSION_LOCKED").map(|_| "--locked");
+        if locked.is_none() {
+            follow_the_workspace(&self.project, self.name, &work);
+        }
         let host = host();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(&self.project);
@@ -452,7 +485,7 @@ impl Target {
         cargo.args(["run", "--release", "--bin", self.name]);
         cargo.args(["--target", &host, "--target-dir"]).arg(&work);
         cargo.args(self.cargo_options);
-        self.add_flags(cargo.args(options), &host);
+        self.add_flags(cargo.args(options).args(locked), &host);
         cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&work));
         cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx);
         let output = cargo.output().unwrap();
@@ -533,14 +566,45 @@ fn entries(value: &str) -> Vec<String> {
 
 /// Whether a run took the saved steps in order. It may have more steps, and they more arguments.
 fn takes_all(now: &str, saved: &str) -> bool {
-    fn parts(step: &str) -> impl Iterator<Item = &str> {
-        let parts = step.split(['(', ')', ',', '=']).map(str::trim);
-        parts.filter(|part| !part.is_empty())
-    }
-    let covers = |now, saved| parts(saved).all(|part| parts(now).any(|other| other == part));
+    let covers = |now, saved| {
+        let mut now = parts_of_step(now).into_iter();
+        let mut saved = parts_of_step(saved).into_iter();
+        saved.all(|saved| now.any(|now| now == saved))
+    };
     let mut now = now.lines();
     let mut saved = saved.lines().filter(|step| !step.trim().is_empty());
     saved.all(|saved| now.any(|now| covers(now, saved)))
+}
+
+/// A step's results, name and whole arguments. The order of those with names does not count, nor
+/// that within a map or a set.
+fn parts_of_step(step: &str) -> Vec<String> {
+    let (mut parts, mut open) = (vec![String::new()], Vec::new());
+    for c in step.chars() {
+        let is_cut = matches!((c, &open[..]), ('(' | '=', []) | (',' | ')', ['(']));
+        match (c, open.last()) {
+            (_, Some('\\')) | ('"', Some('"')) => drop(open.pop()),
+            ('\\', _) => open.push(c),
+            (_, Some('"')) => {}
+            ('(' | '[' | '{' | '"', _) => open.push(c),
+            (')' | ']' | '}', _) => drop(open.pop()),
+            _ => {}
+        }
+        match is_cut {
+            true => parts.push(String::new()),
+            false => parts.last_mut().into_iter().for_each(|part| part.push(c)),
+        }
+    }
+    parts.retain(|part| !part.trim().is_empty());
+    parts.sort_by_key(|part| part.split_once(": ").map(|it| it.0.trim().to_owned()));
+    let plain = |part: &String| {
+        let mut letters: Vec<char> = part.trim().chars().collect();
+        if part.contains(": {") {
+            letters.sort_unstable();
+        }
+        letters.into_iter().collect()
+    };
+    parts.iter().map(plain).collect()
 }
 
 /// Gives the fuzz package the locked versions of the workspace that it follows, as the tool does.

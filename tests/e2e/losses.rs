@@ -16,13 +16,15 @@ fn cmin_keeps_what_every_build_and_target_that_grew_a_corpus_needs() {
     const CORPUS: &str = "fuzz/corpus/guarded_bytes";
     let project = guarded();
     project.run("run guarded_bytes --features fast --runs 0").exits(0);
-    for input in ["a2", "b", "c", "[["] {
+    let flagged = "RUSTFLAGS='--cfg flagged' cargo fuzzpath run guarded_bytes --runs 0";
+    project.paste(flagged).exits(0);
+    for input in ["a2", "f2", "b", "c", "[["] {
         project.write(&format!("{CORPUS}/{}", sha1_smol::Sha1::from(input).digest()), input);
     }
     let has = |input: &str| project.files(CORPUS).into_values().any(|it| it == input.as_bytes());
-    project.run("cmin guarded_bytes").exits(0).prints("1 other build");
+    project.run("cmin guarded_bytes").exits(0).prints("2 other builds");
     project.run(&format!("cmin guarded_idle {CORPUS}")).exits(0);
-    assert!(has("a2") && has("[[") && !(has("b") && has("c")));
+    assert!(has("a2") && has("f2") && has("[[") && !(has("b") && has("c")));
 
     project.write("fuzz/Cargo.toml", project.text("fuzz/Cargo.toml").replace("fast =", "quick ="));
     let ran = project.run("cmin guarded_bytes").exits(2).says("guarded_bytes --features fast");

@@ -1,6 +1,6 @@
 //! A kept regression guards its bug, under plain `cargo test` and under `test`.
 
-use crate::replay::cargo_test;
+use crate::replay::{cargo_test, EDITED};
 use crate::settings::checked;
 use crate::stateful::timeline;
 use crate::support::{repository, Ran, Sandbox};
@@ -47,6 +47,41 @@ fn each_regression_is_run_as_its_failure_needs() {
 }
 
 #[test]
+fn what_a_failure_was_found_with_is_not_forgotten_or_replaced() {
+    let project = guarded();
+    project.write("fuzz/seeds/guarded_bytes/seed", "fast");
+    let found =
+        project.run("run guarded_bytes --features fast --runs 0 --no-minimize --json").exits(1);
+    project.run("test guarded_bytes").exits(1).prints("the fast path");
+    let file = found.object("failure")["file"].as_str().unwrap().to_owned();
+    project.run(&format!("keep '{file}'")).exits(0).prints("and so does `cargo test`");
+
+    keep(&project, "checked", "checked", "guarded_bytes").exits(0);
+    keep(&project, "again", "checked", "guarded_bytes -O").exits(0).prints("It still fails");
+    project.write("flagged", "flagged");
+    project.paste("RUSTFLAGS='--cfg flagged' cargo fuzzpath keep guarded_bytes flagged").exits(0);
+    let ran = Ran::of(&mut project.cargo_test()).exits(101);
+    ran.prints("the fast path").prints("with checks").prints("under the flag");
+    let ran = project.run("test guarded_bytes").exits(1).prints("under the flag");
+    ran.prints("RUSTFLAGS='--cfg=flagged' cargo fuzzpath run");
+
+    project.write("setting", "setting");
+    let ran = project.paste("GUARDED_SETTING=1 cargo fuzzpath keep guarded_bytes setting");
+    ran.exits(2).says("only where the variable GUARDED_SETTING is set");
+}
+
+#[test]
+fn the_test_has_the_general_flags_although_another_platform_has_its_own() {
+    let project = guarded();
+    let config = "build.rustflags = ['--cfg=flagged']\n\
+        target.aarch64-unknown-linux-gnu.rustflags = ['--cfg=other']\n";
+    project.write(".cargo/config.toml", config);
+    let ran = keep(&project, "flagged", "flagged", "guarded_bytes --json").exits(0);
+    let kept = ran.object("kept");
+    assert!(kept["test_fails"] == true && kept["needs_tool"] == false, "{ran}");
+}
+
+#[test]
 fn keep_does_not_claim_a_guard_that_it_has_not_seen() {
     let project = guarded();
     keep(&project, "elusive", "elusive", "guarded_bytes").exits(2).says("but passed in");
@@ -64,6 +99,17 @@ fn a_history_is_run_in_order_by_the_generated_test() {
     project.write("fuzz/regressions/checked_bytes/history", history);
     cargo_test(&project, false).exits(101).prints("it was armed");
     cargo_test(&project, true).exits(0);
+}
+
+#[test]
+fn every_input_of_a_history_keeps_its_meaning() {
+    let project = checked("");
+    let history = b"\0fuzzpath history 1\0\x02\0\0\0\x01\0\0\0\x07\x01\0\0\0\x01\0\0\0\0";
+    keep(&project, "history", history, "checked_typed").exits(0);
+    cargo_test(&project, false).exits(0);
+    // The last input is 0, with the new field as without.
+    cargo_test(&project, true).exits(101).prints("has changed").prints("weight: 7");
+    Ran::of(project.tool("test checked_typed").env(EDITED, "1")).exits(1).says("weight: 7");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::base::{disk, interrupt, log, text};
 use crate::common::failure::{Failure, Kind};
 use crate::compile::BuildOptions;
-use crate::project::cargo;
+use crate::project::cargo::{self, CargoFlags};
 use crate::project::scaffold::cargo_test::{self, Test};
 use crate::project::store::needs::Needs;
 use crate::project::store::values;
@@ -29,6 +29,7 @@ pub struct Guard<'a> {
     pub bytes: &'a [u8],
     /// What [`build`] made of the test.
     pub binary: PathBuf,
+    pub cargo: CargoFlags,
 }
 
 /// Compiles a test as `cargo test` does.
@@ -112,7 +113,7 @@ impl Guard<'_> {
         let mut output = self.run()?;
         if says(&output, "has changed") {
             log::warning("the input prints another value in the test than here, so a change of its meaning will not be noticed");
-            values::forget(self.folder, self.bytes);
+            disk::remove(&values::path(self.folder, self.bytes))?;
             output = self.run()?;
         }
         if !says(&output, "failed (") && !says(&output, "passed") {
@@ -133,6 +134,13 @@ impl Guard<'_> {
         test.args(["--show-output", "--include-ignored"]).current_dir(&self.test.package);
         test.args(self.test.function.iter().flat_map(|name| ["--exact", name]));
         test.env("REGRESSION_ONLY", self.file.canonicalize()?).env_remove("RUST_TEST_NOCAPTURE");
+        test.envs(self.cargo.is_offline().then_some(("CARGO_NET_OFFLINE", "true")));
+        test.envs(self.cargo.is_locked().then_some(("REGRESSION_LOCKED", "1")));
+        // A later `cargo test` will not have these.
+        let names = std::env::vars_os().map(|(name, _)| name);
+        for name in names.filter(|name| name.to_string_lossy().starts_with("CARGO_PROFILE_")) {
+            test.env_remove(name);
+        }
         // The test must find this very tool, wherever it is installed.
         let (tool, path) = (std::env::current_exe()?, std::env::var_os("PATH").unwrap_or_default());
         let folders = [tool.with_file_name("")].into_iter().chain(std::env::split_paths(&path));

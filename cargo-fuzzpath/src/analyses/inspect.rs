@@ -1,7 +1,7 @@
 //! Asks a target about one input.
 
 use super::guard::OWN_STACK;
-use crate::base::sys;
+use crate::base::{sys, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Job, Launcher};
@@ -9,15 +9,16 @@ use crate::project::store::needs::Needs;
 use anyhow::Result;
 use std::path::Path;
 
-/// What a file decodes to now. Gives nothing if the user interrupts.
-pub fn decode(launcher: &Launcher, input: &Path) -> Result<Option<Input>> {
-    let mut decoded = None;
-    launcher.run(Job::Decode { input }, |event| {
+/// What a file's inputs decode to now. Only a history has several. Gives nothing if the user
+/// interrupts.
+pub fn decode(launcher: &Launcher, input: &Path) -> Result<Option<Vec<Input>>> {
+    let mut decoded = Vec::new();
+    let outcome = launcher.run(Job::Decode { input }, |event| {
         if let Event::Decoded { input } = event {
-            decoded = Some(input);
+            decoded.push(input);
         }
     })?;
-    Ok(decoded)
+    Ok((outcome == Outcome::Done).then_some(decoded))
 }
 
 /// The failure that a file gives in a fresh process, if any.

@@ -1,32 +1,79 @@
 //! Makes an input a regression, with records of what it needs and what it means.
 
 use super::guard::OWN_STACK;
-use super::{inspect, variant};
-use crate::base::log;
-use crate::common::failure::{Failure, Kind};
-use crate::launch::{LaunchOptions, Launcher};
+use super::inspect;
+use crate::base::{interrupt, log};
+use crate::common::failure::{Failure, Input, Kind};
+use crate::launch::{variant, LaunchOptions, Launcher, Stdout};
 use crate::project::settings::Sanitizer;
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
 use crate::project::store::values::{Form, Record};
+use crate::project::Target;
 use anyhow::{Context, Result};
+use std::ffi::OsString;
 use std::path::Path;
+
+/// The starts of the names of variables that any `cargo test` has.
+const USUAL_VARIABLES: [&str; 6] = ["PATH", "HOME", "TMPDIR", "LD_", "CARGO", "RUST"];
 
 /// What was learnt of an input as it was kept.
 pub struct Kept {
     pub needs: Needs,
     pub failure: Option<Failure>,
+    /// A variable of our environment without which it passes.
+    pub variable: Option<OsString>,
 }
 
-/// Runs a file that holds these `bytes`, and keeps them as `copy`. The launcher's `options` hold what
-/// an `earlier` record asks for.
+/// Runs a file that holds these `bytes`, and keeps them as `copy`.
+///
+/// The `given` options come on top of those that it was found or kept with. If it passes so, each set
+/// is tried alone, since a record under which it passes would guard nothing.
 pub fn input(
-    (launcher, options): (&Launcher, &LaunchOptions),
+    (target, given, stdout): (Target, &LaunchOptions, Stdout),
+    (file, bytes): (&Path, &[u8]),
+    copy: &Path,
+) -> Result<Kept> {
+    let is_kept = regressions::has(target, bytes);
+    let shelf = if is_kept { target.regressions() } else { target.artifacts() };
+    let earlier = Needs::find(&shelf, bytes)?;
+    let mut choices = vec![variant::with_needs(given, &earlier)];
+    let alone = variant::with_needs(given, &Needs::default());
+    let has_record = is_kept || earlier != Needs::default();
+    for other in [alone].into_iter().chain(has_record.then(|| variant::with_only(given, &earlier)))
+    {
+        if choices.iter().all(|known| variant::asked_for(known) != variant::asked_for(&other)) {
+            choices.push(other);
+        }
+    }
+
+    let mut passing = None;
+    for options in &choices {
+        let launcher = match Launcher::build(target, options, stdout) {
+            // The record may name a feature that is gone.
+            Err(_)
+                if variant::asked_for(options) != variant::asked_for(given)
+                    && !interrupt::has_happened() =>
+            {
+                continue
+            }
+            built => built?,
+        };
+        match inspect::under_stack_of(&earlier, || inspect::failure(&launcher, file))? {
+            None => passing = passing.or(Some((launcher, options))),
+            failure => return store((launcher, options), (file, bytes), copy, &earlier, failure),
+        }
+    }
+    store(passing.context("the target does not build")?, (file, bytes), copy, &earlier, None)
+}
+
+fn store(
+    (mut launcher, options): (Launcher, &LaunchOptions),
     (file, bytes): (&Path, &[u8]),
     copy: &Path,
     earlier: &Needs,
+    failure: Option<Failure>,
 ) -> Result<Kept> {
-    let failure = inspect::under_stack_of(earlier, || inspect::failure(launcher, file))?;
     let mut needs = variant::needs_of(options, &launcher.invocation().settings, failure.as_ref());
     (needs.stack, needs.needs_tool) = match &failure {
         Some(failure) => ((failure.kind() == Kind::StackOverflow).then_some(OWN_STACK), false),
@@ -34,19 +81,45 @@ pub fn input(
     };
     // The test knows no other flags, and that sanitizer needs our wrappers around the locks of `std`.
     needs.needs_tool |= !needs.flags.is_empty() || needs.sanitizer == Some(Sanitizer::Thread);
-    let meaning = meaning(launcher, file, bytes)?;
+    let meaning = meaning(&launcher, file, bytes)?;
     regressions::add(launcher.target(), copy, bytes, &needs, meaning.as_ref())?;
-    Ok(Kept { needs, failure })
+    let variable = match failure {
+        Some(_) => inspect::under_stack_of(&needs, || needed_variable(&mut launcher, file))?,
+        None => None,
+    };
+    Ok(Kept { needs, failure, variable })
+}
+
+/// A variable without which a failing file passes. Its value may be a secret, and is never recorded.
+fn needed_variable(launcher: &mut Launcher, file: &Path) -> Result<Option<OsString>> {
+    let is_usual =
+        |name: &OsString| USUAL_VARIABLES.iter().any(|it| name.to_string_lossy().starts_with(it));
+    let names = Vec::from_iter(std::env::vars_os().map(|it| it.0).filter(|it| !is_usual(it)));
+    let mut fails_without = |count: usize| {
+        launcher.withhold(&names[..count]);
+        inspect::failure(launcher, file).map(|failure| failure.is_some())
+    };
+    // A target that cannot start without them does not pass without them.
+    let (mut failing, mut passing) = (0, names.len());
+    if fails_without(passing).unwrap_or(true) {
+        return Ok(None);
+    }
+    while passing - failing > 1 {
+        let middle = failing.midpoint(passing);
+        *if fails_without(middle)? { &mut failing } else { &mut passing } = middle;
+    }
+    Ok(names.get(failing).cloned())
 }
 
 /// What a file means now, if it means the same each time.
 fn meaning(launcher: &Launcher, file: &Path, bytes: &[u8]) -> Result<Option<Record>> {
     let decode = || inspect::decode(launcher, file)?.context("the target was told to stop");
     let (now, target) = (decode()?, launcher.target());
-    let find = |folder: &Path| Record::find(folder, bytes).ok().flatten();
-    let earlier = find(&target.regressions()).or_else(|| find(&target.artifacts()));
-    let has_lost_steps = now.timeline().is_some_and(|timeline| timeline.unknown_steps > 0);
-    if has_lost_steps || earlier.is_some_and(|record| !record.holds_for(&now)) {
+    let holds = |folder: &Path, inputs| Some(Record::find(folder, bytes).ok()??.holds_for(inputs));
+    let last = &now[now.len().saturating_sub(1)..];
+    let holds = holds(&target.regressions(), &now).or_else(|| holds(&target.artifacts(), last));
+    let has_lost_steps = now.iter().filter_map(Input::timeline).any(|it| it.unknown_steps > 0);
+    if has_lost_steps || holds == Some(false) {
         log::warning("the input means something else than when it was saved, and is kept with its new meaning");
     }
     let Some(record) = Record::of(&now) else { return Ok(None) };

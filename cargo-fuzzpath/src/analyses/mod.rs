@@ -12,4 +12,3 @@ pub mod keep;
 pub mod minimize;
 pub mod replay;
 pub mod search;
-pub mod variant;

@@ -1,11 +1,11 @@
 //! Runs the stored inputs of a target.
 
-use super::{inspect, variant};
+use super::inspect;
 use crate::base::units::counted;
 use crate::base::{disk, interrupt, text, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
-use crate::launch::{Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
+use crate::launch::{variant, Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
 use crate::project::store::values::{Form, Record};
@@ -36,7 +36,7 @@ pub enum Remark<'a> {
     /// A timeline holds this many steps of kinds that the target no longer has.
     Skipped { file: &'a Path, steps: u64 },
     /// A file no longer means what was recorded for it.
-    Changed { file: &'a Path, record: &'a Record, now: &'a Input },
+    Changed { file: &'a Path, record: &'a Record, now: &'a [Input] },
     /// A regression passes only with another meaning, which the remark before this one gave.
     Disarmed { file: &'a Path },
     /// Some files could not be run.
@@ -54,8 +54,19 @@ pub struct Replay<'a> {
     pub totals: Totals,
 }
 
-/// Regressions, by what they need.
-type Groups = Vec<(Needs, Vec<PathBuf>)>;
+/// The two folders whose files have records.
+#[derive(Clone, Copy, PartialEq)]
+enum Shelf {
+    Regressions,
+    Artifacts,
+}
+
+/// Files of one folder that need the same.
+struct Group {
+    shelf: Shelf,
+    needs: Needs,
+    files: Vec<PathBuf>,
+}
 
 /// What a file did when it ran alone.
 struct Ran {
@@ -68,35 +79,36 @@ impl Replay<'_> {
     /// Runs the regressions, artifacts, seeds and corpus. Only Ctrl-C gives an error.
     pub fn everything(&mut self) -> Result<()> {
         let (launcher, target) = (self.launcher, self.launcher.target());
-        self.readable(target.regressions())?;
-        let mut files = Vec::new();
-        for file in regressions::files(target) {
-            files.extend(self.go_on(file)?);
-        }
-        let [usual, others] = self.by_needs(files)?;
-        self.run_groups(usual, Some(launcher))?;
-
-        // A saved failure gets a fresh process, as when it was confirmed.
-        let artifacts = Vec::from_iter(self.readable(target.artifacts())?);
-        for ran in self.run(launcher, Grouping::Alone, &artifacts)? {
-            let checked = self.has_changed(launcher, &artifacts[0], &ran);
-            if self.go_on(checked)? == Some(true) && !ran.has_failed {
-                self.go_on::<()>(Err(anyhow!(
-                    "{} passes only with another meaning, so its failure was not tested\nFuzz for the failure again, and delete this artifact.",
-                    text::path(&ran.file)
-                )))?;
+        let mut later = Vec::new();
+        for shelf in [Shelf::Regressions, Shelf::Artifacts] {
+            let mut files = Vec::new();
+            for file in
+                self.readable(self.folder(shelf))?.iter().flat_map(|it| regressions::files(it))
+            {
+                files.extend(self.go_on(file)?);
             }
+            let [usual, others] = self.by_needs(shelf, files)?;
+            self.run_groups(usual, Some(launcher))?;
+            later.extend(others);
         }
         let folders = [self.readable(target.seeds())?, self.readable(target.corpus())?];
         self.run(launcher, Grouping::Together, &Vec::from_iter(folders.into_iter().flatten()))?;
-        self.run_groups(others, None)
+        self.run_groups(later, None)
     }
 
     /// Runs one of the regressions.
     pub fn regression(&mut self, file: &Path) -> Result<()> {
-        let [usual, others] = self.by_needs(vec![std::path::absolute(file)?])?;
+        let [usual, others] =
+            self.by_needs(Shelf::Regressions, vec![std::path::absolute(file)?])?;
         self.run_groups(usual, Some(self.launcher))?;
         self.run_groups(others, None)
+    }
+
+    fn folder(&self, shelf: Shelf) -> PathBuf {
+        match shelf {
+            Shelf::Regressions => self.launcher.target().regressions(),
+            Shelf::Artifacts => self.launcher.target().artifacts(),
+        }
     }
 
     /// A folder, if it is there and can be listed.
@@ -111,12 +123,11 @@ impl Replay<'_> {
         self.go_on(listed)
     }
 
-    /// Regressions in groups that run alike: those that need no other options, and the others.
-    fn by_needs(&mut self, files: Vec<PathBuf>) -> Result<[Groups; 2]> {
-        let (folder, settings) =
-            (self.launcher.target().regressions(), &self.launcher.invocation().settings);
+    /// Files in groups that run alike: those that need no other options, and the others.
+    fn by_needs(&mut self, shelf: Shelf, files: Vec<PathBuf>) -> Result<[Vec<Group>; 2]> {
+        let (folder, settings) = (self.folder(shelf), &self.launcher.invocation().settings);
         let usual = variant::needs_of(self.options, settings, None);
-        let mut groups: [Groups; 2] = Default::default();
+        let mut groups: [Vec<Group>; 2] = Default::default();
         for file in files {
             let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error));
             let Some(needs) = self.go_on(bytes.and_then(|bytes| Needs::find(&folder, &bytes)))?
@@ -128,18 +139,19 @@ impl Replay<'_> {
             let is_other =
                 variant::needs_of(&own, &settings.with_limits(own.limits), None) != usual;
             let groups = &mut groups[usize::from(is_other)];
-            match groups.iter_mut().find(|(other, _)| *other == needs) {
-                Some((_, files)) => files.push(file),
-                None => groups.push((needs, vec![file])),
+            match groups.iter_mut().find(|group| group.needs == needs) {
+                Some(group) => group.files.push(file),
+                None => groups.push(Group { shelf, needs, files: vec![file] }),
             }
         }
         Ok(groups)
     }
 
-    /// Runs groups of regressions with this launcher, or else each with one that is built for it.
-    fn run_groups(&mut self, groups: Groups, launcher: Option<&Launcher>) -> Result<()> {
+    /// Runs groups with this launcher, or else each with one that is built for it. Every file gets a
+    /// fresh process, as when its failure was confirmed.
+    fn run_groups(&mut self, groups: Vec<Group>, launcher: Option<&Launcher>) -> Result<()> {
         let target = self.launcher.target();
-        for (needs, files) in groups {
+        for Group { shelf, needs, files } in groups {
             let options = variant::with_needs(self.options, &needs);
             let own = launcher.is_none().then(|| Launcher::build(target, &options, self.stdout));
             let Some(own) = self.go_on(own.transpose())? else { continue };
@@ -147,13 +159,26 @@ impl Replay<'_> {
             for files in files.chunks(MOST_FILES) {
                 let run = || self.run(launcher, Grouping::Alone, files);
                 for ran in inspect::under_stack_of(&needs, run)? {
-                    let checked = self.has_changed(launcher, &target.regressions(), &ran);
+                    let checked = self.has_changed(launcher, shelf, &ran);
                     if self.go_on(checked)? == Some(true) && !ran.has_failed {
-                        self.totals.disarmed += 1;
-                        self.tell(launcher, Remark::Disarmed { file: &ran.file });
+                        self.disarm(launcher, shelf, &ran.file)?;
                     }
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Deals with a file that passes only with another meaning.
+    fn disarm(&mut self, launcher: &Launcher, shelf: Shelf, file: &Path) -> Result<()> {
+        if shelf == Shelf::Artifacts {
+            self.go_on::<()>(Err(anyhow!(
+                "{} passes only with another meaning, so its failure was not tested\nFuzz for the failure again, and delete this artifact.",
+                text::path(file)
+            )))?;
+        } else {
+            self.totals.disarmed += 1;
+            self.tell(launcher, Remark::Disarmed { file });
         }
         Ok(())
     }
@@ -197,11 +222,11 @@ impl Replay<'_> {
         Ok(all)
     }
 
-    /// Whether a file among a folder's means something else than it did.
-    fn has_changed(&mut self, launcher: &Launcher, folder: &Path, ran: &Ran) -> Result<bool> {
+    /// Whether a file means something else than it did.
+    fn has_changed(&mut self, launcher: &Launcher, shelf: Shelf, ran: &Ran) -> Result<bool> {
         let Ran { file, has_failed, skipped_steps: steps } = ran;
         let bytes = fs::read(file).map_err(|error| regressions::not_run(file, error))?;
-        let Some(record) = Record::find(folder, &bytes)? else {
+        let Some(record) = Record::find(&self.folder(shelf), &bytes)? else {
             if *steps > 0 {
                 self.totals.changed += 1;
                 self.tell(launcher, Remark::Skipped { file, steps: *steps });
@@ -212,8 +237,11 @@ impl Replay<'_> {
         if *has_failed && record.form != Form::Value {
             return Ok(false);
         }
-        let now = inspect::decode(launcher, file)?.filter(|now| !record.holds_for(now));
-        if let Some(now) = &now {
+        let inputs = inspect::decode(launcher, file)?.unwrap_or_default();
+        // An artifact's record is of its last input alone.
+        let first = if shelf == Shelf::Artifacts { inputs.len().saturating_sub(1) } else { 0 };
+        let now = Some(&inputs[first..]).filter(|now| !now.is_empty() && !record.holds_for(now));
+        if let Some(now) = now {
             self.totals.changed += 1;
             self.tell(launcher, Remark::Changed { file, record: &record, now });
         }

@@ -1,9 +1,9 @@
 //! `cmin`: remove the files of a corpus that add no coverage.
 
 use super::shared::Command;
-use crate::analyses::{cull, variant};
+use crate::analyses::cull;
 use crate::base::{disk, interrupt, log, text, Outcome};
-use crate::launch::{LaunchOptions, Launcher};
+use crate::launch::{variant, LaunchOptions, Launcher};
 use crate::project::store::growers::{self, Grower};
 use crate::project::{selection, Location, Project, Target};
 use crate::report::{self, Output};
@@ -31,12 +31,16 @@ impl Command for Cmin {
         let others = other_projects(&self.launch.build.location, &project, &folder);
         let projects = Vec::from_iter([&project].into_iter().chain(&others));
         let asked = variant::build_of(&self.launch.build);
-        let mut growers = growers::all(&folder, &projects)?;
-        growers.retain(|grower| !grower.is(target) || grower.build != asked);
+        let is_asked = |grower: &Grower| grower.is(target) && grower.build == asked;
+        let (own, growers): (Vec<_>, Vec<_>) =
+            growers::all(&folder, &projects)?.into_iter().partition(is_asked);
         let options = growers.iter().map(|grower| variant::with_build(&self.launch, &grower.build));
         let options = Vec::from_iter(options);
 
         let launcher = Launcher::build(target, &self.launch, out.for_target())?;
+        for grower in &own {
+            check_libraries(&launcher, grower).with_context(|| refusal(grower))?;
+        }
         let mut surveys = vec![cull::survey(launcher, &folder)?];
         for (grower, options) in growers.iter().zip(&options) {
             let mut targets = projects.iter().flat_map(|project| project.targets());
@@ -50,7 +54,10 @@ impl Command for Cmin {
                     log::note("Going on without the plain build.")
                 }
                 built => {
-                    let survey = built.and_then(|launcher| cull::survey(launcher, &folder));
+                    let survey = built.and_then(|launcher| {
+                        check_libraries(&launcher, grower)?;
+                        cull::survey(launcher, &folder)
+                    });
                     surveys.push(survey.with_context(|| refusal(grower))?);
                 }
             }
@@ -76,8 +83,19 @@ fn other_projects(location: &Location, project: &Project, folder: &Path) -> Vec<
     all
 }
 
+/// Without a library's coverage, the files that only it tells apart would seem needless.
+fn check_libraries(launcher: &Launcher, grower: &Grower) -> Result<()> {
+    let binary = launcher.binary();
+    let (with, without) = (binary.libraries_with_coverage(), binary.libraries_without_coverage());
+    let is_lost = |name: &&String| without.contains(&&name[..]) && !with.contains(&&name[..]);
+    if let Some(name) = grower.libraries.iter().find(is_lost) {
+        bail!("native code in `{name}` gave coverage then, and gives none now\nInstall clang, and let CC name no other compiler.");
+    }
+    Ok(())
+}
+
 fn refusal(grower: &Grower) -> String {
-    let Grower { package, target, build, note } = grower;
+    let Grower { package, target, build, note, .. } = grower;
     let options: String = build.to_string().lines().map(|line| format!(" --{line}")).collect();
     let way_out = note
         .as_ref()

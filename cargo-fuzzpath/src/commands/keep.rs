@@ -2,15 +2,13 @@
 
 use super::shared::{Command, OneInput};
 use crate::analyses::guard::{self, Guard};
-use crate::analyses::{keep, variant};
+use crate::analyses::keep;
 use crate::base::{log, text, Outcome};
-use crate::launch::Launcher;
 use crate::project::scaffold::{cargo_test, git};
 use crate::project::selection;
-use crate::project::store::needs::{self, Needs};
-use crate::project::store::{regressions, values};
+use crate::project::store::{needs, regressions, values};
 use crate::report::{self, Output};
-use anyhow::{Context, Result};
+use anyhow::{bail, Context, Result};
 use clap::Args;
 use std::fs;
 
@@ -42,10 +40,8 @@ impl Command for Keep {
             fs::write(&input, bytes)?;
         }
 
-        let earlier = Needs::find(folder, bytes)?;
-        let options = variant::with_needs(&self.input.launch, &earlier);
-        let launcher = Launcher::build(target, &options, out.for_target())?;
-        let mut kept = keep::input((&launcher, &options), (&input, bytes), file, &earlier)?;
+        let given = (target, &self.input.launch, out.for_target());
+        let mut kept = keep::input(given, (&input, bytes), file)?;
         report::kept::copy(out, file);
 
         let test = cargo_test::add(target).context(UNGUARDED)?;
@@ -54,9 +50,13 @@ impl Command for Keep {
             if test.is_migrated {
                 report::kept::migrated(out, &test.file);
             }
-            let binary = guard::build(test, &options.build).context(UNGUARDED)?;
+            if let Some(name) = &kept.variable {
+                bail!("{UNGUARDED}: it fails only where the variable {} is set\nSet that under `[env]` in .cargo/config.toml instead, and keep it again.", name.display());
+            }
+            let options = &self.input.launch.build;
+            let binary = guard::build(test, options).context(UNGUARDED)?;
             log::note(format_args!("Running {} on it", text::path(&test.file)));
-            let guard = Guard { test, folder, file, bytes, binary };
+            let guard = Guard { test, folder, file, bytes, binary, cargo: options.cargo };
             test_fails = guard.arm(&mut kept.needs, kept.failure.as_ref()).context(UNGUARDED)?;
         }
 

@@ -2,7 +2,6 @@
 
 use super::shared::Command;
 use crate::analyses::search::{self, News, Participant, Summary};
-use crate::analyses::variant;
 use crate::base::{interrupt, sys, text, units, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Budget, Job, LaunchOptions, Launcher, SearchOptions};
@@ -103,8 +102,7 @@ impl Run {
     ) -> Result<Summary> {
         let (invocation, status_line) = (launcher.invocation(), launcher.status_line());
         let listener = |news: News| report::search::news(out, invocation, status_line, news);
-        let build = variant::build_of(&self.launch.build);
-        search::fuzz(launcher, build, folders, self.options(budget), !self.no_minimize, &listener)
+        search::fuzz(launcher, folders, self.options(budget), !self.no_minimize, &listener)
     }
 
     fn fuzz_all(&self, out: Output) -> Result<Outcome> {

@@ -76,6 +76,11 @@ impl Binary {
         self.sources.iter().filter(move |file| inputs.contains(file))
     }
 
+    /// The names of the native libraries in which any code gives coverage.
+    pub fn libraries_with_coverage(&self) -> Vec<&str> {
+        self.libraries.iter().filter(|it| it.has_coverage()).map(|it| &*it.name).collect()
+    }
+
     /// The names of the native libraries in which some code gives no coverage.
     pub fn libraries_without_coverage(&self) -> Vec<&str> {
         self.libraries.iter().filter(|it| it.lacks_coverage()).map(|it| &*it.name).collect()

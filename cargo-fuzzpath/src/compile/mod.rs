@@ -21,6 +21,7 @@ mod scan;
 mod std_locks;
 mod symbols;
 mod toolchain;
+mod user_flags;
 mod vendored;
 
 pub use binary::Binary;

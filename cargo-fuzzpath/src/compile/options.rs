@@ -1,6 +1,7 @@
 //! The arguments that say which project to build, and how.
 
 use super::foreign::Foreign;
+use super::user_flags;
 use crate::project::cargo::CargoFlags;
 use crate::project::settings::{Features, Sanitizer};
 use crate::project::Location;
@@ -53,9 +54,17 @@ pub struct BuildOptions {
     pub verbose: bool,
     #[command(flatten)]
     pub foreign: Foreign,
+    /// The flags for the compiler that choose code: the environment's, or those of a record.
+    #[arg(skip = user_flags::code_flags())]
+    pub code_flags: Vec<String>,
 }
 
 impl BuildOptions {
+    /// The value of RUSTFLAGS that asks for the same build again, unless the environment does.
+    pub fn other_rustflags(&self) -> Option<String> {
+        (self.code_flags != user_flags::code_flags()).then(|| self.code_flags.join(" "))
+    }
+
     /// The words that ask for the same build again.
     pub fn words(&self) -> Vec<OsString> {
         let switches = [

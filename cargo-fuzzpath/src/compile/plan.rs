@@ -4,7 +4,7 @@ use super::folders::Folders;
 use super::linkage::Linkage;
 use super::options::{BuildOptions, Purpose};
 use super::toolchain::Toolchain;
-use super::{config, exclusion, flags, native, runner, runtime, std_locks, vendored};
+use super::{config, exclusion, flags, native, runner, runtime, std_locks, user_flags, vendored};
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::{self, Target};
 use anyhow::{bail, Result};
@@ -32,7 +32,8 @@ impl Plan {
         }
         let (project, sanitizer) = (target.project, settings.sanitizer_name());
         let (foreign, config) = (options.foreign.rustflags()?, config::load()?);
-        let toolchain = Toolchain::find(&config, options.triple.as_deref())?;
+        let mut toolchain = Toolchain::find(&config, options.triple.as_deref())?;
+        user_flags::choose_code(&mut toolchain.flags, &options.code_flags);
         if let Some(name) = sanitizer.filter(|_| toolchain.links_statically()) {
             bail!("the {name} sanitizer cannot work with a static libc, which `+crt-static` in your rustflags asks for\nTake that flag out of RUSTFLAGS or .cargo/config.toml, or fuzz with `-s none`.");
         }

@@ -1,20 +1,11 @@
 //! The user's cargo and rustc, and the configuration that they would apply.
 
+use super::user_flags;
 use crate::base::sys::SUPPORTED_TRIPLE;
 use anyhow::{bail, Context, Result};
 use cargo_config2::Config;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The starts of flags that would take away coverage, a report's lines, or unwinding.
-const CONFLICTS: &[&str] = &[
-    "-Clto",
-    "-Clinker-plugin-lto",
-    "-Cstrip=",
-    "-Cdebuginfo=0",
-    "-Csplit-debuginfo=",
-    "-Cpanic=",
-];
 
 /// The compiler that cargo will use.
 pub struct Toolchain {
@@ -48,7 +39,7 @@ impl Toolchain {
         }
         check_age(&version)?;
         let flags = config.rustflags(&triple)?.map(|flags| flags.flags).unwrap_or_default();
-        let flags = without_conflicts(flags);
+        let flags = user_flags::usable(flags);
         let in_flags = flags.iter().rev().find_map(|flag| flag.strip_prefix("-Clinker="));
         let linker = in_flags.map(Into::into).or(config.linker(&triple)?).unwrap_or("cc".into());
         Ok(Self { rustc, linker, version, triple, flags })
@@ -84,18 +75,4 @@ fn check_age(version: &str) -> Result<()> {
         bail!("Rust {release} is too old: fuzzing needs {OLDEST} or later\nRun `rustup update`. If a rust-toolchain file pins this version, start the command with `cargo +stable fuzzpath`.");
     }
     Ok(())
-}
-
-fn without_conflicts(flags: Vec<String>) -> Vec<String> {
-    let mut joined: Vec<String> = Vec::new();
-    for flag in flags {
-        match joined.last_mut() {
-            Some(last) if last == "-C" || last == "--codegen" => *last = format!("-C{flag}"),
-            _ => joined.push(flag),
-        }
-    }
-    joined.retain(|flag| {
-        flag != "-Clink-arg=-s" && !CONFLICTS.iter().any(|start| flag.starts_with(start))
-    });
-    joined
 }

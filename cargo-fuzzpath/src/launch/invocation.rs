@@ -1,9 +1,10 @@
 //! A target as a command line asks for it.
 
-use super::arguments;
 use super::options::LaunchOptions;
+use super::{arguments, variant};
 use crate::base::text;
 use crate::project::settings::Settings;
+use crate::project::store::build::Build;
 use crate::project::Target;
 use std::ffi::OsString;
 use std::path::Path;
@@ -17,6 +18,11 @@ pub struct Invocation<'a> {
 }
 
 impl Invocation<'_> {
+    /// The options that decide which code is built.
+    pub fn build(&self) -> Build {
+        variant::build_of(&self.options.build)
+    }
+
     /// The command that does `verb` to an input with the same build and limits, ready to paste.
     pub fn command(&self, verb: &str, input: &Path) -> String {
         let start = ["cargo", "fuzzpath"].into_iter().chain(verb.split(' '));
@@ -26,6 +32,8 @@ impl Invocation<'_> {
         let limits =
             Vec::from_iter(self.options.flags.iter().filter(|flag| arguments::is_limit(flag)));
         words.extend((!limits.is_empty()).then(|| "--".into()));
-        text::command(words.iter().chain(limits))
+        let rustflags = self.options.build.other_rustflags();
+        let setting = rustflags.map(|flags| format!("RUSTFLAGS={} ", text::command([flags])));
+        setting.unwrap_or_default() + &text::command(words.iter().chain(limits))
     }
 }

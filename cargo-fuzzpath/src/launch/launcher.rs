@@ -6,7 +6,7 @@ use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
-use super::preface;
+use super::{preface, variant};
 use crate::base::sys::{self, Socket};
 use crate::base::{interrupt, text, Outcome, StatusLine};
 use crate::common::events::Event;
@@ -14,9 +14,10 @@ use crate::common::failure::Failure;
 use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
-use crate::project::store::values;
+use crate::project::store::artifacts;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
+use std::ffi::OsString;
 use std::io::{BufReader, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -38,6 +39,8 @@ pub struct Launcher<'a> {
     stdout: Stdout,
     status_line: StatusLine,
     preface: Once,
+    /// The variables of ours that it does not get.
+    withheld: Vec<OsString>,
 }
 
 impl<'a> Launcher<'a> {
@@ -82,7 +85,8 @@ impl<'a> Launcher<'a> {
         let Built { target, settings, binary } = built;
         let invocation =
             Invocation { target, settings: settings.with_limits(options.limits), options };
-        Self { invocation, binary, stdout, status_line: StatusLine::new(), preface: Once::new() }
+        let (status_line, preface) = (StatusLine::new(), Once::new());
+        Self { invocation, binary, stdout, status_line, preface, withheld: Vec::new() }
     }
 
     /// The target that it starts.
@@ -109,6 +113,11 @@ impl<'a> Launcher<'a> {
     /// Where a job's progress is shown. It is cleared when the job ends.
     pub fn status_line(&self) -> &StatusLine {
         &self.status_line
+    }
+
+    /// Keeps these of our own variables from the target from now on, and no others.
+    pub fn withhold(&mut self, names: &[OsString]) {
+        self.withheld = names.to_vec();
     }
 
     /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
@@ -175,6 +184,7 @@ impl<'a> Launcher<'a> {
     /// Every process of a target starts from this command.
     fn command(&self, arguments: &Arguments) -> Command {
         let mut command = Command::new(self.binary.path());
+        self.withheld.iter().for_each(|name| _ = command.env_remove(name));
         command.envs(self.binary.variables().iter().cloned());
         command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.variables.clone());
         command
@@ -221,7 +231,7 @@ impl<'a> Launcher<'a> {
                 Some(Event::Error { message }) => heard = Err(anyhow!(message)),
                 Some(Event::Warning { message }) => self.status_line.warn(&message),
                 Some(event) => {
-                    self.record_value(&event);
+                    self.record(&event);
                     on_event(event)
                 }
                 None => heard = Err(anyhow!("cannot understand the target's report")),
@@ -231,14 +241,15 @@ impl<'a> Launcher<'a> {
     }
 
     /// Any job may save an input, since the user's flags can change what it does. The failure
-    /// matters more than the record of its value, so an error here is only a warning.
-    fn record_value(&self, event: &Event) {
+    /// matters more than its records, so an error here is only a warning.
+    fn record(&self, event: &Event) {
         let failure = match event {
             Event::Found { failure } | Event::Survived { failure } => failure,
             Event::Minimized { minimized } => &minimized.failure,
             _ => return,
         };
-        if let Err(error) = values::write_if_new(&self.artifacts(), failure) {
+        let needs = variant::asked_for(self.invocation.options);
+        if let Err(error) = artifacts::record(&self.artifacts(), failure, &needs) {
             self.status_line.warn(&format!("{error:#}"));
         }
     }

@@ -8,6 +8,7 @@ mod launcher;
 mod options;
 mod oracle;
 mod preface;
+pub mod variant;
 
 pub use arguments::{standalone_flags, Flag};
 pub use invocation::Invocation;

@@ -17,7 +17,7 @@ pub fn copy(out: Output, copy: &Path) {
 pub fn migrated(out: Output, test: &Path) {
     out.line(format_args!(
         "Updated {} to the current format, with your edits.\n\
-         Keep again each older regression that overflows the stack or needs an option, to record that.",
+         Keep again each older regression that is a timeline, overflows the stack or needs an option, to record that.",
         text::path(test)
     ));
     out.object("migrated", json!({"file": json::path(test)}));

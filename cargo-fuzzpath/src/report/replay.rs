@@ -112,7 +112,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn warn_of_change(file: &Path, record: &Record, now: &Input) {
+fn warn_of_change(file: &Path, record: &Record, now: &[Input]) {
     let excerpt = |value: &str| {
         let cut = value.lines().nth(SHOWN_LINES).map(|_| "…");
         let lines = value.lines().take(SHOWN_LINES).chain(cut);
@@ -120,10 +120,10 @@ fn warn_of_change(file: &Path, record: &Record, now: &Input) {
             .map(|line| format!("\n    {}", console::truncate_str(line, 200, "…")))
             .collect::<String>()
     };
-    let new = match now.debug() {
-        Some(value) => excerpt(value),
-        None if now.is_undecodable() => " nothing: the bytes do not decode".to_owned(),
-        None => excerpt(&input::value(now, 200)),
+    let new = match Record::of(now) {
+        Some(Record { form: Form::Bytes, .. }) => " plain bytes".to_owned(),
+        Some(now) => excerpt(&now.value),
+        None => " nothing: the bytes do not decode".to_owned(),
     };
     let old = match record.form {
         Form::Bytes => " plain bytes".to_owned(),

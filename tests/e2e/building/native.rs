@@ -38,6 +38,8 @@ fn c_guides_the_search_and_what_cannot_is_named() {
     ran.says(&format!("native code in `partly` {NOTE}"));
     let ran = Ran::of(project.tool("run --runs 1").env("CC", "gcc"));
     ran.exits(0).says(&format!("native code in `lock`, `partly` {NOTE}"));
+    let ran = Ran::of(project.tool("cmin").env("CC", "gcc"));
+    ran.exits(2).says("`lock` gave coverage then").says("Nothing was removed");
 }
 
 #[test]

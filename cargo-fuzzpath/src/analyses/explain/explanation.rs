@@ -76,7 +76,9 @@ fn compare(launcher: &Launcher, explanation: &mut Explanation) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [failing, passing] = ["failing", "passing"].map(|name| folder.path().join(name));
     fs::write(&passing, &nearest.input)?;
-    let Some(decoded) = inspect::decode(launcher, &passing)? else { return Ok(()) };
+    let Some(decoded) = inspect::decode(launcher, &passing)?.and_then(|mut all| all.pop()) else {
+        return Ok(());
+    };
     nearest.describe(decoded, &failure.input);
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;

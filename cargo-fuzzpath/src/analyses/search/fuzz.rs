@@ -8,7 +8,7 @@ use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions};
 use crate::project::sources::unsafe_code;
-use crate::project::store::{build::Build, growers};
+use crate::project::store::growers;
 use anyhow::{bail, Result};
 use std::fs;
 use std::path::PathBuf;
@@ -16,7 +16,6 @@ use std::path::PathBuf;
 /// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
 pub fn fuzz(
     launcher: &Launcher,
-    build: Build,
     mut folders: Vec<PathBuf>,
     options: SearchOptions,
     minimizes: bool,
@@ -29,7 +28,9 @@ pub fn fuzz(
     let refusal = prepare_folders(launcher, &mut folders);
     let saves_finds = refusal.is_none();
     // A folder that refuses the note refuses the finds too, and the search says so.
-    let _ = saves_finds.then(|| growers::note(&folders[0], launcher.target(), build));
+    let (target, libraries) = (launcher.target(), launcher.binary().libraries_with_coverage());
+    let _ = saves_finds
+        .then(|| growers::note(&folders[0], target, launcher.invocation().build(), &libraries));
     let job = Job::Search { folders: &folders, options, saves_finds };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);

@@ -11,7 +11,7 @@ use crate::common::events::Event;
 use crate::common::failure::{Confirmation, Failure, Identity, Input};
 use crate::launch::{Grouping, Job};
 use crate::project::store::counts::{Counts, Entry};
-use crate::project::store::{originals, values};
+use crate::project::store::{artifacts, originals};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -249,7 +249,7 @@ impl<'a> Triage<'a> {
         };
         if !self.older.contains(&name_of(file)) && !entries.contains_key(&name_of(file)) {
             let _ = fs::remove_file(file);
-            values::forget(&self.folder, &failure.input.bytes);
+            artifacts::forget(&self.folder, &failure.input.bytes);
         }
     }
 

@@ -55,6 +55,12 @@ impl Library {
         Self { name: name.to_owned(), file: candidates.find(|file| file.is_file()) }
     }
 
+    /// Whether any of its code is instrumented.
+    pub fn has_coverage(&self) -> bool {
+        let holds = |file| scan::holds(BufReader::new(File::open(file)?), INSTRUMENTED);
+        self.file.as_ref().is_some_and(|file| holds(file).unwrap_or(false))
+    }
+
     /// Whether any of its compiled code is not instrumented.
     pub fn lacks_coverage(&self) -> bool {
         self.file.as_ref().is_none_or(|file| has_plain_code(file).unwrap_or(true))

@@ -2,6 +2,7 @@
 
 use crate::base::{atomic, lines, text};
 use anyhow::{bail, Result};
+use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
@@ -13,16 +14,20 @@ pub const MARK: &str = "fuzzpath regressions 2";
 
 const OLD_TEMPLATE: &str = include_str!("../../../embedded/templates/earlier/fuzz_regressions.rs");
 const OLD_MARK: &str = "fuzzpath regressions 1";
+const OLD_HEADER: &str = "//! Format: fuzzpath regressions 1.\n";
 
 /// Whether a test's source is of an earlier format.
 pub fn is_due(source: &str) -> bool {
-    source.contains(OLD_MARK) && !source.contains(MARK)
+    // The user may have deleted the comment with the mark.
+    let has_old_driver = source.contains("const RLIMIT_DATA");
+    (source.contains(OLD_MARK) || has_old_driver) && !source.contains(MARK)
 }
 
 /// The `source` of such a file in the current format. If the user has changed what we change too,
 /// both versions go to a file beside it.
 pub fn migrated(file: &Path, source: &str) -> Result<String> {
-    let marked = match merged(file, source) {
+    let header = if source.contains(OLD_MARK) { "" } else { OLD_HEADER };
+    let marked = match merged(file, &format!("{header}{source}")) {
         Ok(merged) => return Ok(merged),
         Err(marked) => marked,
     };
@@ -44,12 +49,50 @@ fn merged(file: &Path, source: &str) -> Result<String, String> {
             _ => Err(merged),
         }
     };
-    let versions = [OLD_TEMPLATE, source, TEMPLATE];
+    let template = without_clashes(source);
+    let versions = [OLD_TEMPLATE, source, &template];
     // A formatter with other settings changes lines all over. Laid out alike, only edits differ.
     merge(versions).or_else(|marked| match versions.map(|version| formatted(file, version)) {
         [Some(base), Some(theirs), Some(ours)] => merge([&base, &theirs, &ours]),
         _ => Err(marked),
     })
+}
+
+/// The template, with its new imports and functions out of the way of those that the user has added.
+fn without_clashes(source: &str) -> String {
+    let mut template = TEMPLATE.to_owned();
+    let (old, new) = (top_names(OLD_TEMPLATE), top_names(TEMPLATE));
+    for name in top_names(source).intersection(&new).filter(|name| !old.contains(*name)) {
+        let is_import =
+            |line: &str| line.starts_with("use ") && line.ends_with(&format!("::{name};"));
+        let (before, driver) = template.split_at(template.find("const DRIVER").unwrap_or(0));
+        let before = before.lines().filter(|line| !is_import(line)).map(|line| format!("{line}\n"));
+        let rename = |text: String, lead| {
+            text.replace(&format!("{lead}{name}("), &format!("{lead}{name}_too("))
+        };
+        template = String::from_iter(before)
+            + &[' ', '(', '&'].into_iter().fold(driver.to_owned(), rename);
+    }
+    template
+}
+
+/// The names that a source imports, and those of its functions.
+fn top_names(source: &str) -> BTreeSet<String> {
+    fn imported(tree: syn::UseTree) -> Vec<syn::Ident> {
+        match tree {
+            syn::UseTree::Path(path) => imported(*path.tree),
+            syn::UseTree::Name(name) => vec![name.ident],
+            syn::UseTree::Group(group) => group.items.into_iter().flat_map(imported).collect(),
+            _ => Vec::new(),
+        }
+    }
+    let items = syn::parse_file(source).into_iter().flat_map(|file| file.items);
+    let names = items.flat_map(|item| match item {
+        syn::Item::Use(item) => imported(item.tree),
+        syn::Item::Fn(function) => vec![function.sig.ident],
+        _ => Vec::new(),
+    });
+    names.map(|name| name.to_string()).collect()
 }
 
 /// A source as rustfmt would lay it out in this file.
@@ -92,6 +135,17 @@ mod tests {
         let file = tempfile::tempdir().unwrap().path().join("test.rs");
         assert_eq!(migrated(&file, OLD_TEMPLATE).unwrap(), TEMPLATE);
         assert_eq!(migrated(&file, &edited(OLD_TEMPLATE)).unwrap(), edited(TEMPLATE));
+    }
+
+    #[test]
+    fn a_file_without_its_header_and_with_names_of_its_own_is_migrated() {
+        let own = "\nuse std::collections::{BTreeMap, HashMap};\nfn hash() {}\n";
+        let source = OLD_TEMPLATE[OLD_TEMPLATE.find("#![cfg").unwrap()..].to_owned() + own;
+        assert!(is_due(&source));
+        let new = migrated(&tempfile::tempdir().unwrap().path().join("test.rs"), &source).unwrap();
+        assert!(new.ends_with(own) && !is_due(&new) && !new.contains("collections::BTreeMap;"));
+        assert_eq!(new.matches(" hash(").count(), 1);
+        assert_eq!(new.matches("hash_too(").count(), TEMPLATE.matches(" hash(").count());
     }
 
     #[test]

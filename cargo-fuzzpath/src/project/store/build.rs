@@ -16,6 +16,8 @@ pub struct Build {
     pub release: bool,
     pub debug_assertions: bool,
     pub no_cfg_fuzzing: bool,
+    /// Those of the environment's flags for the compiler that choose code.
+    pub rustflags: Vec<String>,
 }
 
 impl Build {
@@ -31,6 +33,7 @@ impl Build {
         match switch {
             Some((_, is_on)) => *is_on = true,
             None if word == "features" => self.add_features(value),
+            None if word == "rustflag" => self.rustflags.push(value.to_owned()),
             None => return Err("this release does not know that line".to_owned()),
         }
         Ok(())
@@ -54,6 +57,7 @@ impl fmt::Display for Build {
         if !self.features.is_empty() {
             writeln!(f, "features {}", Vec::from_iter(self.features.iter().cloned()).join(","))?;
         }
+        self.rustflags.iter().try_for_each(|flag| writeln!(f, "rustflag {flag}"))?;
         let mut copy = self.clone();
         let mut switches = copy.switches().into_iter().filter(|(_, is_on)| **is_on);
         switches.try_for_each(|(name, _)| writeln!(f, "{name}"))

@@ -19,6 +19,8 @@ pub struct Grower {
     pub package: String,
     pub target: String,
     pub build: Build,
+    /// The native libraries that gave coverage, which takes a compiler that not every machine has.
+    pub libraries: Vec<String>,
     /// Its note, unless it is only the plain build of a target whose corpus this is.
     pub note: Option<PathBuf>,
 }
@@ -26,7 +28,7 @@ pub struct Grower {
 impl Grower {
     fn of(target: Target, build: Build) -> Self {
         let (package, target) = (target.project.package.clone(), target.name.to_owned());
-        Self { package, target, build, note: None }
+        Self { package, target, build, ..Self::default() }
     }
 
     /// Whether it is a build of this target.
@@ -35,8 +37,9 @@ impl Grower {
     }
 
     fn write(&self, corpus: &Path) -> Result<()> {
-        let Self { package, target, build, .. } = self;
-        let note = format!("{FIRST_LINE}\npackage {package}\ntarget {target}\n{build}");
+        let Self { package, target, build, libraries, .. } = self;
+        let libraries: String = libraries.iter().map(|name| format!("covers {name}\n")).collect();
+        let note = format!("{FIRST_LINE}\npackage {package}\ntarget {target}\n{build}{libraries}");
         disk::create_folder(&corpus.join(FOLDER))?;
         atomic::replace_text(&corpus.join(FOLDER).join(disk::sha1(note.as_bytes())), &note)
     }
@@ -47,6 +50,7 @@ impl Grower {
             match word {
                 "package" => grower.package = value.to_owned(),
                 "target" => grower.target = value.to_owned(),
+                "covers" => grower.libraries.push(value.to_owned()),
                 _ => grower.build.set(word, value)?,
             }
             Ok(())
@@ -55,11 +59,12 @@ impl Grower {
     }
 }
 
-/// Notes that a search by this build is about to save to a corpus.
-pub fn note(corpus: &Path, target: Target, build: Build) -> Result<()> {
+/// Notes that a search by this build, with coverage of these `libraries`, is about to save to a corpus.
+pub fn note(corpus: &Path, target: Target, build: Build, libraries: &[&str]) -> Result<()> {
     if !corpus.join(FOLDER).exists() {
         let owners = Vec::from_iter(owners(corpus, target.project));
-        if build == Build::default() && owners.iter().any(|owner| owner.name == target.name) {
+        let is_plain = build == Build::default() && libraries.is_empty();
+        if is_plain && owners.iter().any(|owner| owner.name == target.name) {
             return Ok(());
         }
         let has_files = fs::read_dir(corpus).is_ok_and(|mut files| files.next().is_some());
@@ -67,7 +72,8 @@ pub fn note(corpus: &Path, target: Target, build: Build) -> Result<()> {
             Grower::of(owner, Build::default()).write(corpus)?;
         }
     }
-    Grower::of(target, build).write(corpus)
+    let libraries = libraries.iter().map(ToString::to_string).collect();
+    Grower { libraries, ..Grower::of(target, build) }.write(corpus)
 }
 
 /// All that have grown a corpus, which may be that of a target of one of these projects.

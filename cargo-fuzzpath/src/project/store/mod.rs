@@ -1,5 +1,6 @@
 //! What is stored beside a target's inputs. Later releases must open all of it.
 
+pub mod artifacts;
 pub mod build;
 pub mod counts;
 pub mod growers;

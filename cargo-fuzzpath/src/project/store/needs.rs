@@ -1,6 +1,6 @@
 //! Records of what a regression needs in order to fail, which `test` and the generated test obey.
 //!
-//! A record is `.needs/SHA1` among the target's regressions, so a regression may be renamed.
+//! A record is `.needs/SHA1` among the target's regressions or artifacts, so a file may be renamed.
 
 use super::build::{read_record, Build};
 use crate::base::{atomic, disk, units};
@@ -27,7 +27,7 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// Those of these bytes among a target's regressions.
+    /// Those of these bytes among a folder's inputs.
     pub fn find(folder: &Path, bytes: &[u8]) -> Result<Self> {
         let (file, mut needs) = (path(folder, bytes), Self::default());
         if file.symlink_metadata().is_ok() {
@@ -89,7 +89,8 @@ mod tests {
     use super::*;
     use std::fs;
 
-    const RECORD: &str = "fuzzpath needs 1\nfeatures a,b\nrelease\nsanitizer address\n\
+    const RECORD: &str =
+        "fuzzpath needs 1\nfeatures a,b\nrustflag --cfg=x\nrelease\nsanitizer address\n\
         timeout 1.5s\nmemory-limit 64MiB\ncaught-panics ignore\nstack 512KiB\ncargo-fuzzpath\n\
         flag -detect_leaks=0\n";
 

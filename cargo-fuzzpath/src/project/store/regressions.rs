@@ -48,9 +48,14 @@ pub fn add(
     atomic::replace(file, bytes)
 }
 
-/// A target's regressions, with an error for each entry that cannot be listed.
-pub fn files(target: Target) -> impl Iterator<Item = Result<PathBuf>> {
-    let folder = Some(target.regressions()).filter(|folder| folder.is_dir());
+/// Whether a target has these bytes as a regression, under any name.
+pub fn has(target: Target, bytes: &[u8]) -> bool {
+    files(&target.regressions()).flatten().any(|file| fs::read(file).is_ok_and(|it| it == bytes))
+}
+
+/// The inputs in a folder, with an error for each entry that cannot be listed.
+pub fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+    let folder = Some(folder.to_owned()).filter(|folder| folder.is_dir());
     let entries = folder.into_iter().flat_map(|folder| {
         let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         entries.filter_entry(|entry| !disk::is_hidden(entry.path()))

@@ -6,7 +6,7 @@
 //! copy of the two comparisons.
 
 use crate::base::{atomic, disk, text};
-use crate::common::failure::{Failure, Input, Meaning};
+use crate::common::failure::{Input, Meaning};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -38,8 +38,14 @@ pub struct Record {
 }
 
 impl Record {
-    /// What an input means now, unless it does not decode.
-    pub fn of(input: &Input) -> Option<Self> {
+    /// What a file's inputs mean now, unless the last does not decode. Only a history has several.
+    pub fn of(inputs: &[Input]) -> Option<Self> {
+        let form = Self::of_one(inputs.last()?)?.form;
+        let values = inputs.iter().filter_map(Self::of_one).map(|record| record.value);
+        Some(Self { form, value: Vec::from_iter(values.filter(|it| !it.is_empty())).join("\n") })
+    }
+
+    fn of_one(input: &Input) -> Option<Self> {
         let (form, value) = match input.meaning.as_ref()? {
             Meaning::Bytes => (Form::Bytes, String::new()),
             Meaning::Typed { debug } => (Form::Value, debug.clone()),
@@ -76,9 +82,9 @@ impl Record {
         atomic::replace_text(&path(folder, bytes), &format!("{}\n", record.trim_end()))
     }
 
-    /// Whether the input still means the same.
-    pub fn holds_for(&self, input: &Input) -> bool {
-        Self::of(input).filter(|now| now.form == self.form).is_some_and(|now| match self.form {
+    /// Whether the inputs still mean the same.
+    pub fn holds_for(&self, inputs: &[Input]) -> bool {
+        Self::of(inputs).filter(|now| now.form == self.form).is_some_and(|now| match self.form {
             Form::Steps => takes_all(&now.value, &self.value),
             Form::Bytes | Form::Value => entries(&now.value) == entries(&self.value),
         })
@@ -121,33 +127,50 @@ fn entries(value: &str) -> Vec<String> {
 
 /// Whether a run took the saved steps in order. It may have more steps, and they more arguments.
 fn takes_all(now: &str, saved: &str) -> bool {
-    fn parts(step: &str) -> impl Iterator<Item = &str> {
-        step.split(['(', ')', ',', '=']).map(str::trim).filter(|part| !part.is_empty())
-    }
-    let covers = |now, saved| parts(saved).all(|part| parts(now).any(|other| other == part));
+    let covers = |now, saved| {
+        let mut now = parts_of_step(now).into_iter();
+        let mut saved = parts_of_step(saved).into_iter();
+        saved.all(|saved| now.any(|now| now == saved))
+    };
     let mut now = now.lines();
     let mut saved = saved.lines().filter(|step| !step.trim().is_empty());
     saved.all(|saved| now.any(|now| covers(now, saved)))
 }
 
+/// A step's results, name and whole arguments. The order of those with names does not count, nor
+/// that within a map or a set.
+fn parts_of_step(step: &str) -> Vec<String> {
+    let (mut parts, mut open) = (vec![String::new()], Vec::new());
+    for c in step.chars() {
+        let is_cut = matches!((c, &open[..]), ('(' | '=', []) | (',' | ')', ['(']));
+        match (c, open.last()) {
+            (_, Some('\\')) | ('"', Some('"')) => drop(open.pop()),
+            ('\\', _) => open.push(c),
+            (_, Some('"')) => {}
+            ('(' | '[' | '{' | '"', _) => open.push(c),
+            (')' | ']' | '}', _) => drop(open.pop()),
+            _ => {}
+        }
+        match is_cut {
+            true => parts.push(String::new()),
+            false => parts.last_mut().into_iter().for_each(|part| part.push(c)),
+        }
+    }
+    parts.retain(|part| !part.trim().is_empty());
+    parts.sort_by_key(|part| part.split_once(": ").map(|it| it.0.trim().to_owned()));
+    let plain = |part: &String| {
+        let mut letters: Vec<char> = part.trim().chars().collect();
+        if part.contains(": {") {
+            letters.sort_unstable();
+        }
+        letters.into_iter().collect()
+    };
+    parts.iter().map(plain).collect()
+}
+
 /// Where the record for these bytes is, if there is one.
 pub fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
     folder.join(FOLDER).join(disk::sha1(bytes))
-}
-
-/// Records the value of a failure's input, if that is typed and has just been saved in this folder.
-pub fn write_if_new(folder: &Path, failure: &Failure) -> Result<()> {
-    let is_there =
-        failure.is_just_saved && failure.file.as_ref().is_some_and(|file| file.starts_with(folder));
-    match Record::of(&failure.input).filter(|record| record.form == Form::Value) {
-        Some(record) if is_there => record.write(folder, &failure.input.bytes),
-        _ => Ok(()),
-    }
-}
-
-/// Removes the record of an input that is no longer kept.
-pub fn forget(folder: &Path, bytes: &[u8]) {
-    let _ = disk::remove(&path(folder, bytes));
 }
 
 #[cfg(test)]
@@ -170,6 +193,16 @@ mod tests {
         assert!(takes_all("room = 0\njar1 = buy()\nfill(jar1, lid: 0, grams: 7)\nsell()", saved));
         for now in ["jar1 = buy()", "jar1 = buy()\nfill(jar1, mass: 1)"] {
             assert!(!takes_all(now, saved));
+        }
+        let saved = "pour(jar1, jar2, at: (1, 2), tags: {1, 2}, label: \"a, b)\")";
+        assert!(takes_all(
+            &saved.replace("at: (1, 2), tags: {1, 2}", "tags: {2, 1}, at: (1, 2)"),
+            saved
+        ));
+        for (old, new) in
+            [("jar1, jar2", "jar2, jar1"), ("(1, 2)", "(1, 3, 2)"), ("a, b", "a, c, b")]
+        {
+            assert!(!takes_all(&saved.replace(old, new), saved), "{new}");
         }
         let step = "commit(fault#2: true)  // late";
         assert_eq!(lasting_part(step).unwrap(), "commit(fault: true)");

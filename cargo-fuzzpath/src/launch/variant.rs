@@ -1,8 +1,9 @@
 //! Converts between a command line's options and the records of other builds.
 
+use super::arguments;
+use super::options::LaunchOptions;
 use crate::common::failure::{Failure, Kind};
 use crate::compile::BuildOptions;
-use crate::launch::LaunchOptions;
 use crate::project::settings::{CaughtPanics, Limits, Settings};
 use crate::project::store::build::Build;
 use crate::project::store::needs::Needs;
@@ -22,6 +23,7 @@ pub fn build_of(options: &BuildOptions) -> Build {
         release: options.release,
         debug_assertions: options.debug_assertions,
         no_cfg_fuzzing: options.no_cfg_fuzzing,
+        rustflags: options.code_flags.clone(),
     };
     options.features.lists.iter().for_each(|list| build.add_features(list));
     build
@@ -37,12 +39,21 @@ pub fn with_build(given: &LaunchOptions, build: &Build) -> LaunchOptions {
     own.features.no_default_features = build.no_default_features;
     (own.dev, own.release) = (build.dev, build.release);
     (own.debug_assertions, own.no_cfg_fuzzing) = (build.debug_assertions, build.no_cfg_fuzzing);
+    own.code_flags.clone_from(&build.rustflags);
     options
+}
+
+/// The options that a record asks for, with only the project and its folders from the `given` ones.
+pub fn with_only(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
+    let mut bare = LaunchOptions::from(with_build(given, &Build::default()).build);
+    bare.build.sanitizer = None;
+    with_needs(&bare, needs)
 }
 
 /// The options that a regression needs, with the `given` ones on top.
 pub fn with_needs(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
     let (asked, noted) = (build_of(&given.build), &needs.build);
+    let added = asked.rustflags.iter().filter(|flag| !noted.rustflags.contains(flag));
     let build = Build {
         features: &asked.features | &noted.features,
         all_features: asked.all_features || noted.all_features,
@@ -51,6 +62,7 @@ pub fn with_needs(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
         release: asked.release || noted.release && !asked.dev,
         debug_assertions: asked.debug_assertions || noted.debug_assertions,
         no_cfg_fuzzing: asked.no_cfg_fuzzing || noted.no_cfg_fuzzing,
+        rustflags: [&noted.rustflags[..], &Vec::from_iter(added.cloned())].concat(),
     };
     let mut options = with_build(given, &build);
     options.build.sanitizer = given.build.sanitizer.or(needs.sanitizer);
@@ -80,6 +92,14 @@ pub fn needs_of(options: &LaunchOptions, settings: &Settings, failure: Option<&F
     }
     let sanitizer = settings.sanitizer.filter(|_| settings.sanitizer_name().is_some());
     Needs { build: build_of(&options.build), sanitizer, limits, flags, ..Needs::default() }
+}
+
+/// What a command line adds to the manifest, as far as that may decide whether an input fails.
+pub fn asked_for(options: &LaunchOptions) -> Needs {
+    let settings = Settings::default().with_sanitizer(options.build.sanitizer);
+    let mut needs = needs_of(options, &settings.with_limits(options.limits), None);
+    needs.flags.retain(|flag| arguments::is_limit(flag.as_ref()));
+    needs
 }
 
 /// Sets the limit that one of libFuzzer's flags stands for, if it stands for one.
