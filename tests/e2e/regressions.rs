@@ -63,7 +63,7 @@ fn what_a_failure_was_found_with_is_not_forgotten_or_replaced() {
     let ran = Ran::of(&mut project.cargo_test()).exits(101);
     ran.prints("the fast path").prints("with checks").prints("under the flag");
     let ran = project.run("test guarded_bytes").exits(1).prints("under the flag");
-    ran.prints("RUSTFLAGS='--cfg=flagged' cargo fuzzpath run");
+    ran.prints("RUSTFLAGS=--cfg=flagged cargo fuzzpath run");
 
     project.write("setting", "setting");
     let ran = project.paste("GUARDED_SETTING=1 cargo fuzzpath keep guarded_bytes setting");

@@ -184,6 +184,13 @@ impl Ran {
         self
     }
 
+    /// Whether the tool gave a warning. Some compilers have their own for what a release wrote.
+    pub fn warns(&self) -> bool {
+        let own = self.stderr.split("\n\n").filter(|paragraph| !paragraph.contains("--> "));
+        own.flat_map(str::lines)
+            .any(|line| line.contains("warning") && !line.contains(" generated "))
+    }
+
     /// The rest of the first line, of either stream, that starts with `label`.
     #[track_caller]
     pub fn after(&self, label: &str) -> &str {

@@ -64,6 +64,7 @@ mod entropy;
 #[allow(dead_code, reason = "the runtime uses the rest")]
 mod format;
 mod integer;
+#[allow(dead_code, reason = "the runtime uses the rest")]
 mod interface;
 mod player;
 mod pool;

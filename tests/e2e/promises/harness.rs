@@ -10,7 +10,7 @@ fn timelines_give_their_steps(project: &Project, recorded: &Recorded) {
         let is_pinned = recorded.failures.contains_key(file);
         let weights = if is_pinned { "PANTRY_HAS_NEW_WEIGHTS=1" } else { "" };
         let ran = project.run_with(weights, &format!("fmt {file} --json")).exits(0);
-        assert!(!ran.stderr.contains("warning"), "{ran}");
+        assert!(!ran.warns(), "{ran}");
         assert_eq!(ran.object("decoded")["steps"], json!(steps), "{file}");
     }
 }

@@ -87,7 +87,7 @@ fn every_setting_is_taken_as_a_default_and_for_one_target() {
         build("sanitizer = 'no-such-value'").exits(2);
         for setting in release.lines("settings.txt") {
             let ran = build(&setting);
-            assert!(ran.code == Some(0) && !ran.stderr.contains("warning"), "{setting}\n{ran}");
+            assert!(ran.code == Some(0) && !ran.warns(), "{setting}\n{ran}");
         }
     }
 }

@@ -40,7 +40,7 @@ fn every_artifact_original_and_regression_fails_as_it_did_and_every_corpus_passe
     for release in releases() {
         let (project, recorded) = (release.project(), release.recorded());
         let ran = project.run("test --json").exits(1);
-        assert!(!ran.stderr.contains("warning"), "{ran}");
+        assert!(!ran.warns(), "{ran}");
         assert_eq!(failures(&project, &ran), recorded.failures);
         let passed = |tested: Value| {
             let count = |name: &str| tested[name].as_u64().unwrap() as usize;
