@@ -94,7 +94,7 @@ impl Trace {
 fn under_test(sites: &[Frame]) -> Vec<bool> {
     let is_shuttle = |folder: &&Path| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with("shuttle-0.") || name.starts_with("shuttle-engine")
+        name.starts_with("shuttle-0.") || name.starts_with("shuttle-std")
     };
     let registry =
         sites.iter().find_map(|site| Path::new(&site.file).ancestors().find(is_shuttle)?.parent());
