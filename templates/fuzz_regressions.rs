@@ -250,6 +250,8 @@ const RENAMED: &str = "If the fuzz target was renamed, rename its folder in `reg
 struct Target {
     project: PathBuf,
     name: &'static str,
+    /// The binary that has it, which is another for a target that `hunt` wrote.
+    program: &'static str,
     /// The time for one file; 0 is no limit.
     seconds: f64,
     /// The memory for one file; 0 is no limit.
@@ -267,6 +269,7 @@ impl Target {
         Target {
             project: Path::new(env!("CARGO_MANIFEST_DIR")).join(project),
             name,
+            program: name,
             seconds: 10.0,
             mebibytes: 2048,
             ignores_caught_panics: false,
@@ -361,12 +364,14 @@ impl Target {
         let record = self.record(".values", file);
         let (kind, saved) = record.split_once('\n').unwrap_or_default();
         let decode = |file| self.noting("RUST_LIBFUZZER_DEBUG_PATH", binary, file).1;
+        let calls = |file| calls_in(&self.noting("FUZZPATH_SCRIPT", binary, file).1);
         let (failure, steps) = self.noting("REGRESSION_STEPS", binary, file);
         let change = match kind {
             "fuzzpath value 1" => Some(decode(file)).filter(|now| entries(now) != entries(saved)),
             "fuzzpath bytes 1" => Some(decode("/dev/null".as_ref())).filter(|now| now != "[]\n"),
             _ if failure.is_some() => None,
             "fuzzpath steps 1" => Some(steps).filter(|now| !takes_all(now, saved)),
+            "fuzzpath calls 1" => Some(calls(file)).filter(|now| !makes_same_calls(now, saved)),
             "" => Some(steps).filter(|now| now.contains("A kind of step is gone.\n")),
             _ => panic!("run `cargo fuzzpath refresh` for\n{}", record),
         };
@@ -482,7 +487,7 @@ impl Target {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(&self.project);
         // Without a file, the driver prints the environment that cargo gives it.
-        cargo.args(["run", "--release", "--bin", self.name]);
+        cargo.args(["run", "--release", "--bin", self.program]);
         cargo.args(["--target", &host, "--target-dir"]).arg(&work);
         cargo.args(self.cargo_options);
         self.add_flags(cargo.args(options).args(locked), &host);
@@ -495,7 +500,7 @@ impl Target {
         let variables = variables.split('\0').filter_map(|it| it.split_once('='));
         let variables = variables.map(|(name, value)| (name.into(), value.into()));
         self.variables.replace(variables.collect());
-        work.join(host).join("release").join(self.name)
+        work.join(host).join("release").join(self.program)
     }
 
     /// Runs one file in a process of its own.
@@ -510,6 +515,7 @@ impl Target {
             .envs(stack.map(|kibibytes| ("REGRESSION_STACK", kibibytes)))
             .envs(quarter.map(|bytes| ("RUST_MIN_STACK", bytes)))
             .env("REGRESSION_SECONDS", self.seconds.to_string())
+            .env("FUZZPATH_TARGET", self.name)
             .env("REGRESSION_FILE", file)
             .env("REGRESSION_MEBIBYTES", self.mebibytes.to_string())
             .env("REGRESSION_IGNORES_CAUGHT_PANICS", ignores)
@@ -562,6 +568,19 @@ fn entries(value: &str) -> Vec<String> {
         }
     }
     open.concat()
+}
+
+fn calls_in(script: &str) -> String {
+    let calls = script.lines().filter_map(|it| it.strip_prefix("enter\t"));
+    calls.collect::<Vec<_>>().join("\n")
+}
+
+/// After a fix, a run goes on past the saved calls, or ends before them when its input is refused.
+fn makes_same_calls(now: &str, saved: &str) -> bool {
+    let saved: Vec<&str> = saved.lines().filter(|call| !call.is_empty()).collect();
+    let mut now = now.lines().peekable();
+    let is_start = now.clone().zip(&saved).all(|(now, saved)| now == *saved);
+    now.peek() == saved.first() && (is_start || saved.iter().all(|it| now.any(|now| now == *it)))
 }
 
 /// Whether a run took the saved steps in order. It may have more steps, and they more arguments.

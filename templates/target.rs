@@ -1,3 +1,4 @@
+// fuzzpath: confine. With this line it writes only temporary files, and has no network.
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;

@@ -211,7 +211,9 @@ fn a_mistake_in_the_target_is_explained_and_its_artifact_fails() {
     run(&project, "side_effect", "tmin mistakes crash").exits(0).says(cause);
     run(&project, "side_effect", "test mistakes").exits(1).prints("did some work");
 
-    run(&examples(), "idle", "run mistakes --seed 1 --runs 1000").exits(2).says("no step was ever enabled");
+    run(&examples(), "idle", "run mistakes --seed 1 --runs 1000")
+        .exits(2)
+        .says("no step was ever enabled");
     let ran = run(&examples(), "none", search).exits(0);
     assert!(!ran.stderr.contains("warning: no step"), "{ran}");
 }

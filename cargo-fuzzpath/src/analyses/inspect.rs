@@ -1,11 +1,13 @@
 //! Asks a target about one input.
 
 use super::guard::OWN_STACK;
+use super::transcript::Transcript;
 use crate::base::{sys, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Input};
 use crate::launch::{Grouping, Job, Launcher};
 use crate::project::store::needs::Needs;
+use crate::project::store::values::{Form, Record};
 use anyhow::Result;
 use std::path::Path;
 
@@ -19,6 +21,17 @@ pub fn decode(launcher: &Launcher, input: &Path) -> Result<Option<Vec<Input>>> {
         }
     })?;
     Ok((outcome == Outcome::Done).then_some(decoded))
+}
+
+/// What a file means now, unless it does not decode, given what its `inputs` decode to.
+pub fn meaning(launcher: &Launcher, file: &Path, inputs: &[Input]) -> Result<Option<Record>> {
+    match Record::of(inputs) {
+        Some(Record { form: Form::Bytes, .. }) if launcher.target().is_hunted() => {
+            let run = Transcript::of(launcher, &[file.to_owned()])?.pop();
+            Ok(run.map(|(.., run)| Record { form: Form::Calls, value: run.calls.join("\n") }))
+        }
+        other => Ok(other),
+    }
 }
 
 /// The failure that a file gives in a fresh process, if any.

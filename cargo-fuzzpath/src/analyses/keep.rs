@@ -1,18 +1,20 @@
 //! Makes an input a regression, with records of what it needs and what it means.
 
 use super::guard::OWN_STACK;
+use super::inputs::Inputs;
 use super::inspect;
-use crate::base::{interrupt, log};
+use crate::base::{disk, interrupt, log, text};
 use crate::common::failure::{Failure, Input, Kind};
 use crate::launch::{variant, LaunchOptions, Launcher, Stdout};
 use crate::project::settings::Sanitizer;
+use crate::project::store::marks::{self, Verdict};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
 use crate::project::store::values::{Form, Record};
 use crate::project::Target;
-use anyhow::{Context, Result};
+use anyhow::{ensure, Context, Result};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The starts of the names of variables that any `cargo test` has.
 const USUAL_VARIABLES: [&str; 6] = ["PATH", "HOME", "TMPDIR", "LD_", "CARGO", "RUST"];
@@ -67,6 +69,30 @@ pub fn input(
     store(passing.context("the target does not build")?, (file, bytes), copy, &earlier, None)
 }
 
+/// Gives the failure of a file that holds these `bytes` a verdict. Gives it, and the files to commit.
+pub fn mark(
+    (target, options, stdout): (Target, &LaunchOptions, Stdout),
+    (file, bytes): (&Path, &[u8]),
+    name: &Path,
+    verdict: Verdict,
+) -> Result<(Failure, Vec<PathBuf>)> {
+    ensure!(target.is_hunted(), "only the failures of the targets that `hunt` writes have verdicts\nIn `{}`, return early from an input that breaks a precondition.", target.name);
+    let launcher = Launcher::build(target, options, stdout)?;
+    let failure = inspect::failure(&launcher, file)?;
+    let failure = failure.with_context(|| {
+        format!("{} does not fail\nName an input that `hunt` has just reported.", text::path(file))
+    })?;
+    let files = marks::add(target, name, bytes, verdict)?;
+    // `test` would fail on an artifact, and `run` would pass over a precondition.
+    let other = if verdict == Verdict::Bug { target.preconditions() } else { target.artifacts() };
+    for stored in Inputs::at(Some(&other).filter(|it| it.is_dir())).files {
+        if inspect::failure(&launcher, &stored)?.is_some_and(|it| it.is_same_as(&failure)) {
+            disk::remove(&stored)?;
+        }
+    }
+    Ok((failure, files.into()))
+}
+
 fn store(
     (mut launcher, options): (Launcher, &LaunchOptions),
     (file, bytes): (&Path, &[u8]),
@@ -115,15 +141,21 @@ fn needed_variable(launcher: &mut Launcher, file: &Path) -> Result<Option<OsStri
 fn meaning(launcher: &Launcher, file: &Path, bytes: &[u8]) -> Result<Option<Record>> {
     let decode = || inspect::decode(launcher, file)?.context("the target was told to stop");
     let (now, target) = (decode()?, launcher.target());
-    let holds = |folder: &Path, inputs| Some(Record::find(folder, bytes).ok()??.holds_for(inputs));
-    let last = &now[now.len().saturating_sub(1)..];
-    let holds = holds(&target.regressions(), &now).or_else(|| holds(&target.artifacts(), last));
+    let record = inspect::meaning(launcher, file, &now)?;
+    let holds = |folder: &Path, now: Option<&Record>| {
+        Some(Record::find(folder, bytes).ok()??.holds_for(now))
+    };
+    let last = Record::of(&now[now.len().saturating_sub(1)..]);
+    let holds = holds(&target.regressions(), record.as_ref())
+        .or_else(|| holds(&target.artifacts(), last.as_ref()));
     let has_lost_steps = now.iter().filter_map(Input::timeline).any(|it| it.unknown_steps > 0);
     if has_lost_steps || holds == Some(false) {
         log::warning("the input means something else than when it was saved, and is kept with its new meaning");
     }
-    let Some(record) = Record::of(&now) else { return Ok(None) };
-    if record.form != Form::Bytes && !record.holds_for(&decode()?) {
+    let Some(record) = record else { return Ok(None) };
+    if record.form != Form::Bytes
+        && !record.holds_for(inspect::meaning(launcher, file, &decode()?)?.as_ref())
+    {
         log::warning("the input prints another value each time, so a change of its meaning will not be noticed");
         return Ok(None);
     }

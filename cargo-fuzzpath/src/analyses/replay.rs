@@ -4,7 +4,7 @@ use super::inspect;
 use crate::base::units::counted;
 use crate::base::{disk, interrupt, text, Outcome};
 use crate::common::events::Event;
-use crate::common::failure::{Failure, Input};
+use crate::common::failure::Failure;
 use crate::launch::{variant, Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
@@ -36,7 +36,7 @@ pub enum Remark<'a> {
     /// A timeline holds this many steps of kinds that the target no longer has.
     Skipped { file: &'a Path, steps: u64 },
     /// A file no longer means what was recorded for it.
-    Changed { file: &'a Path, record: &'a Record, now: &'a [Input] },
+    Changed { file: &'a Path, record: &'a Record, now: Option<&'a Record> },
     /// A regression passes only with another meaning, which the remark before this one gave.
     Disarmed { file: &'a Path },
     /// Some files could not be run.
@@ -240,12 +240,13 @@ impl Replay<'_> {
         let inputs = inspect::decode(launcher, file)?.unwrap_or_default();
         // An artifact's record is of its last input alone.
         let first = if shelf == Shelf::Artifacts { inputs.len().saturating_sub(1) } else { 0 };
-        let now = Some(&inputs[first..]).filter(|now| !now.is_empty() && !record.holds_for(now));
-        if let Some(now) = now {
+        let now = inspect::meaning(launcher, file, &inputs[first..])?;
+        let has_changed = !inputs.is_empty() && !record.holds_for(now.as_ref());
+        if has_changed {
             self.totals.changed += 1;
-            self.tell(launcher, Remark::Changed { file, record: &record, now });
+            self.tell(launcher, Remark::Changed { file, record: &record, now: now.as_ref() });
         }
-        Ok(now.is_some())
+        Ok(has_changed)
     }
 
     /// Tells of an error in place of ending with it, unless the user has interrupted.

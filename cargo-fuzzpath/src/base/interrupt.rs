@@ -44,12 +44,24 @@ pub fn supervise<T>(
     command: &mut Command,
     work: impl FnOnce(&mut Child) -> T,
 ) -> Result<(T, ExitStatus)> {
+    supervise_started(|| start(command), work)
+}
+
+/// Starts a command.
+pub fn start(command: &mut Command) -> Result<Child> {
+    command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))
+}
+
+/// As `supervise`, for a process that `start` gives. No other starts meanwhile, so none inherits a
+/// descriptor that is open only until `start` ends.
+pub fn supervise_started<T>(
+    start: impl FnOnce() -> Result<Child>,
+    work: impl FnOnce(&mut Child) -> T,
+) -> Result<(T, ExitStatus)> {
     let mut current = children();
     // It would never hear of a Ctrl-C that came as the child before it ended.
     ensure!(!has_happened(), "interrupted");
-    let mut process = command
-        .spawn()
-        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let mut process = start()?;
     let pid = process.id();
     current.push(pid);
     drop(current);

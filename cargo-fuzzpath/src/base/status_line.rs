@@ -2,16 +2,23 @@
 
 use super::log;
 use console::Term;
-use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Where progress goes.
 pub struct StatusLine {
     terminal: Option<Term>,
-    /// The rows of the live status that is on the screen. The cursor is at the end of the last.
-    rows: RefCell<Vec<String>>,
     started: Instant,
-    next_plain_line: Cell<Duration>,
+    shown: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    /// The rows of the live status that is on the screen. The cursor is at the end of the last.
+    rows: Vec<String>,
+    next_plain_line: Duration,
+    warnings: BTreeSet<String>,
 }
 
 impl StatusLine {
@@ -24,32 +31,33 @@ impl StatusLine {
         Self {
             terminal: Some(Term::buffered_stderr())
                 .filter(|terminal| terminal.is_term() && is_capable),
-            rows: RefCell::default(),
             started: Instant::now(),
-            next_plain_line: Cell::new(Duration::from_secs(1)),
+            shown: Mutex::new(Shown {
+                next_plain_line: Duration::from_secs(1),
+                ..Shown::default()
+            }),
         }
     }
 
     /// Replaces the live status, or on a pipe prints the line if one is due.
     pub fn show(&self, line: String) {
-        let elapsed = self.started.elapsed();
+        let (elapsed, mut shown) = (self.started.elapsed(), self.shown());
         if let Some(terminal) = &self.terminal {
             // The terminal echoes Ctrl-C as two characters, which must not start a new row.
-            self.draw(wrap(&line, usize::from(terminal.size().1).saturating_sub(3)));
-        } else if elapsed >= self.next_plain_line.get() {
+            self.draw(&mut shown, wrap(&line, usize::from(terminal.size().1).saturating_sub(3)));
+        } else if elapsed >= shown.next_plain_line {
             // A night's log should not run to thousands of lines.
-            self.next_plain_line.set(
-                elapsed + (elapsed / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)),
-            );
+            shown.next_plain_line =
+                elapsed + (elapsed / 4).clamp(Duration::from_secs(1), Duration::from_secs(60));
             log::note(line);
         }
     }
 
     /// Prints something without tearing the live status.
     pub fn interject(&self, print: impl FnOnce()) {
-        let rows = self.draw(Vec::new());
+        let rows = self.draw(&mut self.shown(), Vec::new());
         print();
-        self.draw(rows);
+        self.draw(&mut self.shown(), rows);
     }
 
     /// Prints a note without tearing it.
@@ -57,20 +65,26 @@ impl StatusLine {
         self.interject(|| log::note(line));
     }
 
-    /// Prints a warning without tearing it.
+    /// Prints a warning without tearing it, unless it has printed that one.
     pub fn warn(&self, message: &str) {
-        self.interject(|| log::warning(message));
+        if self.shown().warnings.insert(message.to_owned()) {
+            self.interject(|| log::warning(message));
+        }
     }
 
     /// Takes the live status off the screen.
     pub fn clear(&self) {
-        self.draw(Vec::new());
+        self.draw(&mut self.shown(), Vec::new());
+    }
+
+    fn shown(&self) -> MutexGuard<'_, Shown> {
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Replaces the rows on the screen, and returns the old ones.
-    fn draw(&self, rows: Vec<String>) -> Vec<String> {
+    fn draw(&self, shown: &mut Shown, rows: Vec<String>) -> Vec<String> {
         let text = rows.join("\n");
-        let old = self.rows.replace(rows);
+        let old = std::mem::replace(&mut shown.rows, rows);
         if let Some(terminal) = &self.terminal {
             if let Some(above) = old.len().checked_sub(1) {
                 let _ =

@@ -1,6 +1,6 @@
 //! `add`: add a target to a project.
 
-use super::shared::Command;
+use super::shared::{read_api, Command};
 use crate::base::{disk, Outcome};
 use crate::project::scaffold::draft::{Dialect, Draft};
 use crate::project::scaffold::{self, crates, harness};
@@ -46,7 +46,13 @@ impl Command for Add {
                 package.targets.iter().flat_map(|target| fs::read_to_string(&target.src_path));
             let (libraries, others) =
                 (crates::fuzzed_libraries(package, &project.folder), Vec::from_iter(sources));
-            Draft::new(&project.folder, name, &libraries, self.function.as_deref(), &others)?
+            Draft::new(
+                &project.folder,
+                name,
+                (&libraries, &read_api),
+                self.function.as_deref(),
+                &others,
+            )?
         };
         scaffold::add_target(&project.folder, name, &draft.source(Dialect::of(package)))?;
         let elsewhere = self.location.manifest_path.as_ref().map(|_| &project.folder);

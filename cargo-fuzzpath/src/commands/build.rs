@@ -31,7 +31,8 @@ impl Command for Build {
             let Some(folder) = &self.out else {
                 let (project, targets) = (&selected.project, selected.targets());
                 for built in compile::build(project, &targets, &options.build, Purpose::Build)? {
-                    report::targets::built(out, built.target, built.binary.public_path(), None);
+                    let binary = built.binary.public_path_as(built.target)?;
+                    report::targets::built(out, built.target, &binary, None);
                 }
                 continue;
             };

@@ -1,12 +1,12 @@
 //! `coverage`: show which lines of the user's crates a corpus runs.
 
 use super::shared::{destination, Command};
-use crate::analyses::coverage::Measurement;
-use crate::base::{text, Outcome};
-use crate::launch::{LaunchOptions, Launcher};
-use crate::project::{selection, Target};
+use crate::analyses::coverage::{self, Merged};
+use crate::base::Outcome;
+use crate::launch::LaunchOptions;
+use crate::project::{selection, Project, Target};
 use crate::report::{self, Output};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -18,6 +18,9 @@ pub struct Coverage {
     /// The target, unless there is only one; then folders or files [default: its corpus and seeds]
     #[arg(value_name = "TARGET | CORPUS | FILE")]
     words: Vec<PathBuf>,
+    /// Count the corpora and seeds of every target together
+    #[arg(long, conflicts_with = "words")]
+    all: bool,
     /// Write the sources with their counts as one page [default: fuzz/coverage/TARGET/index.html]
     #[arg(long, value_name = "FILE")]
     html: Option<Option<PathBuf>>,
@@ -31,40 +34,69 @@ pub struct Coverage {
 impl Command for Coverage {
     fn run(self, out: Output) -> Result<Outcome> {
         let launch = &self.launch;
+        if self.all {
+            let projects = launch.build.location.in_scope()?;
+            let html =
+                self.prepare(self.html.clone(), projects[0].page("index.html"), &projects[0], &[])?;
+            let targets = Vec::from_iter(projects.iter().flat_map(Project::targets));
+            return self.report(
+                out,
+                None,
+                coverage::of_all(&targets, launch, out.for_target())?,
+                html,
+            );
+        }
         let (html, words) =
             destination::apart_from_target(&self.html, &self.words, &launch.build.location);
         let project = selection::project(&launch.build.location, &words)?;
-        let (target, mut inputs) = selection::target_and_paths(&project, &words)?;
-        if inputs.is_empty() {
-            inputs = vec![target.seeds(), target.corpus()];
-            inputs.retain(|folder| folder.is_dir());
-        }
-        inputs.first().with_context(|| no_inputs(target))?;
-        let html = destination::page(html, target.page("index.html"), &project, &inputs)?;
-        if let Some(file) = &self.lcov {
-            destination::prepare("--lcov", file, &project, &inputs)?;
-        }
-
-        let launcher = Launcher::build_counting_lines(target, launch, out.for_target())?;
-        let measurement =
-            Measurement::take(&launcher, &inputs)?.with_context(|| no_inputs(target))?;
-        report::coverage::warn_of_failures(target, &measurement);
-        let files = measurement.files(launcher.invocation(), launcher.binary())?;
-        report::coverage::print(out, target, measurement.inputs, &files);
-        if let Some(file) = &html {
-            let page = report::coverage::page(target.name, measurement.inputs, &files);
-            destination::write(file, &page)?;
-            report::coverage::page_written(out, file);
-        }
-        if let Some(file) = &self.lcov {
-            destination::write(file, &report::coverage::tracefile(&files))?;
-        }
-        report::coverage::conclude(out, target, &measurement, &files);
-        measurement.missed.map_or(Ok(Outcome::Done), Err)
+        let (target, inputs) = selection::target_and_paths(&project, &words)?;
+        let html = self.prepare(html, target.page("index.html"), &project, &inputs)?;
+        self.report(
+            out,
+            Some(target),
+            coverage::of_one(target, &inputs, launch, out.for_target())?,
+            html,
+        )
     }
 }
 
-fn no_inputs(target: Target) -> String {
-    let run = text::command(["cargo", "fuzzpath", "run", &target.label()]);
-    format!("there are no inputs to run\nGrow a corpus with `{run}`, or name a folder of inputs.")
+impl Coverage {
+    /// Checks where the reports are to go, and gives the page's file.
+    fn prepare(
+        &self,
+        html: destination::Html,
+        usual: PathBuf,
+        project: &Project,
+        inputs: &[PathBuf],
+    ) -> Result<Option<PathBuf>> {
+        let html = destination::page(html, usual, project, inputs)?;
+        self.lcov
+            .iter()
+            .try_for_each(|file| destination::prepare("--lcov", file, project, inputs))?;
+        Ok(html)
+    }
+
+    fn report(
+        &self,
+        out: Output,
+        target: Option<Target>,
+        merged: Merged,
+        html: Option<PathBuf>,
+    ) -> Result<Outcome> {
+        let title = target.map_or("all targets".to_owned(), Target::label);
+        report::coverage::warn_of_failures(&merged);
+        report::coverage::print(out, &title, merged.inputs, &merged.files);
+        if let Some(file) = &html {
+            destination::write(
+                file,
+                &report::coverage::page(&title, merged.inputs, &merged.files),
+            )?;
+            report::coverage::page_written(out, file);
+        }
+        if let Some(file) = &self.lcov {
+            destination::write(file, &report::coverage::tracefile(&merged.files))?;
+        }
+        report::coverage::conclude(out, target, &merged);
+        merged.missed.map_or(Ok(Outcome::Done), Err)
+    }
 }

@@ -1,6 +1,6 @@
 //! `init`: create a fuzz project.
 
-use super::shared::Command;
+use super::shared::{read_api, Command};
 use crate::base::{disk, text, Outcome};
 use crate::project::scaffold::draft::{Dialect, Draft};
 use crate::project::scaffold::{self, crates};
@@ -48,9 +48,11 @@ impl Command for Init {
             );
         }
         let name = &self.target;
-        let draft = Draft::new(folder, name, &[library], self.function.as_deref(), &[])?;
+        let draft =
+            Draft::new(folder, name, (&[library], &read_api), self.function.as_deref(), &[])?;
         let (joins, source) = (!self.fuzzing_workspace, draft.source(Dialect::default()));
-        scaffold::create_project(folder, &metadata, package, joins, (name, &source))?;
+        let file = scaffold::write_target(folder, name, &source)?;
+        scaffold::create_project(folder, &metadata, package, joins, (name, &file))?;
         let is_found_from_here = self.location.fuzz_dir.is_none()
             && self.location.manifest_path.is_none()
             && folder.parent().is_some_and(|parent| here.starts_with(parent));

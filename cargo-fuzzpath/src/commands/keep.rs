@@ -6,6 +6,7 @@ use crate::analyses::keep;
 use crate::base::{log, text, Outcome};
 use crate::project::scaffold::{cargo_test, git};
 use crate::project::selection;
+use crate::project::store::marks::Verdict;
 use crate::project::store::{needs, regressions, values};
 use crate::report::{self, Output};
 use anyhow::{bail, Context, Result};
@@ -21,6 +22,9 @@ pub struct Keep {
     /// The name of the copy [default: the input's own]
     #[arg(long)]
     name: Option<String>,
+    /// Only record whose fault the failure is, for `hunt` and `run`
+    #[arg(long, value_enum)]
+    verdict: Option<Verdict>,
     #[command(flatten)]
     input: OneInput,
 }
@@ -41,6 +45,13 @@ impl Command for Keep {
         }
 
         let given = (target, &self.input.launch, out.for_target());
+        if let Some(verdict) = self.verdict {
+            let name = file.file_name().unwrap_or_default().as_ref();
+            let (failure, mut files) = keep::mark(given, (&input, bytes), name, verdict)?;
+            files.extend(git::protect(&target.known().with_file_name(""), bytes)?);
+            report::kept::marked(out, target, &failure, verdict, &files);
+            return Ok(Outcome::Done);
+        }
         let mut kept = keep::input(given, (&input, bytes), file)?;
         report::kept::copy(out, file);
 
@@ -63,7 +74,7 @@ impl Command for Keep {
         let test = test.map(|test| test.file);
         let mut files = vec![file.clone(), needs::path(folder, bytes), values::path(folder, bytes)];
         files.retain(|file| file.exists());
-        files.extend(git::protect(&project, bytes)?.into_iter().chain(test.clone()));
+        files.extend(git::protect(&project.regressions(), bytes)?.into_iter().chain(test.clone()));
         if git::reveal(&project, &files)? {
             files.push(project.folder.join(".gitignore"));
         }

@@ -8,6 +8,7 @@ mod completions;
 mod coverage;
 mod explain;
 mod fmt;
+mod hunt;
 mod init;
 mod keep;
 mod list;
@@ -43,6 +44,7 @@ macro_rules! commands {
 }
 
 commands! {
+    hunt::Hunt,
     init::Init,
     add::Add,
     refresh::Refresh,

@@ -77,7 +77,8 @@ impl Command for Run {
             if paths.is_empty() || paths.iter().any(|path| path.is_dir()) {
                 bail!("--debugger runs files, and does not search\nName an input that fails.");
             }
-            let error = sys::exec(&mut launcher.debugger(program, &paths));
+            let (mut debugger, _scratch) = launcher.debugger(program, &paths)?;
+            let error = sys::exec(&mut debugger);
             bail!(
                 "cannot start {}: {error}\nInstall it, or name another debugger.",
                 text::path(program)
@@ -115,11 +116,14 @@ impl Run {
             }
         };
         let projects = self.launch.build.location.in_scope()?;
-        let mut participants = Vec::new();
+        let mut participants: Vec<Participant> = Vec::new();
         for target in
             projects.iter().flat_map(Project::targets).take_while(|_| !interrupt::has_happened())
         {
-            let built = Launcher::build(target, &self.launch, out.for_target());
+            let built = match participants.last().and_then(|last| last.share_with(target)) {
+                Some(shared) => shared,
+                None => Launcher::build(target, &self.launch, out.for_target()),
+            };
             participants.push(Participant::new(target, built.inspect_err(complain)));
         }
         if interrupt::has_happened() {

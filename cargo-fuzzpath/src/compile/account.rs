@@ -3,6 +3,7 @@
 use super::runner::{self, Variables};
 use crate::base::interrupt;
 use anyhow::Result;
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
 use std::collections::BTreeMap;
 use std::io::BufReader;
@@ -19,12 +20,16 @@ pub struct Account {
     pub has_resolved: bool,
     /// Whether any crate had to be compiled.
     pub has_compiled: bool,
-    /// The build scripts, and the folders of macros, whose code is in no binary.
+    /// The build scripts and the folders of macros, whose code is in no binary, and that of our harness.
     pub tools: Vec<PathBuf>,
     /// What the build scripts ordered.
     pub scripts: Vec<BuildScript>,
     /// What `cargo run` sets for a binary.
     pub variables: Option<Variables>,
+    /// The name and the package of each library.
+    pub libraries: Vec<(String, PackageId)>,
+    /// What the compiler said, unless cargo was told to print that.
+    pub remarks: Vec<Diagnostic>,
     pub is_success: bool,
 }
 
@@ -41,18 +46,29 @@ impl Account {
         Ok(Self { is_success: status.success(), variables, ..account })
     }
 
+    /// The compiler's errors.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.remarks.iter().filter(|remark| remark.level == DiagnosticLevel::Error)
+    }
+
     fn add(&mut self, message: Message) {
         match message {
-            Message::CompilerArtifact(Artifact { target, executable, fresh, .. }) => {
+            Message::CompilerArtifact(Artifact {
+                target, executable, fresh, package_id, ..
+            }) => {
                 self.has_compiled |= !fresh;
                 self.crates.push(target.name.replace('-', "_"));
+                if target.is_lib() || target.is_rlib() {
+                    self.libraries.push((target.name.replace('-', "_"), package_id));
+                }
                 if target.is_custom_build() {
                     self.tools.push(target.src_path.into());
-                } else if target.is_proc_macro() {
+                } else if target.is_proc_macro() || target.is_lib() && target.name == "fuzzpath" {
                     self.tools.extend(target.src_path.parent().map(Into::into));
                 }
                 self.binaries.extend(executable.map(|file| (target.name, file.into())));
             }
+            Message::CompilerMessage(said) => self.remarks.push(said.message),
             Message::BuildScriptExecuted(script) => self.scripts.push(script),
             Message::BuildFinished(_) => self.has_resolved = true,
             Message::TextLine(line) => {

@@ -5,10 +5,12 @@ use super::folders::Folders;
 use super::native::Library;
 use super::private::{self, Private};
 use super::runner::Variables;
-use crate::base::disk;
+use crate::base::{disk, sys};
+use crate::project::sources::literals;
 use crate::project::{Project, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
 /// A target's binary, which no later build changes. Only `launch` starts one.
@@ -20,6 +22,7 @@ pub struct Binary {
     sources: Vec<PathBuf>,
     variables: Variables,
     libraries: Vec<Library>,
+    words: OnceLock<Option<String>>,
 }
 
 impl Binary {
@@ -32,9 +35,15 @@ impl Binary {
         libraries: Vec<Library>,
     ) -> io::Result<Self> {
         let mut inputs = listed_in(&file.with_extension("d"));
+        let written = target.source().parent().filter(|_| target.is_hunted());
         let is_source = |file: &&PathBuf| {
             file.extension().is_some_and(|it| it == "rs")
-                && !account.tools.iter().any(|tool| file.starts_with(tool))
+                && !account
+                    .tools
+                    .iter()
+                    .map(PathBuf::as_path)
+                    .chain(written)
+                    .any(|it| file.starts_with(it))
         };
         let sources = inputs.iter().filter(is_source).cloned().collect();
         // The binary is in TARGET_DIR/TRIPLE/PROFILE.
@@ -47,6 +56,7 @@ impl Binary {
             sources,
             variables: account.variables.clone().unwrap_or_default(),
             libraries,
+            words: OnceLock::new(),
         })
     }
 
@@ -60,12 +70,30 @@ impl Binary {
         &self.public
     }
 
+    /// A path that lasts as that one does, and by which the binary starts as this target.
+    pub fn public_path_as(&self, target: Target) -> io::Result<PathBuf> {
+        if !target.is_hunted() {
+            return Ok(self.public.clone());
+        }
+        let link = self.public.with_extension("targets").join(target.name);
+        fs::create_dir_all(link.with_file_name(""))?;
+        let _ = fs::remove_file(&link);
+        sys::symlink(&self.public, &link).map(|()| link)
+    }
+
+    /// A dictionary of the words in its sources, if they have any.
+    pub fn words(&self) -> Option<&str> {
+        self.words
+            .get_or_init(|| literals::dictionary(self.sources().map(|(_, text)| text)))
+            .as_deref()
+    }
+
     /// What `cargo run` would add to its environment.
     pub fn variables(&self) -> &Variables {
         &self.variables
     }
 
-    /// The path and text of each of its sources that is not from a registry.
+    /// The path and text of each of its sources that is not from a registry, nor from this tool.
     pub fn sources(&self) -> impl Iterator<Item = (PathBuf, String)> + '_ {
         self.sources.iter().filter_map(|file| Some((file.clone(), fs::read_to_string(file).ok()?)))
     }
@@ -95,7 +123,7 @@ fn publish(target: Target, file: &Path) -> io::Result<PathBuf> {
     }
     let Project { package, folder, .. } = target.project;
     let own = file.with_file_name(format!("{package}-{}", disk::fingerprint(folder)));
-    let public = own.join(target.name);
+    let public = own.join(target.program());
     fs::create_dir_all(&own)?;
     let _ = fs::remove_file(&public);
     private::link(file, &public).map(|()| public)

@@ -8,13 +8,16 @@ use crate::project::settings::Settings;
 use crate::project::sources::placeholder;
 use crate::project::{follow, manifest, Project, Target};
 use anyhow::Result;
+use cargo_metadata::diagnostic::Diagnostic;
+use std::sync::Arc;
 
 /// A target that has been built.
 pub struct Built<'a> {
     pub target: Target<'a>,
     /// Those of the manifest, with what the build's options override.
     pub settings: Settings,
-    pub binary: Binary,
+    /// Targets may share one.
+    pub binary: Arc<Binary>,
 }
 
 /// Targets that one run of cargo can build.
@@ -27,6 +30,34 @@ pub fn build<'a>(
     options: &BuildOptions,
     purpose: Purpose,
 ) -> Result<Vec<Built<'a>>> {
+    prepare(project, options)?;
+    let mut all = Vec::new();
+    for group in groups(targets, options)? {
+        let targets: Vec<Target> = group.iter().map(|(target, _)| *target).collect();
+        let binaries = cargo::build(&targets, &group[0].1, options, purpose)?;
+        for (target, settings) in group {
+            let Some(binary) = binaries.get(target.program()).cloned() else { continue };
+            all.push(Built { target, settings, binary });
+        }
+    }
+    all.sort_by_key(|built| built.target.name);
+    all.iter().filter(|it| !it.target.is_hunted()).for_each(|it| placeholder::warn(it.target));
+    Ok(all)
+}
+
+/// The compiler's errors in building a target, which are not printed. With none, it is built.
+pub fn errors(target: Target, options: &BuildOptions) -> Result<Vec<Diagnostic>> {
+    prepare(target.project, options)?;
+    cargo::errors(target, &settings(target, options)?, options)
+}
+
+/// Those of the manifest, with what the build's options override.
+pub fn settings(target: Target, options: &BuildOptions) -> Result<Settings> {
+    let settings = manifest::settings(target)?.with_sanitizer(options.sanitizer);
+    Ok(settings.with_dictionaries(target.dictionaries()))
+}
+
+fn prepare(project: &Project, options: &BuildOptions) -> Result<()> {
     linkage::check_dependencies(project)?;
     if !options.cargo.is_locked() && sys::is_writable(&project.folder) {
         let usual = || project.target_dir.join("fuzzpath");
@@ -35,25 +66,13 @@ pub fn build<'a>(
             log::warning(&format!("the build may differ from the crate's own: {error:#}"));
         }
     }
-    let mut all = Vec::new();
-    for group in groups(targets, options)? {
-        let targets: Vec<Target> = group.iter().map(|(target, _)| *target).collect();
-        let mut binaries = cargo::build(&targets, &group[0].1, options, purpose)?;
-        for (target, settings) in group {
-            let Some(binary) = binaries.remove(target.name) else { continue };
-            all.push(Built { target, settings, binary });
-        }
-    }
-    all.sort_by_key(|built| built.target.name);
-    all.iter().for_each(|built| placeholder::warn(built.target));
-    Ok(all)
+    Ok(())
 }
 
 fn groups<'a>(targets: &[Target<'a>], options: &BuildOptions) -> Result<Vec<Group<'a>>> {
     let mut groups: Vec<Group> = Vec::new();
     for &target in targets {
-        let settings = manifest::settings(target)?.with_sanitizer(options.sanitizer);
-        let settings = settings.with_dictionaries(target.dictionaries());
+        let settings = settings(target, options)?;
         let is_alike = |(other, theirs): &(Target, Settings)| {
             theirs.builds_like(&settings) && other.required_features() == target.required_features()
         };

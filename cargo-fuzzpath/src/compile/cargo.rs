@@ -7,21 +7,27 @@ use super::options::{BuildOptions, Purpose};
 use super::plan::Plan;
 use super::runner::Variables;
 use super::{exclusion, linkage, native};
-use crate::base::text;
+use crate::base::{log, text};
+use crate::common::escape::harmless;
 use crate::project::entry_point;
 use crate::project::settings::Settings;
 use crate::project::Target;
 use anyhow::{anyhow, ensure, Context, Result};
+use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
+use std::sync::Arc;
 
-/// Builds these targets, of which there is at least one, and returns their binaries by name.
+/// Builds these targets, of which there is at least one, and returns their binaries by the names
+/// that cargo has for them.
 pub fn build<'a>(
     targets: &[Target<'a>],
     settings: &Settings,
     options: &BuildOptions,
     purpose: Purpose,
-) -> Result<BTreeMap<&'a str, Binary>> {
+) -> Result<BTreeMap<&'a str, Arc<Binary>>> {
+    let programs = BTreeMap::from_iter(targets.iter().map(|&target| (target.program(), target)));
+    let targets = &Vec::from_iter(programs.into_values())[..];
     let plan = Plan::new(targets[0], settings, options, purpose)?;
     let _locks = plan.folders.lock();
     let ledger = Ledger::open(&plan.folders.build, &plan.triple, targets[0].project)?;
@@ -37,6 +43,10 @@ pub fn build<'a>(
         account = Account::of(&mut plan.command(verb, targets))?;
         plan.linkage.check_orders(&account)?;
     }
+    account
+        .errors()
+        .filter_map(|error| error.rendered.as_ref())
+        .for_each(|it| log::note(harmless(it)));
     ensure!(account.is_success, failure(targets, options, &account));
     ensure!(
         account.has_compiled || !ledger.has_forgotten,
@@ -51,19 +61,36 @@ pub fn build<'a>(
     let libraries = native::libraries(&account, &plan.triple, &settings.excluded_crates);
     let mut binaries = BTreeMap::new();
     for &target in targets {
-        let Some(file) = account.binaries.get(target.name) else { continue };
+        let Some(file) = account.binaries.get(target.program()) else { continue };
         linkage::check_binary(target, file)?;
         let binary = Binary::take(target, file, &account, &plan.folders, libraries.clone());
-        let name = target.name;
+        let name = target.program();
         let failure = || {
             format!("cannot take the binary of `{name}`\nCheck the free space in the build folder.")
         };
-        binaries.insert(name, binary.with_context(failure)?);
+        binaries.insert(name, Arc::new(binary.with_context(failure)?));
     }
     if !binaries.is_empty() {
         ledger.close(binaries.values().flat_map(|binary| &binary.inputs))?;
     }
     Ok(binaries)
+}
+
+/// Builds a hunted target, and gives the compiler's errors in place of printing them.
+pub fn errors(
+    target: Target,
+    settings: &Settings,
+    options: &BuildOptions,
+) -> Result<Vec<Diagnostic>> {
+    let plan = Plan::new(target, settings, options, Purpose::Fuzz)?;
+    let _locks = plan.folders.lock();
+    Ledger::open(&plan.folders.build, &plan.triple, target.project)?;
+    let account = Account::of(&mut plan.command("build", &[target]))?;
+    ensure!(
+        account.is_success || account.errors().next().is_some(),
+        failure(&[target], options, &account)
+    );
+    Ok(account.errors().cloned().collect())
 }
 
 /// What `cargo run` sets for a target that has been built. All of a package's get the same.
@@ -80,7 +107,7 @@ fn variables(plan: &Plan, target: Target) -> Result<Variables> {
 /// The error for a build that failed, with the causes that the compiler cannot know of.
 fn failure(targets: &[Target], options: &BuildOptions, account: &Account) -> anyhow::Error {
     let what = match targets {
-        [only] => format!("the target `{}`", only.name),
+        [only] if !only.is_hunted() => format!("the target `{}`", only.name),
         _ => "the fuzz targets".to_owned(),
     };
     let mut steps = vec!["Fix the errors above, and run this command again.".to_owned()];

@@ -32,10 +32,7 @@ impl Folders {
         let mut target = std::path::absolute(target)?;
         target.extend((purpose == Purpose::CountLines).then_some("coverage"));
         let build = project.build_dir.clone().unwrap_or_else(|| target.clone());
-        for folder in [&target, &build].into_iter().filter(|folder| !folder.exists()) {
-            disk::create_folder(folder)?;
-            let _ = fs::write(folder.join(CACHE_TAG.0), CACHE_TAG.1);
-        }
+        create(&target).and_then(|()| create(&build))?;
         Ok(Self { target, build })
     }
 
@@ -43,6 +40,15 @@ impl Folders {
     pub fn lock(&self) -> [Option<File>; 2] {
         [lock(&self.build, ".fuzzpath-build-lock"), lock(&self.target, ".fuzzpath-target-lock")]
     }
+}
+
+/// Creates a build folder, unless it is there.
+pub fn create(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        disk::create_folder(folder)?;
+        let _ = fs::write(folder.join(CACHE_TAG.0), CACHE_TAG.1);
+    }
+    Ok(())
 }
 
 /// Waits for a lock in a folder, which lasts until the file is dropped. As cargo does, the caller

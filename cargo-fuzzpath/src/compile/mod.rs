@@ -15,6 +15,7 @@ mod native;
 mod options;
 mod plan;
 mod private;
+mod probe;
 mod runner;
 mod runtime;
 mod scan;
@@ -25,7 +26,8 @@ mod user_flags;
 mod vendored;
 
 pub use binary::Binary;
-pub use build::{build, Built};
+pub use build::{build, errors, settings, Built};
 pub use exclusion::stand_in_for_compiler;
 pub use options::{BuildOptions, Purpose};
+pub use probe::Probe;
 pub use runner::stand_in_for_runner;

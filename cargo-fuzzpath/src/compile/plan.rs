@@ -40,8 +40,7 @@ impl Plan {
         let folders = Folders::of(project, options, sanitizer, purpose)?;
 
         let mut cargo = Command::new(project::cargo::program()?);
-        cargo.args(["--message-format=json-render-diagnostics", "--manifest-path"]);
-        cargo.arg(project.manifest());
+        cargo.arg("--manifest-path").arg(project.manifest());
         // With an explicit platform, build scripts and macros do not get our flags.
         cargo.args(["--target", &toolchain.triple, "--target-dir"]).arg(&folders.target);
         cargo.args(target.required_features().iter().flat_map(|one| ["--features", one]));
@@ -81,9 +80,12 @@ impl Plan {
 
     /// The command that has cargo do `verb` to these targets.
     pub fn command(&self, verb: &str, targets: &[Target]) -> Command {
+        // The crate's warnings would bury a hunt's report, and it may need the errors as data.
+        let is_hunted = targets.iter().all(|target| target.is_hunted());
+        let format = if is_hunted { "json" } else { "json-render-diagnostics" };
         let mut cargo = Command::new(self.cargo.get_program());
-        cargo.arg(verb).args(self.cargo.get_args());
-        cargo.args(targets.iter().flat_map(|target| ["--bin", target.name]));
+        cargo.args([verb, "--message-format", format]).args(self.cargo.get_args());
+        cargo.args(targets.iter().flat_map(|target| ["--bin", target.program()]));
         for (name, value) in self.cargo.get_envs() {
             match value {
                 Some(value) => cargo.env(name, value),

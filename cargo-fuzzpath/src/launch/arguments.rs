@@ -5,8 +5,8 @@ use super::job::{Grouping, Job, SearchOptions};
 use crate::base::sys::MemoryFile;
 use crate::common::{exit, flags};
 use crate::compile::Binary;
+use crate::project::hunt::choices;
 use crate::project::settings::{CaughtPanics, Settings};
-use crate::project::sources::literals;
 use crate::project::Target;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ pub struct Flag {
 }
 
 impl Flag {
-    fn new(name: &'static str, value: impl AsRef<OsStr>) -> Self {
+    pub(super) fn new(name: &'static str, value: impl AsRef<OsStr>) -> Self {
         Self { name, value: value.as_ref().to_owned() }
     }
 
@@ -49,7 +49,8 @@ impl Flag {
 pub struct Arguments {
     pub flags: Vec<Flag>,
     pub paths: Vec<PathBuf>,
-    pub variables: Vec<Variable>,
+    /// Each names a file in a folder that the target has to write to.
+    pub outputs: Vec<Variable>,
     /// A flag names this file, so it must last until the binary has read it.
     own_words: Option<MemoryFile>,
 }
@@ -57,22 +58,29 @@ pub struct Arguments {
 impl Arguments {
     /// Those for a job whose results come as events.
     pub fn of(job: Job, target: Target, settings: &Settings, binary: &Binary) -> Self {
-        let artifacts = || Flag::new("artifact_prefix", target.artifacts().join(""));
+        let saving_in = |folder: &Path| Flag::new("artifact_prefix", folder.join(""));
+        let artifacts = || saving_in(&target.artifacts());
         let minimize = |input| Self::mode("minimize_crash", input).with([artifacts()]);
         match job {
-            Job::Search { folders, options, saves_finds } => Self::on(folders)
+            Job::Search { folders, options, saves_finds, steering } => Self::on(folders)
                 .with(search(settings, options))
-                .with_own_words(binary)
-                .with([artifacts()])
+                .with_own_words(target, binary)
+                .with([steering.failures.map_or_else(artifacts, saving_in)])
+                .writing(steering.ledger.map(environment::ledger))
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
             Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
             Job::Replay { paths, grouping } => {
                 Self::on(paths).with([replay(grouping), artifacts()])
             }
-            Job::CountLines { paths, profile } => Self {
-                variables: vec![environment::profile(profile)],
-                ..Self::on(paths).with([replay(Grouping::Together)])
-            },
+            Job::CountLines { paths, profile } => Self::on(paths)
+                .with([replay(Grouping::Together)])
+                .writing(Some(environment::profile(profile))),
+            Job::Transcribe { paths, script } => Self::on(paths)
+                .with([replay(Grouping::Alone)])
+                .writing(Some(environment::script(script))),
+            Job::Sample { folders, ledger } => Self::on(folders)
+                .with([replay(Grouping::Together)])
+                .writing(ledger.map(environment::ledger)),
             Job::Minimize { input, time, output } => minimize(input)
                 .with(Flag::seconds("max_total_time", time))
                 .with(output.map(|file| Flag::new("exact_artifact_path", file))),
@@ -96,11 +104,11 @@ impl Arguments {
     }
 
     /// Those that have it print the words of a search's dictionaries, unless there is none.
-    pub fn words(settings: &Settings, binary: &Binary) -> Option<Self> {
+    pub fn words(target: Target, settings: &Settings, binary: &Binary) -> Option<Self> {
         let arguments = Self::default()
             .with([Flag::switch(flags::WORDS, true)])
             .with(dictionaries(&settings.dictionaries))
-            .with_own_words(binary);
+            .with_own_words(target, binary);
         (arguments.own_words.is_some() || !settings.dictionaries.is_empty()).then_some(arguments)
     }
 
@@ -120,9 +128,15 @@ impl Arguments {
         self
     }
 
-    /// Adds a dictionary of the words in the binary's sources.
-    fn with_own_words(self, binary: &Binary) -> Self {
-        let words = literals::dictionary(binary.sources().map(|(_, text)| text));
+    fn writing(mut self, output: Option<Variable>) -> Self {
+        self.outputs.extend(output);
+        self
+    }
+
+    /// Adds a dictionary of the words in the binary's sources, and of those that a hunted target reads.
+    fn with_own_words(self, target: Target, binary: &Binary) -> Self {
+        let choices = if target.is_hunted() { choices::dictionary() } else { String::new() };
+        let words = Some(choices + binary.words().unwrap_or_default()).filter(|it| !it.is_empty());
         let own_words = words.and_then(|words| MemoryFile::new(words.as_bytes()).ok());
         let flag = own_words.as_ref().map(|file| Flag::new("dict", file.path()));
         Self { own_words, ..self.with(flag) }

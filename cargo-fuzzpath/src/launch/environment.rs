@@ -2,6 +2,7 @@
 
 use crate::common::flags;
 use crate::compile::Binary;
+use crate::project::Target;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -18,6 +19,21 @@ pub fn profile(folder: &Path) -> Variable {
     // With `%c` the counters live in a file, where every fork of the target adds to them. With `%m`
     // a process that opens that file again keeps what is in it.
     ("LLVM_PROFILE_FILE", folder.join("%m%c.profraw").into())
+}
+
+/// Names the file in which a hunted target finds what to stay clear of.
+pub fn ledger(file: &Path) -> Variable {
+    ("FUZZPATH_LEDGER", file.into())
+}
+
+/// Names the file in which a hunted target writes down its calls.
+pub fn script(file: &Path) -> Variable {
+    ("FUZZPATH_SCRIPT", file.into())
+}
+
+/// Tells a binary that has several targets which one it is.
+pub fn target(target: Target) -> Option<Variable> {
+    target.is_hunted().then(|| ("FUZZPATH_TARGET", target.name.into()))
 }
 
 /// Reports name their frames themselves, and a sanitizer would start a slow tool to do so for every

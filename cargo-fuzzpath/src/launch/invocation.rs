@@ -25,10 +25,19 @@ impl Invocation<'_> {
 
     /// The command that does `verb` to an input with the same build and limits, ready to paste.
     pub fn command(&self, verb: &str, input: &Path) -> String {
+        self.command_with(verb, [self.target.label().into(), OsString::from(text::relative(input))])
+    }
+
+    /// The same, with any arguments.
+    pub fn command_with(
+        &self,
+        verb: &str,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> String {
         let start = ["cargo", "fuzzpath"].into_iter().chain(verb.split(' '));
         let mut words: Vec<OsString> = start.map(Into::into).collect();
         words.extend(self.options.words());
-        words.extend([self.target.label().into(), text::relative(input).into()]);
+        words.extend(arguments.into_iter().map(Into::into));
         let limits =
             Vec::from_iter(self.options.flags.iter().filter(|flag| arguments::is_limit(flag)));
         words.extend((!limits.is_empty()).then(|| "--".into()));

@@ -8,7 +8,16 @@ use std::time::Duration;
 pub enum Job<'a> {
     /// Fuzz from these folders. Finds go to the first if it `saves_finds`, and failing inputs to
     /// the target's artifacts.
-    Search { folders: &'a [PathBuf], options: SearchOptions<'a>, saves_finds: bool },
+    Search {
+        folders: &'a [PathBuf],
+        options: SearchOptions<'a>,
+        saves_finds: bool,
+        steering: Steering<'a>,
+    },
+    /// Have a hunted target add to the file `script` what it does with these inputs, each run alone.
+    Transcribe { paths: &'a [PathBuf], script: &'a Path },
+    /// Run the inputs in some folders through a hunted target, which may have a ledger.
+    Sample { folders: &'a [PathBuf], ledger: Option<&'a Path> },
     /// Run files with the target's output shown, up to the first that fails.
     Reproduce { files: &'a [PathBuf], options: SearchOptions<'a> },
     /// Run these files, and those in these folders, and go on past failures.
@@ -27,6 +36,15 @@ pub enum Job<'a> {
     Cull { folder: &'a Path },
 }
 
+/// What a search of a hunted target may be given.
+#[derive(Clone, Copy, Default)]
+pub struct Steering<'a> {
+    /// The file that lists what it is to stay clear of.
+    pub ledger: Option<&'a Path>,
+    /// The folder for failing inputs, in place of its artifacts.
+    pub failures: Option<&'a Path>,
+}
+
 /// Which process each file of a replay runs in.
 #[derive(Clone, Copy)]
 pub enum Grouping {
@@ -37,14 +55,14 @@ pub enum Grouping {
 }
 
 /// When a search ends. `None` is no limit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Budget {
     pub time: Option<Duration>,
     pub runs: Option<u64>,
 }
 
 /// How to search. What is not set is left to the target's settings, and then to the binary.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct SearchOptions<'a> {
     pub budget: Budget,
     pub until_plateau: Option<Duration>,

@@ -1,6 +1,7 @@
 //! Builds a target, starts it for one job at a time, and hands on its events.
 
 use super::arguments::{self, Arguments, Flag};
+use super::confinement::{self, Scratch};
 use super::environment;
 use super::invocation::Invocation;
 use super::job::Job;
@@ -14,6 +15,7 @@ use crate::common::failure::Failure;
 use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
+use crate::project::settings::Settings;
 use crate::project::store::artifacts;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
@@ -21,7 +23,8 @@ use std::ffi::OsString;
 use std::io::{BufReader, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Once;
+use std::sync::{Arc, Once};
+use std::time::Duration;
 
 /// Where a target's standard output goes, in the jobs that show it.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +38,10 @@ pub enum Stdout {
 /// A target that is ready to start.
 pub struct Launcher<'a> {
     invocation: Invocation<'a>,
-    binary: Binary,
+    binary: Arc<Binary>,
     stdout: Stdout,
-    status_line: StatusLine,
-    preface: Once,
+    status_line: Arc<StatusLine>,
+    preface: Arc<Once>,
     /// The variables of ours that it does not get.
     withheld: Vec<OsString>,
 }
@@ -85,8 +88,40 @@ impl<'a> Launcher<'a> {
         let Built { target, settings, binary } = built;
         let invocation =
             Invocation { target, settings: settings.with_limits(options.limits), options };
-        let (status_line, preface) = (StatusLine::new(), Once::new());
+        let (status_line, preface) = (Arc::new(StatusLine::new()), Arc::new(Once::new()));
         Self { invocation, binary, stdout, status_line, preface, withheld: Vec::new() }
+    }
+
+    /// That of another target, with no build, if this binary is that one's too.
+    pub fn sibling(&self, target: Target<'a>) -> Result<Option<Self>> {
+        let Invocation { target: own, settings, options } = &self.invocation;
+        let theirs = compile::settings(target, &options.build)?.with_limits(options.limits);
+        let is_shared = own.source() == target.source() && own.program() == target.program();
+        Ok((is_shared && settings.builds_like(&theirs)).then(|| self.with(target, theirs)))
+    }
+
+    /// The same, with a time limit of at most this.
+    pub fn hurried(&self, most: Duration) -> Self {
+        let settings = self.invocation.settings.clone();
+        let timeout =
+            settings.timeout.filter(|limit| !limit.is_zero()).map(|limit| limit.min(most));
+        self.with(self.target(), Settings { timeout: timeout.or(settings.timeout), ..settings })
+    }
+
+    fn with(&self, target: Target<'a>, settings: Settings) -> Self {
+        Self {
+            invocation: Invocation { target, settings, options: self.invocation.options },
+            binary: self.binary.clone(),
+            stdout: self.stdout,
+            status_line: self.status_line.clone(),
+            preface: self.preface.clone(),
+            withheld: self.withheld.clone(),
+        }
+    }
+
+    /// Whether its target is confined.
+    pub fn is_confined(&self) -> bool {
+        self.invocation.settings.is_confined && !self.invocation.options.unconfined
     }
 
     /// The target that it starts.
@@ -150,7 +185,7 @@ impl<'a> Launcher<'a> {
     }
 
     /// The command that runs these files under gdb or lldb, and stops where one fails.
-    pub fn debugger(self, program: &Path, files: &[PathBuf]) -> Command {
+    pub fn debugger(self, program: &Path, files: &[PathBuf]) -> Result<(Command, Option<Scratch>)> {
         let Invocation { settings, options, .. } = &self.invocation;
         let is_lldb =
             program.file_name().is_some_and(|name| name.to_string_lossy().contains("lldb"));
@@ -162,13 +197,22 @@ impl<'a> Launcher<'a> {
         });
         command.arg(self.binary.public_path()).envs(self.binary.variables().iter().cloned());
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
+        // Nothing is left to remove the folder, so it lies among the build's files.
+        let scratch = || tempfile::tempdir_in(self.binary.public_path().with_file_name(""));
+        let scratch = self
+            .is_confined()
+            .then(|| confinement::arrange(&mut command, scratch()?, &[]))
+            .transpose()?;
         command.args(files.iter().map(|file| Path::new(".").join(file)));
-        command
+        command.envs(environment::target(self.target()));
+        Ok((command, scratch))
     }
 
     /// The words that a search would use, as one dictionary in the plainest syntax.
     pub fn dictionary(&self) -> Result<Vec<u8>> {
-        let Some(arguments) = Arguments::words(&self.invocation.settings, &self.binary) else {
+        let Some(arguments) =
+            Arguments::words(self.target(), &self.invocation.settings, &self.binary)
+        else {
             return Ok(Vec::new());
         };
         let output = self.command(&arguments).output();
@@ -186,7 +230,8 @@ impl<'a> Launcher<'a> {
         let mut command = Command::new(self.binary.path());
         self.withheld.iter().for_each(|name| _ = command.env_remove(name));
         command.envs(self.binary.variables().iter().cloned());
-        command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.variables.clone());
+        command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.outputs.clone());
+        command.envs(environment::target(self.target()));
         command
     }
 
@@ -196,6 +241,11 @@ impl<'a> Launcher<'a> {
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
         command.args(arguments::listening().map(|flag| flag.spelt()));
+        let outputs =
+            Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));
+        let confine =
+            || confinement::arrange(&mut command, confinement::scratch_folder()?, &outputs);
+        let _scratch = self.is_confined().then(confine).transpose()?;
         for path in &arguments.paths {
             command.arg(std::path::absolute(path)?);
         }
@@ -204,12 +254,12 @@ impl<'a> Launcher<'a> {
             command.stdout(std::io::stderr());
         }
         let (events, pipe) = std::io::pipe()?;
-        command.envs([environment::events(sys::share_with_children(&pipe)?)]);
-
-        let (heard, status) = interrupt::supervise(&mut command, |_| {
-            drop(pipe);
-            self.listen(events, on_event)
-        })?;
+        let start = move || {
+            let pipe = pipe;
+            interrupt::start(command.envs([environment::events(sys::share_with_children(&pipe)?)]))
+        };
+        let (heard, status) =
+            interrupt::supervise_started(start, |_| self.listen(events, on_event))?;
         self.status_line.clear();
         if !heard? && !interrupt::has_happened() {
             bail!(
@@ -248,6 +298,11 @@ impl<'a> Launcher<'a> {
             Event::Minimized { minimized } => &minimized.failure,
             _ => return,
         };
+        self.keep_records(failure);
+    }
+
+    /// Writes the records of a failure whose input has just been saved among the artifacts.
+    pub fn keep_records(&self, failure: &Failure) {
         let needs = variant::asked_for(self.invocation.options);
         if let Err(error) = artifacts::record(&self.artifacts(), failure, &needs) {
             self.status_line.warn(&format!("{error:#}"));

@@ -1,6 +1,7 @@
 //! Starts targets. No other layer knows which binary runs, or its flags, variables and descriptors.
 
 mod arguments;
+pub mod confinement;
 mod environment;
 mod invocation;
 mod job;
@@ -12,7 +13,7 @@ pub mod variant;
 
 pub use arguments::{standalone_flags, Flag};
 pub use invocation::Invocation;
-pub use job::{Budget, Grouping, Job, SearchOptions};
+pub use job::{Budget, Grouping, Job, SearchOptions, Steering};
 pub use launcher::{Launcher, Stdout};
 pub use options::LaunchOptions;
 pub use oracle::Oracle;

@@ -10,6 +10,9 @@ use std::ffi::OsString;
 pub struct LaunchOptions {
     #[command(flatten)]
     pub limits: Limits,
+    /// Let a target that would be confined write anywhere, use the network and start programs
+    #[arg(long)]
+    pub unconfined: bool,
     /// Flags for the binary, in libFuzzer's form
     #[arg(last = true, value_name = "LIBFUZZER FLAGS")]
     pub flags: Vec<OsString>,
@@ -28,13 +31,14 @@ impl LaunchOptions {
         ];
         let pairs =
             values.into_iter().filter_map(|(name, value)| Some([name.into(), value?.into()]));
-        self.build.words().into_iter().chain(pairs.flatten()).collect()
+        let unconfined = self.unconfined.then(|| "--unconfined".into());
+        self.build.words().into_iter().chain(pairs.flatten()).chain(unconfined).collect()
     }
 }
 
 /// For a command that takes no limits and no flags.
 impl From<BuildOptions> for LaunchOptions {
     fn from(build: BuildOptions) -> Self {
-        Self { limits: Limits::default(), flags: Vec::new(), build }
+        Self { limits: Limits::default(), unconfined: false, flags: Vec::new(), build }
     }
 }

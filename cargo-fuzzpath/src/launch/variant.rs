@@ -33,6 +33,7 @@ pub fn build_of(options: &BuildOptions) -> Build {
 pub fn with_build(given: &LaunchOptions, build: &Build) -> LaunchOptions {
     let mut options = LaunchOptions::from(given.build.clone());
     (options.limits, options.flags) = (given.limits, given.flags.clone());
+    options.unconfined = given.unconfined;
     let own = &mut options.build;
     own.features.lists = build.features.iter().cloned().collect();
     own.features.all_features = build.all_features;
@@ -46,7 +47,7 @@ pub fn with_build(given: &LaunchOptions, build: &Build) -> LaunchOptions {
 /// The options that a record asks for, with only the project and its folders from the `given` ones.
 pub fn with_only(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
     let mut bare = LaunchOptions::from(with_build(given, &Build::default()).build);
-    bare.build.sanitizer = None;
+    (bare.build.sanitizer, bare.unconfined) = (None, given.unconfined);
     with_needs(&bare, needs)
 }
 

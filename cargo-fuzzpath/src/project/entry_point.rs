@@ -1,6 +1,7 @@
-//! Tells a fuzz target from a program with a `main`, as far as its source can.
+//! What kind of program a binary of a fuzz package is, as far as its source tells.
 
 use proc_macro2::{TokenStream, TokenTree};
+use std::fs;
 use std::path::Path;
 
 /// What to do about a program that was meant as a target.
@@ -10,6 +11,32 @@ pub const ADVICE: &str = "A target has `#![no_main]` and libfuzzer-sys's `fuzz_t
 pub fn is_ordinary_program(file: &Path) -> bool {
     let words = words_in(file);
     has_main(&words) && !words.iter().any(|word| word == "no_main" || word == "fuzz_target")
+}
+
+/// The names in its `targets!`, if it is one binary for several targets.
+pub fn shared_targets(file: &Path) -> Option<Vec<String>> {
+    let source = fs::read_to_string(file).ok().filter(|source| source.contains("targets!"))?;
+    let tokens = Vec::from_iter(source.parse::<TokenStream>().ok()?);
+    let entries = tokens.windows(3).find_map(|call| match call {
+        [TokenTree::Ident(name), TokenTree::Punct(_), TokenTree::Group(all)]
+            if name == "targets" =>
+        {
+            Some(Vec::from_iter(all.stream()))
+        }
+        _ => None,
+    })?;
+    let name = |pair: &[TokenTree]| match pair {
+        [TokenTree::Ident(name), TokenTree::Punct(arrow)] if arrow.as_char() == '=' => {
+            Some(name.to_string())
+        }
+        _ => None,
+    };
+    Some(entries.windows(2).filter_map(name).collect())
+}
+
+/// Whether its source has the comment by which a target that this tool wrote asks to be confined.
+pub fn asks_for_confinement(file: &Path) -> bool {
+    fs::read_to_string(file).is_ok_and(|source| source.contains("fuzzpath: confine"))
 }
 
 /// Whether it defines a `main` under any condition.
@@ -31,6 +58,6 @@ fn words_in(file: &Path) -> Vec<String> {
         };
         tokens.into_iter().flat_map(inside).collect()
     }
-    let source = std::fs::read_to_string(file).ok().filter(|source| source.contains("fn main"));
+    let source = fs::read_to_string(file).ok().filter(|source| source.contains("fn main"));
     words(source.and_then(|source| source.parse().ok()).unwrap_or_default())
 }

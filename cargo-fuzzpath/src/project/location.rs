@@ -31,6 +31,13 @@ impl Location {
         Ok(std::path::absolute(manifest)?.with_file_name("").canonicalize()?)
     }
 
+    /// The same, but outside any fuzz package.
+    pub fn start_in_crate(&self) -> Result<PathBuf> {
+        let here = self.start()?;
+        let around = discovery::nearest(&here).filter(|project| here.starts_with(project));
+        Ok(around.and_then(|project| Some(project.parent()?.to_owned())).unwrap_or(here))
+    }
+
     /// The project that the user named, the nearest at or above the working directory, or else the
     /// workspace's only one. To find a target's project, use `selection::project`.
     pub fn one(&self) -> Result<Project> {

@@ -1,17 +1,19 @@
 //! Reads `[package.metadata.fuzzpath]`, and places each mistake at its line.
 
+use super::entry_point;
 use super::package::Target;
-use super::settings::Settings;
+use super::settings::{CaughtPanics, Settings};
 use crate::base::spelling::{did_you_mean, likeliest};
 use crate::base::{text, units};
 use anyhow::{anyhow, Context, Result};
 use clap::ValueEnum;
 use std::path::Path;
+use std::time::Duration;
 use toml_edit::{Document, Item, Key, TableLike, Value};
 
 const TABLE: &str = "fuzzpath";
 const TARGETS: &str = "targets";
-const NAMES: [&str; 7] = [
+const NAMES: [&str; 8] = [
     "dict",
     "max-len",
     "timeout",
@@ -19,7 +21,10 @@ const NAMES: [&str; 7] = [
     "sanitizer",
     "caught-panics",
     "exclude-from-coverage",
+    "confine",
 ];
+/// The targets that `hunt` writes make small calls, so one that takes this long is at fault.
+const HUNTED_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the manifest says of a target. A mistake in any target's settings is an error.
 pub fn settings(target: Target) -> Result<Settings> {
@@ -29,7 +34,13 @@ pub fn settings(target: Target) -> Result<Settings> {
     let source =
         std::fs::read_to_string(&manifest).with_context(|| format!("cannot read {name}"))?;
     let targets: Vec<&str> = project.targets().map(|target| target.name).collect();
-    let reader = Reader { folder: &project.folder, targets: &targets };
+    let usual = Settings {
+        timeout: target.is_hunted().then_some(HUNTED_TIMEOUT),
+        caught_panics: target.is_hunted().then_some(CaughtPanics::Ignore),
+        is_confined: target.is_hunted() || entry_point::asks_for_confinement(target.source()),
+        ..Settings::default()
+    };
+    let reader = Reader { folder: &project.folder, targets: &targets, usual };
     reader.read(&source, target.name).map_err(|mistake| {
         let line = source.bytes().take(mistake.at).filter(|&byte| byte == b'\n').count() + 1;
         anyhow!("{name}:{line}: {}", mistake.message)
@@ -53,6 +64,8 @@ struct Reader<'a> {
     /// What the paths of dictionaries start from.
     folder: &'a Path,
     targets: &'a [&'a str],
+    /// What holds where the manifest says nothing.
+    usual: Settings,
 }
 
 impl Reader<'_> {
@@ -61,7 +74,7 @@ impl Reader<'_> {
             at: error.span().map_or(0, |span| span.start),
             message: format!("{}\nCheck that `cargo build` works there.", error.message()),
         })?;
-        let mut defaults = Settings::default();
+        let mut defaults = self.usual.clone();
         let Some(table) = our_table(&manifest)? else { return Ok(defaults) };
         for (key, item) in entries(table).filter(|(key, _)| key.get() != TARGETS) {
             self.set(&mut defaults, key, item)?;
@@ -119,6 +132,8 @@ impl Reader<'_> {
                     names.iter().map(|name| name.replace('-', "_")).collect();
                 settings.excluded_crates.sort();
             }),
+            "confine" => (item.as_bool().map(|is_on| settings.is_confined = is_on))
+                .ok_or_else(|| "write true or false, without quotes".to_owned()),
             _ => return Err(Mistake::at(key, self.unknown_setting(name, item))),
         };
         outcome.map_err(refusal)
@@ -218,7 +233,8 @@ mod tests {
 
     fn read(source: &str, target: &str) -> Result<Settings, Mistake> {
         let targets = ["parse", "print"];
-        Reader { folder: "/fuzz".as_ref(), targets: &targets }.read(source, target)
+        Reader { folder: "/fuzz".as_ref(), targets: &targets, usual: Settings::default() }
+            .read(source, target)
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub mod cargo;
 mod discovery;
 pub mod entry_point;
 pub mod follow;
+pub mod hunt;
 mod location;
 pub mod manifest;
 mod package;

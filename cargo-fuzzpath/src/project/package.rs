@@ -12,7 +12,8 @@ const ARTIFACTS: &str = "artifacts";
 const CORPUS: &str = "corpus";
 const SEEDS: &str = "seeds";
 const REGRESSIONS: &str = "regressions";
-const INPUT_FOLDERS: [&str; 4] = [ARTIFACTS, CORPUS, SEEDS, REGRESSIONS];
+const KNOWN: &str = "known";
+const INPUT_FOLDERS: [&str; 5] = [ARTIFACTS, CORPUS, SEEDS, REGRESSIONS, KNOWN];
 
 /// A package of fuzz targets.
 pub struct Project {
@@ -28,7 +29,7 @@ pub struct Project {
     pub package: String,
     /// What the package depends on.
     pub dependencies: Vec<Dependency>,
-    /// What cargo knows of each target.
+    /// What cargo knows of the binary of each target.
     programs: BTreeMap<String, CargoTarget>,
     /// The names of its binaries that have a `main`, and so are no targets.
     pub(super) other_programs: Vec<String>,
@@ -70,7 +71,15 @@ impl Project {
         let (others, targets): (Vec<_>, Vec<_>) = (package.targets.iter())
             .filter(|target| target.is_bin())
             .partition(|target| entry_point::is_ordinary_program(target.src_path.as_ref()));
-        let programs = targets.into_iter().map(|it| (it.name.clone(), it.clone())).collect();
+        let mut programs = BTreeMap::new();
+        for program in targets {
+            let names = entry_point::shared_targets(program.src_path.as_ref());
+            for name in names.unwrap_or_else(|| vec![program.name.clone()]) {
+                if let Some(other) = programs.insert(name.clone(), program.clone()) {
+                    bail!("the binaries `{}` and `{}` both have a target named `{name}`\nRename one of the two.", other.name, program.name);
+                }
+            }
+        }
         let build_dir = metadata.build_directory.clone();
         Ok(Self {
             folder,
@@ -142,6 +151,11 @@ impl Project {
         self.folder.join(REGRESSIONS)
     }
 
+    /// The file for a report on all targets, unless the user names another.
+    pub fn page(&self, name: &str) -> PathBuf {
+        self.folder.join("coverage").join(name)
+    }
+
     /// Whether a path lies among the inputs of any target, or of one that is gone.
     pub fn is_stored(&self, path: &Path) -> bool {
         self.targets().any(|target| target.holds(path))
@@ -150,7 +164,9 @@ impl Project {
 
     /// Whether a path lies among any target's seeds or regressions, which only the user changes.
     pub fn is_curated(&self, path: &Path) -> bool {
-        let mut folders = self.targets().flat_map(|target| [target.seeds(), target.regressions()]);
+        let mut folders = self
+            .targets()
+            .flat_map(|target| [target.seeds(), target.regressions(), target.known()]);
         folders.any(|folder| disk::is_within(path, &folder))
     }
 
@@ -181,6 +197,16 @@ impl<'a> Target<'a> {
     /// Whether another project has a target of this name.
     pub fn has_namesake(self) -> bool {
         self.project.shared.iter().any(|shared| shared == self.name)
+    }
+
+    /// What cargo calls its binary.
+    pub fn program(self) -> &'a str {
+        &self.project.programs[self.name].name
+    }
+
+    /// Whether it is one of those that `hunt` writes, which share a binary.
+    pub fn is_hunted(self) -> bool {
+        self.program() != self.name
     }
 
     /// The file that holds its `fuzz_target!`.
@@ -219,6 +245,16 @@ impl<'a> Target<'a> {
         self.folder(REGRESSIONS)
     }
 
+    /// The folder of the failing inputs that the user marked.
+    pub fn known(self) -> PathBuf {
+        self.folder(KNOWN)
+    }
+
+    /// The folder of the failing inputs that `hunt` took for no bugs.
+    pub fn preconditions(self) -> PathBuf {
+        self.artifacts().join(".preconditions")
+    }
+
     /// The folder of the failing inputs that searches saved.
     pub fn artifacts(self) -> PathBuf {
         self.folder(ARTIFACTS)
@@ -226,7 +262,7 @@ impl<'a> Target<'a> {
 
     /// The file for one of its reports, unless the user names another.
     pub fn page(self, name: &str) -> PathBuf {
-        self.folder("coverage").join(name)
+        self.project.page(self.name).join(name)
     }
 
     /// Whether a path lies among its inputs.

@@ -3,6 +3,7 @@
 use super::entry_point;
 use super::location::Location;
 use super::package::{Project, Target};
+use super::store::artifacts::PRECONDITION;
 use crate::base::spelling::did_you_mean;
 use crate::base::{disk, log, text};
 use anyhow::{anyhow, bail, Result};
@@ -204,6 +205,9 @@ fn artifacts_like(
     let folders: Vec<PathBuf> = match word.parent().filter(|parent| *parent != Path::new("")) {
         Some(parent) if is_artifact_folder(project, parent) => vec![parent.to_owned()],
         Some(_) => Vec::new(),
+        None if word.to_string_lossy().starts_with(PRECONDITION) => {
+            only_or_all(project, target).map(Target::preconditions).collect()
+        }
         None => only_or_all(project, target).map(Target::artifacts).collect(),
     };
     let start = word.file_name().unwrap_or(word.as_os_str()).as_encoded_bytes();

@@ -14,6 +14,8 @@ pub struct Settings {
     pub memory_limit: Option<u64>,
     pub sanitizer: Option<Sanitizer>,
     pub caught_panics: Option<CaughtPanics>,
+    /// Whether the kernel keeps it from the files, the network and the processes around it.
+    pub is_confined: bool,
     /// Crates to leave out of coverage, sorted, and named as in `use`.
     pub excluded_crates: Vec<String>,
 }
@@ -71,9 +73,9 @@ pub struct Limits {
 }
 
 /// The options that choose features of the fuzz package.
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct Features {
-    /// Features of the fuzz package to turn on
+    /// Features to turn on: of the fuzz package, or for `hunt` of the crate
     #[arg(long = "features", value_name = "FEATURES")]
     pub lists: Vec<String>,
     /// Turn on all of its features

@@ -102,19 +102,26 @@ pub(super) fn next_steps(
             let is_one_input = history::parse(&failure.input.bytes).is_none();
             let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back)];
             let more = more.into_iter().filter_map(|(step, is_of_use)| is_of_use.then_some(step));
-            for NextStep { label, verb } in steps.iter().chain(more) {
-                out.line(format_args!(
-                    "{:<11}{}",
-                    format!("{label}:"),
-                    invocation.command(verb, file)
-                ));
-            }
+            commands(out, invocation, failure, steps.iter().chain(more));
         }
         None if failure.confirmation == Confirmation::Growth => {}
         None => out.line(format_args!(
             "The input could not be saved. In full, it is:\n{}",
             input::bytes(&failure.input.bytes, usize::MAX)
         )),
+    }
+}
+
+/// Prints the commands for these steps, if the input has a file.
+pub(super) fn commands<'a>(
+    out: Output,
+    invocation: &Invocation,
+    failure: &Failure,
+    steps: impl IntoIterator<Item = &'a NextStep>,
+) {
+    let Some(file) = &failure.file else { return };
+    for NextStep { label, verb } in steps {
+        out.line(format_args!("{:<11}{}", format!("{label}:"), invocation.command(verb, file)));
     }
 }
 
@@ -135,7 +142,7 @@ fn earlier_inputs(out: Output, failure: &Failure, entries: &[history::Entry]) {
     }
 }
 
-fn caveat(confirmation: Confirmation) -> Option<&'static str> {
+pub(super) fn caveat(confirmation: Confirmation) -> Option<&'static str> {
     Some(match confirmation {
         Confirmation::Reproduced => return None,
         Confirmation::Differed => "Alone in a fresh process, this input failed in another way.",
@@ -166,11 +173,11 @@ fn backtrace(out: Output, target: Target, frames: &[Frame]) {
     }
 }
 
-fn heading(out: Output, title: &str) {
+pub(super) fn heading(out: Output, title: &str) {
     out.line(format_args!("\n{}", style(title).bold()));
 }
 
-fn block(out: Output, text: &str) {
+pub(super) fn block(out: Output, text: &str) {
     for line in text.lines().take(SHOWN_LINES) {
         out.line(format_args!(
             "    {}",

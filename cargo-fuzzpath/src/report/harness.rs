@@ -14,6 +14,15 @@ pub fn copied(out: Output, copy: &Path, update: &Update) {
     edits(out, update);
 }
 
+/// Notes that a copy was made or changed on the way to something else.
+pub fn provided(copy: &Path, update: &Update) {
+    log::note(format_args!(
+        "Wrote the `fuzzpath` crate, which the targets use, to {}",
+        text::path(copy)
+    ));
+    edits(Output::Json, update);
+}
+
 /// Says whether the copy had to change to be up to date.
 pub fn refreshed(out: Output, copy: &Path, update: &Update) {
     out.line(match update.is_changed {

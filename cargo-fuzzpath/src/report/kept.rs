@@ -4,6 +4,8 @@ use super::output::Output;
 use super::{json, place};
 use crate::analyses::keep::Kept;
 use crate::base::{log, text};
+use crate::common::failure::Failure;
+use crate::project::store::marks::Verdict;
 use crate::project::Target;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,20 @@ pub fn migrated(out: Output, test: &Path) {
 pub fn to_commit(out: Output, files: &[PathBuf]) {
     out.line("Commit:");
     files.iter().for_each(|file| out.line(format_args!("    {}", text::path(file))));
+}
+
+/// Says that a failure has a verdict, which is in these files.
+pub fn marked(out: Output, target: Target, failure: &Failure, verdict: Verdict, files: &[PathBuf]) {
+    out.line(format_args!(
+        "The {} is a {} from now on.",
+        place::headline(target, failure),
+        verdict.name()
+    ));
+    to_commit(out, files);
+    out.object(
+        "marked",
+        json!({"target": target.name, "file": json::path(&files[0]), "verdict": verdict.name()}),
+    );
 }
 
 /// Says whether it still fails, and whether its test was seen to.

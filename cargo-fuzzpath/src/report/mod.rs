@@ -7,6 +7,7 @@ pub mod explanation;
 pub mod failure;
 pub mod harness;
 mod html;
+pub mod hunt;
 pub mod input;
 mod json;
 pub mod kept;

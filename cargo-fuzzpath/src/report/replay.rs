@@ -7,7 +7,7 @@ use crate::analyses::replay::{Remark, Totals};
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
-use crate::common::failure::{Failure, Identity, Input};
+use crate::common::failure::{Failure, Identity};
 use crate::launch::Invocation;
 use crate::project::store::values::{Form, Record};
 use crate::project::Target;
@@ -40,7 +40,7 @@ impl<'a> Report<'a> {
             Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
             Remark::Changed { file, record, now } => {
                 warn_of_change(file, record, now);
-                let new = Record::of(now).filter(|now| now.form != Form::Bytes).map(|it| it.value);
+                let new = now.filter(|now| now.form != Form::Bytes).map(|it| &it.value);
                 let (target, file) = (target.name, json::path(file));
                 let fields =
                     json!({"target": target, "file": file, "old": record.value, "new": new});
@@ -112,7 +112,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn warn_of_change(file: &Path, record: &Record, now: &[Input]) {
+fn warn_of_change(file: &Path, record: &Record, now: Option<&Record>) {
     let excerpt = |value: &str| {
         let cut = value.lines().nth(SHOWN_LINES).map(|_| "…");
         let lines = value.lines().take(SHOWN_LINES).chain(cut);
@@ -120,14 +120,14 @@ fn warn_of_change(file: &Path, record: &Record, now: &[Input]) {
             .map(|line| format!("\n    {}", console::truncate_str(line, 200, "…")))
             .collect::<String>()
     };
-    let new = match Record::of(now) {
+    let new = match now {
         Some(Record { form: Form::Bytes, .. }) => " plain bytes".to_owned(),
         Some(now) => excerpt(&now.value),
         None => " nothing: the bytes do not decode".to_owned(),
     };
     let old = match record.form {
         Form::Bytes => " plain bytes".to_owned(),
-        Form::Value | Form::Steps => excerpt(&record.value),
+        _ => excerpt(&record.value),
     };
     log::warning(&format!(
         "{} now decodes to another value, so it may no longer test its failure\n  \

@@ -3,7 +3,7 @@
 use super::json;
 use super::output::Output;
 use crate::analyses::export::Exported;
-use crate::base::text;
+use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::project::scaffold::draft::Draft;
 use crate::project::Target;
@@ -47,11 +47,15 @@ pub fn added(out: Output, draft: &Draft, target: &str, fuzz_dir: Option<&Path>) 
         let start = ["cargo", "fuzzpath", verb].map(OsStr::new).into_iter();
         text::command(start.chain(location).chain(rest.iter().map(OsStr::new)))
     };
+    if let Some(error) = &draft.obstacle {
+        log::warning(&format!("cannot read the API: {error:#}"));
+    }
     let (file, run) = (text::path(&draft.file), command("run", &[target]));
     out.line(match &draft.chosen {
         Some(chosen) => format!("Added the target `{target}` in {file}. It calls `{}`. Run it:", chosen.path),
         None if draft.is_adopted => format!("Added the target `{target}`, keeping the {file} that was there. Run it:"),
         None if draft.is_stateful => format!("Added the target `{target}` in {file}. It is an example that passes. Run it:"),
+        None if draft.obstacle.is_some() => format!("Added the target `{target}`, with a placeholder for its body.\nCall your code from {file}, then run:"),
         None => format!("Added the target `{target}`. No public function is fit to take bytes or text as it is.\nCall your code from {file}, then run:"),
     });
     out.line(format_args!("    {run}"));
@@ -62,9 +66,7 @@ pub fn added(out: Output, draft: &Draft, target: &str, fuzz_dir: Option<&Path>) 
         ));
     }
     for other in draft.others.iter().take(SHOWN) {
-        let caution =
-            if other.has_effects { "  (may use files, processes or the network)" } else { "" };
-        out.line(format_args!("    {}{caution}", other.path));
+        out.line(format_args!("    {}", other.path));
     }
     if let more @ 1.. = draft.others.len().saturating_sub(SHOWN) {
         out.line(format_args!("    … and {more} more"));

@@ -42,6 +42,24 @@ impl Entropy {
         ((u128::from(self.take(8)) * bound) >> 64) as u64
     }
 
+    /// A number that is mostly small, and sometimes near a power of two or the greatest.
+    #[inline(always)]
+    pub fn mostly_small(&mut self, greatest: i128) -> i128 {
+        let (form, bits) = (self.generate() % 32, i128::from(self.generate()));
+        match form {
+            0..20 => bits % 8,
+            20..25 => bits % 70,
+            25 => bits % 1000,
+            26 | 27 => {
+                (1 << (bits % i128::from(greatest.max(2).ilog2() + 1))) - 1 + (bits >> 8) % 3
+            }
+            28 => greatest - bits % 4,
+            29 => greatest + 1 + bits % 4,
+            30 => -1 - bits % 8,
+            _ => bits,
+        }
+    }
+
     /// True with this probability, and false for a seed of zeros.
     #[inline(always)]
     pub fn chance(&mut self, probability: f64) -> bool {

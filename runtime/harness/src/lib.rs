@@ -63,6 +63,7 @@
 mod entropy;
 #[allow(dead_code, reason = "the runtime uses the rest")]
 mod format;
+pub mod hunt;
 mod integer;
 #[allow(dead_code, reason = "the runtime uses the rest")]
 mod interface;

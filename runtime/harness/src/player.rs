@@ -262,6 +262,34 @@ impl Player {
         false
     }
 
+    /// The same for all kinds at once, whose names differ.
+    #[inline(always)]
+    pub fn offer_all(&mut self, offers: &[Offer]) -> Option<usize> {
+        if self.listener.is_some() && self.listed.is_empty() {
+            for offer in offers {
+                self.listed.push(offer.kind);
+                self.report(Event::Listed, [offer.kind.into(), 0], &[]);
+            }
+        }
+        let mut total = 0;
+        for (index, offer) in offers.iter().enumerate() {
+            match self.phase {
+                _ if offer.weight == 0 => {}
+                Phase::Surveying | Phase::Closing => {
+                    total += u64::from(offer.weight);
+                    self.offers.push((offer.kind, total));
+                }
+                Phase::Seeking(kind) if kind == offer.kind => {
+                    self.phase = Phase::Taken;
+                    self.begin(kind, offer.name);
+                    return Some(index);
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
     #[inline(always)]
     fn list(&mut self, kind: u32) {
         for &known in &self.listed {
@@ -366,6 +394,21 @@ impl Player {
         };
         self.live.push(id);
         id
+    }
+}
+
+/// A kind of step, among many that are offered at once.
+pub struct Offer {
+    name: &'static str,
+    kind: u32,
+    pub weight: u32,
+}
+
+impl Offer {
+    #[export_name = "__sanitizer_fuzzpath_new_offer"]
+    #[inline(never)]
+    pub fn new(name: &'static str) -> Self {
+        Self { name, kind: format::hash(name), weight: 0 }
     }
 }
 

@@ -48,6 +48,10 @@ impl<T> Pool<T> {
         self.ids.remove(index);
         self.values.remove(index)
     }
+
+    pub(crate) fn into_values(self) -> Vec<T> {
+        self.values
+    }
 }
 
 impl<T> std::ops::Deref for Pool<T> {

@@ -6,6 +6,7 @@
 use crate::entropy::Entropy;
 use crate::format::{self, Tag, MAX_VALUE};
 use crate::interface::{self, Describe, Event, Listen, Listener};
+pub use crate::player::Offer;
 use crate::player::{Draw, Phase, Player, Source};
 use std::fmt::{self, Debug};
 use std::hash::{DefaultHasher, Hasher};
@@ -40,7 +41,11 @@ pub fn fit(bytes: &mut Vec<u8>, (least, most): SizeHint) {
 #[derive(Clone, Copy)]
 pub enum Choices {
     List,
-    Range { is_inclusive: bool },
+    Range {
+        is_inclusive: bool,
+    },
+    /// All of a type, of which a new draw mostly takes a small one.
+    MostlySmall,
 }
 
 impl Choices {
@@ -48,7 +53,7 @@ impl Choices {
     #[track_caller]
     fn refuse(self, name: &str, [low, high]: [i128; 2]) -> ! {
         let what = match self {
-            Self::List => "list".to_owned(),
+            Self::List | Self::MostlySmall => "list".to_owned(),
             Self::Range { is_inclusive: true } => format!("range {low}..={high}"),
             Self::Range { is_inclusive: false } => format!("range {low}..{}", high + 1),
         };
@@ -130,6 +135,15 @@ impl Shared {
         runs
     }
 
+    /// Offers many kinds at once, and gives the one that is to run.
+    #[export_name = "__sanitizer_fuzzpath_offer_all"]
+    #[inline(never)]
+    pub fn offer_all(&self, offers: &[Offer]) -> Option<usize> {
+        let chosen = self.lock().offer_all(offers);
+        self.is_in_body.store(chosen.is_some(), Relaxed);
+        chosen
+    }
+
     #[export_name = "__sanitizer_fuzzpath_offer_invariant"]
     #[inline(never)]
     #[track_caller]
@@ -186,6 +200,9 @@ impl Shared {
                 stored if (low..=high).contains(&stored) => stored,
                 stored => low + (stored - low).rem_euclid(count),
             },
+            Source::Random(entropy) if matches!(choices, Choices::MostlySmall) => {
+                low + (entropy.mostly_small(high) - low).rem_euclid(count)
+            }
             Source::Random(entropy) => low + i128::from(entropy.below(count as u128)),
             Source::Nothing => simplest,
         };

@@ -53,6 +53,12 @@ impl Failure {
         self.identity.was_stopped
     }
 
+    /// Whether it is a panic at an error that confinement gives.
+    pub fn is_refusal(&self) -> bool {
+        let words = ["Permission denied", "PermissionDenied", "permission denied"];
+        self.kind() == Kind::Panic && words.iter().any(|words| self.message.contains(words))
+    }
+
     /// The limit on all of a process's memory, if that is what it passed.
     pub fn memory_limit(&self) -> Option<u64> {
         match self.detail {

@@ -18,6 +18,9 @@ pub const CULL: &str = "fuzzpath_cull";
 /// Print the dictionaries as one.
 pub const WORDS: &str = "fuzzpath_words";
 
+/// Confine the workers: the descriptor of a Landlock ruleset, and then a seccomp filter, as numbers with
+/// commas between them.
+pub const CONFINE: &str = "fuzzpath_confine";
 /// Off if the first folder must not be written to.
 pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
 /// Off to search even if the folder for artifacts is missing.

@@ -21,7 +21,7 @@ mod words;
 use crate::common::exit;
 use crate::executor::Halt;
 use crate::process::monitor::OUR_BUG;
-use crate::sys::platform::process;
+use crate::sys::platform::{confinement, process};
 use crate::sys::sanitizer;
 use context::Context;
 use options::{Mode, Options};
@@ -53,6 +53,9 @@ pub fn main() -> i32 {
 fn dispatch(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
     options.warnings.iter().for_each(|warning| context.reporter.warn(warning));
+    if let [ruleset, filter @ ..] = &options.confinement[..] {
+        confinement::confine_workers(*ruleset as i32, filter.to_vec());
+    }
     options.protocol.provide(options.paths.first().map(AsRef::as_ref));
     if !process::has_one_thread() && !sanitizer::is_present() {
         context.reporter.warn("a shared library started threads as it was loaded, and the processes that run the target lack them; open it in the target's `init:`");

@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::common::failure::{Detail, Failure};
 use crate::common::wire::wire;
 use crate::sys::last_words::Cause;
-use crate::sys::platform::{process, Child, Container, ExitStatus, MemoryFile};
+use crate::sys::platform::{confinement, process, Child, Container, ExitStatus, MemoryFile};
 use crate::sys::sanitizer;
 use crate::sys::slot::{Phase, Slot};
 use crate::sys::target::{self, LiveTarget, Settings};
@@ -44,6 +44,14 @@ pub struct End {
     pub peak_bytes: u64,
 }
 wire!(struct End { status, breach, peak_bytes });
+
+/// A worker that cannot be confined runs nothing, and its set-up is said to have failed.
+fn confine() {
+    if let Err(error) = confinement::enter() {
+        eprintln!("cannot confine the target: {error}");
+        process::exit_now(crate::common::exit::ERROR);
+    }
+}
 
 /// Starts workers, one after another, and sees each to its end.
 pub struct Monitor {
@@ -105,6 +113,7 @@ impl Monitor {
         Child::fork(|| {
             self.redirect_output();
             Container::own().inspect(|container| container.volunteer());
+            confine();
             work(LiveTarget::start(&self.slot, self.settings));
             // A run that has passed a limit is still the one to blame.
             if !self.slot.is_held() {
@@ -117,6 +126,7 @@ impl Monitor {
     /// Makes this process the worker, with no limits and no report, for a debugger that follows no fork.
     pub fn become_worker(&self, work: impl FnOnce(LiveTarget)) -> ! {
         process::become_worker();
+        confine();
         work(LiveTarget::start(&self.slot, Settings { is_debugged: true, ..self.settings }));
         target::tear_down(&self.slot)
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// The coverage of one source file.
+#[derive(Clone)]
 pub struct File {
     pub path: PathBuf,
     pub package: String,
@@ -15,10 +16,30 @@ pub struct File {
 }
 
 /// A function or closure, with all instances of a generic one taken together.
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub line: usize,
     pub calls: u64,
+}
+
+impl File {
+    /// Takes in the counts that another binary gave.
+    pub(super) fn add(&mut self, other: Self) {
+        for (number, theirs) in other.lines {
+            let line = self.lines.entry(number).or_insert(Line { count: 0, has_gap: true });
+            *line =
+                Line { count: line.count + theirs.count, has_gap: line.has_gap && theirs.has_gap };
+        }
+        for theirs in other.functions {
+            let mut alike = self.functions.iter_mut().filter(|it| it.line == theirs.line);
+            match alike.find(|it| it.name.ends_with('}') == theirs.name.ends_with('}')) {
+                Some(own) => own.calls += theirs.calls,
+                None => self.functions.push(theirs),
+            }
+        }
+        self.functions.sort_by_key(|function| function.line);
+    }
 }
 
 /// How many things of one kind were run.

@@ -28,27 +28,45 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Runs these files, and those in these folders. Gives nothing if there are none.
-    pub fn take(launcher: &Launcher, paths: &[PathBuf]) -> Result<Option<Self>> {
+    /// Has targets that share a binary each run some files and folders. Gives nothing if there are none.
+    pub fn take(runs: &[(Launcher, Vec<PathBuf>)]) -> Result<Option<Self>> {
         let folder = tempfile::tempdir().context(NO_ROOM)?;
         let mut profile = folder.path().join("all");
-        let (passed, failures, missed) = count(launcher, paths, &profile)?;
-        let inputs = match (passed.len(), failures.len()) {
+        let (mut passed, mut failures, mut missed) = (Vec::new(), Vec::new(), None);
+        for (launcher, paths) in runs {
+            let (files, failed, error) = count(launcher, paths, &profile)?;
+            passed.push(files);
+            failures.extend(failed);
+            missed = missed.or(error);
+        }
+        let total = passed.iter().map(Vec::len).sum();
+        let inputs = match (total, failures.len()) {
             (0, 0) => return missed.map_or(Ok(None), Err),
             (0, all) | (all, 0) => all,
             // Most counts are derived from others, so a run that dies spoils its neighbours'.
             _ => {
-                let links = folder.path().join("inputs");
-                link(&passed, &links).context(NO_ROOM)?;
                 profile = folder.path().join("passed");
-                count(launcher, &[links], &profile)?.0.len()
+                let again = |(((launcher, _), passed), number): (
+                    (&(Launcher, _), &Vec<PathBuf>),
+                    usize,
+                )| {
+                    let links = folder.path().join(number.to_string());
+                    link(passed, &links).context(NO_ROOM)?;
+                    Ok(count(launcher, &[links], &profile)?.0.len())
+                };
+                runs.iter()
+                    .zip(&passed)
+                    .filter(|it| !it.1.is_empty())
+                    .zip(0..)
+                    .map(again)
+                    .sum::<Result<usize>>()?
             }
         };
-        let (inputs, has_any_passed) = (inputs as u64, !passed.is_empty());
+        let (inputs, has_any_passed) = (inputs as u64, total > 0);
         Ok(Some(Self { inputs, failures, has_any_passed, missed, profile, _folder: folder }))
     }
 
-    /// The counts of the user's own sources, sorted by package and path.
+    /// The counts of the user's own sources.
     pub fn files(&self, invocation: &Invocation, binary: &Binary) -> Result<Vec<File>> {
         let owners = owners::of_sources(binary, &invocation.settings);
         let is_own = |path: &Path| owners.contains_key(path);
@@ -66,7 +84,6 @@ impl Measurement {
         if files.is_empty() {
             log::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
         }
-        files.sort_by(|a, b| (&a.package, &a.path).cmp(&(&b.package, &b.path)));
         Ok(files)
     }
 }
@@ -79,7 +96,7 @@ fn count(
     profile: &Path,
 ) -> Result<(Vec<PathBuf>, Vec<Failure>, Option<Error>)> {
     let (mut passed, mut failures, mut is_done) = (Vec::new(), Vec::new(), false);
-    std::fs::create_dir(profile).context(NO_ROOM)?;
+    std::fs::create_dir_all(profile).context(NO_ROOM)?;
     let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
         Event::Progress { status } => {
             launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))

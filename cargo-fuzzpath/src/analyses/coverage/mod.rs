@@ -3,8 +3,9 @@
 mod files;
 mod lines;
 mod measurement;
+mod merged;
 mod owners;
 mod profile;
 
 pub use files::{File, Function, Share};
-pub use measurement::Measurement;
+pub use merged::{of_all, of_one, Merged};

@@ -6,7 +6,7 @@ use crate::project::settings::Settings;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// The package of each source that is on a local path, unless it is generated, excluded or ours.
+/// The package of each source that is on a local path, unless it is generated or excluded.
 pub fn of_sources(binary: &Binary, settings: &Settings) -> BTreeMap<PathBuf, String> {
     let mut packages = BTreeMap::new();
     let mut owner = |file: &Path| {
@@ -14,7 +14,7 @@ pub fn of_sources(binary: &Binary, settings: &Settings) -> BTreeMap<PathBuf, Str
             packages.entry(folder.to_owned()).or_insert_with(|| Package::at(folder)).clone()
         })?;
         let is_excluded = settings.excluded_crates.contains(&package.library);
-        (!is_excluded && package.name != "fuzzpath").then_some(package.name)
+        (!is_excluded).then_some(package.name)
     };
     binary
         .own_sources()

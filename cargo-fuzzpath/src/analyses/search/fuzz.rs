@@ -4,9 +4,10 @@ use super::announcer::{Announcer, Others};
 use super::news::News;
 use super::summary::{Met, Summary};
 use super::triage::Triage;
+use crate::analyses::hunt::{self, Ledger};
 use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
-use crate::launch::{Invocation, Job, Launcher, SearchOptions};
+use crate::launch::{Invocation, Job, Launcher, SearchOptions, Steering};
 use crate::project::sources::unsafe_code;
 use crate::project::store::growers;
 use anyhow::{bail, Result};
@@ -31,7 +32,9 @@ pub fn fuzz(
     let (target, libraries) = (launcher.target(), launcher.binary().libraries_with_coverage());
     let _ = saves_finds
         .then(|| growers::note(&folders[0], target, launcher.invocation().build(), &libraries));
-    let job = Job::Search { folders: &folders, options, saves_finds };
+    let ledger = target.is_hunted().then(|| hunt::ledger_of_preconditions(launcher)).transpose()?;
+    let steering = Steering { ledger: ledger.as_ref().map(Ledger::file), failures: None };
+    let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);
     let outcome = launcher.run(job, |event| match event {

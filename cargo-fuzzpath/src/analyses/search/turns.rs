@@ -32,6 +32,11 @@ impl<'a> Participant<'a> {
         Self { target, summary: None, error, launcher: built.ok() }
     }
 
+    /// The launcher of another target, if that needs no build of its own.
+    pub fn share_with(&self, target: Target<'a>) -> Option<Result<Launcher<'a>>> {
+        self.launcher.as_ref()?.sibling(target).transpose()
+    }
+
     /// Whether a failure was found in it.
     pub fn has_failed(&self) -> bool {
         self.summary.as_ref().is_some_and(|summary| !summary.failures.is_empty())

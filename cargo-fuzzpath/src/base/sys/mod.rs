@@ -1,14 +1,16 @@
 //! All that depends on the system or the architecture. A port changes only this folder.
 
+mod confinement;
 mod files;
 mod process;
 mod signals;
 mod stack;
 
+pub use confinement::Confinement;
 pub use files::{
     is_writable, lock, lock_shared, own_program, symlink, try_lock, Access, Files, MemoryFile,
 };
-pub use process::{exec, share_with_children, Socket};
+pub use process::{exec, limit_memory, share_with_children, was_killed, Descriptor, Socket};
 pub use signals::{interrupt, on_interrupt};
 pub use stack::with_stack;
 

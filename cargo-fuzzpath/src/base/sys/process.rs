@@ -1,11 +1,13 @@
 //! What passes from this process to another.
 
 use rustix::io::{fcntl_setfd, FdFlags};
+use rustix::process::{prlimit, Pid, Resource, Rlimit};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 
+pub use std::os::fd::OwnedFd as Descriptor;
 pub use std::os::unix::net::UnixStream as Socket;
 
 /// Leaves one end of a pipe or a socket open in the processes that we start, and gives the name by
@@ -18,4 +20,15 @@ pub fn share_with_children(end: &impl AsFd) -> io::Result<String> {
 /// Puts a command in this process's place. Returns only if that fails.
 pub fn exec(command: &mut Command) -> io::Error {
     command.exec()
+}
+
+/// Makes a process's allocations fail once they pass this many bytes.
+pub fn limit_memory(process: &Child, bytes: u64) {
+    let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+    let _ = prlimit(Some(Pid::from_child(process)), Resource::Data, limit);
+}
+
+/// Whether a signal ended a process.
+pub fn was_killed(status: ExitStatus) -> bool {
+    status.signal().is_some()
 }

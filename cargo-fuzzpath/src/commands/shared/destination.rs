@@ -46,6 +46,24 @@ pub fn page(
     prepare("--html", &file, project, inputs).map(|()| Some(file))
 }
 
+/// As `page`, for a project that may not be there yet. The file is for `write_anywhere`.
+pub fn page_for_hunt(html: Html, project: &Path) -> Result<Option<PathBuf>> {
+    let Some(file) = html.map(|named| named.unwrap_or_else(|| project.join("coverage/hunt.html")))
+    else {
+        return Ok(None);
+    };
+    if file.is_dir() || file.is_file() && !is_page_or_empty(&file) {
+        bail!("--html names a folder, or a file that is not a page: {}\nName another file, or put --html last.", text::path(&file));
+    }
+    Ok(Some(file))
+}
+
+/// As `write`, and makes the file's folder.
+pub fn write_anywhere(file: &Path, contents: &str) -> Result<()> {
+    std::path::absolute(file)?.parent().map_or(Ok(()), disk::create_folder)?;
+    write(file, contents)
+}
+
 fn is_page_or_empty(file: &Path) -> bool {
     let mut start = Vec::new();
     let _ = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));

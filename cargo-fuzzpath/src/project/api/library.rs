@@ -1,23 +1,29 @@
 //! A library as a dependent package sees it: its name there, and the features that are on.
 
-use cargo_metadata::{
-    Dependency, DependencyKind, Edition, Metadata, Package, Target as CargoTarget,
-};
+use super::words;
+use cargo_metadata::{Dependency, Metadata, Package, Target as CargoTarget};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use toml_edit::{Array, InlineTable};
 
-/// How many crates of the workspace a re-export is followed through.
-const DEPTH: usize = 2;
-
-/// What is needed to read a library's source.
+/// What is needed to depend on a library.
 pub struct Library {
     /// Its name in the dependent's code.
     pub name: String,
-    pub(super) root: PathBuf,
-    pub(super) is_2015: bool,
-    pub(super) features: BTreeSet<String>,
-    /// Those of its dependencies that are in its workspace.
-    pub(super) dependencies: Vec<Library>,
+    /// Its name in the dependent's manifest.
+    pub key: String,
+    pub package: String,
+    /// What the compiler calls it.
+    pub crate_name: String,
+    pub folder: PathBuf,
+    pub workspace_root: PathBuf,
+    /// The build folder of that workspace.
+    pub target_dir: PathBuf,
+    /// The features that the dependent names.
+    pub features: BTreeSet<String>,
+    pub has_default_features: bool,
+    /// Each of its features, and those that that turns on.
+    all_features: Vec<(String, Vec<String>)>,
 }
 
 impl Library {
@@ -27,7 +33,20 @@ impl Library {
         package: &Package,
         dependency: Option<&Dependency>,
     ) -> Option<Self> {
-        Self::with(workspace, package, dependency, Vec::new(), DEPTH)
+        let (target, rename) =
+            (Self::target(package)?, dependency.and_then(|it| it.rename.as_ref()));
+        Some(Self {
+            name: words::escaped(&rename.unwrap_or(&target.name).replace('-', "_")),
+            key: rename.map_or(package.name.to_string(), Clone::clone),
+            package: package.name.to_string(),
+            crate_name: target.name.replace('-', "_"),
+            folder: package.manifest_path.parent()?.canonicalize().ok()?,
+            workspace_root: workspace.workspace_root.canonicalize().ok()?,
+            target_dir: workspace.target_directory.clone().into(),
+            features: dependency.iter().flat_map(|it| it.features.clone()).collect(),
+            has_default_features: dependency.is_none_or(|it| it.uses_default_features),
+            all_features: package.features.clone().into_iter().collect(),
+        })
     }
 
     /// The package's library, if it can be linked into a target.
@@ -35,59 +54,32 @@ impl Library {
         package.targets.iter().find(|target| target.is_lib() || target.is_rlib())
     }
 
-    fn with(
-        workspace: &Metadata,
-        package: &Package,
-        dependency: Option<&Dependency>,
-        mut wanted: Vec<String>,
-        depth: usize,
-    ) -> Option<Self> {
-        let target = Self::target(package)?;
-        wanted.extend(dependency.iter().flat_map(|dependency| dependency.features.clone()));
-        if dependency.is_none_or(|dependency| dependency.uses_default_features) {
-            wanted.push("default".to_owned());
-        }
-        let features = enabled(package, wanted);
-        let member = |dependency: &Dependency| {
-            let folder = dependency.path.as_deref()?;
-            let member =
-                workspace.packages.iter().find(|one| one.manifest_path.parent() == Some(folder))?;
-            let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
-            let forwarded = features.iter().filter_map(|feature| {
-                let (owner, feature) = feature.split_once('/')?;
-                (owner.trim_end_matches('?') == key).then(|| feature.to_owned())
-            });
-            Self::with(workspace, member, Some(dependency), forwarded.collect(), depth - 1)
-        };
-        let is_followed = |one: &&Dependency| depth > 0 && one.kind == DependencyKind::Normal;
-        let name = dependency.and_then(|one| one.rename.as_ref()).unwrap_or(&target.name);
-        let name = name.replace('-', "_");
-        let is_keyword = syn::parse_str::<syn::Ident>(&name).is_err() || name == "gen";
-        Some(Self {
-            name: if is_keyword { format!("r#{name}") } else { name },
-            root: target.src_path.clone().into(),
-            is_2015: target.edition == Edition::E2015,
-            dependencies: package
-                .dependencies
-                .iter()
-                .filter(is_followed)
-                .filter_map(member)
-                .collect(),
-            features,
-        })
+    /// The names of all its features.
+    pub fn feature_names(&self) -> impl Iterator<Item = &str> {
+        self.all_features.iter().map(|(name, _)| name.as_str()).filter(|&name| name != "default")
     }
-}
 
-/// The wanted features, and all that they turn on.
-fn enabled(package: &Package, mut wanted: Vec<String>) -> BTreeSet<String> {
-    let mut enabled = BTreeSet::new();
-    while let Some(feature) = wanted.pop() {
-        if enabled.insert(feature.clone()) {
-            wanted.extend(package.features.get(&feature).into_iter().flatten().cloned());
-            // `dependency/feature` also turns on the feature that is named after the dependency.
-            let implied = feature.split_once('/').map(|(dependency, _)| dependency.to_owned());
-            wanted.extend(implied.filter(|name| package.features.contains_key(name)));
+    /// Those that are off.
+    pub fn features_off(&self) -> Vec<&str> {
+        let default = self.has_default_features.then_some("default");
+        let mut waiting = Vec::from_iter(self.features.iter().map(String::as_str).chain(default));
+        let mut on = BTreeSet::new();
+        while let Some(feature) = waiting.pop() {
+            let implied =
+                self.all_features.iter().filter(|(name, _)| name == feature && on.insert(feature));
+            waiting.extend(implied.flat_map(|(_, all)| all).filter_map(|it| it.split('/').next()));
         }
+        self.feature_names().filter(|name| !on.contains(name)).collect()
     }
-    enabled
+
+    /// Its entry among the dependencies of a manifest, from which this path leads to it.
+    pub fn entry(&self, path: &str) -> InlineTable {
+        let mut entry = InlineTable::from_iter([("path", path)]);
+        entry.extend((self.key != self.package).then(|| ("package", &self.package)));
+        entry.extend((!self.has_default_features).then_some(("default-features", false)));
+        entry.extend(
+            (!self.features.is_empty()).then(|| ("features", Array::from_iter(&self.features))),
+        );
+        entry
+    }
 }

@@ -1,23 +1,20 @@
-//! Reads a crate's public API, and writes calls that feed a fuzzer's input to it.
-//!
-//! Nothing is compiled, so whatever cannot be known from the source, such as a `cfg` that a build
-//! script sets or an item that a macro writes, is left out rather than guessed.
+//! A crate's public API, read from rustdoc's JSON, and what follows from it about types.
 
-mod arguments;
-mod attributes;
-mod call;
-mod candidates;
-mod consume;
-mod feed;
-mod items;
+mod document;
+mod facts;
 mod library;
+mod model;
 mod names;
-mod rank;
-mod reach;
-mod resolved;
-mod shape;
-mod words;
+mod read;
+mod solve;
+pub mod standard;
+mod ty;
+pub mod words;
 
-pub use candidates::{candidates, Candidate};
-pub use feed::InputType;
+pub use document::Document;
 pub use library::Library;
+pub use model::{Api, Form, Function};
+pub use names::reexported_crates;
+pub use read::read;
+pub use solve::Solver;
+pub use ty::{Bindings, Ty};

@@ -15,3 +15,14 @@ pub fn of(name: &str) -> Vec<String> {
 pub fn noun(type_name: &str) -> String {
     of(type_name).pop().unwrap_or_default()
 }
+
+/// Whether a name has one of these words.
+pub fn has_any(name: &str, wanted: &[&str]) -> bool {
+    of(name).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// A name as it must be written in code.
+pub fn escaped(name: &str) -> String {
+    let is_keyword = syn::parse_str::<syn::Ident>(name).is_err() || name == "gen";
+    format!("{}{name}", if is_keyword && name.starts_with(char::is_alphabetic) { "r#" } else { "" })
+}

@@ -122,6 +122,7 @@ fn test_function(source: &str, names: &str, target: Target) -> Result<String> {
     let required = target.required_features().iter();
     let build: Vec<&str> = required.flat_map(|feature| ["--features", feature]).collect();
     let fields = [
+        target.is_hunted().then(|| format!("program = {:?}", target.program())),
         settings.timeout.map(|time| format!("seconds = {:?}", time.as_secs_f64())),
         settings.memory_limit.map(|bytes| format!("mebibytes = {}", bytes >> 20)),
         (settings.caught_panics == Some(CaughtPanics::Ignore))

@@ -39,6 +39,26 @@ pub fn member<'a>(metadata: &'a Metadata, name: Option<&str>, here: &Path) -> Re
     })
 }
 
+/// The members of these names. With none, the one around `here`, or at the root all that have a library.
+pub fn members<'a>(
+    metadata: &'a Metadata,
+    names: &[String],
+    here: &Path,
+) -> Result<Vec<&'a Package>> {
+    if !names.is_empty() {
+        return names.iter().map(|name| member(metadata, Some(name), here)).collect();
+    }
+    let is_inner = |it: &&Package| it.manifest_path.parent() != Some(&metadata.workspace_root);
+    let is_library =
+        |it: &&Package| Library::target(it).is_some() && it.metadata["cargo-fuzz"] != true;
+    let all = Vec::from_iter(metadata.packages.iter().filter(is_library));
+    match member(metadata, None, here) {
+        Ok(own) if is_inner(&own) || all.is_empty() => Ok(vec![own]),
+        Err(error) if all.is_empty() => Err(error),
+        _ => Ok(all),
+    }
+}
+
 /// The library by which a new fuzz package would call this one.
 pub fn library(workspace: &Metadata, package: &Package) -> Result<Library> {
     if package.metadata["cargo-fuzz"] == true {

@@ -2,8 +2,9 @@
 
 use super::skeleton;
 use crate::base::spelling::did_you_mean;
-use crate::base::{log, text};
-use crate::project::api::{self, Candidate, InputType, Library};
+use crate::base::text;
+use crate::project::api::{Api, Library};
+use crate::project::hunt::{self, Candidate};
 use anyhow::{bail, Result};
 use cargo_metadata::{Edition, Package};
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ pub struct Draft {
     pub chosen: Option<Candidate>,
     /// The functions that it could call instead, likeliest first.
     pub others: Vec<Candidate>,
+    /// Why an API could not be read.
+    pub obstacle: Option<anyhow::Error>,
     crates: Vec<String>,
 }
 
@@ -53,7 +56,7 @@ impl Draft {
     pub fn new(
         folder: &Path,
         name: &str,
-        libraries: &[Library],
+        (libraries, read): (&[Library], &dyn Fn(&Library) -> Result<Api>),
         function: Option<&str>,
         existing: &[String],
     ) -> Result<Self> {
@@ -62,41 +65,52 @@ impl Draft {
         if is_adopted && function.is_some() {
             bail!("{} exists, and is never overwritten\nPick another name for the target, or leave out --function.", text::path(&file));
         }
-        let mut others = api::candidates(if is_adopted { &[] } else { libraries });
+        let (mut apis, mut obstacle) = (Vec::new(), None);
+        for library in libraries.iter().filter(|_| !is_adopted) {
+            read(library).map_or_else(|error| obstacle = Some(error), |api| apis.push(api));
+        }
+        let mut others = hunt::candidates(&apis);
         let index = match function {
-            Some(path) => Some(named(&others, path)?),
+            Some(path) => {
+                Some(named(&others, path).map_err(|error| obstacle.take().unwrap_or(error))?)
+            }
             None => likeliest(&others, name, existing),
         };
         let chosen = index.map(|index| others.remove(index));
-        if let Some(chosen) = chosen.as_ref().filter(|chosen| chosen.has_effects) {
-            log::warning(&format!("`{}` may use files, processes or the network, and will be called with made-up input; check that this is safe before you run it", chosen.path));
-        }
         let crates = libraries.iter().map(|library| library.name.clone()).collect();
-        Ok(Self { file, is_adopted, is_stateful: false, chosen, others, crates })
+        Ok(Self { file, is_adopted, is_stateful: false, chosen, others, obstacle, crates })
     }
 
     /// An example that runs a sequence of steps against a model.
     pub fn stateful(folder: &Path, name: &str) -> Self {
         let (file, crates) = (skeleton::target_file(folder, name), vec!["fuzzpath".to_owned()]);
         let is_adopted = file.symlink_metadata().is_ok();
-        Self { file, is_adopted, is_stateful: true, chosen: None, others: Vec::new(), crates }
+        Self {
+            file,
+            is_adopted,
+            is_stateful: true,
+            chosen: None,
+            others: Vec::new(),
+            obstacle: None,
+            crates,
+        }
     }
 
     /// The text of the target's file.
     pub fn source(&self, dialect: Dialect) -> String {
         let mut source = if self.is_stateful { STATEFUL_TEMPLATE } else { TEMPLATE }.to_owned();
         if let Some(chosen) = &self.chosen {
-            let (argument, first) = match chosen.input {
-                InputType::Bytes => ("data: &[u8]", None),
-                InputType::Text if dialect.lacks_text => (
+            let (argument, first) = match chosen.takes_text {
+                false => ("data: &[u8]", None),
+                true if dialect.lacks_text => (
                     "data: &[u8]",
                     Some("let Ok(text) = std::str::from_utf8(data) else { return };"),
                 ),
-                InputType::Text => ("text: &str", None),
+                true => ("text: &str", None),
             };
             let lines = first.into_iter().chain(chosen.body.iter().map(String::as_str));
             let body: String = lines.map(|line| format!("    {line}\n")).collect();
-            source.truncate(source.find("// ").unwrap_or_default());
+            source.truncate(source.find("// The argument").unwrap_or_default());
             source += "// A panic, a crash or a hang is a failure. An `Err` is not.\n";
             source += &format!("fuzz_target!(|{argument}| {{\n{body}}});\n");
         }
@@ -119,8 +133,7 @@ fn likeliest(candidates: &[Candidate], name: &str, existing: &[String]) -> Optio
         };
         (!is_namesake, existing.iter().any(calls_it))
     };
-    let safe = candidates.iter().enumerate().filter(|(_, candidate)| !candidate.has_effects);
-    safe.min_by_key(rank).map(|(index, _)| index)
+    candidates.iter().enumerate().min_by_key(rank).map(|(index, _)| index)
 }
 
 /// The function that a path, or the end of one, means.

@@ -10,10 +10,10 @@ use std::process::{Command, Stdio};
 const OUTPUTS: [&str; 4] = ["target", "corpus", "artifacts", "coverage"];
 const EXCEPTIONS: &str = "!/regressions/\n!/regressions/**\n";
 
-/// Keeps git from converting the line ends of regressions, if these bytes have any and nothing has
+/// Keeps git from converting the line ends of the inputs below a folder, if these bytes have any and nothing has
 /// been said of that yet. Returns the file that it wrote.
-pub fn protect(project: &Project, bytes: &[u8]) -> Result<Option<PathBuf>> {
-    let file = project.regressions().join(".gitattributes");
+pub fn protect(folder: &Path, bytes: &[u8]) -> Result<Option<PathBuf>> {
+    let file = folder.join(".gitattributes");
     if !bytes.contains(&b'\n') || file.symlink_metadata().is_ok() {
         return Ok(None);
     }

@@ -13,8 +13,8 @@ const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
 
 /// The crate's name, and its folder in a project.
 const NAME: &str = "fuzzpath";
-/// The files that the runtime compiles too.
-const SHARED: [&str; 2] = ["format.rs", "interface.rs"];
+/// The files that the runtime compiles too, and the folder whose scripts this tool reads.
+const FIXED: [&str; 3] = ["format.rs", "interface.rs", "hunt"];
 /// The first line of a copy's manifest. A folder without it is never written to.
 const MARK: &str =
     "# A copy that `cargo fuzzpath refresh` replaces. Commit it, and do not edit it.";
@@ -59,6 +59,16 @@ pub fn add_to(project: &Path) -> Result<Option<Update>> {
     atomic::replace_text(&project.join("Cargo.toml"), &manifest.to_string()).map(|()| Some(update))
 }
 
+/// As `add_to`, and a copy that is there is brought up to date. The caller holds the project's lock.
+pub(super) fn provide(project: &Path) -> Result<Option<Update>> {
+    match add_to(project)? {
+        None if is_in(project) => {
+            Ok(Some(write(project, &read_manifest(project)?)?).filter(|it| it.is_changed))
+        }
+        update => Ok(update),
+    }
+}
+
 /// Brings a project's copy up to date, or restores it.
 pub fn refresh(project: &Path) -> Result<Update> {
     let _lock = disk::lock(project);
@@ -91,10 +101,11 @@ fn is_excluded(manifest: &DocumentMut) -> bool {
 fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {
     let text = &own_manifest(manifest)?;
     let mut files = vec![Original { name: "Cargo.toml".into(), text, is_fixed: false }];
-    files.extend(SOURCES.files().map(|file| Original {
+    let sources = SOURCES.files().chain(SOURCES.dirs().flat_map(Dir::files));
+    files.extend(sources.map(|file| Original {
         name: format!("src/{}", file.path().display()),
         text: file.contents_utf8().unwrap_or_default(),
-        is_fixed: SHARED.iter().any(|name| file.path().ends_with(name)),
+        is_fixed: FIXED.iter().any(|name| file.path().starts_with(name)),
     }));
     copies::update(&folder(project), &files)
 }

@@ -6,7 +6,8 @@ pub mod crates;
 pub mod draft;
 pub mod git;
 pub mod harness;
+pub mod hunted;
 mod migration;
 mod skeleton;
 
-pub use skeleton::{add_target, check_name, create_project};
+pub use skeleton::{add_target, check_name, create_project, write_target};

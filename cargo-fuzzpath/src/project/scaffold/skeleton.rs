@@ -25,14 +25,14 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Creates a project for a member of `workspace`, with one target. It is a workspace of its own
+/// Creates a project for a member of `workspace`, whose one binary has this source in it. It is a workspace of its own
 /// unless it `joins`, or the workspace's list of members takes it in anyway.
 pub fn create_project(
     folder: &Path,
     workspace: &Metadata,
     package: &Package,
     joins: bool,
-    (target, source): (&str, &str),
+    (binary, file): (&str, &Path),
 ) -> Result<()> {
     create_folder(folder)?;
     let (folder, root) = (&folder.canonicalize()?, &workspace.workspace_root.canonicalize()?);
@@ -53,7 +53,8 @@ pub fn create_project(
     manifest["workspace"]["metadata"]["fuzzpath"]["follow"] = value(way_to(root)?);
     let lock = disk::lock(folder);
     create_unless_present(&folder.join(".gitignore"), GITIGNORE)?;
-    write_target(folder, &mut manifest, target, source)?;
+    list_binary(&mut manifest, binary, file)?;
+    atomic::replace_text(&folder.join("Cargo.toml"), &manifest.to_string())?;
     // A glob among the members may match the new folder, and cargo refuses a workspace in another.
     if cargo::metadata(root).is_err() || joins && join(root, folder)? {
         manifest.remove("workspace");
@@ -79,7 +80,8 @@ fn join(root: &Path, folder: &Path) -> Result<bool> {
 /// Adds a target to a project. A file that is there already is adopted.
 pub fn add_target(folder: &Path, name: &str, source: &str) -> Result<()> {
     let mut manifest = read_toml(&folder.join("Cargo.toml"))?;
-    write_target(folder, &mut manifest, name, source)
+    list_binary(&mut manifest, name, &write_target(folder, name, source)?)?;
+    atomic::replace_text(&folder.join("Cargo.toml"), &manifest.to_string())
 }
 
 /// Where a new target's source goes.
@@ -87,10 +89,25 @@ pub fn target_file(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("fuzz_targets/{name}.rs"))
 }
 
-fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &str) -> Result<()> {
-    let file = target_file(Path::new(""), name);
+/// Writes a target's source unless there is one, and gives its path in the project.
+pub fn write_target(folder: &Path, name: &str, source: &str) -> Result<PathBuf> {
+    create_folder(&folder.join("fuzz_targets"))?;
+    create_unless_present(&target_file(folder, name), source)
+        .map(|()| target_file(Path::new(""), name))
+}
+
+/// Adds a binary to a manifest, unless that has it.
+pub(super) fn list_binary(manifest: &mut DocumentMut, name: &str, file: &Path) -> Result<()> {
+    let listed = (0..).map_while(|index| manifest.get("bin")?.get(index));
+    if listed.filter_map(|entry| entry.get("name")?.as_str()).any(|own| own == name) {
+        return Ok(());
+    }
     let mut entry = Table::from_iter([("name", name), ("path", &file.to_string_lossy())]);
     entry.extend(["test", "doc", "bench"].map(|key| (key, false)));
+    let edition = manifest["package"].get("edition").map_or(Some("2015"), Item::as_str);
+    if file.starts_with("hunt") && edition.is_some_and(|it| it < "2021") {
+        entry.insert("edition", value("2021"));
+    }
     match manifest.entry("bin").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
         Item::ArrayOfTables(entries) => entries.push(entry),
         inline => inline
@@ -98,9 +115,7 @@ fn write_target(folder: &Path, manifest: &mut DocumentMut, name: &str, source: &
             .context("`bin` in the manifest is not a list")?
             .push(entry.into_inline_table()),
     }
-    create_folder(&folder.join("fuzz_targets"))?;
-    create_unless_present(&folder.join(&file), source)?;
-    atomic::replace_text(&folder.join("Cargo.toml"), &manifest.to_string())
+    Ok(())
 }
 
 fn create_unless_present(path: &Path, contents: &str) -> Result<()> {

@@ -7,6 +7,9 @@ use crate::common::failure::Failure;
 use anyhow::Result;
 use std::path::Path;
 
+/// How the name of an input that only breaks a precondition starts.
+pub const PRECONDITION: &str = "precondition-";
+
 /// Writes them for a failure's input, if that has just been saved in this folder.
 pub fn record(folder: &Path, failure: &Failure, needs: &Needs) -> Result<()> {
     let is_there = failure.file.as_ref().is_some_and(|file| file.starts_with(folder));

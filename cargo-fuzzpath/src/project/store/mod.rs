@@ -4,6 +4,7 @@ pub mod artifacts;
 pub mod build;
 pub mod counts;
 pub mod growers;
+pub mod marks;
 pub mod needs;
 pub mod originals;
 pub mod regressions;

@@ -36,9 +36,7 @@ pub fn add(
     let folder = target.regressions();
     disk::create_folder(&folder)?;
     let _lock = disk::lock(&folder);
-    if file.symlink_metadata().is_ok() && !fs::read(file).is_ok_and(|old| old == bytes) {
-        bail!("{} holds another input\nPick a new name with --name.", text::path(file));
-    }
+    check_free(file, bytes)?;
     // The records go first, so that a kill leaves no regression without them.
     needs.write(&folder, bytes)?;
     match meaning {
@@ -46,6 +44,14 @@ pub fn add(
         None => disk::remove(&values::path(&folder, bytes))?,
     }
     atomic::replace(file, bytes)
+}
+
+/// Refuses a file that holds other bytes than these.
+pub(super) fn check_free(file: &Path, bytes: &[u8]) -> Result<()> {
+    if file.symlink_metadata().is_ok() && !fs::read(file).is_ok_and(|old| old == bytes) {
+        bail!("{} holds another input\nPick a new name with --name.", text::path(file));
+    }
+    Ok(())
 }
 
 /// Whether a target has these bytes as a regression, under any name.

@@ -18,6 +18,8 @@ pub enum Form {
     Bytes,
     Value,
     Steps,
+    /// Bytes, by which a hunted target chooses its calls.
+    Calls,
 }
 
 impl Form {
@@ -26,6 +28,7 @@ impl Form {
             Self::Bytes => "fuzzpath bytes 1",
             Self::Value => "fuzzpath value 1",
             Self::Steps => "fuzzpath steps 1",
+            Self::Calls => "fuzzpath calls 1",
         }
     }
 }
@@ -33,7 +36,7 @@ impl Form {
 /// What an input meant when it was saved.
 pub struct Record {
     pub form: Form,
-    /// A typed input's `{:#?}`, or a line for each step of a timeline.
+    /// A typed input's `{:#?}`, or a line for each step or call.
     pub value: String,
 }
 
@@ -66,7 +69,7 @@ impl Record {
         }
         let text = disk::read_text(&file)?;
         let (first_line, value) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-        let mut forms = [Form::Bytes, Form::Value, Form::Steps].into_iter();
+        let mut forms = [Form::Bytes, Form::Value, Form::Steps, Form::Calls].into_iter();
         let form = forms.find(|form| form.first_line() == first_line.trim_end());
         let form = form.with_context(|| {
             let file = text::path(&file);
@@ -82,10 +85,11 @@ impl Record {
         atomic::replace_text(&path(folder, bytes), &format!("{}\n", record.trim_end()))
     }
 
-    /// Whether the inputs still mean the same.
-    pub fn holds_for(&self, inputs: &[Input]) -> bool {
-        Self::of(inputs).filter(|now| now.form == self.form).is_some_and(|now| match self.form {
+    /// Whether a file still means the same.
+    pub fn holds_for(&self, now: Option<&Self>) -> bool {
+        now.filter(|now| now.form == self.form).is_some_and(|now| match self.form {
             Form::Steps => takes_all(&now.value, &self.value),
+            Form::Calls => makes_same_calls(&now.value, &self.value),
             Form::Bytes | Form::Value => entries(&now.value) == entries(&self.value),
         })
     }
@@ -123,6 +127,15 @@ fn entries(value: &str) -> Vec<String> {
         }
     }
     [around.concat(), current].concat()
+}
+
+/// After a fix, a run goes on past the saved calls, or ends before them when its input is refused.
+fn makes_same_calls(now: &str, saved: &str) -> bool {
+    let saved = Vec::from_iter(saved.lines().map(str::trim).filter(|call| !call.is_empty()));
+    let mut now = now.lines().peekable();
+    now.peek() == saved.first()
+        && (now.clone().zip(&saved).all(|(a, b)| a == *b)
+            || saved.iter().all(|it| now.any(|now| now == *it)))
 }
 
 /// Whether a run took the saved steps in order. It may have more steps, and they more arguments.

@@ -5,5 +5,5 @@ mod page;
 mod terminal;
 
 pub use lcov::tracefile;
-pub use page::page;
+pub use page::{page, sources, STYLE};
 pub use terminal::{conclude, page_written, print, warn_of_failures};

@@ -9,24 +9,36 @@ use std::slice;
 /// With more lines than this, the sources start folded, or the page would be slow to open.
 const MOST_UNFOLDED: usize = 2000;
 
+/// What [`sources`] needs.
+pub const STYLE: &str = include_str!("page.css");
+
 /// The whole page, for this many inputs.
 pub fn page(target: &str, inputs: u64, files: &[File]) -> String {
     let title = format!("Coverage of {target}");
     let lines = Share::lines(files);
-    let mut body = format!(
-        "<h1>{}</h1>\n<p class=faint>{} ran {} of {}.</p>\n{}<h2>Sources</h2>\n\
-         <p>Each line has the number of times that it <span class=\"key hit\">ran</span>, \
-         <span class=\"key part\">ran in part*</span> or <span class=\"key miss\">never ran</span>.</p>\n",
+    let body = format!(
+        "<h1>{}</h1>\n<p class=faint>{} ran {} of {}.</p>\n{}",
         escape(&title),
         counted(inputs, "input"),
         lines.percent(),
         counted(lines.total as u64, "line"),
+        sources(files, lines.total <= MOST_UNFOLDED),
+    );
+    html::page(&title, STYLE, &body)
+}
+
+/// The table, and then each file.
+pub fn sources(files: &[File], are_open: bool) -> String {
+    let mut body = format!(
+        "{}<h2>Sources</h2>\n\
+         <p>Each line has the number of times that it <span class=\"key hit\">ran</span>, \
+         <span class=\"key part\">ran in part*</span> or <span class=\"key miss\">never ran</span>.</p>\n",
         table(files),
     );
     for (index, file) in files.iter().enumerate() {
-        body += &source(index, file, lines.total <= MOST_UNFOLDED);
+        body += &source(index, file, are_open);
     }
-    html::page(&title, include_str!("page.css"), &body)
+    body
 }
 
 fn table(files: &[File]) -> String {

@@ -1,6 +1,6 @@
 //! Coverage as a table for the terminal, and as JSON.
 
-use crate::analyses::coverage::{File, Measurement, Share};
+use crate::analyses::coverage::{File, Merged, Share};
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
@@ -17,7 +17,7 @@ use std::slice;
 const SHOWN_FAILURES: usize = 5;
 
 /// Names the inputs that failed, and says what that means for the counts.
-pub fn warn_of_failures(target: Target, measurement: &Measurement) {
+pub fn warn_of_failures(measurement: &Merged) {
     let failures = &measurement.failures;
     let inputs = counted(failures.len() as u64, "input");
     match (measurement.has_any_passed, failures.len()) {
@@ -25,9 +25,9 @@ pub fn warn_of_failures(target: Target, measurement: &Measurement) {
         (false, _) => log::warning("every input failed, so counts near a failure may be wrong"),
         (true, _) => log::warning(&format!("left out {inputs} that failed")),
     }
-    for failure in failures.iter().take(SHOWN_FAILURES) {
+    for (target, failure) in failures.iter().take(SHOWN_FAILURES) {
         let file = failure.file.as_deref().map(text::path).unwrap_or_default();
-        log::note(format_args!("  {file}: {}", place::headline(target, failure)));
+        log::note(format_args!("  {file}: {}", place::headline(*target, failure)));
     }
     if failures.len() > SHOWN_FAILURES {
         log::note("  … `cargo fuzzpath test` reports them all");
@@ -35,8 +35,8 @@ pub fn warn_of_failures(target: Target, measurement: &Measurement) {
 }
 
 /// Prints a row for each package, with its files below it, and the total.
-pub fn print(out: Output, target: Target, inputs: u64, files: &[File]) {
-    out.line(format_args!("Coverage of {}, from {}:\n", target.label(), counted(inputs, "input")));
+pub fn print(out: Output, title: &str, inputs: u64, files: &[File]) {
+    out.line(format_args!("Coverage of {title}, from {}:\n", counted(inputs, "input")));
     let row = |name: String, files: &[File]| {
         let (lines, functions) = (Share::lines(files), Share::functions(files));
         [name, lines.to_string(), lines.percent(), functions.to_string(), functions.percent()]
@@ -65,11 +65,12 @@ pub fn page_written(out: Output, file: &Path) {
 }
 
 /// Prints the result as JSON, which tells a script that the files it asked for are there.
-pub fn conclude(out: Output, target: Target, measurement: &Measurement, files: &[File]) {
-    let mut result = as_json(files);
-    let failing = measurement.failures.iter().filter_map(|failure| failure.file.as_deref());
+pub fn conclude(out: Output, target: Option<Target>, measurement: &Merged) {
+    let mut result = as_json(&measurement.files);
+    let failing = measurement.failures.iter().filter_map(|(_, failure)| failure.file.as_deref());
     result["failing_inputs"] = failing.map(json::path).collect();
-    (result["target"], result["inputs"]) = (json!(target.name), json!(measurement.inputs));
+    (result["target"], result["inputs"]) =
+        (json!(target.map(|it| it.name)), json!(measurement.inputs));
     out.object("coverage", result);
 }
 

@@ -13,7 +13,7 @@ use crate::modes::context::Context;
 use crate::modes::{artifacts, confirm};
 use crate::process::monitor::Ending;
 use crate::process::shuttle;
-use crate::sys::platform::process;
+use crate::sys::platform::{confinement, process};
 use std::time::Duration;
 
 /// An input that is interrupted after this long is worth keeping.
@@ -28,6 +28,8 @@ pub struct Campaign<'a> {
     store: Store<'a>,
     /// The failures that the search went on after.
     pub tally: Tally,
+    /// How many runs panicked since a call was refused.
+    pub refusals: u64,
     /// The failure or the error that ends the search.
     fatal: Option<Result<Case>>,
 }
@@ -41,7 +43,16 @@ impl<'a> Campaign<'a> {
             jobs.push(job);
         }
         let store = Store::new(context, &plan.exchange, &plan.stored);
-        Ok(Self { context, plan, jobs, progress, store, tally: Tally::default(), fatal: None })
+        Ok(Self {
+            context,
+            plan,
+            jobs,
+            progress,
+            store,
+            tally: Tally::default(),
+            refusals: 0,
+            fatal: None,
+        })
     }
 
     pub fn is_at_work(&self) -> bool {
@@ -151,6 +162,20 @@ impl<'a> Campaign<'a> {
                 artifacts::save_slow(self.context, &what, &job.last_input())
             }
             Ok(Ending::Finished | Ending::Interrupted) => {}
+            Ok(Ending::Failed(failure))
+                if confinement::is_confined()
+                    && failure.is_refusal()
+                    && (can_go_on || !job.needs_standby) =>
+            {
+                if self.refusals == 0 {
+                    self.context.reporter.note(
+                        "The target panics when confinement refuses a call. That is no failure.",
+                    );
+                }
+                self.refusals += u64::from(!job.was_repeating());
+                self.jobs[index].needs_standby = true;
+                return Some(failure);
+            }
             Ok(Ending::Failed(failure)) if can_go_on && parallel.survives(failure.kind()) => {
                 self.tally.count(&failure, job.was_repeating(), || job.past());
                 return Some(failure);

@@ -60,6 +60,8 @@ pub struct Job<'a> {
     worker: Option<Worker>,
     loader: Loader,
     starts: u32,
+    /// Whether its workers are to go on after a death, whatever the options say.
+    pub needs_standby: bool,
     /// By the workers before the present one.
     earlier: Work,
     peak_bytes: u64,
@@ -84,6 +86,7 @@ impl<'a> Job<'a> {
             worker: None,
             loader: Loader::new().map_err(cannot_start)?,
             starts: 0,
+            needs_standby: false,
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
@@ -138,7 +141,10 @@ impl<'a> Job<'a> {
             self.quota().map(|quota| quota.saturating_sub(earlier.runs)),
             *index == 0 && earlier.runs < plan.stored.files.len().max(1) as u64,
         );
-        let link = parallel.survives_any().then(Link::new).transpose().map_err(cannot_start)?;
+        let link = (parallel.survives_any() || self.needs_standby)
+            .then(Link::new)
+            .transpose()
+            .map_err(cannot_start)?;
         let journal = Journal::new().map_err(cannot_start)?;
         let cursors = Words::new(parallel.jobs_in_a_search() + 1).map_err(cannot_start)?;
         let child = monitor.spawn(&mut |target| {

@@ -47,7 +47,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let code = match fatal {
         Some(case) => saving::fatal(context, case, &mut campaign)?,
         None if status.failures.is_empty() && !process::interrupted() => {
-            campaign.check().and(check_tested(context, &status, campaign.was_idle()))?;
+            campaign.check().and(check_tested(context, &status, &campaign))?;
             done()
         }
         None => done(),
@@ -60,12 +60,16 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
 }
 
 /// A search that never got past the target's door is no pass, unless it was given too few runs to tell.
-fn check_tested(context: &Context, status: &Status, was_idle: bool) -> Result<(), String> {
+fn check_tested(context: &Context, status: &Status, campaign: &Campaign) -> Result<(), String> {
     const ENOUGH_RUNS: u64 = 1000;
     let (cause, next_step) = match status.runs {
-        _ if was_idle => (
+        _ if campaign.was_idle() => (
             "no step was ever enabled, so none was tested",
             "Check that the `.when`, `.needs` and `.weight` of some step let it come first.",
+        ),
+        runs @ 1.. if runs <= campaign.refusals => (
+            "every input ended at a call that confinement refuses, so nothing was tested",
+            "Have the target write below `std::env::temp_dir()`, or set `confine = false` for it.",
         ),
         runs @ 1.. if runs == status.rejected => (
             "the target rejected every input, so nothing was tested",

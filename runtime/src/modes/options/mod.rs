@@ -77,6 +77,7 @@ pub struct Options {
     pub status_interval: Option<Duration>,
     pub shrink_time: Option<Duration>,
     pub is_known_to_hang: bool,
+    pub confinement: Vec<u64>,
     pub warnings: Vec<String>,
     saves_finds: bool,
     limits: LimitFlags,
@@ -192,6 +193,12 @@ impl Options {
             flags::ORACLE => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
             flags::CULL => self.ask_for(Mode::Cull, flag)?,
             flags::WORDS => self.ask_for(Mode::Words, flag)?,
+            flags::CONFINE => {
+                for number in flag.value.to_string_lossy().split(',') {
+                    self.confinement
+                        .push(number.parse().map_err(|_| "cannot read the confinement")?);
+                }
+            }
             flags::SAVES_FINDS => self.saves_finds = flag.is_on()?,
             flags::NEEDS_ARTIFACT_FOLDER => self.needs_artifact_folder = flag.is_on()?,
             flags::CAPTURES_OUTPUT => self.captures_output = flag.is_on()?,

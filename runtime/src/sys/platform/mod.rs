@@ -5,6 +5,7 @@ mod x86_64;
 
 use x86_64 as architecture;
 
+pub use linux::confinement;
 pub use linux::container::Container;
 pub use linux::files::{file_identity, os_str, Files, MemoryFile};
 pub use linux::heap::prepare_heap_for_search;

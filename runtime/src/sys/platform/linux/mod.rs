@@ -1,5 +1,6 @@
 //! Linux with glibc.
 
+pub mod confinement;
 pub mod container;
 mod culprit;
 mod descriptors;

@@ -272,7 +272,10 @@ impl Child {
     fn signal(&self, signal: c_int) {
         if self.ended.is_none() {
             // SAFETY: the id is still this child's, since it has not been reaped.
-            unsafe { kill(self.pid, signal) };
+            unsafe {
+                // Confinement may refuse the first.
+                let _ = kill(self.pid, signal) == 0 || tgkill(self.pid, self.pid, signal) == 0;
+            }
         }
     }
 }

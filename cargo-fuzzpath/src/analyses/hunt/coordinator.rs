@@ -1,0 +1,234 @@
+//! One hunt, from a crate's API to the summary.
+
+use super::news::{News, Summary};
+use super::presentation::Presenter;
+use super::quarry::Quarry;
+use super::schedule::Schedule;
+use super::searchers::{Runner, Searchers};
+use super::seeding::Samples;
+use super::triage::Triage;
+use super::writing;
+use crate::analyses::coverage::{self, File};
+use crate::base::units::{counted, show_count, show_duration};
+use crate::base::{interrupt, log, StatusLine};
+use crate::launch::{LaunchOptions, Launcher, Stdout};
+use crate::project::api::Function;
+use crate::project::hunt::{samples, Layout, Plan, Program, Style};
+use anyhow::{ensure, Context, Result};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How much a hunt may do.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub time: Option<Duration>,
+    /// Whether it may end before then, when no target finds anything any more.
+    pub ends_by_itself: bool,
+    pub runs: Option<u64>,
+    pub jobs: usize,
+    pub seed: u64,
+}
+
+/// Hunts in one crate, and gives the number of its bugs.
+pub fn hunt(
+    quarry: &Quarry,
+    effort: Effort,
+    (options, stdout): (&LaunchOptions, Stdout),
+    listener: &mut dyn FnMut(News),
+) -> Result<usize> {
+    let plan = Plan::of(&quarry.api);
+    let (project, dropped) = writing::write(quarry, &plan, &options.build, listener)?;
+    let layout = Layout::new(&plan, &dropped, &|name| quarry.is_taken(name));
+    let program = Program::of(&quarry.folder, quarry.library);
+    let mut launchers: Vec<Launcher> = Vec::new();
+    for target in project.targets().filter(|target| target.program() == program.name) {
+        let shared = launchers.last().map(|last| last.sibling(target)).transpose()?.flatten();
+        launchers.push(shared.map_or_else(|| Launcher::build(target, options, stdout), Ok)?);
+    }
+    let triage = Triage::new(&layout, &launchers)?;
+    let runners = runners(quarry, &layout, &launchers, &triage);
+    let launcher = runners.first().context("nothing that those paths name can be called\nHunt without them, for the reason of each function.")?.launcher;
+    let has_parser = runners.iter().any(|it| it.parsers.is_some());
+    let files = if has_parser { samples::find(quarry.library, &quarry.folder) } else { Vec::new() };
+    let mut functions = layout.functions();
+    functions.retain(|(function, _)| quarry.wants(function));
+    let (targets, calls, Effort { seed, jobs, .. }) =
+        (runners.len(), functions.iter().filter(|it| it.1.is_none()).count(), effort);
+    listener(News::Started {
+        folder: &program.folder,
+        targets,
+        calls,
+        samples: files.len(),
+        seed,
+        jobs,
+    });
+    let mut presenter = Presenter {
+        triage: &triage,
+        probe: &quarry.probe,
+        waiting: Default::default(),
+        in_doubt: Vec::new(),
+    };
+    for runner in &runners {
+        presenter.waiting.extend(triage.resume(runner.launcher)?);
+    }
+    let (samples, started) = (Samples::of(&files)?, Instant::now());
+    let searchers = Searchers {
+        runners: &runners,
+        triage: &triage,
+        samples: &samples,
+        schedule: Schedule::new(
+            targets,
+            effort.time.unwrap_or_default() * jobs as u32,
+            effort.ends_by_itself,
+        )
+        .into(),
+        deadline: effort.time.map(|time| started + time),
+        runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
+        seed,
+        runs: 0.into(),
+        turns: 0.into(),
+    };
+    let elapsed = search(&searchers, jobs, presenter, launcher.status_line(), listener)?;
+    let (runs, is_unfinished) = (searchers.runs.load(Relaxed), searchers.schedule().lively() > 0);
+    ensure!(
+        searchers.turns.load(Relaxed) > 0
+            || interrupt::has_happened()
+            || !triage.findings().is_empty(),
+        "no target of `{}` could be fuzzed\nThe warnings above say why.",
+        quarry.library.package
+    );
+    let files = (!interrupt::has_happened()).then(|| lines(&runners, options, stdout)).flatten();
+    for (function, reason) in functions.iter_mut().filter(|it| it.1.is_none()) {
+        *reason = files
+            .as_deref()
+            .filter(|files| never_ran(function, files))
+            .map(|_| "no input that passes reaches it".to_owned());
+    }
+    let findings = triage.finish();
+    let bugs = findings.iter().filter(|it| it.is_bug()).count();
+    let summary = Summary {
+        library: quarry.library,
+        launcher,
+        seed,
+        elapsed,
+        runs,
+        targets,
+        is_unfinished,
+        findings,
+        files,
+        functions,
+    };
+    listener(News::Ended(&summary));
+    Ok(bugs)
+}
+
+/// The targets that take part, parsers and large ones first.
+fn runners<'a>(
+    quarry: &Quarry,
+    layout: &Layout,
+    launchers: &'a [Launcher],
+    triage: &Triage,
+) -> Vec<Runner<'a>> {
+    let (wanted, needless) = layout.narrowed(&|function| quarry.wants(function));
+    needless
+        .iter()
+        .filter(|_| !quarry.paths.is_empty())
+        .for_each(|call| triage.ledger.add(&["call", call]));
+    let mut all = Vec::new();
+    for launcher in launchers {
+        let target = launcher.target();
+        // The user may have added targets of their own.
+        let entry = layout.entries.iter().find(|entry| entry.name == target.name);
+        if quarry.paths.is_empty() || wanted.iter().any(|entry| entry.name == target.name) {
+            let kindred = entry.and_then(|entry| {
+                target.project.target_named(layout.parser_of(entry)?.name.as_ref())
+            });
+            let parsers = entry.filter(|it| it.style != Style::Steps).map(|it| it.parsers);
+            let rank =
+                entry.map(|it| (it.style != Style::Parser, std::cmp::Reverse(layout.size_of(it))));
+            all.push((rank, Runner { launcher, parsers, kindred: kindred.map(|it| it.corpus()) }));
+        }
+    }
+    all.sort_by_key(|it| it.0);
+    all.into_iter().map(|it| it.1).collect()
+}
+
+/// Searches in other threads, while this one shows their progress and their bugs. Gives the time that took.
+fn search<'a>(
+    searchers: &Searchers<'a, '_>,
+    jobs: usize,
+    mut presenter: Presenter<'a, '_>,
+    status_line: &StatusLine,
+    listener: &mut dyn FnMut(News),
+) -> Result<Duration> {
+    let (started, (sender, bugs)) = (Instant::now(), mpsc::channel());
+    std::thread::scope(|scope| {
+        let work = |sender| {
+            scope.spawn(move || {
+                searchers.work(&sender);
+                started.elapsed()
+            })
+        };
+        let threads = Vec::from_iter(std::iter::repeat_n(sender, jobs).map(work));
+        loop {
+            let received = bugs.recv_timeout(Duration::from_millis(100));
+            let is_over = received.as_ref().err() == Some(&RecvTimeoutError::Disconnected);
+            presenter.waiting.extend(received);
+            loop {
+                match presenter.next(is_over) {
+                    Ok(Some(bug)) => status_line.interject(|| listener(News::Bug(&bug))),
+                    Ok(None) => break,
+                    Err(_) if interrupt::has_happened() => {}
+                    Err(error) => {
+                        status_line.warn(&format!("cannot show a bug in full: {error:#}"))
+                    }
+                }
+            }
+            if is_over {
+                status_line.clear();
+                return Ok(threads
+                    .into_iter()
+                    .filter_map(|thread| thread.join().ok())
+                    .max()
+                    .unwrap_or_default());
+            }
+            status_line.show(progress(searchers, started.elapsed()));
+        }
+    })
+}
+
+fn progress(searchers: &Searchers, elapsed: Duration) -> String {
+    let (bugs, preconditions): (Vec<_>, Vec<_>) =
+        searchers.triage.findings().iter().map(|it| it.is_bug()).partition(|it| *it);
+    let fields = [
+        show_duration(elapsed.as_secs_f64()),
+        format!("{} runs", show_count(searchers.runs.load(Relaxed))),
+        format!(
+            "{} of {} still finding",
+            searchers.schedule().lively(),
+            counted(searchers.runners.len() as u64, "target")
+        ),
+        counted(bugs.len() as u64, "bug"),
+        counted(preconditions.len() as u64, "precondition"),
+    ];
+    fields.join(StatusLine::GAP)
+}
+
+fn lines(runners: &[Runner], options: &LaunchOptions, stdout: Stdout) -> Option<Vec<File>> {
+    log::note("Counting the lines that were reached");
+    let targets = Vec::from_iter(runners.iter().map(|it| it.launcher.target()));
+    let merged = coverage::of_all(&targets, options, stdout);
+    merged
+        .inspect_err(|error| log::warning(&format!("cannot count lines: {error:#}")))
+        .ok()
+        .map(|it| it.files)
+}
+
+/// Whether the counts show that a function never ran.
+fn never_ran(function: &Function, files: &[File]) -> bool {
+    let (path, line) = &function.place;
+    let mut counted =
+        files.iter().filter(|file| file.path == *path).flat_map(|file| &file.functions);
+    counted.find(|it| it.line == *line).is_some_and(|it| it.calls == 0)
+}

@@ -1,0 +1,65 @@
+//! A distinct failure, and what was made of it.
+
+use crate::common::failure::Failure;
+use crate::launch::Launcher;
+use crate::project::store::marks::Verdict;
+use std::path::PathBuf;
+
+/// What a target tests beyond panics.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    RoundTrip,
+    Law,
+}
+
+/// Whose fault a failure is, and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub reason: &'static str,
+    pub check: Option<Check>,
+}
+
+/// A test in plain Rust.
+#[derive(Clone)]
+pub struct Test {
+    pub source: String,
+    /// Whether it was compiled and run, and failed in the same way.
+    pub reproduces: bool,
+    pub file: Option<PathBuf>,
+}
+
+/// A failure that a hunt tells of.
+#[derive(Clone)]
+pub struct Finding<'a> {
+    pub launcher: &'a Launcher<'a>,
+    pub failure: Failure,
+    pub judgement: Judgement,
+    /// The call that was under way.
+    pub call: String,
+    /// Only a bug has one.
+    pub test: Option<Test>,
+}
+
+impl Finding<'_> {
+    /// Whether it is the crate's fault.
+    pub fn is_bug(&self) -> bool {
+        self.judgement.verdict == Verdict::Bug
+    }
+
+    /// Whether another failure adds nothing to this one. A check is at a line of the target's, which
+    /// each instance of a type has again.
+    pub(super) fn stands_for(&self, other: &Failure) -> bool {
+        let own = &self.failure;
+        let file = |it: &Failure| it.location.as_ref().map(|at| at.file.clone());
+        match self.judgement.check {
+            Some(_) => own.message == other.message && file(own) == file(other),
+            None => {
+                own.is_same_as(other)
+                    || own.kind() == other.kind()
+                        && own.location.is_some()
+                        && own.location == other.location
+            }
+        }
+    }
+}

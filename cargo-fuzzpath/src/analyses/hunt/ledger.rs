@@ -1,0 +1,37 @@
+//! The file from which hunted targets learn what to stay clear of. The harness's `hunt/ledger.rs` has
+//! its lines.
+
+use crate::base::disk;
+use crate::launch::confinement;
+use anyhow::{Context, Result};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+/// That file, which lasts as long as this value.
+pub struct Ledger {
+    path: PathBuf,
+    file: File,
+    _folder: TempDir,
+}
+
+impl Ledger {
+    /// An empty one. It has a folder of its own, since targets may write there.
+    pub(super) fn new() -> Result<Self> {
+        let folder = confinement::scratch_folder()?;
+        let path = folder.path().join("ledger");
+        let file = File::options().append(true).create(true).open(&path);
+        Ok(Self { file: file.with_context(|| disk::cannot_write(&path))?, path, _folder: folder })
+    }
+
+    /// Its path.
+    pub fn file(&self) -> &Path {
+        &self.path
+    }
+
+    /// Adds the line of these words. Without it a search is only slower.
+    pub(super) fn add(&self, words: &[&str]) {
+        let _ = (&self.file).write_all((words.join(" ") + "\n").as_bytes());
+    }
+}

@@ -1,0 +1,145 @@
+//! The threads that give targets their turns.
+
+use super::finding::Finding;
+use super::schedule::{Outcome, Schedule};
+use super::seeding::Samples;
+use super::triage::{Triage, HURRY};
+use crate::analyses::transcript::Transcript;
+use crate::base::{disk, interrupt};
+use crate::common::events::Event;
+use crate::common::failure::Failure;
+use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering};
+use crate::project::store::growers;
+use anyhow::Result;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::Sender;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// A target that takes part.
+pub struct Runner<'a> {
+    pub launcher: &'a Launcher<'a>,
+    /// How many parsers it has, if it takes sample files.
+    pub parsers: Option<usize>,
+    /// The corpus of another target that takes the same inputs.
+    pub kindred: Option<PathBuf>,
+}
+
+/// What all the threads share.
+pub struct Searchers<'a, 'b> {
+    pub runners: &'b [Runner<'a>],
+    pub triage: &'b Triage<'a>,
+    pub samples: &'b Samples,
+    pub schedule: Mutex<Schedule>,
+    pub deadline: Option<Instant>,
+    /// If there is a count, each target has one turn of so many runs.
+    pub runs_each: Option<u64>,
+    pub seed: u64,
+    pub runs: AtomicU64,
+    /// How many turns have come to an end without an error.
+    pub turns: AtomicU64,
+}
+
+impl<'a> Searchers<'a, '_> {
+    /// Who is next.
+    pub fn schedule(&self) -> MutexGuard<'_, Schedule> {
+        self.schedule.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes turns until the hunt is over, and sends on the new bugs.
+    pub fn work(&self, bugs: &Sender<(Finding<'a>, Transcript)>) {
+        let left = || self.deadline.map(|it| it.saturating_duration_since(Instant::now()));
+        while left().is_none_or(|it| it > Duration::from_millis(50)) && !interrupt::has_happened() {
+            let Some((at, turn, given)) = self.schedule().next() else { break };
+            let (runner, time) = (&self.runners[at], left().map_or(given, |left| left.min(given)));
+            if self.runs_each.is_some() {
+                self.schedule().report(at, given, None);
+            }
+            let budget = Budget {
+                time: self.runs_each.map_or(Some(time), |_| left()),
+                runs: self.runs_each,
+            };
+            let outcome = self.take_turn(runner, turn, budget, bugs);
+            match &outcome {
+                Ok(_) => _ = self.turns.fetch_add(1, Relaxed),
+                Err(_) if interrupt::has_happened() => {}
+                Err(error) => {
+                    let (name, cause) = (runner.launcher.target().name, format!("{error:#}"));
+                    runner.launcher.status_line().warn(&format!(
+                        "`{name}` is left out: {}",
+                        cause.lines().next().unwrap_or_default()
+                    ))
+                }
+            }
+            self.schedule().report(at, given, outcome.ok());
+        }
+    }
+
+    fn take_turn(
+        &self,
+        runner: &Runner<'a>,
+        turn: usize,
+        budget: Budget,
+        bugs: &Sender<(Finding<'a>, Transcript)>,
+    ) -> Result<Outcome> {
+        let (launcher, target, started) =
+            (runner.launcher, runner.launcher.target(), Instant::now());
+        let (hurried, known) = (launcher.hurried(HURRY), self.triage.findings().len());
+        let meet = |failure: &Failure| match self.triage.meet(launcher, failure) {
+            Ok(bug) => bug.into_iter().for_each(|bug| _ = bugs.send(bug)),
+            Err(_) if interrupt::has_happened() => {}
+            Err(error) => {
+                launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))
+            }
+        };
+        if turn == 0 {
+            disk::create_folder(&target.corpus())?;
+            growers::note(
+                &target.corpus(),
+                target,
+                launcher.invocation().build(),
+                &launcher.binary().libraries_with_coverage(),
+            )?;
+            runner
+                .parsers
+                .map_or(Ok(Vec::new()), |it| self.samples.seed(&hurried, it))?
+                .iter()
+                .for_each(meet);
+        }
+        let mut folders = Vec::from_iter(
+            [target.corpus(), target.seeds()].into_iter().chain(runner.kindred.clone()),
+        );
+        folders.retain(|folder| folder.is_dir());
+        let failures = confinement::scratch_folder()?;
+        let steering =
+            Steering { ledger: Some(self.triage.ledger.file()), failures: Some(failures.path()) };
+        let seed =
+            Some(self.seed.wrapping_add(turn as u64 * 0x9e37_79b9) % u64::from(u32::MAX) + 1);
+        let options =
+            SearchOptions { budget, seed, jobs: 1, keeps_going: true, ..SearchOptions::default() };
+        let (mut edges, mut loading, mut runs) = ([0, 0], Duration::ZERO, 0);
+        hurried.run(
+            Job::Search { folders: &folders, options, saves_finds: true, steering },
+            |event| match event {
+                Event::Loaded { status } => (edges, loading) = ([status.edges; 2], status.elapsed),
+                Event::Progress { status } | Event::Done { status, .. } => {
+                    self.runs.fetch_add(
+                        status.runs.saturating_sub(std::mem::replace(&mut runs, status.runs)),
+                        Relaxed,
+                    );
+                    edges[1] = status.edges;
+                }
+                Event::Survived { failure } | Event::Found { failure } => meet(&failure),
+                _ => {}
+            },
+        )?;
+        let has_new_failure = self
+            .triage
+            .findings()
+            .iter()
+            .skip(known)
+            .any(|it| it.launcher.target().name == target.name);
+        Ok(Outcome { elapsed: started.elapsed(), loading, edges, has_new_failure })
+    }
+}

@@ -1,0 +1,197 @@
+//! Tells a bug from a broken precondition.
+
+use super::finding::{Check, Judgement};
+use crate::analyses::transcript::Transcript;
+use crate::common::failure::{Failure, Kind};
+use crate::project::api::{words, Function};
+use crate::project::hunt::{self, parsers, LAW, ROUND_TRIP};
+use crate::project::store::marks::Verdict::{self, Bug, Precondition};
+
+/// A failure, and all that bears on its verdict.
+pub struct Case<'a> {
+    pub failure: &'a Failure,
+    pub transcript: &'a Transcript,
+    /// The function that was called.
+    pub function: Option<&'a Function>,
+    /// The source from the place of the panic to the end of that line.
+    pub source: &'a str,
+    /// Whether that place is in the target itself.
+    pub is_in_target: bool,
+    /// Whether the target gives its input to a parser.
+    pub is_parsing: bool,
+}
+
+/// How a panic came about.
+#[derive(PartialEq)]
+enum Cause {
+    /// An `assert!` or a `panic!`.
+    Explicit,
+    Unreachable,
+    Overflow,
+    /// Indexing, `unwrap`, and whatever else `std` refuses.
+    Implicit,
+}
+
+/// The reason of a precondition that is one from wherever it is reached.
+pub const ASSERTED: &str = "an assertion refuses the arguments";
+
+impl Case<'_> {
+    /// A round trip that is a bug by this must also be seen to hold for some input.
+    pub fn judge(&self) -> Judgement {
+        let message = &self.failure.message;
+        let check = [(LAW, Check::Law), (ROUND_TRIP, Check::RoundTrip)]
+            .into_iter()
+            .find(|it| message.starts_with(it.0));
+        let check = check.map(|it| it.1).filter(|_| self.is_in_target);
+        let is_memory =
+            message.contains("capacity overflow") || message.contains("memory allocation of");
+        let (verdict, reason) = match self.failure.kind() {
+            _ if check == Some(Check::Law) => (Bug, "a trait's law does not hold"),
+            _ if check.is_some() => self.round_trip(),
+            _ if message.starts_with("unsafe precondition") => {
+                (Bug, "safe calls lead to undefined behaviour")
+            }
+            Kind::Exit => (Precondition, "the function ends the process"),
+            Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow => self.exhaustion(),
+            _ if is_memory => self.exhaustion(),
+            Kind::Panic => self.panic(),
+            Kind::Signal | Kind::Sanitizer | Kind::Leak => {
+                (Bug, "safe calls must not crash the process")
+            }
+        };
+        Judgement { verdict, reason, check }
+    }
+
+    /// Whether nothing but a document went into the run.
+    fn is_parsed(&self) -> bool {
+        match &self.transcript.site {
+            Some(site) => site.ends_with(" parsed"),
+            None => self.is_parsing && !self.transcript.has_numbers,
+        }
+    }
+
+    fn docs_say(&self, wanted: &[&str]) -> bool {
+        let docs = self.function.map(|it| it.docs.to_lowercase()).unwrap_or_default();
+        wanted.iter().any(|word| docs.contains(word))
+    }
+
+    fn round_trip(&self) -> (Verdict, &'static str) {
+        let steps = &self.transcript.steps;
+        let has_text = steps.iter().any(|it| it.kind.is_some() && it.code.contains(['"', '\'']));
+        let is_printed = self.failure.message.contains("`to_string`");
+        match is_printed && has_text && !self.is_parsing {
+            true => (Precondition, "the value was made of any text, which its format may not hold"),
+            false => (Bug, "what is written is not read back"),
+        }
+    }
+
+    fn exhaustion(&self) -> (Verdict, &'static str) {
+        let is_slow = self.failure.kind() == Kind::Timeout;
+        let waits = |it: &Function| {
+            words::has_any(
+                &it.name,
+                &["wait", "recv", "lock", "join", "park", "sleep", "acquire", "block", "blocking"],
+            )
+        };
+        let has_closure = self.transcript.steps.iter().any(|it| {
+            it.kind.is_none()
+                && (it.code.contains("|_") || it.code.contains("|p") || it.code.contains("||"))
+        });
+        match self.failure.kind() {
+            _ if self.transcript.large.is_some() => {
+                (Precondition, "a huge number asks for that much")
+            }
+            _ if is_slow
+                && (self.function.is_some_and(waits)
+                    || self.docs_say(&["block", "deadlock", "wait", "infinite", "forever"])) =>
+            {
+                (Precondition, "the function is meant to wait")
+            }
+            _ if has_closure && !self.is_parsed() => {
+                (Precondition, "the closure that it was given may keep it going")
+            }
+            Kind::Timeout => (Bug, "a small input takes this long"),
+            Kind::StackOverflow => (Bug, "the recursion has no limit"),
+            _ if self.transcript.has_numbers => {
+                (Precondition, "its arguments ask for that much memory")
+            }
+            _ => (Bug, "a small input takes this much memory"),
+        }
+    }
+
+    fn cause(&self) -> Cause {
+        let message = &self.failure.message;
+        let name = self
+            .source
+            .split_once('!')
+            .map(|it| it.0)
+            .filter(|it| it.chars().all(|c| c.is_alphanumeric() || "_:$".contains(c)));
+        let is_implicit = [
+            "attempt to ",
+            "index out of bounds",
+            "called `",
+            "range ",
+            "slice index ",
+            "byte index ",
+        ]
+        .iter()
+        .any(|it| message.starts_with(it));
+        match name {
+            _ if message.contains("entered unreachable code") => Cause::Unreachable,
+            _ if message.starts_with("attempt to ") && message.ends_with("with overflow") => {
+                Cause::Overflow
+            }
+            _ if message.starts_with("assertion ") => Cause::Explicit,
+            Some(name) if !is_implicit || name.ends_with("panic") || name.contains("assert") => {
+                Cause::Explicit
+            }
+            _ => Cause::Implicit,
+        }
+    }
+
+    fn panic(&self) -> (Verdict, &'static str) {
+        let (cause, of_trait) = (self.cause(), self.function.map_or("", Function::std_trait));
+        let is_documented = self.function.is_some_and(hunt::is_said_to_panic);
+        let is_operator = self.function.and_then(|it| it.of_trait.as_ref()).is_some_and(|it| {
+            it.head.starts_with("std::ops") || matches!(it.name(), "Sum" | "Product")
+        });
+        // A function that has no other way to refuse its argument, and is not said to parse it.
+        let only_takes =
+            |it: &Function| !parsers::can_fail(it) && !parsers::is_named_so(it) || it.is_async;
+        let is_direct = self.transcript.calls.len() == 1;
+        match cause {
+            _ if self.failure.is_refusal() || self.failure.message.contains("Os { code") => {
+                (Precondition, "the system refused a call")
+            }
+            Cause::Unreachable => (Bug, "code that is said to be unreachable is reached"),
+            _ if of_trait.starts_with("Index") && cause != Cause::Overflow => {
+                (Precondition, "indexing panics when the index is not there")
+            }
+            _ if is_operator && self.failure.message.contains("zero") => {
+                (Precondition, "a division by zero panics")
+            }
+            Cause::Overflow if is_operator => {
+                (Precondition, "an operator overflows, as those of integers do")
+            }
+            Cause::Overflow if is_documented && self.docs_say(&["overflow"]) => {
+                (Precondition, "its docs say that it panics on overflow")
+            }
+            Cause::Overflow => (Bug, "arithmetic overflows, and wraps in a release build"),
+            _ if self.is_in_target => (Precondition, "the function blames its caller"),
+            Cause::Explicit if !self.is_parsed() => (Precondition, ASSERTED),
+            _ if is_documented
+                && !(self.is_parsed() && self.function.is_some_and(parsers::can_fail)) =>
+            {
+                (Precondition, "its docs or its name say that it panics")
+            }
+            Cause::Explicit if is_direct && self.function.is_some_and(only_takes) => {
+                (Precondition, "an assertion refuses the input")
+            }
+            Cause::Explicit => (Bug, "bytes or text that are parsed lead to a panic"),
+            Cause::Implicit if is_operator && self.failure.message.contains("overflow") => {
+                (Precondition, "an operator overflows, as those of integers do")
+            }
+            Cause::Implicit => (Bug, "no assertion and no doc asks for this panic"),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Writes a crate's targets, and drops from them whatever the compiler refuses.
+
+use super::news::News;
+use super::quarry::Quarry;
+use crate::base::units::counted;
+use crate::base::{atomic, disk, log, text};
+use crate::compile::{self, BuildOptions};
+use crate::project::hunt::{Dropped, Layout, Plan, Program};
+use crate::project::scaffold::{self, harness, hunted};
+use crate::project::{Location, Project};
+use anyhow::{bail, Context, Result};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use std::fs;
+
+/// Gives the project, once its program is built, and what had to be dropped.
+pub fn write(
+    quarry: &Quarry,
+    plan: &Plan,
+    options: &BuildOptions,
+    listener: &mut dyn FnMut(News),
+) -> Result<(Project, Dropped)> {
+    let Quarry { library, folder, .. } = quarry;
+    let (mut program, mut dropped) = (Program::of(folder, library), Dropped::new());
+    let is_taken = |name: &str| quarry.is_taken(name);
+    let key = disk::fingerprint((
+        env!("CARGO_PKG_VERSION"),
+        &quarry.fingerprint,
+        options.words(),
+        program.edits(),
+    ));
+    let notes = quarry.probe.notes().join("dropped.json");
+    let noted: Option<(String, Dropped)> =
+        fs::read(&notes).ok().and_then(|it| serde_json::from_slice(&it).ok());
+    dropped.extend(noted.filter(|it| it.0 == key).into_iter().flat_map(|it| it.1));
+    loop {
+        let layout = Layout::new(plan, &dropped, &is_taken);
+        if layout.entries.is_empty() {
+            let reason = layout
+                .functions()
+                .into_iter()
+                .find_map(|(function, reason)| Some((function, reason?)));
+            let example = reason.map(|(function, reason)| {
+                format!("`{}` cannot be called, since {reason}.\n", function.paths[0])
+            });
+            bail!("`{}` has no public function that can be called\n{}Turn on its features with --features, or write a target with `cargo fuzzpath init`.", library.package, example.unwrap_or_default());
+        }
+        program.write(&layout)?;
+        if !folder.join("Cargo.toml").exists() {
+            let main = program.main();
+            scaffold::create_project(
+                folder,
+                quarry.workspace,
+                quarry.package,
+                false,
+                (&program.name, main.strip_prefix(folder)?),
+            )?;
+        }
+        if let Some(update) = hunted::register(folder, library, &program)? {
+            listener(News::Harness(&harness::folder(folder), &update));
+        }
+        let project = Location { fuzz_dir: Some(folder.clone()), manifest_path: None }.one()?;
+        let target = project.targets().find(|target| target.program() == program.name);
+        let target = target.with_context(|| {
+            format!(
+                "{} lists no target\nDelete it, and it is written anew.",
+                text::path(&program.main())
+            )
+        })?;
+        let errors = compile::errors(target, options)?;
+        if errors.is_empty() {
+            atomic::replace(&notes, serde_json::to_vec(&(key, &dropped))?)?;
+            tell_of_edits(&program, &dropped);
+            return Ok((project, dropped));
+        }
+        if program.restore_layout()? {
+            continue;
+        }
+        let culprit = |span: &DiagnosticSpan| {
+            program.culprit(
+                &project.source_file(span.file_name.as_ref()),
+                span.line_start,
+                &dropped,
+            )
+        };
+        let mut blamed = Dropped::new();
+        for error in errors.iter().rev() {
+            blamed.extend(
+                spans(error)
+                    .into_iter()
+                    .find_map(culprit)
+                    .map(|part| (part, error.message.clone())),
+            );
+        }
+        if blamed.is_empty() {
+            let shown =
+                String::from_iter(errors.iter().filter_map(|error| error.rendered.clone()).take(3));
+            bail!("cannot build the targets of `{}`\n{}\nFix these errors, or delete the edited files in {}.", library.package, shown.trim_end(), text::path(&program.folder));
+        }
+        log::note(format_args!(
+            "Leaving out {} that the compiler refuses",
+            counted(blamed.len() as u64, "part")
+        ));
+        dropped.extend(blamed);
+    }
+}
+
+/// Every place that an error names, the main one first, each with the calls of macros that lead there.
+fn spans(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
+    let mut own = Vec::from_iter(&error.spans);
+    own.sort_by_key(|span| !span.is_primary);
+    let outwards = |span| {
+        std::iter::successors(Some(span), |it: &&DiagnosticSpan| Some(&it.expansion.as_ref()?.span))
+    };
+    own.into_iter().flat_map(outwards).chain(error.children.iter().flat_map(spans)).collect()
+}
+
+fn tell_of_edits(program: &Program, dropped: &Dropped) {
+    for file in &program.edited {
+        let (name, module) = (text::path(file), file.file_stem().unwrap_or_default().display());
+        match dropped.get(&format!("mod {module}")) {
+            Some(error) => log::warning(&format!("{name} has your edits and does not compile, so its targets are left out: {error}")),
+            None => log::note(format_args!("{name} has your edits, and so does not follow the API. To have it written anew, delete it.")),
+        }
+    }
+}

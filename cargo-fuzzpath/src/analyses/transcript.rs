@@ -1,0 +1,146 @@
+//! What a hunted target did with an input. The harness's `hunt/script.rs` has the lines.
+
+use crate::common::events::Event;
+use crate::common::failure::Failure;
+use crate::common::history;
+use crate::launch::{confinement, Job, Launcher};
+use anyhow::Result;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A number above this may be to blame for the time or the memory that a run takes.
+const LARGE: u128 = 1024;
+
+/// One statement that was run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    /// What its value was bound to.
+    pub pattern: Option<String>,
+    /// The type of a value that was drawn.
+    pub kind: Option<String>,
+    pub code: String,
+    /// The variables that it may change, each after a `*` if it changes what that points to.
+    pub changed: Vec<String>,
+}
+
+/// One run.
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    pub steps: Vec<Step>,
+    /// The sources that have those.
+    pub files: Vec<String>,
+    /// Every call that was begun.
+    pub calls: Vec<String>,
+    /// Those that were under way at the end.
+    open: Vec<String>,
+    /// Those that got past an assertion.
+    pub checked: Vec<String>,
+    /// The last that drew a large number.
+    pub large: Option<String>,
+    /// Where it panicked, as the ledger has that.
+    pub site: Option<String>,
+    pub has_numbers: bool,
+}
+
+impl Transcript {
+    /// Runs some files, each alone. Gives each that ran with its failure, if it has one.
+    pub fn of(
+        launcher: &Launcher,
+        paths: &[PathBuf],
+    ) -> Result<Vec<(PathBuf, Option<Failure>, Self)>> {
+        let (folder, mut ran) = (confinement::scratch_folder()?, Vec::new());
+        let script = folder.path().join("script");
+        for paths in paths.chunks(256) {
+            launcher.run(Job::Transcribe { paths, script: &script }, |event| match event {
+                Event::Passed { file, .. } => ran.push((file, None)),
+                Event::Found { failure } => {
+                    ran.extend(failure.file.clone().map(|file| (file, Some(failure))))
+                }
+                _ => {}
+            })?;
+        }
+        let script = String::from_utf8_lossy(&fs::read(script).unwrap_or_default()).into_owned();
+        let mut runs = HashMap::new();
+        for run in format!("\n{script}").split("\nrun\t").skip(1) {
+            let (mark, lines) = run.split_once('\n').unwrap_or((run, ""));
+            runs.entry(mark.to_owned()).or_insert_with(|| Self::parse(lines));
+        }
+        let of = |file: &Path| runs.get(&mark(history::last(&fs::read(file).ok()?))).cloned();
+        let whole =
+            |(file, failure): (PathBuf, _)| (file.clone(), failure, of(&file).unwrap_or_default());
+        Ok(ran.into_iter().map(whole).collect())
+    }
+
+    pub fn parse(lines: &str) -> Self {
+        let mut run = Self::default();
+        for line in lines.lines() {
+            match Vec::from_iter(line.split('\t'))[..] {
+                ["enter", call] => {
+                    run.calls.push(call.into());
+                    run.open.push(call.into());
+                }
+                ["leave"] => {
+                    let has_asserted =
+                        run.steps.last().is_some_and(|it| it.code.starts_with("assert"));
+                    run.checked.extend(run.open.pop().filter(|_| has_asserted));
+                }
+                ["let", file, variable, kind, value] => run.add(
+                    file,
+                    Step {
+                        pattern: Some(variable.into()),
+                        kind: Some(kind.into()),
+                        code: value.into(),
+                        changed: Vec::new(),
+                    },
+                ),
+                ["do", file, code, changed] => {
+                    let changed = changed.split_whitespace().map(String::from).collect();
+                    run.add(file, Step { code: code.into(), changed, ..Step::default() })
+                }
+                ["bind", pattern] => run
+                    .steps
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|it| it.pattern = Some(pattern.into())),
+                ["number", magnitude] => {
+                    run.has_numbers = true;
+                    if magnitude.parse().is_ok_and(|it: u128| it > LARGE) {
+                        run.large = run.open.last().cloned();
+                    }
+                }
+                // The crate has caught any earlier one.
+                ["panic", site] => run.site = Some(site.into()),
+                _ => {}
+            }
+        }
+        run
+    }
+
+    fn add(&mut self, file: &str, step: Step) {
+        self.files.extend(
+            (!file.is_empty() && !self.files.iter().any(|it| it == file)).then(|| file.into()),
+        );
+        self.steps.push(step);
+    }
+
+    /// The call in which it ended, or else the last.
+    pub fn call(&self) -> &str {
+        self.open.last().or(self.calls.last()).map_or("", String::as_str)
+    }
+
+    /// The file, line and column of its panic.
+    pub fn place(&self) -> Option<(&str, usize, usize)> {
+        let mut parts = self.site.as_ref()?.rsplit_once(' ')?.0.rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        Some((parts.next()?, line, column))
+    }
+}
+
+/// What the harness knows an input by.
+fn mark(input: &[u8]) -> String {
+    input
+        .iter()
+        .fold(1_u64, |sum, &byte| sum.wrapping_mul(263).wrapping_add(byte.into()))
+        .to_string()
+}

@@ -1,0 +1,219 @@
+//! `hunt`: find a crate's bugs with no code written.
+
+use super::shared::{destination, Command};
+use crate::analyses::hunt::{self, Effort, Quarry};
+use crate::base::spelling::did_you_mean;
+use crate::base::{interrupt, log, units, Outcome};
+use crate::compile::Probe;
+use crate::launch::{confinement, LaunchOptions};
+use crate::project::api::Library;
+use crate::project::hunt::Program;
+use crate::project::scaffold::{crates, hunted};
+use crate::project::settings::Features;
+use crate::project::{Project, Target};
+use crate::report::hunt::Report;
+use crate::report::Output;
+use anyhow::{bail, Result};
+use cargo_metadata::{Metadata, Package};
+use clap::Args;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The longest that a hunt with no `--time` searches, and the least that one member then gets.
+const USUAL_TIME: Duration = Duration::from_secs(120);
+const LEAST_SHARE: Duration = Duration::from_secs(10);
+/// Each job may take the whole limit on memory.
+const MOST_USUAL_JOBS: usize = 8;
+
+/// Write targets for a crate's whole API, and find its bugs
+#[derive(Args)]
+pub struct Hunt {
+    /// Keep to these modules, types, functions or source files
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// Search for this long [default: until nothing more is found, for at most 2min]
+    #[arg(long, value_name = "T", value_parser = units::positive_duration)]
+    time: Option<Duration>,
+    /// Search for this many runs, shared evenly among the targets
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=i64::MAX as u64))]
+    runs: Option<u64>,
+    /// The seed of the searches; 0 picks one at random
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Search with this many processes [default: one for each core, up to 8]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
+    /// A workspace member to hunt in [default: the current one, or at the root all]
+    #[arg(short, long, value_name = "MEMBER")]
+    package: Vec<String>,
+    /// Write the report as one page too [default: fuzz/coverage/hunt.html]
+    #[arg(long, value_name = "FILE")]
+    html: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    launch: LaunchOptions,
+}
+
+/// A member, and the folder of its fuzz package.
+struct Member<'a> {
+    package: &'a Package,
+    library: Library,
+    folder: PathBuf,
+}
+
+impl Command for Hunt {
+    fn run(mut self, out: Output) -> Result<Outcome> {
+        if !self.launch.unconfined {
+            confinement::check()?;
+        }
+        // In `--html parse`, the word after the option is a path in the API.
+        let named = self
+            .html
+            .as_mut()
+            .and_then(|file| file.take_if(|it| it.extension().is_none() && it.iter().count() == 1));
+        self.paths.extend(named.map(|word| word.to_string_lossy().into_owned()));
+        let here = self.launch.build.location.start_in_crate()?;
+        let workspace = crates::workspace(&here)?;
+        let packages = crates::members(&workspace, &self.package, &here)?;
+        let mut members: Vec<Member> =
+            packages.into_iter().map(|it| self.member(&workspace, it)).collect::<Result<_>>()?;
+        turn_on(&std::mem::take(&mut self.launch.build.features), &mut members)?;
+        let page = destination::page_for_hunt(self.html.clone(), &members[0].folder)?;
+        let (mut quarries, mut is_incomplete) = (Vec::new(), false);
+        for member in &members {
+            log::note(format_args!("Reading the API of {}", member.library.package));
+            match self.quarry(&workspace, member) {
+                Ok(quarry) => quarries.push(quarry),
+                Err(error) if members.len() == 1 || interrupt::has_happened() => return Err(error),
+                Err(error) => (is_incomplete, ()) = (true, out.error(&error)),
+            }
+        }
+        self.narrow(&mut quarries)?;
+        let (effort, mut report, mut bugs) =
+            (self.effort(quarries.len()), Report::new(out, &self.paths), 0);
+        for quarry in quarries.iter_mut().take_while(|_| !interrupt::has_happened()) {
+            self.learn_names(quarry);
+            match hunt::hunt(quarry, effort, (&self.launch, out.for_target()), &mut |news| {
+                report.add(news)
+            }) {
+                Ok(found) => bugs += found,
+                Err(error) if interrupt::has_happened() => return Err(error),
+                Err(error) => (is_incomplete, ()) = (true, out.error(&error)),
+            }
+        }
+        if let Some((file, page)) = page.zip(report.page()) {
+            destination::write_anywhere(&file, &page)?;
+            crate::report::coverage::page_written(out, &file);
+        }
+        Ok(Outcome::of_targets(bugs > 0, is_incomplete || quarries.is_empty()))
+    }
+}
+
+impl Hunt {
+    fn projects(&self) -> Vec<Project> {
+        self.launch.build.location.all().unwrap_or_default()
+    }
+
+    fn member<'a>(&self, workspace: &'a Metadata, package: &'a Package) -> Result<Member<'a>> {
+        let library = crates::library(workspace, package)?;
+        let named =
+            self.launch.build.location.fuzz_dir.as_deref().map(std::path::absolute).transpose()?;
+        let (folder, dependency) = hunted::home(&library, named, &self.projects())?;
+        let library = Library::of(workspace, package, dependency.as_ref()).unwrap_or(library);
+        Ok(Member { package, library, folder })
+    }
+
+    fn quarry<'a>(&'a self, workspace: &'a Metadata, member: &'a Member) -> Result<Quarry<'a>> {
+        let (Member { package, library, folder }, options) = (member, &self.launch.build);
+        let probe = Probe::new(library, options.cargo, options.target_dir.as_deref())?;
+        let ((api, fingerprint), folder) = (probe.api()?, folder.clone());
+        let (own_names, other_names) = Default::default();
+        Ok(Quarry {
+            workspace,
+            package,
+            library,
+            probe,
+            api,
+            fingerprint,
+            folder,
+            paths: &self.paths,
+            own_names,
+            other_names,
+        })
+    }
+
+    /// An earlier member's hunt may have just added some.
+    fn learn_names(&self, quarry: &mut Quarry) {
+        let (projects, program) = (self.projects(), Program::of(&quarry.folder, quarry.library));
+        let is_own = |target: &Target| {
+            target.program() == program.name && target.project.folder == quarry.folder
+        };
+        for target in projects.iter().flat_map(Project::targets) {
+            if is_own(&target) { &mut quarry.own_names } else { &mut quarry.other_names }
+                .insert(target.name.to_owned());
+        }
+    }
+
+    /// Leaves the members that have something that the user asked for.
+    fn narrow(&self, quarries: &mut Vec<Quarry>) -> Result<()> {
+        let functions = || quarries.iter().flat_map(|it| &it.api.functions);
+        if let Some(path) =
+            self.paths.iter().find(|path| !functions().any(|it| Quarry::means(path, it)))
+        {
+            let paths = functions().filter_map(|it| Some(it.paths[0].split_once("::")?.1));
+            let guess = did_you_mean(path, paths.flat_map(|path| path.split("::").chain([path])));
+            bail!("`{path}` names no public module, type or function, and no source file that has one\n{guess}Write it as in `use`, or leave it out to hunt everywhere.");
+        }
+        if quarries.len() > 1 {
+            quarries.retain(|quarry| quarry.api.functions.iter().any(|it| quarry.wants(it)));
+        }
+        Ok(())
+    }
+
+    fn effort(&self, members: usize) -> Effort {
+        let members = members.max(1) as u32;
+        let usual = self.runs.is_none().then(|| (USUAL_TIME / members).max(LEAST_SHARE));
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Effort {
+            time: self.time.map(|time| time / members).or(usual),
+            ends_by_itself: self.time.is_none(),
+            runs: self.runs.map(|runs| runs.div_ceil(members.into())),
+            jobs: self.jobs.map_or(cores.min(MOST_USUAL_JOBS), Into::into),
+            seed: self
+                .seed
+                .filter(|&seed| seed > 0)
+                .unwrap_or_else(|| RandomState::new().hash_one(()) >> 33),
+        }
+    }
+}
+
+/// Here the features are the crates' own. The targets come to need them, so they go in the manifest.
+fn turn_on(features: &Features, members: &mut [Member]) -> Result<()> {
+    for wanted in
+        features.lists.iter().flat_map(|list| list.split([',', ' '])).filter(|it| !it.is_empty())
+    {
+        let (owner, name) =
+            wanted.split_once('/').map_or((None, wanted), |(owner, name)| (Some(owner), name));
+        let has_it = |it: &&mut Library| {
+            owner.is_none_or(|owner| it.package == owner) && it.feature_names().any(|it| it == name)
+        };
+        let owners = members.iter_mut().map(|it| &mut it.library).filter(has_it);
+        if owners.map(|library| library.features.insert(name.to_owned())).count() == 0 {
+            let all = Vec::from_iter(members.iter().flat_map(|it| it.library.feature_names()));
+            bail!(
+                "the crate has no feature `{wanted}`\n{}Its features are: {}",
+                did_you_mean(name, all.iter().copied()),
+                all.join(", ")
+            );
+        }
+    }
+    for Member { library, .. } in members {
+        let all = Vec::from_iter(
+            library.feature_names().filter(|_| features.all_features).map(String::from),
+        );
+        library.features.extend(all);
+        library.has_default_features &= !features.no_default_features;
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! The end of an input, by which a hunted parser's target chooses its calls. The other side is the
+//! harness's `hunt/source.rs`.
+
+const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
+
+/// Some data, to be parsed by the parser at this place and not to be used further.
+pub fn for_parser(data: &[u8], parser: usize) -> Vec<u8> {
+    [data, SEPARATOR, &[parser as u8]].concat()
+}
+
+/// An input with more choices, which differ with the seed.
+pub fn with_more(input: &[u8], seed: usize) -> Vec<u8> {
+    let separator =
+        if input.windows(SEPARATOR.len()).any(|it| it == SEPARATOR) { &[] } else { SEPARATOR };
+    let choices =
+        sha1_smol::Sha1::from(seed.to_le_bytes()).digest().bytes().map(|byte| byte & 0x7f);
+    [input, separator, &choices].concat()
+}
+
+/// Words that give an input choices.
+pub fn dictionary() -> String {
+    let words = (0..24).map(|seed| with_more(b"", seed)[..SEPARATOR.len() + seed % 4 * 6].to_vec());
+    words
+        .map(|word| {
+            format!("\"{}\"\n", String::from_iter(word.iter().map(|byte| format!("\\x{byte:02x}"))))
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_separator_is_the_harnesss() {
+        let harness = include_str!("../../../embedded/harness/hunt/source.rs");
+        assert!(harness
+            .contains(&format!("SEPARATOR: &[u8] = b\"{}\";", super::SEPARATOR.escape_ascii())));
+    }
+}

@@ -1,0 +1,387 @@
+//! Keeps the calls that can be made, and sorts them into files and targets.
+
+use super::call::{Call, Role};
+use super::plan::{is_passed_over, Plan};
+use super::spelling::{brief, last};
+use crate::project::api::{words, Function, Ty};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// A type that only methods of others make gets a target if it has this many methods of its own.
+const WORTH_A_TARGET: usize = 4;
+
+/// What does not compile, by the names that [`Layout`] gives to its parts, with the compiler's words.
+pub type Dropped = BTreeMap<String, String>;
+
+/// What a target does with an input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    /// Makes the calls of a timeline.
+    Steps,
+    /// Parses it, and uses the result.
+    Parser,
+    /// Parses it, and checks the round trips of the result.
+    RoundTrip,
+}
+
+/// One target.
+pub struct Entry {
+    pub name: String,
+    pub style: Style,
+    /// How many parsers its first choice is among.
+    pub parsers: usize,
+    /// The subject that it starts from.
+    pub(super) subject: usize,
+}
+
+pub(super) struct Subject {
+    pub ty: Ty,
+    /// The module of the program that has it.
+    pub module: String,
+    /// What tells it from the other instances there.
+    pub suffix: String,
+    pub calls: Vec<Call>,
+    pub is_drawn: bool,
+}
+
+/// The targets of one crate.
+pub struct Layout<'a> {
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) subjects: Vec<Subject>,
+    pub entries: Vec<Entry>,
+    dropped: &'a Dropped,
+}
+
+impl Subject {
+    /// Its name in [`Dropped`].
+    pub fn key(&self) -> String {
+        format!("{}{}", self.module, self.suffix)
+    }
+
+    /// That of one of its calls, and that of the use of the call's result.
+    pub fn keys(&self, call: &Call) -> [String; 2] {
+        ["call", "use"].map(|part| format!("{part} {} {}", self.key(), call.name))
+    }
+
+    fn count(&self, is_counted: impl Fn(&Call) -> bool) -> usize {
+        self.calls.iter().filter(|call| is_counted(call)).count()
+    }
+}
+
+impl<'a> Layout<'a> {
+    /// Without what is `dropped`. No target gets a name that `is_taken`.
+    pub fn new(plan: &'a Plan, dropped: &'a Dropped, is_taken: &dyn Fn(&str) -> bool) -> Self {
+        let mut layout = Self { plan, subjects: named(plan), entries: Vec::new(), dropped };
+        for subject in &mut layout.subjects {
+            let is_whole = !dropped.contains_key(&subject.key())
+                && !dropped.contains_key(&format!("mod {}", subject.module));
+            for mut call in std::mem::take(&mut subject.calls).into_iter().filter(|_| is_whole) {
+                let [is_dropped, is_unused] =
+                    subject.keys(&call).map(|key| dropped.contains_key(&key));
+                is_unused.then(|| call.ignore_result());
+                subject.calls.extend((!is_dropped).then_some(call));
+            }
+        }
+        layout.keep_what_can_be_drawn();
+        layout.list_entries(is_taken);
+        layout.keep_what_is_reached();
+        layout
+    }
+
+    /// Also puts first the makers that need the least.
+    fn keep_what_can_be_drawn(&mut self) {
+        let supply = &self.plan.context.supply;
+        let mut ranks: HashMap<Ty, usize> = HashMap::new();
+        let rank = |call: &Call, ranks: &HashMap<Ty, usize>| {
+            call.drawn()
+                .flat_map(|ty| supply.parts(ty))
+                .try_fold(0, |most, part| Some(most.max(ranks.get(part)? + 1)))
+        };
+        loop {
+            let unranked = self.subjects.iter().filter(|it| !ranks.contains_key(&it.ty));
+            let new = Vec::from_iter(unranked.filter_map(|subject| {
+                let makers = subject.calls.iter().filter(|call| call.role.is_maker());
+                Some((subject.ty.clone(), makers.filter_map(|call| rank(call, &ranks)).min()?))
+            }));
+            if new.is_empty() {
+                break;
+            }
+            ranks.extend(new);
+        }
+        for Subject { calls, .. } in &mut self.subjects {
+            calls.retain(|call| rank(call, &ranks).is_some());
+            calls.sort_by_cached_key(|call| match call.role {
+                Role::Makes => (Role::Makes, rank(call, &ranks), call.drawn().count() as i64),
+                Role::Parses | Role::Feeds => (Role::Parses, None, -i64::from(call.score)),
+                role => (role, None, 0),
+            });
+        }
+    }
+
+    fn list_entries(&mut self, is_taken: &dyn Fn(&str) -> bool) {
+        let mut names = BTreeSet::new();
+        for (at, subject) in self.subjects.iter().enumerate() {
+            let is_own = |call: &Call| !call.is_auxiliary && !call.role.takes_input();
+            let is_inherent = |call: &Call| {
+                self.function(call).is_some_and(|it| it.std_trait().is_empty())
+                    && !call.is_auxiliary
+            };
+            let is_direct = |call: &Call| {
+                call.role.is_maker()
+                    && !(call.is_auxiliary
+                        && self.function(call).is_some_and(Function::has_receiver))
+            };
+            let has_value = subject.count(is_direct) > 0
+                || subject.count(|it| it.role.is_maker()) > 0
+                    && subject.count(is_inherent) >= WORTH_A_TARGET;
+            let parsers = subject.count(|call| call.role.takes_input());
+            let styles = [
+                (Style::Parser, "parse_", parsers > 0),
+                (
+                    Style::RoundTrip,
+                    "round_trip_",
+                    subject.count(|it| it.role == Role::Parses) > 0
+                        && subject.count(|it| it.role == Role::Checks) > 0,
+                ),
+                (
+                    Style::Steps,
+                    "",
+                    has_value && subject.count(is_own) > 0
+                        || subject.count(|it| it.role == Role::Runs) > 0,
+                ),
+            ];
+            for (style, prefix, _) in styles.into_iter().filter(|it| it.2) {
+                let mut name = format!("hunt_{prefix}{}", subject.key().trim_end_matches('_'));
+                while is_taken(&name) || !names.insert(name.clone()) {
+                    name += &format!("_{}", self.plan.context.api.name.trim_start_matches("r#"));
+                }
+                if !self.dropped.contains_key(&format!("target {name}")) {
+                    self.entries.push(Entry { name, style, parsers, subject: at });
+                }
+            }
+        }
+    }
+
+    fn keep_what_is_reached(&mut self) {
+        let supply = &self.plan.context.supply;
+        let places =
+            HashMap::<Ty, usize>::from_iter(self.subjects.iter().map(|it| it.ty.clone()).zip(0..));
+        let useful = self.subjects.iter().filter(|it| it.count(|call| call.role > Role::Runs) > 0);
+        let useful = HashSet::<Ty>::from_iter(useful.map(|it| it.ty.clone()));
+        self.subjects
+            .iter_mut()
+            .flat_map(|it| &mut it.calls)
+            .for_each(|call| call.visit_only(&|ty| useful.contains(ty)));
+        // Each is a subject, and whether values of it are made.
+        let mut waiting = Vec::from_iter(self.entries.iter().map(|entry| (entry.subject, true)));
+        let (mut reached, mut drawn) = (HashSet::new(), HashSet::new());
+        while let Some((at, is_made)) = waiting.pop() {
+            if reached.insert((at, is_made)) {
+                for call in
+                    self.subjects[at].calls.iter().filter(|call| is_made || call.role > Role::Runs)
+                {
+                    let parts = Vec::from_iter(
+                        call.drawn().flat_map(|ty| supply.parts(ty)).map(|ty| places[ty]),
+                    );
+                    waiting.extend(
+                        parts
+                            .iter()
+                            .map(|&at| (at, true))
+                            .chain(call.visited().iter().map(|ty| (places[*ty], false))),
+                    );
+                    drawn.extend(parts);
+                }
+            }
+        }
+        for (at, subject) in self.subjects.iter_mut().enumerate() {
+            subject.is_drawn = drawn.contains(&at);
+            subject.calls.retain(|call| {
+                reached.contains(&(at, true))
+                    || reached.contains(&(at, false)) && call.role > Role::Runs
+            });
+        }
+    }
+
+    pub(super) fn is_dropped(&self, key: &str) -> bool {
+        self.dropped.contains_key(key)
+    }
+
+    fn function(&self, call: &Call) -> Option<&'a Function> {
+        call.function.map(|index| &self.plan.context.api.functions[index])
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.subjects.iter().flat_map(|subject| &subject.calls)
+    }
+
+    /// The function that the call of this name is of.
+    pub fn function_of(&self, call: &str) -> Option<&'a Function> {
+        self.calls().find(|it| it.name == call).and_then(|call| self.function(call))
+    }
+
+    /// Each function that a user would count, with the reason if it has no call.
+    pub fn functions(&self) -> Vec<(&'a Function, Option<String>)> {
+        let called = HashSet::<usize>::from_iter(self.calls().filter_map(|call| call.function));
+        let mut reasons = self.plan.obstacles.clone();
+        for subject in named(self.plan) {
+            for (call, index) in
+                subject.calls.iter().filter_map(|call| Some((call, call.function?)))
+            {
+                let keys = [
+                    subject.keys(call)[0].clone(),
+                    subject.key(),
+                    format!("mod {}", subject.module),
+                ];
+                let is_made = |ty: &&Ty| {
+                    self.subjects
+                        .iter()
+                        .any(|it| it.ty == **ty && it.count(|call| call.role.is_maker()) > 0)
+                };
+                let lacking = || {
+                    call.drawn()
+                        .flat_map(|ty| self.plan.context.supply.parts(ty))
+                        .find(|ty| !is_made(ty))
+                };
+                match keys.iter().find_map(|key| self.dropped.get(key)) {
+                    _ if called.contains(&index) => {}
+                    Some(error) => {
+                        _ = reasons.insert(index, format!("its call does not compile: {error}"))
+                    }
+                    None => {
+                        _ = reasons.entry(index).or_insert_with(|| {
+                            format!(
+                                "there is no way to make a `{}`",
+                                brief(lacking().unwrap_or(&subject.ty))
+                            )
+                        })
+                    }
+                }
+            }
+        }
+        let all = self.plan.context.api.functions.iter().enumerate();
+        let counted = all.filter(|(_, function)| !function.is_derived && !is_passed_over(function));
+        let reason = |index| {
+            reasons.get(&index).cloned().unwrap_or("its type has too many instances".to_owned())
+        };
+        counted
+            .map(|(index, function)| (function, (!called.contains(&index)).then(|| reason(index))))
+            .collect()
+    }
+
+    /// The targets that lead to these functions, and the calls that are of no use to them.
+    pub fn narrowed(&self, is_wanted: &dyn Fn(&Function) -> bool) -> (Vec<&Entry>, BTreeSet<&str>) {
+        let wanted = |call: &Call| self.function(call).is_some_and(is_wanted);
+        let mut homes = HashSet::<&Ty>::from_iter(
+            self.subjects.iter().filter(|it| it.calls.iter().any(wanted)).map(|it| &it.ty),
+        );
+        let is_start =
+            |ty: &Ty| self.entries.iter().any(|entry| self.subjects[entry.subject].ty == *ty);
+        // A type with no target of its own is reached through those whose calls give one.
+        let mut ways: HashSet<&str> = HashSet::new();
+        let mut waiting = Vec::from_iter(homes.iter().copied().filter(|ty| !is_start(ty)));
+        while let Some(ty) = waiting.pop() {
+            for subject in &self.subjects {
+                for call in subject.calls.iter().filter(|call| call.visited().contains(&ty)) {
+                    ways.insert(&call.name);
+                    waiting.extend(
+                        (homes.insert(&subject.ty) && !is_start(&subject.ty))
+                            .then_some(&subject.ty),
+                    );
+                }
+            }
+        }
+        let is_all_wanted = |subject: &Subject| {
+            subject
+                .calls
+                .iter()
+                .filter(|it| !it.is_auxiliary)
+                .all(|call| call.function.is_none() || wanted(call))
+        };
+        let (mut needed, mut needless) = (ways, BTreeSet::new());
+        for subject in &self.subjects {
+            let builds = |call: &Call| {
+                call.role.is_maker() || matches!(call.role, Role::Changes | Role::Turns)
+            };
+            for call in &subject.calls {
+                match wanted(call)
+                    || builds(call)
+                    || homes.contains(&subject.ty) && is_all_wanted(subject)
+                {
+                    true => needed.insert(&call.name),
+                    false => needless.insert(call.name.as_str()),
+                };
+            }
+        }
+        needless.retain(|name| !needed.contains(name));
+        let is_of_use = |entry: &&Entry| {
+            let subject = &self.subjects[entry.subject];
+            let has = |is_role: fn(Role) -> bool| {
+                subject.count(|it| is_role(it.role) && !needless.contains(&*it.name)) > 0
+            };
+            homes.contains(&subject.ty)
+                && match entry.style {
+                    Style::Steps => has(|role| role.is_maker() || role == Role::Runs),
+                    Style::Parser => has(Role::takes_input),
+                    Style::RoundTrip => has(|role| role == Role::Checks),
+                }
+        };
+        (self.entries.iter().filter(is_of_use).collect(), needless)
+    }
+
+    /// The other target that starts from the same parsers as this one.
+    pub fn parser_of(&self, entry: &Entry) -> Option<&Entry> {
+        self.entries.iter().find(|it| {
+            it.subject == entry.subject
+                && it.style == Style::Parser
+                && entry.style == Style::RoundTrip
+        })
+    }
+
+    /// How many calls a target starts among.
+    pub fn size_of(&self, entry: &Entry) -> usize {
+        self.subjects[entry.subject].calls.len()
+    }
+}
+
+/// The plan's subjects with their names, which follow from the API alone and not from what compiles.
+fn named(plan: &Plan) -> Vec<Subject> {
+    let (api, mut modules, mut keys) =
+        (plan.context.api, HashMap::<&str, String>::new(), HashSet::new());
+    let path = |ty: &'_ Ty| {
+        api.public(ty)
+            .map_or(ty.head.trim_start_matches("mod ").to_owned(), |it| it.paths[0].clone())
+    };
+    let snake = |text: &str| {
+        let plain = text.replace("r#", "").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        words::of(&plain).join("_")
+    };
+    let mut by_path = Vec::from_iter(plan.subjects.iter().map(|(ty, _)| ty));
+    by_path.sort_by_cached_key(|ty| (path(ty).matches("::").count(), path(ty)));
+    for ty in by_path {
+        let path = path(ty) + if api.public(ty).is_some() { "" } else { "::functions" };
+        let whole = path.split_once("::").map_or("", |it| it.1);
+        let short = if api.public(ty).is_some() { last(&path) } else { whole };
+        modules.entry(&ty.head).or_insert_with(|| {
+            let mut name = if keys.contains(&snake(short)) { snake(whole) } else { snake(short) };
+            let is_special = |name: &str| {
+                ["", "main", "std", "fuzzpath", "self", "super", "crate"].contains(&name)
+                    || words::escaped(name) != name
+            };
+            while is_special(&name) || !keys.insert(name.clone()) {
+                name += if name.is_empty() { "type" } else { "_" };
+            }
+            name
+        });
+    }
+    let mut met = HashSet::new();
+    let subject = |(ty, calls): &'_ (Ty, Vec<Call>)| {
+        let (module, mut suffix) = (modules[&*ty.head].clone(), String::new());
+        if !met.insert(ty.head.clone()) {
+            suffix = format!("_{}", snake(&Vec::from_iter(ty.args.iter().map(brief)).join("_")));
+            while !keys.insert(format!("{module}{suffix}")) {
+                suffix += "2";
+            }
+        }
+        Subject { ty: ty.clone(), module, suffix, calls: calls.clone(), is_drawn: false }
+    };
+    plan.subjects.iter().map(subject).collect()
+}

@@ -1,0 +1,31 @@
+//! Writes targets from an API: those of `hunt`, and the plain one of `init` and `add`.
+//!
+//! `plan` decides on the calls, which `functions`, `data`, `laws` and `round_trips` write. `layout` keeps
+//! those that can be made and sorts them into targets, `source` spells them, and `program` stores them.
+
+mod body;
+mod call;
+pub mod choices;
+mod data;
+mod functions;
+mod laws;
+mod layout;
+pub mod parsers;
+mod plain;
+mod plan;
+mod program;
+mod results;
+mod round_trips;
+pub mod samples;
+mod signature;
+mod source;
+mod spelling;
+mod supply;
+
+pub use functions::is_said_to_panic;
+pub use laws::LAW;
+pub use layout::{Dropped, Layout, Style};
+pub use plain::{candidates, Candidate};
+pub use plan::Plan;
+pub use program::Program;
+pub use round_trips::ROUND_TRIP;

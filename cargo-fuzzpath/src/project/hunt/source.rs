@@ -1,0 +1,147 @@
+//! Spells a layout as the files of a program.
+
+use super::call::{Call, Role, Statement};
+use super::layout::{Entry, Layout, Style, Subject};
+use super::spelling::Spelling;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A file, as lines. Each has the names of the parts to drop if it does not compile, the least first.
+pub type Lines = Vec<(String, Vec<String>)>;
+
+/// The file with the list of targets.
+pub const MAIN: &str = "main.rs";
+
+/// All the files, by name.
+pub fn files(layout: &Layout) -> BTreeMap<String, Lines> {
+    let mut modules: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (at, subject) in layout.subjects.iter().enumerate().filter(|(_, it)| !it.calls.is_empty()) {
+        modules.entry(&subject.module).or_default().push(at);
+    }
+    let mut main = plain("#![no_main]\n#![allow(deprecated, unused)]\n");
+    main.extend(modules.keys().map(|name| (format!("mod {name};"), vec![format!("mod {name}")])));
+    main.extend(plain("\nfuzzpath::targets! {"));
+    for entry in &layout.entries {
+        let (name, subject) = (&entry.name, &layout.subjects[entry.subject]);
+        main.push((
+            format!("    {name} => {}::{},", subject.module, function_for(entry, subject).0),
+            vec![format!("target {name}")],
+        ));
+    }
+    main.extend(plain("}"));
+    let files =
+        modules.iter().map(|(name, subjects)| (format!("{name}.rs"), module(layout, subjects)));
+    files.chain([(MAIN.to_owned(), main)]).collect()
+}
+
+fn plain(text: &str) -> Lines {
+    text.split('\n').map(|line| (line.to_owned(), Vec::new())).collect()
+}
+
+/// The name of a target's function, and that of the harness's which it calls.
+fn function_for(entry: &Entry, subject: &Subject) -> (String, &'static str) {
+    let (own, theirs) = match entry.style {
+        Style::Steps => ("steps", "run_steps"),
+        Style::Parser => ("parse", "run_parser"),
+        Style::RoundTrip => ("round_trip", "run_checks"),
+    };
+    (format!("{own}{}", subject.suffix), theirs)
+}
+
+fn module(layout: &Layout, subjects: &[usize]) -> Lines {
+    let spelling = &layout.plan.context.spelling;
+    let (mut body, mut imports) = (Lines::new(), BTreeSet::new());
+    for &at in subjects {
+        let subject = &layout.subjects[at];
+        let mut add = |text: &str, keys: &[String]| {
+            body.extend(text.split('\n').map(|line| (line.to_owned(), keys.to_vec())));
+        };
+        let own = [subject.key()];
+        let [ty, lasting] = ["", "'h"]
+            .map(|it| spelling.with_lifetime(&subject.ty, it).unwrap_or("Functions".into()));
+        if let Some(path) = subject.ty.head.strip_prefix("mod ") {
+            add(&format!("\n/// Stands for the functions of `{path}`.\nstruct Functions;"), &own);
+        }
+        for entry in layout.entries.iter().filter(|entry| entry.subject == at) {
+            let (name, run) = function_for(entry, subject);
+            let pool = if entry.style == Style::Steps {
+                format!("{:?}", subject.module)
+            } else {
+                String::new()
+            };
+            add(
+                &format!("\npub fn {name}(h: &Hunt) {{\n    h.{run}::<Api, {ty}>({pool})\n}}"),
+                &own,
+            );
+        }
+        if subject.is_drawn {
+            let function = "    fn draw(h: &'h Hunt, _: &str) -> Option<Self> {\n        h.make::<Api, Self>()\n    }";
+            add(&format!("\nimpl<'h> Draw<'h, Api> for {lasting} {{\n{function}\n}}"), &own);
+        }
+        add(&format!("\nimpl<'h> Subject<'h, Api> for {lasting} {{\n    fn calls() -> Vec<Call<'h, Self>> {{\n        vec!["), &own);
+        for call in &subject.calls {
+            let [whole, result] = subject.keys(call);
+            let has_use = call.statements.len() > call.essential
+                || !call.visited().is_empty()
+                || call.result.is_some() && !call.role.is_maker();
+            let keys = Vec::from_iter(has_use.then_some(result).into_iter().chain([whole]));
+            add(&indented(&call_lines(call, spelling), 3).join("\n"), &keys);
+            imports.extend(call.imports.iter().map(String::as_str));
+        }
+        add("        ]\n    }\n}", &own);
+    }
+    let words = body.iter().flat_map(|(line, _)| line.split('"').step_by(2));
+    let words = words.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    imports.extend(words.filter_map(|word| spelling.imports.get(word)));
+    let mut lines = plain("use crate::Api;\nuse fuzzpath::hunt::*;");
+    lines.extend(imports.iter().map(|path| (format!("use {path};"), vec![format!("use {path}")])));
+    // An import that fails takes with it the calls that need it, which then say why.
+    lines.retain(|(_, keys)| keys.iter().all(|key| !layout.is_dropped(key)));
+    lines[..].sort();
+    [lines, body].concat()
+}
+
+fn indented(lines: &[String], levels: usize) -> Vec<String> {
+    lines.iter().map(|line| "    ".repeat(levels) + line).collect()
+}
+
+fn call_lines(call: &Call, spelling: &Spelling) -> Vec<String> {
+    let params = match call.role {
+        Role::Makes | Role::Parses | Role::Feeds | Role::Runs => "h",
+        Role::Compares => "h, this, other",
+        _ => "h, this",
+    };
+    let mut body = statement_lines(&call.statements, spelling);
+    body.push(call.result.as_ref().map_or("None".to_owned(), |result| format!("Some({result})")));
+    let start =
+        format!("{}({:?}, |{params}| {{", format!("{:?}", call.role).to_lowercase(), call.name);
+    let is_toured = matches!(call.role, Role::Reads | Role::Compares | Role::Changes | Role::Takes)
+        && call.drawn().next().is_none();
+    let end = if call.may_panic && is_toured { "})\n            .may_panic()," } else { "})," };
+    [vec![start], indented(&body, 1), vec![end.to_owned()]].concat()
+}
+
+fn statement_lines(statements: &[Statement], spelling: &Spelling) -> Vec<String> {
+    let lines = |statement: &Statement| match statement {
+        Statement::Draw { name, ty, is_input } => {
+            let verb = if *is_input { "input" } else { "draw" };
+            vec![format!("{verb}!(h, {name}: {});", spelling.ty(ty).unwrap_or_default())]
+        }
+        Statement::Call { pattern: None, code, .. } => vec![format!("call!(h, {code});")],
+        Statement::Call { pattern: Some(pattern), code, error } => {
+            vec![format!(
+                "{}!(h, let {pattern} = {code});",
+                if error.is_some() { "attempt" } else { "call" }
+            )]
+        }
+        Statement::Visit { name, borrow, .. } => vec![format!("visit!(h, {borrow}{name});")],
+        Statement::Each { pattern, items, body } if body.is_empty() => {
+            vec![format!("each!(h, {pattern} = {items});")]
+        }
+        Statement::Each { pattern, items, body } => {
+            let body = indented(&statement_lines(body, spelling), 1);
+            [vec![format!("each!(h, {pattern} = {items}, {{")], body, vec!["});".to_owned()]]
+                .concat()
+        }
+    };
+    statements.iter().flat_map(lines).collect()
+}

@@ -1,0 +1,110 @@
+//! A hunt's bugs as they are found, and its summary.
+
+mod page;
+mod summary;
+mod words;
+
+use super::failure::{self, KEEP, REPRODUCE};
+use super::output::Output;
+use super::{harness, json, place};
+use crate::analyses::hunt::{Check, Finding, News};
+use crate::base::units::counted;
+use crate::base::{log, text};
+use crate::common::escape::harmless;
+use console::style;
+use serde_json::json;
+
+/// The report of one command, which may hunt in several crates.
+pub struct Report<'a> {
+    out: Output,
+    /// What the user narrowed it to.
+    paths: &'a [String],
+    bugs: usize,
+    page: page::Page,
+}
+
+impl<'a> Report<'a> {
+    /// One that has said nothing yet.
+    pub fn new(out: Output, paths: &'a [String]) -> Self {
+        Self { out, paths, bugs: 0, page: page::Page::default() }
+    }
+
+    /// Tells of something that has just happened.
+    pub fn add(&mut self, news: News) {
+        match news {
+            News::Harness(folder, update) => harness::provided(folder, update),
+            News::Started { folder, targets, calls, samples, seed, jobs } => {
+                log::note(format_args!(
+                    "Hunting with {} in {}, which call {}{}; seed {seed}, {}",
+                    counted(targets as u64, "target"),
+                    text::path(folder),
+                    counted(calls as u64, "function"),
+                    if samples > 0 {
+                        format!(" and are offered {}", counted(samples as u64, "sample file"))
+                    } else {
+                        String::new()
+                    },
+                    counted(jobs as u64, "job"),
+                ))
+            }
+            News::Bug(bug) => self.bug(bug),
+            News::Ended(summary) => {
+                summary.findings.iter().filter(|it| !it.is_bug()).for_each(|it| self.object(it));
+                summary::print(self.out, summary, self.paths);
+                self.page.add(summary);
+            }
+        }
+    }
+
+    /// The whole page, unless no hunt has ended.
+    pub fn page(&self) -> Option<String> {
+        self.page.whole()
+    }
+
+    fn object(&self, finding: &Finding) {
+        let mut fields = json::failure(finding.launcher.invocation(), &finding.failure);
+        fields["verdict"] = json!(finding.judgement.verdict.name());
+        fields["reason"] = json!(finding.judgement.reason);
+        fields["check"] = json!(finding.judgement.check.map(|it| if it == Check::Law {
+            "law"
+        } else {
+            "round_trip"
+        }));
+        fields["call"] = json!(finding.call);
+        fields["test"] = json!(finding.test.as_ref().map(|test| {
+            json!({"source": test.source, "reproduces": test.reproduces, "file": test.file.as_deref().map(json::path)})
+        }));
+        self.out.object("failure", fields);
+    }
+
+    fn bug(&mut self, bug: &Finding) {
+        let (out, target, failure) = (self.out, bug.launcher.target(), &bug.failure);
+        self.object(bug);
+        self.bugs += 1;
+        let label = style(format!("BUG {}:", self.bugs)).red().bold();
+        out.line(format_args!("\n{label} {}", style(words::headline(bug)).bold()));
+        failure::block(out, &failure.message);
+        let line = failure
+            .location
+            .as_ref()
+            .filter(|_| bug.judgement.check.is_none())
+            .and_then(|at| place::source_line(target, at));
+        line.inspect(|(number, line)| {
+            out.line(format_args!(
+                "    {} {}",
+                style(format!("{number} |")).dim(),
+                harmless(line.trim())
+            ))
+        });
+        out.line(format_args!("It is a bug, since {}.", bug.judgement.reason));
+        if let Some(test) = &bug.test {
+            failure::heading(out, words::standing(test.reproduces));
+            failure::block(out, &test.source);
+        }
+        out.line("");
+        failure::caveat(failure.confirmation).inspect(|caveat| out.line(style(caveat).yellow()));
+        let test = bug.test.as_ref().and_then(|test| test.file.as_ref());
+        test.inspect(|file| out.line(format_args!("{:<11}{}", "Test:", text::path(file))));
+        failure::commands(out, bug.launcher.invocation(), failure, &[REPRODUCE, KEEP]);
+    }
+}

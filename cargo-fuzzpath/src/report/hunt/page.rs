@@ -1,0 +1,102 @@
+//! A hunt as a web page.
+
+use super::words;
+use crate::analyses::coverage::File;
+use crate::analyses::hunt::{Finding, Summary};
+use crate::report::html::{self, escape};
+use crate::report::{coverage, place};
+
+/// The page, while the crates are being added.
+#[derive(Default)]
+pub struct Page {
+    packages: Vec<String>,
+    body: String,
+    files: Vec<File>,
+}
+
+impl Page {
+    pub fn add(&mut self, summary: &Summary) {
+        self.packages.push(summary.library.package.clone());
+        self.files.extend(summary.files.iter().flatten().cloned());
+        self.body += &format!(
+            "<h1>{}</h1>\n<p class=faint>{}</p>\n",
+            escape(&words::result(summary)),
+            escape(&words::reach(summary))
+        );
+        let (bugs, preconditions): (Vec<_>, Vec<_>) =
+            summary.findings.iter().partition(|it| it.is_bug());
+        self.body.extend(bugs.into_iter().map(bug));
+        let row = |it: &&Finding| {
+            let name = it
+                .failure
+                .file
+                .as_ref()
+                .and_then(|file| file.file_name())
+                .unwrap_or_default()
+                .to_string_lossy();
+            vec![words::headline(it), it.judgement.reason.to_owned(), name.into_owned()]
+        };
+        self.body += &table(
+            "Preconditions",
+            &["failure", "why it is no bug", "input"],
+            preconditions.iter().map(row),
+        );
+        let uncalled = words::uncalled(summary)
+            .into_iter()
+            .map(|(reason, paths)| vec![reason.to_owned(), paths.join(", ")]);
+        self.body += &table("Not called", &["why", "functions"], uncalled);
+    }
+
+    pub fn whole(&self) -> Option<String> {
+        self.packages.first()?;
+        let lines = if self.files.is_empty() {
+            String::new()
+        } else {
+            format!("<h2>Lines</h2>\n{}", coverage::sources(&self.files, false))
+        };
+        Some(html::page(
+            &format!("Hunt in {}", self.packages.join(", ")),
+            coverage::STYLE,
+            &(self.body.clone() + &lines),
+        ))
+    }
+}
+
+fn bug(bug: &Finding) -> String {
+    let (failure, invocation) = (&bug.failure, bug.launcher.invocation());
+    let at = failure.location.as_ref().filter(|_| bug.judgement.check.is_none());
+    let line = at
+        .and_then(|at| place::source_line(invocation.target, at))
+        .map(|(number, line)| format!("\n\n{number} | {}", line.trim()));
+    let test = bug.test.as_ref().map(|test| {
+        format!("<p>{}</p><pre>{}</pre>", words::standing(test.reproduces), escape(&test.source))
+    });
+    let commands = failure
+        .file
+        .iter()
+        .flat_map(|file| ["run", "explain", "keep"].map(|verb| invocation.command(verb, file)));
+    format!(
+        "<h2>{}</h2>\n<pre>{}</pre>\n<p>It is a bug, since {}.</p>\n{}\n<pre>{}</pre>\n",
+        escape(&words::headline(bug)),
+        escape(&(failure.message.clone() + &line.unwrap_or_default())),
+        escape(bug.judgement.reason),
+        test.unwrap_or_default(),
+        escape(&Vec::from_iter(commands).join("\n")),
+    )
+}
+
+/// Nothing, if there are no rows.
+fn table(title: &str, columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let row = |cells: Vec<String>| {
+        format!(
+            "<tr>{}\n",
+            String::from_iter(cells.iter().map(|it| format!("<td class=wraps>{}", escape(it))))
+        )
+    };
+    match String::from_iter(rows.map(row)) {
+        none if none.is_empty() => none,
+        rows => {
+            format!("<h2>{title}</h2>\n<table>\n<tr><th>{}\n{rows}</table>\n", columns.join("<th>"))
+        }
+    }
+}

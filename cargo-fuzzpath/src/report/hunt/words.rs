@@ -1,0 +1,71 @@
+//! What the terminal and the page both say of a hunt.
+
+use crate::analyses::coverage::Share;
+use crate::analyses::hunt::{Check, Finding, Summary};
+use crate::base::units::{counted, show_duration};
+use crate::common::escape::harmless;
+use crate::report::place;
+use std::collections::BTreeMap;
+
+/// What failed, and where.
+pub fn headline(finding: &Finding) -> String {
+    let (target, call) = (finding.launcher.target(), harmless(&finding.call));
+    let file =
+        finding.failure.location.as_ref().map(|at| target.project.source_file(at.file.as_ref()));
+    match finding.judgement.check {
+        Some(Check::Law) => format!("broken law of {call}"),
+        Some(Check::RoundTrip) => format!("round trip of {call}"),
+        None if file.is_none_or(|it| it.starts_with(target.source().with_file_name(""))) => {
+            format!("{} in {call}", finding.failure.kind().name())
+        }
+        None => format!("{}, in {call}", place::headline(target, &finding.failure)),
+    }
+}
+
+/// What a test is worth.
+pub fn standing(reproduces: bool) -> &'static str {
+    match reproduces {
+        true => "This test reproduces it:",
+        false => "These were the calls. As a plain test they did not fail in the same way:",
+    }
+}
+
+/// The result in one sentence.
+pub fn result(summary: &Summary) -> String {
+    let bugs = summary.findings.iter().filter(|it| it.is_bug()).count() as u64;
+    format!(
+        "{} in {}, after {} of {} in {}.",
+        if bugs == 0 { "No bug".to_owned() } else { counted(bugs, "bug") },
+        harmless(&summary.library.package),
+        counted(summary.runs, "run"),
+        counted(summary.targets as u64, "target"),
+        show_duration(summary.elapsed.as_secs_f64())
+    )
+}
+
+/// How much of the crate was tested.
+pub fn reach(summary: &Summary) -> String {
+    let called = summary.functions.iter().filter(|it| it.1.is_none()).count();
+    let lines = summary
+        .files
+        .as_deref()
+        .map(Share::lines)
+        .map(|it| format!(", and reached {} of the lines ({it})", it.percent()));
+    format!(
+        "Called {called} of {}{}.",
+        counted(summary.functions.len() as u64, "public function"),
+        lines.unwrap_or_default()
+    )
+}
+
+/// The functions that were not called, by reason. The commonest comes first.
+pub fn uncalled<'a>(summary: &'a Summary) -> Vec<(&'a str, Vec<&'a str>)> {
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (function, reason) in &summary.functions {
+        let path = function.paths[0].split_once("::").map_or("", |it| it.1);
+        reason.iter().for_each(|reason| groups.entry(reason).or_default().push(path));
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));
+    groups
+}

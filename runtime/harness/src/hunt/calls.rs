@@ -1,0 +1,85 @@
+//! The calls of one type, each with its role.
+
+use super::run::Hunt;
+
+/// A type whose API is called. `Api` is a type of the target's own, which lets it implement this for
+/// the types of another crate.
+pub trait Subject<'h, Api>: Sized {
+    /// Its calls, with the simplest way to make one first.
+    fn calls() -> Vec<Call<'h, Self>>;
+}
+
+/// One use of the API. It gives a new value of its subject's type, if it has one.
+pub struct Call<'h, T> {
+    pub(super) name: &'static str,
+    pub(super) role: Role,
+    pub(super) body: Body<'h, T>,
+    pub(super) is_on_tour: bool,
+}
+
+impl<T> Call<'_, T> {
+    /// Marks a call that is meant to panic on some values, and so is not made on every one that is parsed.
+    #[inline(always)]
+    pub fn may_panic(self) -> Self {
+        Self { is_on_tour: false, ..self }
+    }
+}
+
+/// When a call is made. Each has a function of its name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Makes,
+    Parses,
+    Feeds,
+    Runs,
+    Reads,
+    Checks,
+    Compares,
+    Changes,
+    Turns,
+    Takes,
+}
+
+pub(super) enum Body<'h, T> {
+    Alone(fn(&'h Hunt) -> Option<T>),
+    Shared(fn(&'h Hunt, &T) -> Option<T>),
+    Pair(fn(&'h Hunt, &T, &T) -> Option<T>),
+    Unique(fn(&'h Hunt, &mut T) -> Option<T>),
+    Owned(fn(&'h Hunt, T) -> Option<T>),
+}
+
+macro_rules! roles {
+    ($($(#[$doc:meta])* $function:ident: $role:ident, $body:ident($($argument:ty),*);)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $function<'h, T>(
+            name: &'static str,
+            body: fn(&'h Hunt $(, $argument)*) -> Option<T>,
+        ) -> Call<'h, T> {
+            Call { name, role: Role::$role, body: Body::$body(body), is_on_tour: true }
+        }
+    )*};
+}
+
+roles! {
+    /// Makes a value.
+    makes: Makes, Alone();
+    /// Makes a value of the `input!`.
+    parses: Parses, Alone();
+    /// Gives the `input!` to something that makes no value of this type.
+    feeds: Feeds, Alone();
+    /// Neither needs a value nor makes one.
+    runs: Runs, Alone();
+    /// Reads a value.
+    reads: Reads, Shared(&T);
+    /// Checks a round trip, which is too strict a test for every value that is visited.
+    checks: Checks, Shared(&T);
+    /// Reads two values.
+    compares: Compares, Pair(&T, &T);
+    /// Changes a value.
+    changes: Changes, Unique(&mut T);
+    /// Turns a value into another, as a builder's method does.
+    turns: Turns, Owned(T);
+    /// Uses a value up.
+    takes: Takes, Owned(T);
+}

@@ -1,0 +1,145 @@
+//! What a search is to stay clear of, in the file that `FUZZPATH_LEDGER` names.
+//!
+//! A run that meets any of it is rejected, so no input means something else without the ledger.
+//!
+//! | Line | Meaning |
+//! |---|---|
+//! | `panic SITE`, `panic SITE CALL` | A known panic. It unwinds, which costs far less than a process. |
+//! | `large CALL` | The call is slow, or out of memory, with large numbers. |
+//! | `call CALL` | The call is not to be made. |
+//! | `learn` | Lines of the first two kinds are to be added. |
+//! | `sample` | Only inputs that parse are to be accepted. |
+//!
+//! The first run of a process is never passed over, since that is how a failure is confirmed.
+
+use super::script;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// A busy machine makes any run slow now and then, so a call is blamed only after this many.
+const STRIKES: u32 = 4;
+
+/// What the panic hook has to know of the run.
+#[derive(Clone, Copy)]
+pub struct Now {
+    pub call: &'static str,
+    /// Whether anything but the input and plain choices went into it.
+    pub has_arguments: bool,
+    pub is_passed_over: bool,
+}
+
+thread_local! {
+    pub static NOW: Cell<Now> = const { Cell::new(Now::START) };
+}
+
+impl Now {
+    pub const START: Self = Self { call: "", has_arguments: false, is_passed_over: false };
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    file: PathBuf,
+    lines: Mutex<BTreeSet<String>>,
+    /// For each call, its slow runs with a large number, less a little for each quick one.
+    strikes: Mutex<BTreeMap<&'static str, f32>>,
+    has_run: AtomicBool,
+    pub bans_calls: bool,
+    pub wants_samples: bool,
+}
+
+fn lock<T>(it: &Mutex<T>) -> MutexGuard<'_, T> {
+    it.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Ledger {
+    /// That of this process, if it has one.
+    pub fn get() -> Option<&'static Self> {
+        static LEDGER: OnceLock<Option<Ledger>> = OnceLock::new();
+        LEDGER.get_or_init(Self::open).as_ref()
+    }
+
+    fn open() -> Option<Self> {
+        let file = std::env::var_os("FUZZPATH_LEDGER");
+        if file.is_some() || script::is_wanted() {
+            let earlier = panic::take_hook();
+            panic::set_hook(Box::new(move |panic| match is_known(panic) {
+                true => NOW.set(Now { is_passed_over: true, ..NOW.get() }),
+                false => earlier(panic),
+            }));
+        }
+        let mut ledger = Self { file: file?.into(), ..Self::default() };
+        ledger.reload();
+        let bans_calls = lock(&ledger.lines).iter().any(|line| line.starts_with("call "));
+        (ledger.bans_calls, ledger.wants_samples) = (bans_calls, ledger.has(&["sample"]));
+        Some(ledger)
+    }
+
+    /// Takes in what other processes have added.
+    fn reload(&self) {
+        let text = std::fs::read_to_string(&self.file).unwrap_or_default();
+        lock(&self.lines).extend(text.lines().map(String::from));
+    }
+
+    /// Whether it has the line of these words.
+    #[export_name = "__sanitizer_fuzzpath_hunt_has"]
+    #[inline(never)]
+    pub fn has(&self, words: &[&str]) -> bool {
+        lock(&self.lines).contains(&words.join(" "))
+    }
+
+    /// Adds a line, if it is to learn.
+    fn learn(&self, words: &[&str]) {
+        if self.has(&["learn"]) {
+            let file = std::fs::File::options().append(true).open(&self.file);
+            let _ = file.and_then(|mut file| file.write_all((words.join(" ") + "\n").as_bytes()));
+            self.reload();
+        }
+    }
+
+    /// Takes note of a run in which these calls drew large numbers.
+    #[export_name = "__sanitizer_fuzzpath_hunt_blame"]
+    #[inline(never)]
+    pub fn blame(&self, calls: &[&'static str], was_slow: bool) {
+        let mut strikes = lock(&self.strikes);
+        for call in BTreeSet::from_iter(calls) {
+            let count = strikes.entry(call).or_default();
+            *count = (*count + if was_slow { 1.0 } else { -0.01 }).max(0.0);
+            if *count >= STRIKES as f32 {
+                strikes.clear();
+                return self.learn(&["large", call]);
+            }
+        }
+    }
+
+    /// Does a run, and gives false if that ended in a known panic.
+    pub fn survives(&self, run: &mut dyn FnMut()) -> bool {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(run));
+        self.has_run.store(true, Relaxed);
+        match outcome {
+            Err(panic) if !NOW.get().is_passed_over => panic::resume_unwind(panic),
+            _ => !NOW.get().is_passed_over,
+        }
+    }
+}
+
+/// Whether a panic is in the ledger. If not, it will be for every later input.
+fn is_known(panic: &PanicHookInfo) -> bool {
+    // A panic that reaches the fuzzer is followed by another there, which says that it cannot unwind.
+    let at = panic.location().filter(|at| !at.file().ends_with("core/src/panicking.rs"));
+    let (Some(at), now) = (at, NOW.get()) else { return false };
+    let site = format!("{at} {}", if now.has_arguments { "drawn" } else { "parsed" });
+    script::write(&["panic", &site]);
+    let Some(ledger) = Ledger::get() else { return false };
+    let line = ["panic", &site, now.call];
+    let is_listed = || ledger.has(&line) || ledger.has(&line[..2]);
+    let is_known = is_listed() || (ledger.reload(), is_listed()).1;
+    if !is_known {
+        ledger.learn(&line);
+    }
+    now.is_passed_over || is_known && ledger.has_run.load(Relaxed)
+}

@@ -1,0 +1,226 @@
+//! One run of a target: its choices, the calls that are under way, and what it has lent them.
+
+use super::ledger::{Ledger, Now, NOW};
+use super::script::{self, Binding, Script};
+use super::source::Source;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+/// The most calls in one run, and the most items that are taken from one iterator.
+const MOST_CALLS: usize = 2000;
+const MOST_ITEMS: usize = 1000;
+/// A number above this may be to blame for a run that takes this long.
+const LARGE: u128 = 1024;
+const SLOW: Duration = Duration::from_millis(5);
+
+/// A target's name, and what it does with a run.
+pub type Entry = (&'static str, fn(&Hunt));
+
+/// One run of a target.
+pub struct Hunt {
+    pub(super) source: Source,
+    /// How many visits, and how many values in the making, are under way.
+    pub(super) depth: Cell<usize>,
+    pub(super) nesting: Cell<usize>,
+    /// Whether a visit makes every call that needs no argument, and no others.
+    pub(super) is_touring: Cell<bool>,
+    /// Whether a parser has yet to get the input, and whether the next bytes that are drawn are that.
+    pub(super) has_input: Cell<bool>,
+    pub(super) is_input_next: Cell<bool>,
+    pub(super) has_parsed: Cell<bool>,
+    is_rejected: Cell<bool>,
+    calls: Cell<usize>,
+    /// The calls that have drawn a large number, and when the first did.
+    large: RefCell<Vec<&'static str>>,
+    large_since: Cell<Option<Instant>>,
+    loans: RefCell<Vec<*mut dyn Any>>,
+    ledger: Option<&'static Ledger>,
+    script: Option<RefCell<Script>>,
+}
+
+/// Runs an input through the one of these targets that the process is for. False rejects it.
+pub fn dispatch(targets: &[Entry], input: &[u8]) -> bool {
+    static CHOSEN: OnceLock<fn(&Hunt)> = OnceLock::new();
+    let (target, ledger) = (CHOSEN.get_or_init(|| chosen(targets)), Ledger::get());
+    NOW.set(Now::START);
+    if script::is_wanted() {
+        let mark =
+            input.iter().fold(1_u64, |sum, &byte| sum.wrapping_mul(263).wrapping_add(byte.into()));
+        script::write(&["run", &mark.to_string()]);
+    }
+    let hunt = Hunt::new(input, ledger);
+    let Some(ledger) = ledger else {
+        target(&hunt);
+        return !hunt.is_rejected.get();
+    };
+    let has_survived = ledger.survives(&mut || target(&hunt));
+    if let Some(since) = hunt.large_since.get() {
+        ledger.blame(&hunt.large.borrow(), since.elapsed() > SLOW);
+    }
+    has_survived && !hunt.is_rejected.get() && (hunt.has_parsed.get() || !ledger.wants_samples)
+}
+
+fn chosen(targets: &[Entry]) -> fn(&Hunt) {
+    let own = || Some(std::env::args().next()?.rsplit('/').next()?.to_owned());
+    let name = std::env::var("FUZZPATH_TARGET").ok().or_else(own).unwrap_or_default();
+    let names = || Vec::from_iter(targets.iter().map(|target| target.0)).join(", ");
+    let target = targets.iter().find(|target| target.0 == name);
+    target.unwrap_or_else(|| panic!("set FUZZPATH_TARGET to one of: {}", names())).1
+}
+
+impl Hunt {
+    fn new(input: &[u8], ledger: Option<&'static Ledger>) -> Self {
+        Self {
+            source: Source::new(input),
+            depth: Cell::new(0),
+            nesting: Cell::new(0),
+            is_touring: Cell::new(false),
+            has_input: Cell::new(false),
+            is_input_next: Cell::new(false),
+            has_parsed: Cell::new(false),
+            is_rejected: Cell::new(false),
+            calls: Cell::new(0),
+            large: RefCell::default(),
+            large_since: Cell::new(None),
+            loans: RefCell::default(),
+            ledger,
+            script: script::is_wanted().then(RefCell::default),
+        }
+    }
+
+    /// Does something with the script, if there is one.
+    #[inline(always)]
+    pub(super) fn script<T: Default>(&self, work: impl FnOnce(&mut Script) -> T) -> T {
+        self.script.as_ref().map(|script| work(&mut script.borrow_mut())).unwrap_or_default()
+    }
+
+    /// Makes no further call, and keeps the input out of the corpus.
+    pub(super) fn reject<T>(&self) -> Option<T> {
+        self.is_rejected.set(true);
+        None
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_rejected.get() || self.calls.get() >= MOST_CALLS
+    }
+
+    pub(super) fn is_banned(&self, call: &str) -> bool {
+        self.ledger.is_some_and(|ledger| ledger.bans_calls && ledger.has(&["call", call]))
+    }
+
+    /// Begins a call whose `this` and `other` are at these places, and gives the call around it.
+    #[export_name = "__sanitizer_fuzzpath_hunt_enter"]
+    #[inline(never)]
+    pub(super) fn enter(
+        &self,
+        call: &'static str,
+        borrow: &'static str,
+        places: &[&str],
+    ) -> Option<&'static str> {
+        if self.is_over() {
+            return None;
+        }
+        if self.is_banned(call) {
+            // A tour makes no choices, so the rest of it means the same without this call.
+            return if self.is_touring.get() { None } else { self.reject() };
+        }
+        self.calls.set(self.calls.get() + 1);
+        self.script(|script| {
+            let subject = |(name, place): (&str, &&str)| Binding {
+                name: name.into(),
+                borrow,
+                place: (*place).into(),
+                is_mutable: borrow == "&mut ",
+            };
+            script.enter(call, ["this", "other"].into_iter().zip(places).map(subject).collect())
+        });
+        Some(NOW.replace(Now { call, ..NOW.get() }).call)
+    }
+
+    /// Ends that call, and gives the variable of its result.
+    #[export_name = "__sanitizer_fuzzpath_hunt_leave"]
+    #[inline(never)]
+    pub(super) fn leave(&self, outer: &'static str) -> String {
+        NOW.set(Now { call: outer, ..NOW.get() });
+        self.script(Script::leave)
+    }
+
+    /// Draws a number, unless it is a large one for a call that is known to be slow with those.
+    #[export_name = "__sanitizer_fuzzpath_hunt_argument"]
+    #[inline(never)]
+    pub(super) fn number(&self, name: &str, width: usize, range: [i128; 2]) -> Option<i128> {
+        let number = self.source.number(name, width, range);
+        self.note_number(number.unsigned_abs()).map(|()| number)
+    }
+
+    pub(super) fn note_number(&self, magnitude: u128) -> Option<()> {
+        let call = NOW.replace(Now { has_arguments: true, ..NOW.get() }).call;
+        self.script(|_| script::write(&["number", &magnitude.to_string()]));
+        if let Some(ledger) = self.ledger.filter(|_| magnitude > LARGE) {
+            if ledger.has(&["large", call]) {
+                return self.reject();
+            }
+            self.large.borrow_mut().push(call);
+            self.large_since.set(self.large_since.get().or_else(|| Some(Instant::now())));
+        }
+        Some(())
+    }
+
+    /// Keeps a value until the run ends.
+    #[allow(clippy::mut_from_ref, reason = "each value is lent once")]
+    pub(super) fn lend<T: 'static>(&self, value: T) -> &mut T {
+        let loan = Box::into_raw(Box::new(value));
+        self.loans.borrow_mut().push(loan);
+        // SAFETY: nothing else uses the pointer until `self` is dropped, which the result cannot outlive.
+        unsafe { &mut *loan }
+    }
+
+    #[doc(hidden)]
+    #[export_name = "__sanitizer_fuzzpath_hunt_before"]
+    #[inline(never)]
+    pub fn before(&self, code: &str, file: &str) {
+        self.script(|script| script.before(code, file));
+    }
+
+    #[doc(hidden)]
+    #[export_name = "__sanitizer_fuzzpath_hunt_bind"]
+    #[inline(never)]
+    pub fn bind(&self, pattern: &str) {
+        self.script(|script| script.bind(pattern));
+    }
+
+    #[doc(hidden)]
+    pub fn offer_input(&self) {
+        self.is_input_next.set(self.nesting.get() == 0 && self.has_input.take());
+    }
+
+    /// For each item that may be taken from an iterator, whether to visit it.
+    #[doc(hidden)]
+    pub fn items(&self) -> impl Iterator<Item = bool> {
+        let wanted = match self.is_touring.get() {
+            true => 0..8,
+            false => match self.source.index("item", 12) {
+                8.. => 0..16,
+                index => index..index + 1,
+            },
+        };
+        (0..MOST_ITEMS).map(move |index| wanted.contains(&index))
+    }
+
+    /// Lets some statements end early by themselves.
+    #[doc(hidden)]
+    pub fn within<T>(statements: impl FnOnce() -> T) -> T {
+        statements()
+    }
+}
+
+impl Drop for Hunt {
+    fn drop(&mut self) {
+        for loan in self.loans.get_mut().drain(..).rev() {
+            // SAFETY: it came from a box, and its borrow has ended.
+            drop(unsafe { Box::from_raw(loan) });
+        }
+    }
+}
