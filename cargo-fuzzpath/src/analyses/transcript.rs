@@ -49,16 +49,28 @@ impl Transcript {
         launcher: &Launcher,
         paths: &[PathBuf],
     ) -> Result<Vec<(PathBuf, Option<Failure>, Self)>> {
+        Self::under(None, launcher, paths)
+    }
+
+    /// The same, under a ledger if one is given.
+    pub fn under(
+        ledger: Option<&Path>,
+        launcher: &Launcher,
+        paths: &[PathBuf],
+    ) -> Result<Vec<(PathBuf, Option<Failure>, Self)>> {
         let (folder, mut ran) = (confinement::scratch_folder()?, Vec::new());
         let script = folder.path().join("script");
         for paths in paths.chunks(256) {
-            launcher.run(Job::Transcribe { paths, script: &script }, |event| match event {
-                Event::Passed { file, .. } => ran.push((file, None)),
-                Event::Found { failure } => {
-                    ran.extend(failure.file.clone().map(|file| (file, Some(failure))))
-                }
-                _ => {}
-            })?;
+            launcher.run(
+                Job::Transcribe { paths, script: &script, ledger },
+                |event| match event {
+                    Event::Passed { file, .. } => ran.push((file, None)),
+                    Event::Found { failure } => {
+                        ran.extend(failure.file.clone().map(|file| (file, Some(failure))))
+                    }
+                    _ => {}
+                },
+            )?;
         }
         let script = String::from_utf8_lossy(&fs::read(script).unwrap_or_default()).into_owned();
         let mut runs = HashMap::new();
@@ -91,7 +103,7 @@ impl Transcript {
                         pattern: Some(variable.into()),
                         kind: Some(kind.into()),
                         code: value.into(),
-                        changed: Vec::new(),
+                        changed: Vec::from_iter(value.strip_prefix("&mut ").map(String::from)),
                     },
                 ),
                 ["do", file, code, changed] => {

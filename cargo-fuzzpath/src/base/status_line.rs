@@ -4,12 +4,14 @@ use super::log;
 use console::Term;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 /// Where progress goes.
 pub struct StatusLine {
     terminal: Option<Term>,
     started: Instant,
+    owner: ThreadId,
     shown: Mutex<Shown>,
 }
 
@@ -32,6 +34,7 @@ impl StatusLine {
             terminal: Some(Term::buffered_stderr())
                 .filter(|terminal| terminal.is_term() && is_capable),
             started: Instant::now(),
+            owner: std::thread::current().id(),
             shown: Mutex::new(Shown {
                 next_plain_line: Duration::from_secs(1),
                 ..Shown::default()
@@ -41,6 +44,9 @@ impl StatusLine {
 
     /// Replaces the live status, or on a pipe prints the line if one is due.
     pub fn show(&self, line: String) {
+        if !self.is_owned() {
+            return;
+        }
         let (elapsed, mut shown) = (self.started.elapsed(), self.shown());
         if let Some(terminal) = &self.terminal {
             // The terminal echoes Ctrl-C as two characters, which must not start a new row.
@@ -74,7 +80,14 @@ impl StatusLine {
 
     /// Takes the live status off the screen.
     pub fn clear(&self) {
-        self.draw(&mut self.shown(), Vec::new());
+        if self.is_owned() {
+            self.draw(&mut self.shown(), Vec::new());
+        }
+    }
+
+    /// What other threads do is part of this one's work, which has the one live status.
+    fn is_owned(&self) -> bool {
+        std::thread::current().id() == self.owner
     }
 
     fn shown(&self) -> MutexGuard<'_, Shown> {

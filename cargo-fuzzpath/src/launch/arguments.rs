@@ -75,9 +75,10 @@ impl Arguments {
             Job::CountLines { paths, profile } => Self::on(paths)
                 .with([replay(Grouping::Together)])
                 .writing(Some(environment::profile(profile))),
-            Job::Transcribe { paths, script } => Self::on(paths)
+            Job::Transcribe { paths, script, ledger } => Self::on(paths)
                 .with([replay(Grouping::Alone)])
-                .writing(Some(environment::script(script))),
+                .writing(Some(environment::script(script)))
+                .writing(ledger.map(environment::ledger)),
             Job::Sample { folders, ledger } => Self::on(folders)
                 .with([replay(Grouping::Together)])
                 .writing(ledger.map(environment::ledger)),

@@ -15,7 +15,7 @@ pub enum Job<'a> {
         steering: Steering<'a>,
     },
     /// Have a hunted target add to the file `script` what it does with these inputs, each run alone.
-    Transcribe { paths: &'a [PathBuf], script: &'a Path },
+    Transcribe { paths: &'a [PathBuf], script: &'a Path, ledger: Option<&'a Path> },
     /// Run the inputs in some folders through a hunted target, which may have a ledger.
     Sample { folders: &'a [PathBuf], ledger: Option<&'a Path> },
     /// Run files with the target's output shown, up to the first that fails.

@@ -15,7 +15,7 @@ use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
 use crate::project::hunt::{samples, Layout, Plan, Program, Style};
 use anyhow::{ensure, Context, Result};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -63,19 +63,16 @@ pub fn hunt(
         seed,
         jobs,
     });
-    let mut presenter = Presenter {
-        triage: &triage,
-        probe: &quarry.probe,
-        waiting: Default::default(),
-        in_doubt: Vec::new(),
-    };
+    let presenter =
+        Presenter { triage: &triage, probe: &quarry.probe, waiting: Default::default() };
     for runner in &runners {
-        presenter.waiting.extend(triage.resume(runner.launcher)?);
+        presenter.add(triage.resume(runner.launcher)?);
     }
     let (samples, started) = (Samples::of(&files)?, Instant::now());
     let searchers = Searchers {
         runners: &runners,
         triage: &triage,
+        presenter: &presenter,
         samples: &samples,
         schedule: Schedule::new(
             targets,
@@ -89,7 +86,7 @@ pub fn hunt(
         runs: 0.into(),
         turns: 0.into(),
     };
-    let elapsed = search(&searchers, jobs, presenter, launcher.status_line(), listener)?;
+    let elapsed = search(&searchers, jobs, launcher.status_line(), listener);
     let (runs, is_unfinished) = (searchers.runs.load(Relaxed), searchers.schedule().lively() > 0);
     ensure!(
         searchers.turns.load(Relaxed) > 0
@@ -154,47 +151,49 @@ fn runners<'a>(
     all.into_iter().map(|it| it.1).collect()
 }
 
-/// Searches in other threads, while this one shows their progress and their bugs. Gives the time that took.
-fn search<'a>(
-    searchers: &Searchers<'a, '_>,
+/// Searches in other threads, while this one shows their progress and their bugs. One more gets the bugs
+/// ready, and the others join it when they are done. Gives the time that the search took.
+fn search(
+    searchers: &Searchers,
     jobs: usize,
-    mut presenter: Presenter<'a, '_>,
     status_line: &StatusLine,
     listener: &mut dyn FnMut(News),
-) -> Result<Duration> {
-    let (started, (sender, bugs)) = (Instant::now(), mpsc::channel());
-    std::thread::scope(|scope| {
-        let work = |sender| {
-            scope.spawn(move || {
-                searchers.work(&sender);
-                started.elapsed()
-            })
-        };
-        let threads = Vec::from_iter(std::iter::repeat_n(sender, jobs).map(work));
+) -> Duration {
+    const TICK: Duration = Duration::from_millis(50);
+    let (started, at_work, (sender, bugs)) =
+        (Instant::now(), &AtomicUsize::new(jobs), mpsc::channel());
+    let work = |is_searcher: bool, sender: mpsc::Sender<_>| {
+        let elapsed = is_searcher.then(|| searchers.work()).map(|()| started.elapsed());
+        at_work.fetch_sub(is_searcher.into(), Relaxed);
         loop {
-            let received = bugs.recv_timeout(Duration::from_millis(100));
-            let is_over = received.as_ref().err() == Some(&RecvTimeoutError::Disconnected);
-            presenter.waiting.extend(received);
-            loop {
-                match presenter.next(is_over) {
-                    Ok(Some(bug)) => status_line.interject(|| listener(News::Bug(&bug))),
-                    Ok(None) => break,
-                    Err(_) if interrupt::has_happened() => {}
-                    Err(error) => {
-                        status_line.warn(&format!("cannot show a bug in full: {error:#}"))
-                    }
-                }
+            let is_over = at_work.load(Relaxed) == 0;
+            match searchers.presenter.next(is_over) {
+                Ok(Some(bug)) => _ = sender.send(bug),
+                Ok(None) if is_over => return elapsed,
+                Ok(None) => std::thread::sleep(TICK),
+                Err(_) if interrupt::has_happened() => {}
+                Err(error) => status_line.warn(&format!("cannot show a bug in full: {error:#}")),
             }
-            if is_over {
-                status_line.clear();
-                return Ok(threads
-                    .into_iter()
-                    .filter_map(|thread| thread.join().ok())
-                    .max()
-                    .unwrap_or_default());
-            }
-            status_line.show(progress(searchers, started.elapsed()));
         }
+    };
+    std::thread::scope(|scope| {
+        let senders = std::iter::repeat_n(sender, jobs + 1).enumerate();
+        let threads = Vec::from_iter(
+            senders.map(|(at, sender)| scope.spawn(move || work(at < jobs, sender))),
+        );
+        loop {
+            match bugs.recv_timeout(2 * TICK) {
+                Ok(bug) => status_line.interject(|| listener(News::Bug(&bug))),
+                Err(RecvTimeoutError::Timeout) => {
+                    status_line.show(progress(searchers, started.elapsed()))
+                }
+                Err(RecvTimeoutError::Disconnected) => break status_line.clear(),
+            }
+        }
+        let ends = threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        ends.flatten().max().unwrap_or_default()
     })
 }
 

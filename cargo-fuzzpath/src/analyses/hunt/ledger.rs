@@ -17,12 +17,15 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// An empty one. It has a folder of its own, since targets may write there.
-    pub(super) fn new() -> Result<Self> {
+    /// One with these lines. It has a folder of its own, since targets may write there.
+    pub(super) fn of(lines: &[&str]) -> Result<Self> {
         let folder = confinement::scratch_folder()?;
         let path = folder.path().join("ledger");
         let file = File::options().append(true).create(true).open(&path);
-        Ok(Self { file: file.with_context(|| disk::cannot_write(&path))?, path, _folder: folder })
+        let ledger =
+            Self { file: file.with_context(|| disk::cannot_write(&path))?, path, _folder: folder };
+        lines.iter().for_each(|line| ledger.add(&[line]));
+        Ok(ledger)
     }
 
     /// Its path.

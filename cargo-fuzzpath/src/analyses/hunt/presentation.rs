@@ -12,31 +12,44 @@ use crate::project::store::artifacts;
 use crate::project::store::marks::Verdict;
 use anyhow::Result;
 use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The folder for the tests, among a target's artifacts.
 const TESTS: &str = ".tests";
 
-/// The bugs that wait to be shown.
+/// The bugs that wait to be shown. Several threads work on them.
 pub struct Presenter<'a, 'b> {
     pub triage: &'b Triage<'a>,
     pub probe: &'b Probe<'b>,
-    pub waiting: VecDeque<(Finding<'a>, Transcript)>,
-    /// The round trips that have not yet been seen to hold.
-    pub in_doubt: Vec<(Finding<'a>, Transcript)>,
+    /// Also holds the round trips that have not yet been seen to hold, each marked so.
+    pub waiting: Mutex<VecDeque<(Finding<'a>, Transcript, bool)>>,
 }
 
 impl<'a> Presenter<'a, '_> {
+    fn waiting(&self) -> MutexGuard<'_, VecDeque<(Finding<'a>, Transcript, bool)>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds some to the end of the line.
+    pub fn add(&self, bugs: impl IntoIterator<Item = (Finding<'a>, Transcript)>) {
+        self.waiting().extend(bugs.into_iter().map(|(bug, transcript)| (bug, transcript, false)));
+    }
+
     /// The next that is still a bug once it is small. Those in doubt are settled once the search `is_over`.
-    pub fn next(&mut self, is_over: bool) -> Result<Option<Finding<'a>>> {
-        if is_over {
-            self.waiting.extend(self.in_doubt.drain(..));
-        }
-        while let Some((bug, transcript)) = self.waiting.pop_front() {
+    pub fn next(&self, is_over: bool) -> Result<Option<Finding<'a>>> {
+        let take = || {
+            let mut waiting = self.waiting();
+            waiting
+                .iter()
+                .position(|(.., is_in_doubt)| is_over || !is_in_doubt)
+                .and_then(|at| waiting.remove(at))
+        };
+        while let Some((bug, transcript, _)) = take() {
             if interrupt::has_happened() {
                 return stored(bug).map(Some);
             }
             match self.triage.is_in_doubt(&bug)? {
-                true if !is_over => self.in_doubt.push((bug, transcript)),
+                true if !is_over => self.waiting().push_back((bug, transcript, true)),
                 true => {
                     let reason = "it holds for no input, so the two may not be meant as inverses";
                     let judgement =
@@ -53,11 +66,7 @@ impl<'a> Presenter<'a, '_> {
         Ok(None)
     }
 
-    fn prepare(
-        &mut self,
-        bug: Finding<'a>,
-        mut transcript: Transcript,
-    ) -> Result<Option<Finding<'a>>> {
+    fn prepare(&self, bug: Finding<'a>, mut transcript: Transcript) -> Result<Option<Finding<'a>>> {
         let (launcher, is_new) = (bug.launcher, bug.failure.file.is_none());
         let (older, mut bug) = (files_in(&launcher.artifacts()), stored(bug)?);
         if let Some((minimized, original)) =
@@ -70,7 +79,7 @@ impl<'a> Presenter<'a, '_> {
                 if !self.triage.findings().iter().any(|it| it.stands_for(&other))
                     && !interrupt::has_happened()
                 {
-                    self.waiting.extend(self.triage.meet(launcher, &other)?);
+                    self.add(self.triage.meet(launcher, &other)?);
                 }
             }
             let files = Vec::from_iter(minimized.failure.file.clone());

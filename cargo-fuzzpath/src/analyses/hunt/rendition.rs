@@ -119,7 +119,9 @@ fn inline(mut steps: Vec<Step>, chains: bool) -> Vec<Step> {
                     .map(|it| swap(it))
                     .chain(step.changed.iter().cloned())
                     .collect();
-                user.code = swap(&user.code);
+                let receiver = step.code.trim_start_matches("&mut ").trim_start_matches('&');
+                user.code =
+                    swap(&user.code).replace(&format!("{}.", step.code), &format!("{receiver}."));
             }
             steps.remove(at);
         }
@@ -129,7 +131,7 @@ fn inline(mut steps: Vec<Step>, chains: bool) -> Vec<Step> {
 
 fn can_inline(step: &Step, name: &str, later: &[Step]) -> bool {
     let code = &step.code;
-    if step.kind.is_some() && matches!(pieces(code)[..], ["", _, ""]) {
+    if step.kind.is_some() && matches!(pieces(code)[..], ["" | "&" | "&mut ", _, ""]) {
         return true;
     }
     let uses = later
@@ -167,6 +169,13 @@ fn can_inline(step: &Step, name: &str, later: &[Step]) -> bool {
     }
 }
 
+/// Whether some code says its type itself.
+fn is_told(kind: &str, code: &str) -> bool {
+    kind == "&str"
+        || kind == "String"
+        || kind.starts_with("std::io::Cursor") && code.contains("b\"")
+}
+
 fn lines(steps: &[Step]) -> Vec<String> {
     let used = BTreeSet::from_iter(steps.iter().flat_map(|it| variables(&it.code)));
     let changed = BTreeSet::from_iter(steps.iter().flat_map(|it| &it.changed).map(String::as_str));
@@ -193,7 +202,12 @@ fn lines(steps: &[Step]) -> Vec<String> {
                 format!("{}{name}", if changed.contains(it) { "mut " } else { "" })
             })
         };
-        let kind = step.kind.as_ref().map(|kind| format!(": {kind}")).unwrap_or_default();
+        let kind = step
+            .kind
+            .as_ref()
+            .filter(|kind| !is_told(kind, &code))
+            .map(|kind| format!(": {kind}"))
+            .unwrap_or_default();
         let exit = if pattern.contains(char::is_uppercase) { " else { return }" } else { "" };
         format!("let {}{kind} = {code}{exit};", replaced(pattern, declare))
     };

@@ -1,10 +1,9 @@
 //! The threads that give targets their turns.
 
-use super::finding::Finding;
+use super::presentation::Presenter;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
 use super::triage::{Triage, HURRY};
-use crate::analyses::transcript::Transcript;
 use crate::base::{disk, interrupt};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
@@ -13,7 +12,6 @@ use crate::project::store::growers;
 use anyhow::Result;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -30,6 +28,7 @@ pub struct Runner<'a> {
 pub struct Searchers<'a, 'b> {
     pub runners: &'b [Runner<'a>],
     pub triage: &'b Triage<'a>,
+    pub presenter: &'b Presenter<'a, 'b>,
     pub samples: &'b Samples,
     pub schedule: Mutex<Schedule>,
     pub deadline: Option<Instant>,
@@ -47,8 +46,8 @@ impl<'a> Searchers<'a, '_> {
         self.schedule.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes turns until the hunt is over, and sends on the new bugs.
-    pub fn work(&self, bugs: &Sender<(Finding<'a>, Transcript)>) {
+    /// Takes turns until the hunt is over.
+    pub fn work(&self) {
         let left = || self.deadline.map(|it| it.saturating_duration_since(Instant::now()));
         while left().is_none_or(|it| it > Duration::from_millis(50)) && !interrupt::has_happened() {
             let Some((at, turn, given)) = self.schedule().next() else { break };
@@ -60,7 +59,7 @@ impl<'a> Searchers<'a, '_> {
                 time: self.runs_each.map_or(Some(time), |_| left()),
                 runs: self.runs_each,
             };
-            let outcome = self.take_turn(runner, turn, budget, bugs);
+            let outcome = self.take_turn(runner, turn, budget);
             match &outcome {
                 Ok(_) => _ = self.turns.fetch_add(1, Relaxed),
                 Err(_) if interrupt::has_happened() => {}
@@ -76,18 +75,12 @@ impl<'a> Searchers<'a, '_> {
         }
     }
 
-    fn take_turn(
-        &self,
-        runner: &Runner<'a>,
-        turn: usize,
-        budget: Budget,
-        bugs: &Sender<(Finding<'a>, Transcript)>,
-    ) -> Result<Outcome> {
+    fn take_turn(&self, runner: &Runner<'a>, turn: usize, budget: Budget) -> Result<Outcome> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
         let (hurried, known) = (launcher.hurried(HURRY), self.triage.findings().len());
         let meet = |failure: &Failure| match self.triage.meet(launcher, failure) {
-            Ok(bug) => bug.into_iter().for_each(|bug| _ = bugs.send(bug)),
+            Ok(bug) => self.presenter.add(bug),
             Err(_) if interrupt::has_happened() => {}
             Err(error) => {
                 launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))

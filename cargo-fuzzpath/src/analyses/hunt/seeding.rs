@@ -27,8 +27,7 @@ pub struct Samples {
 impl Samples {
     /// Reads these files.
     pub fn of(files: &[PathBuf]) -> Result<Self> {
-        let (folder, ledger) = (confinement::scratch_folder()?, Ledger::new()?);
-        ledger.add(&["sample"]);
+        let (folder, ledger) = (confinement::scratch_folder()?, Ledger::of(&["sample"])?);
         for parser in 0..MOST_PARSERS {
             fs::create_dir(folder.path().join(parser.to_string()))?;
         }

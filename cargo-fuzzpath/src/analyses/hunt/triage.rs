@@ -26,6 +26,8 @@ const MOST_WITNESSES: usize = 500;
 pub struct Triage<'a> {
     layout: &'a Layout<'a>,
     pub ledger: Ledger,
+    /// One under which no panic is a failure, which spares looking up its stack again.
+    lenient: Ledger,
     /// The failures that the user has given a verdict.
     marks: Vec<(Failure, Judgement)>,
     findings: Mutex<Vec<Finding<'a>>>,
@@ -33,7 +35,7 @@ pub struct Triage<'a> {
 
 /// A ledger of the preconditions that are stored for a target's binary, for any search to pass over.
 pub fn ledger_of_preconditions(launcher: &Launcher) -> Result<Ledger> {
-    let ledger = Ledger::new()?;
+    let (ledger, lenient) = (Ledger::of(&[])?, Ledger::of(&["all"])?);
     for target in launcher.target().project.targets() {
         let Some(sibling) = launcher.sibling(target)? else { continue };
         let marked = marks::all(target)?
@@ -41,10 +43,12 @@ pub fn ledger_of_preconditions(launcher: &Launcher) -> Result<Ledger> {
             .filter(|it| it.1 == Verdict::Precondition)
             .map(|it| it.0);
         let files = Vec::from_iter(marked.chain(files_in(&target.preconditions())));
-        for (_, failure, transcript) in Transcript::of(&sibling.hurried(HURRY), &files)? {
+        for (_, failure, transcript) in
+            Transcript::under(Some(lenient.file()), &sibling.hurried(HURRY), &files)?
+        {
             // A place in `std` may be any function's fault.
             let is_own = transcript.place().is_some_and(|(file, ..)| !file.contains("/library/"));
-            failure.inspect(|failure| steer(&ledger, failure, &transcript, is_own));
+            steer(&ledger, failure.as_ref(), &transcript, is_own);
         }
     }
     Ok(ledger)
@@ -57,20 +61,17 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Has searches pass over a failure, and a panic perhaps `from_anywhere`.
-fn steer(ledger: &Ledger, failure: &Failure, transcript: &Transcript, from_anywhere: bool) {
-    let is_step = failure.input.timeline().is_some() || transcript.calls.len() > 1;
-    match (&transcript.site, &transcript.large) {
-        (Some(site), _) if failure.kind() == Kind::Panic && from_anywhere => {
-            ledger.add(&["panic", site])
-        }
-        (Some(site), _) if failure.kind() == Kind::Panic => {
-            ledger.add(&["panic", site, transcript.call()])
-        }
-        (_, Some(call)) => ledger.add(&["large", call]),
-        _ if is_step && matches!(failure.kind(), Kind::Timeout | Kind::Exit) => {
-            ledger.add(&["call", transcript.call()])
-        }
+/// Has searches pass over a failure, and a panic perhaps `from_anywhere`. A panic needs only its run.
+fn steer(ledger: &Ledger, failure: Option<&Failure>, transcript: &Transcript, from_anywhere: bool) {
+    let (kind, call) = (failure.map_or(Kind::Panic, Failure::kind), transcript.call());
+    let is_step =
+        failure.is_some_and(|it| it.input.timeline().is_some()) || transcript.calls.len() > 1;
+    match (kind, &transcript.site, &transcript.large) {
+        (Kind::Panic, Some(site), _) if from_anywhere => ledger.add(&["panic", site]),
+        (Kind::Panic, Some(site), _) => ledger.add(&["panic", site, call]),
+        (Kind::Panic, None, _) => {}
+        (_, _, Some(call)) => ledger.add(&["large", call]),
+        (Kind::Timeout | Kind::Exit, ..) if is_step => ledger.add(&["call", call]),
         _ => {}
     }
 }
@@ -93,9 +94,8 @@ impl<'a> Triage<'a> {
                 );
             }
         }
-        let ledger = Ledger::new()?;
-        ledger.add(&["learn"]);
-        Ok(Self { layout, ledger, marks, findings: Mutex::default() })
+        let (ledger, lenient) = (Ledger::of(&["learn"])?, Ledger::of(&["all"])?);
+        Ok(Self { layout, ledger, lenient, marks, findings: Mutex::default() })
     }
 
     /// The distinct failures so far.
@@ -142,21 +142,30 @@ impl<'a> Triage<'a> {
         let folder = confinement::scratch_folder()?;
         let file = [folder.path().join("input")];
         fs::write(&file[0], &met.input.bytes)?;
-        let run =
-            |launcher: &Launcher| Ok::<_, anyhow::Error>(Transcript::of(launcher, &file)?.pop());
-        let Some((_, failure, transcript)) = run(&launcher.hurried(HURRY))? else {
+
+        let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
+        let ledger = is_settled.then(|| self.lenient.file());
+        let Some((_, failure, transcript)) =
+            Transcript::under(ledger, &launcher.hurried(HURRY), &file)?.pop()
+        else {
             return Ok(None);
         };
         // One that comes only now and then is reported as it was met.
         let is_flaky = met.confirmation == Confirmation::NotReproduced && !met.was_stopped();
-        let Some(failure) = failure.or(is_flaky.then(|| met.clone())) else { return Ok(None) };
+        let Some(failure) =
+            (is_settled.then(|| met.clone())).or(failure).or(is_flaky.then(|| met.clone()))
+        else {
+            return Ok(None);
+        };
         let mut finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
         if finding.is_bug() && finding.failure.kind() == Kind::Timeout {
-            steer(&self.ledger, &finding.failure, &transcript, false);
+            steer(&self.ledger, Some(&finding.failure), &transcript, false);
             if self.findings().iter().any(|it| it.is_bug() && it.stands_for(&finding.failure)) {
                 return Ok(None);
             }
-            let Some(failure) = run(launcher)?.and_then(|it| it.1) else { return Ok(None) };
+            let Some(failure) = Transcript::of(launcher, &file)?.pop().and_then(|it| it.1) else {
+                return Ok(None);
+            };
             finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
         }
         Ok(self.admit(finding, &transcript)?.map(|bug| (bug, transcript)))
@@ -187,6 +196,7 @@ impl<'a> Triage<'a> {
             is_in_target: place.is_some_and(|(file, ..)| {
                 disk::is_within(&file, &target.source().with_file_name(""))
             }),
+            has_text_format: self.layout.has_text_format(call),
             is_parsing: failure.input.timeline().is_none(),
         };
         let mut finding = Finding {
@@ -211,7 +221,7 @@ impl<'a> Triage<'a> {
         let from_anywhere = finding.is_bug()
             && !transcript.site.iter().any(|it| it.contains("/library/"))
             || finding.judgement.reason == ASSERTED;
-        steer(&self.ledger, &finding.failure, transcript, from_anywhere);
+        steer(&self.ledger, Some(&finding.failure), transcript, from_anywhere);
         let mut findings = self.findings();
         if findings
             .iter()

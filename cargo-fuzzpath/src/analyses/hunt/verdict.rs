@@ -17,6 +17,8 @@ pub struct Case<'a> {
     pub source: &'a str,
     /// Whether that place is in the target itself.
     pub is_in_target: bool,
+    /// Whether the type of the call is parsed from text.
+    pub has_text_format: bool,
     /// Whether the target gives its input to a parser.
     pub is_parsing: bool,
 }
@@ -78,8 +80,7 @@ impl Case<'_> {
     fn round_trip(&self) -> (Verdict, &'static str) {
         let steps = &self.transcript.steps;
         let has_text = steps.iter().any(|it| it.kind.is_some() && it.code.contains(['"', '\'']));
-        let is_printed = self.failure.message.contains("`to_string`");
-        match is_printed && has_text && !self.is_parsing {
+        match self.has_text_format && has_text && !self.is_parsing {
             true => (Precondition, "the value was made of any text, which its format may not hold"),
             false => (Bug, "what is written is not read back"),
         }
@@ -190,6 +191,14 @@ impl Case<'_> {
             Cause::Explicit => (Bug, "bytes or text that are parsed lead to a panic"),
             Cause::Implicit if is_operator && self.failure.message.contains("overflow") => {
                 (Precondition, "an operator overflows, as those of integers do")
+            }
+            Cause::Implicit
+                if !self.is_parsed()
+                    && self
+                        .function
+                        .is_some_and(|it| self.source.starts_with(&format!("{}(", it.name))) =>
+            {
+                (Precondition, "it panics as the function of `std` with its name does")
             }
             Cause::Implicit => (Bug, "no assertion and no doc asks for this panic"),
         }

@@ -4,13 +4,18 @@ use super::news::News;
 use super::quarry::Quarry;
 use crate::base::units::counted;
 use crate::base::{atomic, disk, log, text};
+use crate::common::escape::harmless;
 use crate::compile::{self, BuildOptions};
-use crate::project::hunt::{Dropped, Layout, Plan, Program};
+use crate::project::hunt::{apart, Dropped, Layout, Plan, Program};
 use crate::project::scaffold::{self, harness, hunted};
 use crate::project::{Location, Project};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use std::collections::BTreeMap;
 use std::fs;
+
+/// How often the call to blame is sought, before all of a type's are dropped.
+const MOST_TRIES: usize = 3;
 
 /// Gives the project, once its program is built, and what had to be dropped.
 pub fn write(
@@ -32,6 +37,7 @@ pub fn write(
     let noted: Option<(String, Dropped)> =
         fs::read(&notes).ok().and_then(|it| serde_json::from_slice(&it).ok());
     dropped.extend(noted.filter(|it| it.0 == key).into_iter().flat_map(|it| it.1));
+    let mut tries = BTreeMap::new();
     loop {
         let layout = Layout::new(plan, &dropped, &is_taken);
         if layout.entries.is_empty() {
@@ -72,6 +78,11 @@ pub fn write(
             tell_of_edits(&program, &dropped);
             return Ok((project, dropped));
         }
+        errors
+            .iter()
+            .filter(|_| options.verbose)
+            .filter_map(|it| it.rendered.as_deref())
+            .for_each(|it| log::note(harmless(it)));
         if program.restore_layout()? {
             continue;
         }
@@ -84,23 +95,26 @@ pub fn write(
         };
         let mut blamed = Dropped::new();
         for error in errors.iter().rev() {
-            blamed.extend(
-                spans(error)
-                    .into_iter()
-                    .find_map(culprit)
-                    .map(|part| (part, error.message.clone())),
-            );
+            // A call is less to lose than a whole type.
+            let part =
+                spans(error).into_iter().filter_map(culprit).min_by_key(|part| !part.contains(' '));
+            blamed.extend(part.map(|part| (part, error.message.clone())));
         }
         if blamed.is_empty() {
             let shown =
                 String::from_iter(errors.iter().filter_map(|error| error.rendered.clone()).take(3));
             bail!("cannot build the targets of `{}`\n{}\nFix these errors, or delete the edited files in {}.", library.package, shown.trim_end(), text::path(&program.folder));
         }
+        dropped.retain(|part, _| !part.starts_with(&apart("")));
+        for (part, error) in blamed {
+            let tries = tries.entry(part.clone()).and_modify(|it| *it += 1).or_insert(1);
+            let is_subject = !part.contains(' ') && *tries <= MOST_TRIES;
+            dropped.insert(if is_subject { apart(&part) } else { part }, error);
+        }
         log::note(format_args!(
-            "Leaving out {} that the compiler refuses",
-            counted(blamed.len() as u64, "part")
+            "Leaving out what the compiler refuses, after {}",
+            counted(errors.len() as u64, "error")
         ));
-        dropped.extend(blamed);
     }
 }
 

@@ -48,6 +48,9 @@ impl<'a> Body<'a> {
             ("[]" | "Vec", [item]) => {
                 if &*item.head == "u8" { "bytes" } else { "items" }.to_owned()
             }
+            ("", _) if ty.core().success().name().len() <= 14 => {
+                words::of(ty.core().success().name()).join("_")
+            }
             _ => words::noun(ty.core().success().name()),
         };
         let wanted =
@@ -104,6 +107,9 @@ impl<'a> Body<'a> {
                 })
             }
             ("Option", _) => self.draw(name, ty, is_input).or(Some("None".to_owned())),
+            (kind, _) if standard::COLLECTIONS.contains(&kind) && kind != "[;]" => {
+                self.draw(name, ty, is_input).or(Some("Default::default()".to_owned()))
+            }
             _ => self.draw(name, ty, is_input),
         }
     }

@@ -1,6 +1,7 @@
 //! Keeps the calls that can be made, and sorts them into files and targets.
 
 use super::call::{Call, Role};
+use super::parsers::{self, Medium};
 use super::plan::{is_passed_over, Plan};
 use super::spelling::{brief, last};
 use crate::project::api::{words, Function, Ty};
@@ -216,6 +217,18 @@ impl<'a> Layout<'a> {
     /// The function that the call of this name is of.
     pub fn function_of(&self, call: &str) -> Option<&'a Function> {
         self.calls().find(|it| it.name == call).and_then(|call| self.function(call))
+    }
+
+    /// Whether the type that has the call of this name is parsed from text.
+    pub fn has_text_format(&self, call: &str) -> bool {
+        let reads_text = |call: &Call| {
+            let input =
+                self.function(call).and_then(|it| parsers::input_of(self.plan.context.api, it));
+            call.role == Role::Parses && matches!(input, Some((_, Medium::Text)))
+        };
+        self.subjects
+            .iter()
+            .any(|it| it.count(|it| it.name == call) > 0 && it.count(reads_text) > 0)
     }
 
     /// Each function that a user would count, with the reason if it has no call.

@@ -29,3 +29,4 @@ pub use plain::{candidates, Candidate};
 pub use plan::Plan;
 pub use program::Program;
 pub use round_trips::ROUND_TRIP;
+pub use source::apart;

@@ -16,7 +16,7 @@ const MOST_INSTANCES: usize = 5;
 const DEEPEST: usize = 5;
 /// Macros write many implementations that differ only in a type. So many of those are called, and
 /// fewer where the code is the very same.
-const MOST_ALIKE: usize = 8;
+const MOST_ALIKE: usize = 16;
 const MOST_SHARED: usize = 4;
 /// How many methods of other types serve to make one.
 const MOST_AUXILIARY_MAKERS: usize = 8;

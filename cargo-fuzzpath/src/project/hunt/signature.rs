@@ -166,7 +166,10 @@ impl<'a> Signature<'a> {
         let is_in_scope = self.of_trait.as_ref().is_none_or(|of_trait| {
             let import = spelling.head(of_trait).and_then(|name| spelling.imports.get(&*name));
             // `from` is known by its argument.
-            let is_clear = self.is_unique && !owner.is_ref() || function.std_trait() == "From";
+            let is_own = body.context.api.public(owner).is_some();
+            let is_clear = is_own
+                && (self.is_unique && !function.std_trait().ends_with("Into")
+                    || function.std_trait() == "From");
             body.imports.extend(import.filter(|_| is_clear).map(ToString::to_string));
             is_clear && (import.is_some() || spelling.is_in_prelude(of_trait))
         });
@@ -196,7 +199,11 @@ impl<'a> Signature<'a> {
                     && !ty.head.starts_with("::")
                     && ty.find(&|it| it == param).is_some()
             };
+            let settles = |(ty, bound): &(Ty, Ty)| {
+                ty != param && bound.args.iter().any(|it| it.head.starts_with('=') && is_within(it))
+            };
             function.inputs.iter().any(|(_, ty)| is_within(ty))
+                || function.generics.bounds.iter().any(settles)
         };
         if function.own_params.iter().all(is_told) {
             return String::new();

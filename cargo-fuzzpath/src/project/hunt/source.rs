@@ -33,6 +33,12 @@ pub fn files(layout: &Layout) -> BTreeMap<String, Lines> {
     files.chain([(MAIN.to_owned(), main)]).collect()
 }
 
+/// The key that has each of a subject's calls written as a function of its own. The compiler blames some
+/// errors on a whole function.
+pub fn apart(subject: &str) -> String {
+    format!("apart {subject}")
+}
+
 fn plain(text: &str) -> Lines {
     text.split('\n').map(|line| (line.to_owned(), Vec::new())).collect()
 }
@@ -56,8 +62,9 @@ fn module(layout: &Layout, subjects: &[usize]) -> Lines {
             body.extend(text.split('\n').map(|line| (line.to_owned(), keys.to_vec())));
         };
         let own = [subject.key()];
-        let [ty, lasting] = ["", "'h"]
-            .map(|it| spelling.with_lifetime(&subject.ty, it).unwrap_or("Functions".into()));
+        let ty = spelling.ty(&subject.ty).unwrap_or("Functions".into());
+        let (lifetimes, lasting) =
+            spelling.for_impl(&subject.ty).unwrap_or(("'h".into(), ty.clone()));
         if let Some(path) = subject.ty.head.strip_prefix("mod ") {
             add(&format!("\n/// Stands for the functions of `{path}`.\nstruct Functions;"), &own);
         }
@@ -75,16 +82,26 @@ fn module(layout: &Layout, subjects: &[usize]) -> Lines {
         }
         if subject.is_drawn {
             let function = "    fn draw(h: &'h Hunt, _: &str) -> Option<Self> {\n        h.make::<Api, Self>()\n    }";
-            add(&format!("\nimpl<'h> Draw<'h, Api> for {lasting} {{\n{function}\n}}"), &own);
+            add(
+                &format!("\nimpl<{lifetimes}> Draw<'h, Api> for {lasting} {{\n{function}\n}}"),
+                &own,
+            );
         }
-        add(&format!("\nimpl<'h> Subject<'h, Api> for {lasting} {{\n    fn calls() -> Vec<Call<'h, Self>> {{\n        vec!["), &own);
+        add(&format!("\nimpl<{lifetimes}> Subject<'h, Api> for {lasting} {{\n    fn calls() -> Vec<Call<'h, Self>> {{\n        vec!["), &own);
         for call in &subject.calls {
             let [whole, result] = subject.keys(call);
             let has_use = call.statements.len() > call.essential
                 || !call.visited().is_empty()
                 || call.result.is_some() && !call.role.is_maker();
             let keys = Vec::from_iter(has_use.then_some(result).into_iter().chain([whole]));
-            add(&indented(&call_lines(call, spelling), 3).join("\n"), &keys);
+            let mut lines = call_lines(call, spelling).join("\n");
+            if layout.is_dropped(&apart(&own[0])) {
+                let code = lines.trim_end_matches(',');
+                lines = format!(
+                    "{{ fn call<{lifetimes}>() -> Call<'h, {lasting}> {{ {code} }} call() }},"
+                );
+            }
+            add(&indented(&Vec::from_iter(lines.lines().map(String::from)), 3).join("\n"), &keys);
             imports.extend(call.imports.iter().map(String::as_str));
         }
         add("        ]\n    }\n}", &own);
@@ -116,7 +133,11 @@ fn call_lines(call: &Call, spelling: &Spelling) -> Vec<String> {
         format!("{}({:?}, |{params}| {{", format!("{:?}", call.role).to_lowercase(), call.name);
     let is_toured = matches!(call.role, Role::Reads | Role::Compares | Role::Changes | Role::Takes)
         && call.drawn().next().is_none();
-    let end = if call.may_panic && is_toured { "})\n            .may_panic()," } else { "})," };
+    let (start, end) = if call.may_panic && is_toured {
+        (format!("may_panic({start}"), "})),")
+    } else {
+        (start, "}),")
+    };
     [vec![start], indented(&body, 1), vec![end.to_owned()]].concat()
 }
 

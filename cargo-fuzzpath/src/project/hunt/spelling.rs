@@ -84,8 +84,26 @@ impl<'a> Spelling<'a> {
         })
     }
 
+    /// The lifetimes of an `impl` for a type, and the type with them. The run's, `'h`, outlasts the others.
+    pub fn for_impl(&self, ty: &Ty) -> Option<(String, String)> {
+        let text = self.with_lifetime(ty, "'h")?;
+        let pieces = Vec::from_iter(text.split("'h"));
+        if pieces.len() < 3 {
+            return Some(("'h".to_owned(), text));
+        }
+        // Behind `&mut`, two could not be taken for one.
+        let names = Vec::from_iter(
+            ('a'..'h').chain('i'..='z').take(pieces.len() - 1).map(|it| format!("'{it}")),
+        );
+        let text = pieces
+            .iter()
+            .zip(names.iter().map(String::as_str).chain([""]))
+            .flat_map(|(a, b)| [*a, b]);
+        Some((format!("'h: {}, {}", names.join(" + "), names.join(", ")), text.collect()))
+    }
+
     /// A type with this for each of its lifetimes, or with none if it is empty.
-    pub fn with_lifetime(&self, ty: &Ty, lifetime: &str) -> Option<String> {
+    fn with_lifetime(&self, ty: &Ty, lifetime: &str) -> Option<String> {
         let args: Vec<String> =
             ty.plain_args().map(|it| self.with_lifetime(it, lifetime)).collect::<Option<_>>()?;
         let gap = if lifetime.is_empty() { "" } else { " " };

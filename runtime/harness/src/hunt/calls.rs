@@ -17,12 +17,10 @@ pub struct Call<'h, T> {
     pub(super) is_on_tour: bool,
 }
 
-impl<T> Call<'_, T> {
-    /// Marks a call that is meant to panic on some values, and so is not made on every one that is parsed.
-    #[inline(always)]
-    pub fn may_panic(self) -> Self {
-        Self { is_on_tour: false, ..self }
-    }
+/// Marks a call that is meant to panic on some values, and so is not made on every one that is parsed.
+#[inline(always)]
+pub fn may_panic<T>(call: Call<T>) -> Call<T> {
+    Call { is_on_tour: false, ..call }
 }
 
 /// When a call is made. Each has a function of its name.

@@ -25,8 +25,18 @@ pub trait Draw<'h, Api>: Sized {
         let choices = [16, 7, 4, 1][h.nesting.get().min(ELABORATE)];
         let len = LENGTHS[h.source.index("length", choices)];
         let items = (0..len).map(|_| Self::draw(h, name)).collect::<Option<_>>()?;
-        h.spell(len, &|items| format!("[{}]", items.join(", ")));
+        h.spell(len, &array);
         Some(items)
+    }
+}
+
+fn array(items: &[String]) -> String {
+    let is_copied = |item: &str| item.parse::<f64>().is_ok() || item.parse::<bool>().is_ok();
+    match items {
+        [first, _, _, ..] if is_copied(first) && items.iter().all(|it| it == first) => {
+            format!("[{first}; {}]", items.len())
+        }
+        _ => format!("[{}]", items.join(", ")),
     }
 }
 
@@ -244,14 +254,7 @@ impl<'h, Api, T: Draw<'h, Api> + 'static> Draw<'h, Api> for &'h mut T {
 impl<'h, Api, T: Draw<'h, Api>, const N: usize> Draw<'h, Api> for [T; N] {
     fn draw(h: &'h Hunt, name: &str) -> Option<Self> {
         let items: Vec<T> = (0..N).map(|_| T::draw(h, name)).collect::<Option<_>>()?;
-        h.spell(N, &|items| match items {
-            [first, _, ..]
-                if items.iter().all(|it| it == first) && first.parse::<f64>().is_ok() =>
-            {
-                format!("[{first}; {N}]")
-            }
-            _ => format!("[{}]", items.join(", ")),
-        });
+        h.spell(N, &array);
         items.try_into().ok()
     }
 }

@@ -8,6 +8,7 @@
 //! | `large CALL` | The call is slow, or out of memory, with large numbers. |
 //! | `call CALL` | The call is not to be made. |
 //! | `learn` | Lines of the first two kinds are to be added. |
+//! | `all` | Every panic is known, even in the first run. |
 //! | `sample` | Only inputs that parse are to be accepted. |
 //!
 //! The first run of a process is never passed over, since that is how a failure is confirmed.
@@ -92,6 +93,11 @@ impl Ledger {
         lock(&self.lines).contains(&words.join(" "))
     }
 
+    /// Whether this process has done a run.
+    pub fn has_run(&self) -> bool {
+        self.has_run.load(Relaxed)
+    }
+
     /// Adds a line, if it is to learn.
     fn learn(&self, words: &[&str]) {
         if self.has(&["learn"]) {
@@ -141,5 +147,5 @@ fn is_known(panic: &PanicHookInfo) -> bool {
     if !is_known {
         ledger.learn(&line);
     }
-    now.is_passed_over || is_known && ledger.has_run.load(Relaxed)
+    now.is_passed_over || is_known && ledger.has_run() || ledger.has(&["all"])
 }

@@ -159,7 +159,7 @@ impl Hunt {
         let call = NOW.replace(Now { has_arguments: true, ..NOW.get() }).call;
         self.script(|_| script::write(&["number", &magnitude.to_string()]));
         if let Some(ledger) = self.ledger.filter(|_| magnitude > LARGE) {
-            if ledger.has(&["large", call]) {
+            if ledger.has_run() && ledger.has(&["large", call]) {
                 return self.reject();
             }
             self.large.borrow_mut().push(call);
