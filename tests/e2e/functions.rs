@@ -1,5 +1,6 @@
 //! `init` and `add` find the functions that take input, and write calls that reach them.
 
+use crate::hunt::small_crate;
 use crate::support::Sandbox;
 use serde_json::Value;
 
@@ -16,7 +17,7 @@ fn every_listed_function_gets_a_call_that_compiles_and_delivers_the_input() {
     let mut functions: Vec<&str> = others.map(|path| path.as_str().unwrap()).collect();
     functions.sort();
     let expected = "Events::over Header::start Machine::feed Records::open Tokens::new \
-        Version::from_str Version::try_from Version::unpack as_bytes copy from_member generic \
+        Version::from_str Version::try_from Version::unpack as_bytes by_macro copy from_member generic \
         into_buffer nested::inline::characters nested::surfaced owned";
     assert_eq!(functions.join(" ").replace("shapes::", ""), expected);
 
@@ -67,18 +68,10 @@ fn add_picks_by_path_by_name_or_what_has_no_target_yet() {
 }
 
 #[test]
-fn a_function_that_touches_files_is_never_picked_and_run_says_that_nothing_is_reached() {
-    let project = Sandbox::empty();
-    project.write("Cargo.toml", "[package]\nname = \"tidy\"\nedition = \"2021\"\n");
-    let source = "pub fn load(name: &str) { helper(name) }\n\
-        fn helper(name: &str) { let _ = std::fs::metadata(name); }\n\
-        pub fn parse(config_path: &str) -> usize { config_path.len() }\n";
-    project.write("src/lib.rs", source);
-    project
-        .run("init -t tidy")
-        .exits(0)
-        .prints("Call your code")
-        .prints("tidy::load  (may use files");
-    project.run("run --runs 10").exits(0).says("reaches none of the crate's code");
-    project.run("add loads --function load").exits(0).says("check that this is safe");
+fn a_function_that_takes_a_files_name_comes_last_and_with_none_the_target_is_a_placeholder() {
+    let project = small_crate("tidy", "pub fn parse(config_path: &str) -> usize { config_path.len() }\npub fn count(text: &str) -> usize { text.len() }");
+    project.run("init -t tidy").exits(0).prints("It calls `tidy::count`");
+    project.write("src/lib.rs", "pub fn double(n: u8) -> u8 { n }");
+    project.run("add tidier").exits(0).prints("Call your code");
+    project.run("run tidier --runs 10").exits(0).says("reaches none of the crate's code");
 }

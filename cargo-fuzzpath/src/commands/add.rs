@@ -49,7 +49,8 @@ impl Command for Add {
             Draft::new(
                 &project.folder,
                 name,
-                (&libraries, &read_api),
+                &libraries,
+                read_api,
                 self.function.as_deref(),
                 &others,
             )?

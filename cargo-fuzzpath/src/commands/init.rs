@@ -48,8 +48,7 @@ impl Command for Init {
             );
         }
         let name = &self.target;
-        let draft =
-            Draft::new(folder, name, (&[library], &read_api), self.function.as_deref(), &[])?;
+        let draft = Draft::new(folder, name, &[library], read_api, self.function.as_deref(), &[])?;
         let (joins, source) = (!self.fuzzing_workspace, draft.source(Dialect::default()));
         let file = scaffold::write_target(folder, name, &source)?;
         scaffold::create_project(folder, &metadata, package, joins, (name, &file))?;

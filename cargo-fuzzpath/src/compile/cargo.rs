@@ -15,7 +15,7 @@ use crate::project::Target;
 use anyhow::{anyhow, ensure, Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeMap;
-use std::io::{Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::sync::Arc;
 
 /// Builds these targets, of which there is at least one, and returns their binaries by the names
@@ -85,7 +85,15 @@ pub fn errors(
     let plan = Plan::new(target, settings, options, Purpose::Fuzz)?;
     let _locks = plan.folders.lock();
     Ledger::open(&plan.folders.build, &plan.triple, target.project)?;
-    let account = Account::of(&mut plan.command("build", &[target]))?;
+    let (said, pipe) = std::io::pipe()?;
+    // Cargo's last line would be alarming, and the errors are yet to be dealt with.
+    let lines = BufReader::new(said).lines().map_while(Result::ok);
+    let relay = std::thread::spawn(|| {
+        lines.filter(|it| !it.contains("could not compile")).for_each(log::note)
+    });
+    let colours = console::colors_enabled_stderr().then_some("--color=always");
+    let account = Account::of(plan.command("build", &[target]).args(colours).stderr(pipe))?;
+    let _ = relay.join();
     ensure!(
         account.is_success || account.errors().next().is_some(),
         failure(&[target], options, &account)

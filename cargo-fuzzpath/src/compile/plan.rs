@@ -71,6 +71,10 @@ impl Plan {
             // whole crate, and with it the record of the functions that never ran. The variable
             // would override this, and sccache refuses to run if that is on.
             cargo.args(["--config", "build.incremental=true"]).env_remove("CARGO_INCREMENTAL");
+            // Optimizing a whole API's calls would take longer than running a corpus through them.
+            let quick =
+                format!("--config=profile.release.package.{:?}.opt-level=0", project.package);
+            cargo.args(target.is_hunted().then_some(quick));
         } else {
             native::arrange(&mut cargo, &config, &toolchain.triple, &runtime.with_file_name(""));
         }

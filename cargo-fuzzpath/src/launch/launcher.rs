@@ -26,6 +26,9 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+const HURRIED_TIME: Duration = Duration::from_millis(200);
+const HURRIED_MEMORY: u64 = 256 << 20;
+
 /// Where a target's standard output goes, in the jobs that show it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stdout {
@@ -100,12 +103,14 @@ impl<'a> Launcher<'a> {
         Ok((is_shared && settings.builds_like(&theirs)).then(|| self.with(target, theirs)))
     }
 
-    /// The same, with a time limit of at most this.
-    pub fn hurried(&self, most: Duration) -> Self {
-        let settings = self.invocation.settings.clone();
-        let timeout =
-            settings.timeout.filter(|limit| !limit.is_zero()).map(|limit| limit.min(most));
-        self.with(self.target(), Settings { timeout: timeout.or(settings.timeout), ..settings })
+    /// The same, with low limits on time and memory, which a search passes quickly.
+    pub fn hurried(&self) -> Self {
+        let mut settings = self.invocation.settings.clone();
+        settings.timeout = settings.timeout.map(|limit| limit.min(HURRIED_TIME));
+        settings.memory_limit = settings
+            .memory_limit
+            .or(settings.sanitizer_name().map_or(Some(HURRIED_MEMORY), |_| None));
+        self.with(self.target(), settings)
     }
 
     fn with(&self, target: Target<'a>, settings: Settings) -> Self {

@@ -15,6 +15,7 @@ use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
 use crate::project::hunt::{samples, Layout, Plan, Program, Style};
 use anyhow::{ensure, Context, Result};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -53,8 +54,9 @@ pub fn hunt(
     let files = if has_parser { samples::find(quarry.library, &quarry.folder) } else { Vec::new() };
     let mut functions = layout.functions();
     functions.retain(|(function, _)| quarry.wants(function));
-    let (targets, calls, Effort { seed, jobs, .. }) =
-        (runners.len(), functions.iter().filter(|it| it.1.is_none()).count(), effort);
+    let called =
+        BTreeSet::from_iter(functions.iter().filter(|it| it.1.is_none()).map(|it| &it.0.paths[0]));
+    let (targets, calls, Effort { seed, jobs, .. }) = (runners.len(), called.len(), effort);
     listener(News::Started {
         folder: &program.folder,
         targets,
@@ -102,6 +104,7 @@ pub fn hunt(
             .filter(|files| never_ran(function, files))
             .map(|_| "no input that passes reaches it".to_owned());
     }
+    merge_namesakes(&mut functions);
     let findings = triage.finish();
     let bugs = findings.iter().filter(|it| it.is_bug()).count();
     let summary = Summary {
@@ -142,8 +145,9 @@ fn runners<'a>(
                 target.project.target_named(layout.parser_of(entry)?.name.as_ref())
             });
             let parsers = entry.filter(|it| it.style != Style::Steps).map(|it| it.parsers);
-            let rank =
-                entry.map(|it| (it.style != Style::Parser, std::cmp::Reverse(layout.size_of(it))));
+            let rank = entry.map(|it| {
+                (it.uses_files, it.style != Style::Parser, std::cmp::Reverse(layout.size_of(it)))
+            });
             all.push((rank, Runner { launcher, parsers, kindred: kindred.map(|it| it.corpus()) }));
         }
     }
@@ -222,6 +226,12 @@ fn lines(runners: &[Runner], options: &LaunchOptions, stdout: Stdout) -> Option<
         .inspect_err(|error| log::warning(&format!("cannot count lines: {error:#}")))
         .ok()
         .map(|it| it.files)
+}
+
+/// Leaves one function for each path, as for an operator with many right sides: one that was called, if any.
+fn merge_namesakes(functions: &mut Vec<(&Function, Option<String>)>) {
+    functions.sort_by(|a, b| (&a.0.paths[0], &a.1).cmp(&(&b.0.paths[0], &b.1)));
+    functions.dedup_by_key(|(function, _)| function.paths[0].clone());
 }
 
 /// Whether the counts show that a function never ran.

@@ -41,6 +41,11 @@ pub struct Finding<'a> {
     pub test: Option<Test>,
 }
 
+/// The functions that the message of a round trip names.
+fn named(failure: &Failure) -> impl Iterator<Item = &str> {
+    failure.message.split('`').skip(1).step_by(2)
+}
+
 impl Finding<'_> {
     /// Whether it is the crate's fault.
     pub fn is_bug(&self) -> bool {
@@ -53,7 +58,8 @@ impl Finding<'_> {
         let own = &self.failure;
         let file = |it: &Failure| it.location.as_ref().map(|at| at.file.clone());
         match self.judgement.check {
-            Some(_) => own.message == other.message && file(own) == file(other),
+            Some(Check::Law) => own.message == other.message && file(own) == file(other),
+            Some(Check::RoundTrip) => named(own).eq(named(other)) && file(own) == file(other),
             None => {
                 own.is_same_as(other)
                     || own.kind() == other.kind()

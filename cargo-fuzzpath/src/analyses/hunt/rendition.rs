@@ -146,7 +146,8 @@ fn can_inline(step: &Step, name: &str, later: &[Step]) -> bool {
     let (before, after) = later[*at].code.split_once(name).unwrap_or_default();
     let is_simple = !code.contains(['(', '[', '.']) && !code.starts_with(['-', '&'])
         || code.starts_with('"') && code.ends_with('"');
-    let fits = later[*at].code.len() + code.len() <= WIDEST + name.len();
+    let fits =
+        code.len() <= name.len() || later[*at].code.len() + code.len() <= WIDEST + name.len();
     let is_receiver = after.starts_with(['.', '[']);
     fits && match step.kind {
         // The type would be lost, or a temporary dropped too soon.

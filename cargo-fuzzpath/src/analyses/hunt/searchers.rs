@@ -3,7 +3,7 @@
 use super::presentation::Presenter;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
-use super::triage::{Triage, HURRY};
+use super::triage::Triage;
 use crate::base::{disk, interrupt};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
@@ -78,7 +78,7 @@ impl<'a> Searchers<'a, '_> {
     fn take_turn(&self, runner: &Runner<'a>, turn: usize, budget: Budget) -> Result<Outcome> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
-        let (hurried, known) = (launcher.hurried(HURRY), self.triage.findings().len());
+        let (hurried, known) = (launcher.hurried(), self.triage.findings().len());
         let meet = |failure: &Failure| match self.triage.meet(launcher, failure) {
             Ok(bug) => self.presenter.add(bug),
             Err(_) if interrupt::has_happened() => {}

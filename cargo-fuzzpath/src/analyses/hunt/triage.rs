@@ -15,10 +15,7 @@ use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-/// The time limit of a search. What passes it is run again with the target's own before it is a bug.
-pub const HURRY: Duration = Duration::from_millis(250);
 /// How many of a corpus's inputs are searched for a round trip that holds.
 const MOST_WITNESSES: usize = 500;
 
@@ -44,7 +41,7 @@ pub fn ledger_of_preconditions(launcher: &Launcher) -> Result<Ledger> {
             .map(|it| it.0);
         let files = Vec::from_iter(marked.chain(files_in(&target.preconditions())));
         for (_, failure, transcript) in
-            Transcript::under(Some(lenient.file()), &sibling.hurried(HURRY), &files)?
+            Transcript::under(Some(lenient.file()), &sibling.hurried(), &files)?
         {
             // A place in `std` may be any function's fault.
             let is_own = transcript.place().is_some_and(|(file, ..)| !file.contains("/library/"));
@@ -110,7 +107,7 @@ impl<'a> Triage<'a> {
             .map(|it| files_in(&it))
             .concat();
         let mut all = Transcript::of(launcher, &stored)?;
-        all.extend(Transcript::of(&launcher.hurried(HURRY), &files_in(&target.preconditions()))?);
+        all.extend(Transcript::of(&launcher.hurried(), &files_in(&target.preconditions()))?);
         let mut bugs = Vec::new();
         for (file, failure, transcript) in all {
             // Each is stored again if it is still needed.
@@ -146,7 +143,7 @@ impl<'a> Triage<'a> {
         let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
         let ledger = is_settled.then(|| self.lenient.file());
         let Some((_, failure, transcript)) =
-            Transcript::under(ledger, &launcher.hurried(HURRY), &file)?.pop()
+            Transcript::under(ledger, &launcher.hurried(), &file)?.pop()
         else {
             return Ok(None);
         };
@@ -158,7 +155,8 @@ impl<'a> Triage<'a> {
             return Ok(None);
         };
         let mut finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
-        if finding.is_bug() && finding.failure.kind() == Kind::Timeout {
+        // It has passed only the low limits of the search.
+        if finding.is_bug() && matches!(finding.failure.kind(), Kind::Timeout | Kind::OutOfMemory) {
             steer(&self.ledger, Some(&finding.failure), &transcript, false);
             if self.findings().iter().any(|it| it.is_bug() && it.stands_for(&finding.failure)) {
                 return Ok(None);

@@ -3,7 +3,7 @@
 use super::finding::{Check, Judgement};
 use crate::analyses::transcript::Transcript;
 use crate::common::failure::{Failure, Kind};
-use crate::project::api::{words, Function};
+use crate::project::api::{standard, words, Function};
 use crate::project::hunt::{self, parsers, LAW, ROUND_TRIP};
 use crate::project::store::marks::Verdict::{self, Bug, Precondition};
 
@@ -37,6 +37,10 @@ enum Cause {
 /// The reason of a precondition that is one from wherever it is reached.
 pub const ASSERTED: &str = "an assertion refuses the arguments";
 
+fn computes_with_any_type(function: &Function) -> bool {
+    function.generics.bounds.iter().any(|(_, bound)| standard::is_arithmetic(bound))
+}
+
 impl Case<'_> {
     /// A round trip that is a bug by this must also be seen to hold for some input.
     pub fn judge(&self) -> Judgement {
@@ -55,7 +59,9 @@ impl Case<'_> {
             }
             Kind::Exit => (Precondition, "the function ends the process"),
             Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow => self.exhaustion(),
-            _ if is_memory => self.exhaustion(),
+            _ if is_memory && (self.transcript.has_numbers || self.is_parsed()) => {
+                self.exhaustion()
+            }
             Kind::Panic => self.panic(),
             Kind::Signal | Kind::Sanitizer | Kind::Leak => {
                 (Bug, "safe calls must not crash the process")
@@ -174,6 +180,9 @@ impl Case<'_> {
             Cause::Overflow if is_operator => {
                 (Precondition, "an operator overflows, as those of integers do")
             }
+            Cause::Overflow if self.function.is_some_and(computes_with_any_type) => {
+                (Precondition, "the caller chose the type that overflows")
+            }
             Cause::Overflow if is_documented && self.docs_say(&["overflow"]) => {
                 (Precondition, "its docs say that it panics on overflow")
             }
@@ -181,7 +190,10 @@ impl Case<'_> {
             _ if self.is_in_target => (Precondition, "the function blames its caller"),
             Cause::Explicit if !self.is_parsed() => (Precondition, ASSERTED),
             _ if is_documented
-                && !(self.is_parsed() && self.function.is_some_and(parsers::can_fail)) =>
+                && !(self.is_parsed()
+                    && self
+                        .function
+                        .is_some_and(|it| parsers::can_fail(it) && it.inputs.len() == 1)) =>
             {
                 (Precondition, "its docs or its name say that it panics")
             }

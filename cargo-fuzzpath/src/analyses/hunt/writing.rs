@@ -112,7 +112,7 @@ pub fn write(
             dropped.insert(if is_subject { apart(&part) } else { part }, error);
         }
         log::note(format_args!(
-            "Leaving out what the compiler refuses, after {}",
+            "Leaving out the calls that do not compile ({})",
             counted(errors.len() as u64, "error")
         ));
     }
@@ -133,6 +133,7 @@ fn tell_of_edits(program: &Program, dropped: &Dropped) {
         let (name, module) = (text::path(file), file.file_stem().unwrap_or_default().display());
         match dropped.get(&format!("mod {module}")) {
             Some(error) => log::warning(&format!("{name} has your edits and does not compile, so its targets are left out: {error}")),
+            None if !program.has(file) => log::note(format_args!("{name} has your edits, and is no longer used, since its items have left the API.")),
             None => log::note(format_args!("{name} has your edits, and so does not follow the API. To have it written anew, delete it.")),
         }
     }

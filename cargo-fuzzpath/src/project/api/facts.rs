@@ -13,6 +13,11 @@ impl Api {
         self.types.get(&ty.head).filter(|it| !it.paths.is_empty())
     }
 
+    /// Whether it is one of the crate's types that have no size.
+    pub fn is_unsized(&self, ty: &Ty) -> bool {
+        self.types.get(&ty.head).is_some_and(|it| !it.is_sized)
+    }
+
     /// Whether a type may hold a reference.
     pub fn borrows(&self, ty: &Ty) -> bool {
         let has_lifetime = |it: &Ty| self.types.get(&it.head).is_some_and(|it| it.lifetimes > 0);
@@ -45,8 +50,12 @@ impl Api {
                     && it.name() != "IntoIterator"
         };
         let has_trait = matches!(ty.parts(), ("dyn" | "impl", own) if own.iter().any(is_like))
+            || [bound.head.clone(), "".into()]
+                .into_iter()
+                .any(|it| self.vouched.contains(&(ty.head.clone(), it)))
             || self.impl_for(ty, bound, depth).is_some()
-            || standard::implements(ty, bound, &|ty, bound| self.holds(ty, bound, depth + 1));
+            || !self.traits.contains_key(&bound.head)
+                && standard::implements(ty, bound, &|ty, bound| self.holds(ty, bound, depth + 1));
         let is_met = |it: &Ty| {
             let actual = it
                 .head

@@ -75,7 +75,7 @@ impl Library {
     /// Its entry among the dependencies of a manifest, from which this path leads to it.
     pub fn entry(&self, path: &str) -> InlineTable {
         let mut entry = InlineTable::from_iter([("path", path)]);
-        entry.extend((self.key != self.package).then(|| ("package", &self.package)));
+        entry.extend((self.key != self.package).then_some(("package", &self.package)));
         entry.extend((!self.has_default_features).then_some(("default-features", false)));
         entry.extend(
             (!self.features.is_empty()).then(|| ("features", Array::from_iter(&self.features))),

@@ -1,7 +1,7 @@
 //! What an API is made of.
 
 use super::ty::{Bindings, Ty};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,6 +17,9 @@ pub struct Api {
     pub functions: Vec<Function>,
     /// The path and the type of each constant.
     pub constants: Vec<(String, Ty)>,
+    /// The heads of a parameter's default and of a trait that it must have. Nothing is known of another
+    /// crate's type, so that is given any trait, which has an empty head.
+    pub(super) vouched: HashSet<(Arc<str>, Arc<str>)>,
     /// By the head of the trait.
     pub(super) impls: HashMap<Arc<str>, Vec<Impl>>,
 }
@@ -60,6 +63,8 @@ pub struct Type {
     /// Its public paths, the shortest first.
     pub paths: Vec<String>,
     pub lifetimes: usize,
+    /// False if it is only ever behind a pointer, as `str` is.
+    pub is_sized: bool,
     pub generics: Generics,
     /// A struct has one, and an enum one for each variant.
     pub forms: Vec<Form>,

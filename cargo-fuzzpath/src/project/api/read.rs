@@ -19,6 +19,17 @@ pub fn read(name: &str, documents: &[Document]) -> Api {
     let mut reader = Reader { api, names: Names::find(name, documents), traits: HashMap::new() };
     items.iter().for_each(|(document, item)| reader.add_definition(document, item));
     items.iter().for_each(|(document, item)| reader.add_impl(document, item));
+    let api = &mut reader.api;
+    for generics in api.types.values().map(|it| &it.generics) {
+        for (param, default) in
+            generics.params.iter().filter_map(|(param, default)| Some((param, default.as_ref()?)))
+        {
+            api.vouched
+                .extend(generics.of(param).map(|bound| (default.head.clone(), bound.head.clone())));
+            let is_foreign = default.std().0.is_empty() && !api.types.contains_key(&default.head);
+            api.vouched.extend(is_foreign.then(|| (default.head.clone(), "".into())));
+        }
+    }
     reader.api
 }
 
@@ -51,8 +62,14 @@ impl<'a> Reader<'a> {
                 };
                 let params = list(&inner["generics"]["params"]).iter();
                 let lifetimes = params.filter(|it| it["kind"]["lifetime"].is_object()).count();
+                let mut blocks = document.items(&inner["impls"]).map(|it| &it["inner"]["impl"]);
+                let is_sized = !blocks.any(|it| {
+                    it["is_negative"] == true && document.named(&it["trait"]).name() == "Sized"
+                });
                 let generics = document.generics(&inner["generics"]);
-                self.api.types.insert(key.into(), Type { paths, lifetimes, generics, forms });
+                self.api
+                    .types
+                    .insert(key.into(), Type { paths, lifetimes, is_sized, generics, forms });
             }
             ("trait", Some(path)) => {
                 self.api.traits.insert(key.as_str().into(), path.clone());
@@ -103,12 +120,12 @@ impl<'a> Reader<'a> {
                     document.ty(&it["inner"]["assoc_type"]["type"]).with(&own),
                 )
             };
-            let types = items("assoc_type").map(associated).collect();
+            let types = Vec::from_iter(items("assoc_type").map(associated));
             let block = Impl {
                 generics: generics.clone(),
                 of_trait: of_trait.clone(),
                 owner: owner.clone(),
-                types,
+                types: types.clone(),
                 is_derived,
             };
             self.api.impls.entry(of_trait.head.clone()).or_default().push(block);
@@ -128,6 +145,11 @@ impl<'a> Reader<'a> {
                 }
                 None if of_trait.head.starts_with("std::") => {}
                 None => return,
+            }
+            for function in &mut functions {
+                let parts =
+                    function.inputs.iter_mut().map(|it| &mut it.1).chain([&mut function.output]);
+                parts.for_each(|ty| *ty = with_own_types(ty, &owner, &types));
             }
         } else if let Some(path) =
             self.names.of(&owner.head).first().filter(|_| owner.args.is_empty())
@@ -181,6 +203,17 @@ fn add_declared(written: &mut Vec<Function>, declared: impl Iterator<Item = Func
             None => written.push(Function { is_provided: true, ..declared }),
         }
     }
+}
+
+/// A type with an implementation's own for each such as `Self::Output`. Its trait may have other
+/// implementations for the same type.
+fn with_own_types(ty: &Ty, owner: &Ty, own: &[(String, Ty)]) -> Ty {
+    let is_meant = |(name, _): &&(String, Ty)| {
+        ty.head.strip_prefix("::") == Some(name) && ty.args.first() == Some(owner)
+    };
+    own.iter()
+        .find(is_meant)
+        .map_or_else(|| ty.map(|it| with_own_types(it, owner, own)), |it| it.1.clone())
 }
 
 fn form(document: &Document, item: &Value, inner: &Value, name: Option<&str>) -> Form {

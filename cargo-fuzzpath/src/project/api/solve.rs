@@ -10,6 +10,7 @@ const PLAIN: [&str; 7] = ["u8", "i32", "f64", "std::string::String", "usize", "u
 /// How many choices are tried for one set of parameters, and how many of the crate's types for one.
 const MOST_TRIES: usize = 300;
 const MOST_IMPLEMENTORS: usize = 12;
+const MOST_KNOWN: usize = 4;
 /// Each of the crate's types that is chosen may bring parameters of its own.
 const MOST_PARAMS: usize = 16;
 
@@ -18,6 +19,8 @@ pub struct Solver<'a> {
     api: &'a Api,
     /// Whether a value of one of the crate's types can be made.
     can_make: &'a dyn Fn(&Ty) -> bool,
+    /// The instances of the crate's types that are in use, which are tried before any others.
+    known: &'a [Ty],
     accepts: &'a dyn Fn(&Bindings) -> bool,
     tries: Cell<usize>,
 }
@@ -28,9 +31,11 @@ impl<'a> Solver<'a> {
         api: &'a Api,
         (generics, given): (&Generics, Bindings),
         can_make: &'a dyn Fn(&Ty) -> bool,
+        known: &'a [Ty],
         accepts: &'a dyn Fn(&Bindings) -> bool,
     ) -> Option<Bindings> {
-        Self { api, can_make, accepts, tries: Cell::new(0) }.search(generics.with(&given), given)
+        Self { api, can_make, known, accepts, tries: Cell::new(0) }
+            .search(generics.with(&given), given)
     }
 
     /// `goal` has what is bound so far in place.
@@ -132,6 +137,21 @@ impl<'a> Solver<'a> {
         all.extend(PLAIN.iter().filter(|_| !is_callable).map(|head| alone(Ty::plain(head))));
         bounds.sort_by_key(|bound| self.api.impls_of(bound).len());
         let narrowest = bounds.iter().find(|bound| !self.api.impls_of(bound).is_empty());
+        let own = Vec::from_iter(
+            bounds
+                .iter()
+                .filter(|it| self.api.traits.contains_key(&it.head))
+                .map(|it| Ty::plain(&it.head)),
+        );
+        let known = self
+            .known
+            .iter()
+            .filter(|_| !own.is_empty())
+            .flat_map(|it| [it.clone(), it.within("&")]);
+        let known = known.filter(|ty| {
+            own.iter().all(|it| self.api.implements(ty, it)) && (self.can_make)(ty.core())
+        });
+        all.extend(known.take(MOST_KNOWN).map(alone));
         all.extend(narrowest.into_iter().flat_map(implementors));
         all
     }

@@ -70,6 +70,12 @@ pub fn trait_name(bound: &Ty) -> &str {
     }
 }
 
+/// Whether a trait is one of numbers.
+pub fn is_arithmetic(bound: &Ty) -> bool {
+    let name = trait_name(bound).trim_end_matches("Assign");
+    ARITHMETIC.contains(&name) || BITWISE.contains(&name) || name.starts_with("num::")
+}
+
 /// The types to try first for a parameter with this bound. `fresh` is a parameter that is not in use.
 pub(super) fn suggestions(bound: &Ty, fresh: &Ty) -> Vec<Ty> {
     let bytes = || vec_of(&Ty::plain("u8"));
@@ -128,6 +134,8 @@ pub(super) fn implements(ty: &Ty, bound: &Ty, has: &dyn Fn(&Ty, &Ty) -> bool) ->
         {
             true
         }
+        // Another crate's trait that relates two types is likely to relate a type to itself.
+        ("", Some(other)) if other == ty && !name.is_empty() => true,
         ("Into", Some(to)) => has(to, &ty.within("std::convert::From")),
         ("TryInto", Some(to)) => has(to, &ty.within("std::convert::TryFrom")),
         ("TryFrom", Some(from)) => {

@@ -94,22 +94,24 @@ impl<'a> Body<'a> {
                 self.argument(name, inner, false)?
             )),
             ("&'static", [text]) if &*text.head == "str" => Some("\"a\"".to_owned()),
-            ("&'static", [slice]) if &*slice.head == "[]" => Some("&[]".to_owned()),
+            ("&'static", [slice]) if &*slice.head == "[]" => Some(
+                if &*slice.args[0].head == "u8" { "b\"a\".as_slice()" } else { "&[]" }.to_owned(),
+            ),
             ("&" | "&mut", [to]) => {
                 let lent =
                     (self.lends || is_unsized(to)).then(|| self.draw(name, ty, is_input)).flatten();
                 let borrow = if &*ty.head == "&" { "&" } else { "&mut " };
-                lent.or_else(|| {
-                    Some(format!(
-                        "{borrow}{}",
-                        self.argument(name, &standard::owned(to), is_input)?
-                    ))
-                })
+                let owned = standard::owned(to);
+                // A temporary would not last, and an empty slice does.
+                if &*to.head == "[]" && !self.context.supply.can_draw(&owned) {
+                    return Some(format!("{borrow}[]"));
+                }
+                lent.or_else(|| Some(format!("{borrow}{}", self.argument(name, &owned, is_input)?)))
             }
             ("Option", _) => self.draw(name, ty, is_input).or(Some("None".to_owned())),
-            (kind, _) if standard::COLLECTIONS.contains(&kind) && kind != "[;]" => {
-                self.draw(name, ty, is_input).or(Some("Default::default()".to_owned()))
-            }
+            (kind, _) if standard::COLLECTIONS.contains(&kind) && !kind.starts_with('[') => self
+                .draw(name, ty, is_input)
+                .or_else(|| Some(format!("{}::new()", self.context.spelling.head(ty)?))),
             _ => self.draw(name, ty, is_input),
         }
     }

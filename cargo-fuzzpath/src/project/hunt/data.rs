@@ -64,10 +64,14 @@ impl Writer<'_> {
             let value = body.argument(name, ty, false).filter(|value| !value.starts_with('&'))?;
             values.push(if self.is_tuple() { value } else { format!("{name}: {value}") });
         }
-        let (path, values) =
-            (self.after(&self.context.spelling.path(self.subject)?), values.join(", "));
+        let path = self.context.spelling.path(self.subject)?;
+        let path =
+            if path.starts_with('<') { self.context.spelling.head(self.subject)? } else { path };
+        let (path, values) = (self.after(&path), values.join(", "));
         let code = match self.form {
-            Form { is_open: false, .. } => return None,
+            Form { is_open, .. } if !is_open || self.context.api.is_unsized(self.subject) => {
+                return None
+            }
             Form { is_unit: true, .. } => path,
             _ if self.is_tuple() && !values.is_empty() => format!("{path}({values})"),
             _ => format!("{path} {{ {values} }}"),

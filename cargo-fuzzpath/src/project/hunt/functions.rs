@@ -27,15 +27,28 @@ pub fn is_said_to_panic(function: &Function) -> bool {
 
 /// The subject that stands for the functions of a module.
 pub fn module_of(function: &Function) -> Ty {
-    let path = &function.paths[0];
-    Ty::plain(&format!("mod {}", path.rsplit_once("::").map_or(&**path, |it| it.0)))
+    let parents = function.paths[0].rsplitn(if function.owner.is_some() { 3 } else { 2 }, "::");
+    Ty::plain(&format!("mod {}", parents.last().unwrap_or_default()))
 }
 
 /// All the calls of a signature.
 pub fn calls(context: &Context, signature: &Signature) -> Vec<Placed> {
     let (api, function) = (context.api, signature.function);
+    // What such a function makes of arbitrary arguments may break the type's invariants.
+    let is_unchecked = words::has_any(&function.name, &["unchecked", "raw"])
+        && !parsers::can_fail(function)
+        && !function.has_receiver();
+    if is_unchecked && product(api, &signature.output).is_some() {
+        let mut call = Writer { context, signature }.alone(None);
+        call.iter_mut().for_each(Call::ignore_result);
+        return Vec::from_iter(call.map(|call| (module_of(function), call)));
+    }
     let made = product(api, &signature.output);
-    let owner = signature.owner.as_ref().map(Ty::core).filter(|it| api.public(it).is_some());
+    let owner = signature
+        .owner
+        .as_ref()
+        .map(Ty::core)
+        .filter(|it| api.public(it).is_some() && !api.is_unsized(it));
     let home = owner.cloned().unwrap_or_else(|| module_of(function));
     let this = signature.inputs.iter().position(|ty| api.public(ty.core()).is_some());
     let is_method = this == Some(0) && function.has_receiver();

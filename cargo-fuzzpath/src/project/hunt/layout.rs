@@ -7,7 +7,8 @@ use super::spelling::{brief, last};
 use crate::project::api::{words, Function, Ty};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-/// A type that only methods of others make gets a target if it has this many methods of its own.
+/// A type that only methods of others make gets a target if it has a state to change, or this many
+/// methods of its own.
 const WORTH_A_TARGET: usize = 4;
 
 /// What does not compile, by the names that [`Layout`] gives to its parts, with the compiler's words.
@@ -30,6 +31,8 @@ pub struct Entry {
     pub style: Style,
     /// How many parsers its first choice is among.
     pub parsers: usize,
+    /// Whether its values are read from files, which makes it slow and its tests long.
+    pub uses_files: bool,
     /// The subject that it starts from.
     pub(super) subject: usize,
 }
@@ -131,9 +134,11 @@ impl<'a> Layout<'a> {
                     && !(call.is_auxiliary
                         && self.function(call).is_some_and(Function::has_receiver))
             };
+            let has_state = subject.count(|it| it.role == Role::Changes && is_inherent(it)) > 0
+                && !self.plan.context.api.borrows(&subject.ty);
             let has_value = subject.count(is_direct) > 0
                 || subject.count(|it| it.role.is_maker()) > 0
-                    && subject.count(is_inherent) >= WORTH_A_TARGET;
+                    && (subject.count(is_inherent) >= WORTH_A_TARGET || has_state);
             let parsers = subject.count(|call| call.role.takes_input());
             let styles = [
                 (Style::Parser, "parse_", parsers > 0),
@@ -156,7 +161,9 @@ impl<'a> Layout<'a> {
                     name += &format!("_{}", self.plan.context.api.name.trim_start_matches("r#"));
                 }
                 if !self.dropped.contains_key(&format!("target {name}")) {
-                    self.entries.push(Entry { name, style, parsers, subject: at });
+                    let parsers = if style == Style::RoundTrip { 1 } else { parsers };
+                    let uses_files = subject.ty.find(&|it| it.std().0 == "File").is_some();
+                    self.entries.push(Entry { name, style, parsers, uses_files, subject: at });
                 }
             }
         }

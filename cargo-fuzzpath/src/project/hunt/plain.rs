@@ -184,7 +184,7 @@ impl Writer<'_> {
             let Statement::Draw { name, ty, is_input } = draw else { return None };
             let value =
                 if *is_input && depth == 0 { of_input(ty)? } else { self.plain(ty, depth)? };
-            if value == "data" || value == "text" {
+            if (value == "data" || value == "text") && !code.contains(&format!("&mut {name}")) {
                 *code = renamed(code, name, &value);
                 continue;
             }

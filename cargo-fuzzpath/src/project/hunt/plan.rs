@@ -49,24 +49,29 @@ impl<'a> Plan<'a> {
 /// Whether it is a method of one of `std`'s traits that a caller has no business with, or that only
 /// the laws need.
 pub(super) fn is_passed_over(function: &Function) -> bool {
-    matches!(function.std_trait(), "Drop" | "Future" | "GlobalAlloc" | "Eq" | "Termination")
+    matches!(function.std_trait(), "Drop" | "Future" | "GlobalAlloc" | "Eq" | "Pointer")
         || function.std_trait() == "BufRead" && function.name == "consume"
         || function.is_derived
             && matches!(function.std_trait(), "PartialEq" | "PartialOrd" | "Ord" | "Hash")
 }
+
+/// A type unless the code is shared, a trait, and one of its methods.
+type Family<'a> = (Option<Ty>, &'a str, &'a str);
 
 struct Planner<'a> {
     context: &'a Context<'a>,
     subjects: Vec<(Ty, Vec<Call>)>,
     places: HashMap<Ty, usize>,
     instances: HashMap<Arc<str>, Vec<Ty>>,
+    /// The same, in order.
+    known: Vec<Ty>,
     /// The instances whose methods have yet to be written.
     waiting: VecDeque<Ty>,
     /// The functions of each type, by its head. Those of blanket implementations are under `$`.
     methods: HashMap<&'a str, Vec<usize>>,
     namesakes: Namesakes<'a>,
     /// How many signatures there are of each family of implementations.
-    alike: HashMap<(Option<Ty>, &'a str, &'a str), usize>,
+    alike: HashMap<Family<'a>, usize>,
     signatures: Vec<Signature<'a>>,
     is_called: Vec<bool>,
     obstacles: BTreeMap<usize, String>,
@@ -90,6 +95,7 @@ impl<'a> Planner<'a> {
             subjects: Vec::new(),
             places: HashMap::new(),
             instances: HashMap::new(),
+            known: Vec::new(),
             waiting: VecDeque::new(),
             methods,
             namesakes,
@@ -124,10 +130,13 @@ impl<'a> Planner<'a> {
                 }
                 None => self.add_free(index, function),
             }
-            while let Some(instance) = self.waiting.pop_front() {
-                self.add_methods(&instance);
-            }
+            self.catch_up();
         }
+        // A type with no function may yet have serde's traits.
+        for (head, _) in api.types.iter().filter(|(_, it)| it.generics.params.is_empty()) {
+            self.admit(&Ty::plain(head));
+        }
+        self.catch_up();
         round_trips::calls(self.context, &self.signatures.clone())
             .into_iter()
             .for_each(|call| self.place(call));
@@ -139,8 +148,14 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn catch_up(&mut self) {
+        while let Some(instance) = self.waiting.pop_front() {
+            self.add_methods(&instance);
+        }
+    }
+
     fn solve(&self, index: usize, bindings: Bindings, given: Option<&Ty>) -> Option<Signature<'a>> {
-        Signature::solve(self.context, (index, &self.namesakes), bindings, given)
+        Signature::solve(self.context, (index, &self.namesakes, &self.known), bindings, given)
     }
 
     /// Tries the instances that there are before any others.
@@ -186,7 +201,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The family that an implementation belongs to, and how many of that are called.
-    fn family(&self, index: usize, owner: &Ty) -> Option<((Option<Ty>, &'a str, &'a str), usize)> {
+    fn family(&self, index: usize, owner: &Ty) -> Option<(Family<'a>, usize)> {
         let function = &self.context.api.functions[index];
         let is_shared = function.is_provided || function.owner.as_ref()?.core().is_param();
         let own =
@@ -250,6 +265,7 @@ impl<'a> Planner<'a> {
             let instances = self.instances.entry(ty.head.clone()).or_default();
             (instances.len() < MOST_INSTANCES && ty.depth() <= DEEPEST).then_some(())?;
             instances.push(ty.clone());
+            self.known.push(ty.clone());
             self.waiting.push_back(ty.clone());
         }
         self.places.insert(ty.clone(), self.subjects.len());
@@ -258,7 +274,11 @@ impl<'a> Planner<'a> {
     }
 
     fn obstacle(&self, function: &Function) -> String {
-        let inputs = function.inputs.iter().map(|(_, ty)| self.context.api.normal(ty));
+        let inputs = function
+            .inputs
+            .iter()
+            .map(|(_, ty)| self.context.api.normal(ty))
+            .filter(|it| it.core().std().0 != "Formatter");
         let is_lacking = |ty: &Ty| Body::new(self.context).argument("", ty, false).is_none();
         let lacking = inputs
             .filter(|ty| ty.is_ground() || !self.context.supply.can_draw(ty.core()))

@@ -64,12 +64,7 @@ impl Program {
         self.files = source::files(layout);
         let own: Vec<PathBuf>;
         (self.edited, own) = self.present().into_iter().partition(|file| is_edited(file));
-        // The user's own list may name any of them.
-        for file in own.iter().filter(|_| !self.edited.contains(&self.main())) {
-            if !self.files.keys().any(|name| file.ends_with(name)) {
-                disk::remove(file)?;
-            }
-        }
+        own.iter().filter(|file| !self.has(file)).try_for_each(|file| disk::remove(file))?;
         // A file that was only formatted stays so.
         self.replace(|old, new| old.lines().next() != new.lines().next()).map(drop)
     }
@@ -107,6 +102,11 @@ impl Program {
     /// The contents of the files that the user has edited.
     pub fn edits(&self) -> Vec<Vec<u8>> {
         self.present().iter().filter(|file| is_edited(file)).flat_map(fs::read).collect()
+    }
+
+    /// Whether a file in its folder is part of it. The user's own list of targets may take in any.
+    pub fn has(&self, file: &Path) -> bool {
+        self.edited.contains(&self.main()) || self.files.keys().any(|name| file.ends_with(name))
     }
 
     /// Whether any of its code has this text.

@@ -99,7 +99,8 @@ fn is_text(ty: &Ty) -> Option<bool> {
 /// The code that passes a variable of text or bytes as this type.
 fn pass(variable: &str, ty: &Ty) -> Option<String> {
     Some(match ty.std() {
-        ("&", [to]) if matches!(&*to.head, "str" | "[]") => format!("&{variable}"),
+        ("&", [to]) if &*to.head == "str" => format!("&*{variable}"),
+        ("&", [to]) if &*to.head == "[]" => format!("&{variable}[..]"),
         (borrow @ ("&" | "&mut"), [to]) => {
             format!("{borrow} {}", pass(variable, to)?).replace("& ", "&")
         }

@@ -55,7 +55,7 @@ impl<'a> Signature<'a> {
     /// One whose arguments can all be had, but perhaps for a value of the type `given`.
     pub fn solve(
         context: &'a Context,
-        (index, namesakes): (usize, &Namesakes),
+        (index, namesakes, known): (usize, &Namesakes, &[Ty]),
         bindings: Bindings,
         given: Option<&Ty>,
     ) -> Option<Self> {
@@ -70,12 +70,13 @@ impl<'a> Signature<'a> {
             Some(ty.core()) == given || Body::new(context).argument("", ty, false).is_some()
         };
         let resolve = |ty: &Ty, bindings: &Bindings| api.normal(&ty.with(bindings));
-        let known = inputs.iter().map(|(_, ty)| resolve(ty, &bindings));
-        known.filter(Ty::is_ground).all(|ty| can_pass(&ty)).then_some(())?;
+        let so_far = inputs.iter().map(|(_, ty)| resolve(ty, &bindings));
+        so_far.filter(Ty::is_ground).all(|ty| can_pass(&ty)).then_some(())?;
         let accepts =
             |bindings: &Bindings| inputs.iter().all(|(_, ty)| can_pass(&resolve(ty, bindings)));
         let can_make = |ty: &Ty| context.supply.can_draw(ty);
-        let bindings = Solver::solve(api, (&function.generics, bindings), &can_make, &accepts)?;
+        let bindings =
+            Solver::solve(api, (&function.generics, bindings), &can_make, known, &accepts)?;
         let resolve = |ty: &Ty| resolve(ty, &bindings);
         let owner = function.owner.as_ref().map(resolve);
         let key = |owner: &Ty| namesakes.get(&(&*owner.core().head, &*function.name)).copied();

@@ -87,7 +87,9 @@ fn module(layout: &Layout, subjects: &[usize]) -> Lines {
                 &own,
             );
         }
-        add(&format!("\nimpl<{lifetimes}> Subject<'h, Api> for {lasting} {{\n    fn calls() -> Vec<Call<'h, Self>> {{\n        vec!["), &own);
+        let value =
+            if layout.plan.context.api.is_unsized(&subject.ty) { ", Box<Self>" } else { "" };
+        add(&format!("\nimpl<{lifetimes}> Subject<'h, Api{value}> for {lasting} {{\n    fn calls() -> Vec<Call<'h, Self{value}>> {{\n        vec!["), &own);
         for call in &subject.calls {
             let [whole, result] = subject.keys(call);
             let has_use = call.statements.len() > call.essential
@@ -97,9 +99,8 @@ fn module(layout: &Layout, subjects: &[usize]) -> Lines {
             let mut lines = call_lines(call, spelling).join("\n");
             if layout.is_dropped(&apart(&own[0])) {
                 let code = lines.trim_end_matches(',');
-                lines = format!(
-                    "{{ fn call<{lifetimes}>() -> Call<'h, {lasting}> {{ {code} }} call() }},"
-                );
+                let value = value.replace("Self", &lasting);
+                lines = format!("{{ fn call<{lifetimes}>() -> Call<'h, {lasting}{value}> {{ {code} }} call() }},");
             }
             add(&indented(&Vec::from_iter(lines.lines().map(String::from)), 3).join("\n"), &keys);
             imports.extend(call.imports.iter().map(String::as_str));

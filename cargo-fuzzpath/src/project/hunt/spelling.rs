@@ -77,11 +77,13 @@ impl<'a> Spelling<'a> {
     /// A type that is about to be followed by `::`.
     pub fn path(&self, ty: &Ty) -> Option<String> {
         let text = self.ty(ty)?;
-        Some(if text.starts_with(char::is_alphabetic) {
-            text.replacen('<', "::<", 1)
-        } else {
-            format!("<{text}>")
-        })
+        Some(
+            if text.starts_with(char::is_alphabetic) && (ty.args.is_empty() || text.contains('<')) {
+                text.replacen('<', "::<", 1)
+            } else {
+                format!("<{text}>")
+            },
+        )
     }
 
     /// The lifetimes of an `impl` for a type, and the type with them. The run's, `'h`, outlasts the others.
@@ -102,10 +104,25 @@ impl<'a> Spelling<'a> {
         Some((format!("'h: {}, {}", names.join(" + "), names.join(", ")), text.collect()))
     }
 
+    /// Those that are not the defaults at the end.
+    fn spelt_args<'t>(&self, ty: &'t Ty) -> Vec<&'t Ty> {
+        let (mut args, declared) =
+            (Vec::from_iter(ty.plain_args()), self.api.public(ty).map(|it| &it.generics.params));
+        let default =
+            |at: usize| declared?.get(at)?.1.as_ref().filter(|it| !it.head.starts_with('#'));
+        while args.last().is_some_and(|&last| default(args.len() - 1) == Some(last)) {
+            args.pop();
+        }
+        args
+    }
+
     /// A type with this for each of its lifetimes, or with none if it is empty.
     fn with_lifetime(&self, ty: &Ty, lifetime: &str) -> Option<String> {
-        let args: Vec<String> =
-            ty.plain_args().map(|it| self.with_lifetime(it, lifetime)).collect::<Option<_>>()?;
+        let args: Vec<String> = self
+            .spelt_args(ty)
+            .iter()
+            .map(|it| self.with_lifetime(it, lifetime))
+            .collect::<Option<_>>()?;
         let gap = if lifetime.is_empty() { "" } else { " " };
         Some(match (&*ty.head, &args[..]) {
             ("&", [to]) => format!("&{lifetime}{gap}{to}"),

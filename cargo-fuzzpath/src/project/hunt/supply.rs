@@ -7,7 +7,7 @@ use std::sync::Arc;
 /// The types of `std` that the harness draws, if it can draw their arguments.
 const DRAWN: &str = "String OsString CString PathBuf File Vec VecDeque LinkedList BinaryHeap BTreeSet \
     BTreeMap HashSet HashMap Box Rc Arc Mutex Cell RefCell Wrapping Cursor BufReader Ready Range \
-    RangeInclusive RangeFrom RangeTo RangeFull Bound Duration SystemTime IpAddr Ipv4Addr Ipv6Addr SocketAddr \
+    RangeInclusive RangeFrom RangeTo RangeToInclusive RangeFull Bound Duration SystemTime IpAddr Ipv4Addr Ipv6Addr SocketAddr \
     DefaultHasher RandomState NonZero Option Result SeekFrom";
 
 /// The crate's types that something makes. It judges by heads alone, and so may be wrong about one
@@ -81,7 +81,7 @@ impl<'a> Supply<'a> {
             ("PhantomData" | "BuildHasherDefault", _) => true,
             ("IntoIter", items) => ty.head.starts_with("std::vec") && all(items),
             ("Ordering", _) => ty.head.starts_with("std::cmp"),
-            ("", _) => self.made.contains(&ty.head),
+            ("", _) => self.made.contains(&ty.head) && !self.api.is_unsized(ty),
             (name, parts) => DRAWN.split(' ').any(|it| it == name) && all(parts),
         }
     }

@@ -56,7 +56,8 @@ impl Draft {
     pub fn new(
         folder: &Path,
         name: &str,
-        (libraries, read): (&[Library], &dyn Fn(&Library) -> Result<Api>),
+        libraries: &[Library],
+        read: fn(&Library) -> Result<Api>,
         function: Option<&str>,
         existing: &[String],
     ) -> Result<Self> {

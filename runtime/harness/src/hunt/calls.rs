@@ -3,23 +3,23 @@
 use super::run::Hunt;
 
 /// A type whose API is called. `Api` is a type of the target's own, which lets it implement this for
-/// the types of another crate.
-pub trait Subject<'h, Api>: Sized {
+/// the types of another crate. `Value` is what owns one, which for a type with no size is a `Box`.
+pub trait Subject<'h, Api, Value = Self> {
     /// Its calls, with the simplest way to make one first.
-    fn calls() -> Vec<Call<'h, Self>>;
+    fn calls() -> Vec<Call<'h, Self, Value>>;
 }
 
 /// One use of the API. It gives a new value of its subject's type, if it has one.
-pub struct Call<'h, T> {
+pub struct Call<'h, T: ?Sized, V = T> {
     pub(super) name: &'static str,
     pub(super) role: Role,
-    pub(super) body: Body<'h, T>,
+    pub(super) body: Body<'h, T, V>,
     pub(super) is_on_tour: bool,
 }
 
 /// Marks a call that is meant to panic on some values, and so is not made on every one that is parsed.
 #[inline(always)]
-pub fn may_panic<T>(call: Call<T>) -> Call<T> {
+pub fn may_panic<T: ?Sized, V>(call: Call<T, V>) -> Call<T, V> {
     Call { is_on_tour: false, ..call }
 }
 
@@ -38,22 +38,22 @@ pub(super) enum Role {
     Takes,
 }
 
-pub(super) enum Body<'h, T> {
-    Alone(fn(&'h Hunt) -> Option<T>),
-    Shared(fn(&'h Hunt, &T) -> Option<T>),
-    Pair(fn(&'h Hunt, &T, &T) -> Option<T>),
-    Unique(fn(&'h Hunt, &mut T) -> Option<T>),
-    Owned(fn(&'h Hunt, T) -> Option<T>),
+pub(super) enum Body<'h, T: ?Sized, V> {
+    Alone(fn(&'h Hunt) -> Option<V>),
+    Shared(fn(&'h Hunt, &T) -> Option<V>),
+    Pair(fn(&'h Hunt, &T, &T) -> Option<V>),
+    Unique(fn(&'h Hunt, &mut T) -> Option<V>),
+    Owned(fn(&'h Hunt, V) -> Option<V>),
 }
 
 macro_rules! roles {
     ($($(#[$doc:meta])* $function:ident: $role:ident, $body:ident($($argument:ty),*);)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $function<'h, T>(
+        pub fn $function<'h, T: ?Sized, V>(
             name: &'static str,
-            body: fn(&'h Hunt $(, $argument)*) -> Option<T>,
-        ) -> Call<'h, T> {
+            body: fn(&'h Hunt $(, $argument)*) -> Option<V>,
+        ) -> Call<'h, T, V> {
             Call { name, role: Role::$role, body: Body::$body(body), is_on_tour: true }
         }
     )*};
@@ -77,7 +77,7 @@ roles! {
     /// Changes a value.
     changes: Changes, Unique(&mut T);
     /// Turns a value into another, as a builder's method does.
-    turns: Turns, Owned(T);
+    turns: Turns, Owned(V);
     /// Uses a value up.
-    takes: Takes, Owned(T);
+    takes: Takes, Owned(V);
 }

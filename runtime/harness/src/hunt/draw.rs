@@ -259,6 +259,15 @@ impl<'h, Api, T: Draw<'h, Api>, const N: usize> Draw<'h, Api> for [T; N] {
     }
 }
 
+impl<'h, Api> Draw<'h, Api> for Duration {
+    fn draw(h: &'h Hunt, name: &str) -> Option<Self> {
+        let seconds = <u64 as Draw<Api>>::draw(h, name)?;
+        let nanoseconds = h.source.number("nanoseconds", 4, [0, 999_999_999]) as u32;
+        h.spell(1, &|all| format!("std::time::Duration::new({}, {nanoseconds})", all[0]));
+        Some(Self::new(seconds, nanoseconds))
+    }
+}
+
 /// A file in the folder for temporary files, which holds drawn bytes until the run ends.
 impl<'h, Api> Draw<'h, Api> for PathBuf {
     fn draw(h: &'h Hunt, name: &str) -> Option<Self> {
@@ -333,9 +342,8 @@ made_of! {
     [T: Draw<'h, Api>] RangeInclusive<T> = |start: T, end: T| start..=end, "$..=$";
     [T: Draw<'h, Api>] RangeFrom<T> = |start: T| start.., "$..";
     [T: Draw<'h, Api>] RangeTo<T> = |end: T| ..end, "..$";
+    [T: Draw<'h, Api>] std::ops::RangeToInclusive<T> = |end: T| ..=end, "..=$";
     [] RangeFull = | | .., "..";
-    [] Duration = |seconds: u64, nanoseconds: u32| Self::new(seconds, nanoseconds % 1_000_000_000),
-        "std::time::Duration::new($, $ % 1_000_000_000)";
     [] SystemTime = |it: Duration| Self::UNIX_EPOCH.checked_add(it)?, "std::time::UNIX_EPOCH + $";
     [] Ipv4Addr = |it: u32| Self::from_bits(it), "std::net::Ipv4Addr::from_bits($)";
     [] Ipv6Addr = |it: u128| Self::from_bits(it), "std::net::Ipv6Addr::from_bits($)";

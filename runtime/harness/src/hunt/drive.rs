@@ -5,6 +5,7 @@ use super::ledger::{Now, NOW};
 use super::run::Hunt;
 use super::script;
 use crate::shared::Offer;
+use std::borrow::BorrowMut;
 
 /// How many results deep a visit goes, and a tour.
 const DEEPEST: usize = 5;
@@ -22,14 +23,14 @@ struct Held<T> {
 }
 
 /// A value as a call may have it.
-enum Access<'v, T> {
+enum Access<'v, T: ?Sized, V> {
     Shared(&'v T),
     Unique(&'v mut T),
-    Owned(T),
+    Owned(V),
     Gone,
 }
 
-impl<T> Access<'_, T> {
+impl<T: ?Sized, V: BorrowMut<T>> Access<'_, T, V> {
     fn roles(&self) -> &'static [Role] {
         match self {
             Self::Shared(_) => &[Reads, Compares],
@@ -43,7 +44,7 @@ impl<T> Access<'_, T> {
         match self {
             Self::Shared(value) => Some(value),
             Self::Unique(value) => Some(value),
-            Self::Owned(value) => Some(value),
+            Self::Owned(value) => Some(value.borrow()),
             Self::Gone => None,
         }
     }
@@ -97,14 +98,15 @@ impl<'h> Hunt {
     /// Gives the input to one of a type's parsers, and visits the result.
     pub fn run_parser<Api, T: Subject<'h, Api>>(&'h self) {
         if let Some(Held { value, variable }) = self.parse(&T::calls()) {
-            self.explore(Access::Owned(value), variable);
+            self.explore::<Api, T, T>(Access::Owned(value), variable);
         }
     }
 
-    /// Gives the input to one of a type's parsers, and makes all the type's checks on the result.
+    /// Gives the input to a type's first parser, and makes all the type's checks on the result.
     pub fn run_checks<Api, T: Subject<'h, Api>>(&'h self) {
         let calls = T::calls();
-        let Some(Held { value, variable }) = self.parse(&calls) else { return };
+        let first = calls.iter().position(|call| call.role == Parses).map_or(0..0, |at| at..at + 1);
+        let Some(Held { value, variable }) = self.parse(&calls[first]) else { return };
         for check in calls.iter().filter(|call| call.role == Checks) {
             self.perform(check, &mut Access::Shared(&value), &variable, None);
         }
@@ -147,28 +149,45 @@ impl<'h> Hunt {
     }
 
     #[doc(hidden)]
-    pub fn read<Api, T: Subject<'h, Api>>(&'h self, value: &T, name: &str) {
+    pub fn read<Api, T: Subject<'h, Api, V> + ?Sized, V: BorrowMut<T>>(
+        &'h self,
+        value: &T,
+        name: &str,
+    ) {
         self.visit(Access::Shared(value), "*", name);
     }
 
     #[doc(hidden)]
-    pub fn change<Api, T: Subject<'h, Api>>(&'h self, value: &mut T, name: &str) {
+    pub fn change<Api, T: Subject<'h, Api, V> + ?Sized, V: BorrowMut<T>>(
+        &'h self,
+        value: &mut T,
+        name: &str,
+    ) {
         self.visit(Access::Unique(value), "*", name);
     }
 
     #[doc(hidden)]
     pub fn own<Api, T: Subject<'h, Api>>(&'h self, value: T, name: &str) {
-        self.visit(Access::Owned(value), "", name);
+        self.visit::<Api, T, T>(Access::Owned(value), "", name);
     }
 
     #[inline(always)]
-    fn visit<Api, T: Subject<'h, Api>>(&'h self, this: Access<T>, star: &str, name: &str) {
+    fn visit<Api, T: Subject<'h, Api, V> + ?Sized, V: BorrowMut<T>>(
+        &'h self,
+        this: Access<T, V>,
+        star: &str,
+        name: &str,
+    ) {
         self.has_parsed.set(self.has_parsed.get() || name != "error");
         self.explore(this, self.script(|script| format!("{star}{}", script.variable(name))));
     }
 
     #[inline(never)]
-    fn explore<Api, T: Subject<'h, Api>>(&'h self, mut this: Access<T>, mut place: String) {
+    fn explore<Api, T: Subject<'h, Api, V> + ?Sized, V: BorrowMut<T>>(
+        &'h self,
+        mut this: Access<T, V>,
+        mut place: String,
+    ) {
         let (depth, is_touring) = (self.depth.replace(self.depth.get() + 1), self.is_touring.get());
         let goes_on =
             self.nesting.get() == 0 && depth < if is_touring { DEEPEST_TOUR } else { DEEPEST };
@@ -187,7 +206,7 @@ impl<'h> Hunt {
                     (this, place) = (Access::Owned(new.value), new.variable)
                 }
                 Some(new) if is_touring => self.discard(new.value, &new.variable),
-                Some(new) => self.explore(Access::Owned(new.value), new.variable),
+                Some(new) => self.explore::<Api, T, V>(Access::Owned(new.value), new.variable),
                 None => {}
             }
         }
@@ -198,13 +217,13 @@ impl<'h> Hunt {
     }
 
     #[inline(never)]
-    fn perform<T>(
+    fn perform<T: ?Sized, V: BorrowMut<T>>(
         &'h self,
-        call: &Call<'h, T>,
-        this: &mut Access<T>,
+        call: &Call<'h, T, V>,
+        this: &mut Access<T, V>,
         place: &str,
-        other: Option<&Held<T>>,
-    ) -> Option<Held<T>> {
+        other: Option<&Held<V>>,
+    ) -> Option<Held<V>> {
         let borrow = match call.body {
             Body::Shared(_) | Body::Pair(_) => "&",
             Body::Unique(_) => "&mut ",
@@ -215,11 +234,11 @@ impl<'h> Hunt {
         let value = match (&call.body, this) {
             (Body::Alone(body), _) => body(self),
             (Body::Shared(body), this) => this.shared().and_then(|this| body(self, this)),
-            (Body::Pair(body), this) => {
-                this.shared().and_then(|this| body(self, this, other.map_or(this, |it| &it.value)))
-            }
+            (Body::Pair(body), this) => this
+                .shared()
+                .and_then(|this| body(self, this, other.map_or(this, |it| it.value.borrow()))),
             (Body::Unique(body), Access::Unique(this)) => body(self, this),
-            (Body::Unique(body), Access::Owned(this)) => body(self, this),
+            (Body::Unique(body), Access::Owned(this)) => body(self, (*this).borrow_mut()),
             (Body::Owned(body), this) => match std::mem::replace(this, Access::Gone) {
                 Access::Owned(this) => body(self, this),
                 _ => None,
@@ -230,7 +249,11 @@ impl<'h> Hunt {
         Some(Held { value: value?, variable })
     }
 
-    fn pick<'c, T>(&self, calls: &'c [Call<'h, T>], roles: &[Role]) -> Option<&'c Call<'h, T>> {
+    fn pick<'c, T: ?Sized, V>(
+        &self,
+        calls: &'c [Call<'h, T, V>],
+        roles: &[Role],
+    ) -> Option<&'c Call<'h, T, V>> {
         let mask = roles.iter().fold(0_u32, |mask, &role| mask | 1 << role as u32);
         let mut fitting = calls.iter().filter(|call| mask >> call.role as u32 & 1 == 1);
         let count = fitting.clone().count();
@@ -254,11 +277,11 @@ impl<'h> Hunt {
 }
 
 /// The calls that only read come first, since the others may leave nothing to read.
-fn next_on_tour<'c, 'h, T>(
-    calls: &'c [Call<'h, T>],
+fn next_on_tour<'c, 'h, T: ?Sized, V>(
+    calls: &'c [Call<'h, T, V>],
     roles: &[Role],
     at: &mut usize,
-) -> Option<&'c Call<'h, T>> {
+) -> Option<&'c Call<'h, T, V>> {
     while *at < calls.len() * roles.len() {
         let (call, role) = (&calls[*at % calls.len()], roles[*at / calls.len()]);
         *at += 1;

@@ -65,10 +65,10 @@ macro_rules! attempt {
 #[doc(hidden)]
 macro_rules! visit {
     ($h:ident, &mut *$name:ident) => {
-        $h.change::<crate::Api, _>(&mut *$name, stringify!($name))
+        $h.change::<crate::Api, _, _>(&mut *$name, stringify!($name))
     };
     ($h:ident, &*$name:ident) => {
-        $h.read::<crate::Api, _>(&*$name, stringify!($name))
+        $h.read::<crate::Api, _, _>(&*$name, stringify!($name))
     };
     ($h:ident, $name:ident) => {
         $h.own::<crate::Api, _>($name, stringify!($name))

@@ -94,7 +94,8 @@ impl Script {
 
     pub fn before(&self, code: &str, file: &str) {
         let mut changed = Vec::new();
-        let code = replace_names(code, |done, name, rest| {
+        let code = Vec::from_iter(code.lines().map(str::trim)).join(" ");
+        let code = replace_names(&code, |done, name, rest| {
             let Binding { borrow, place, is_mutable, .. } = self.find(name)?;
             let variable = place.trim_start_matches('*');
             if *is_mutable || done.ends_with("&mut ") {
