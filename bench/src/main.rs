@@ -9,6 +9,7 @@ mod cold;
 mod counted;
 mod engine;
 mod files;
+mod hunt;
 mod judge;
 mod lanes;
 mod minimize;
@@ -62,6 +63,8 @@ enum Command {
     /// Build folders and fuzzpath's runtime cache start empty; cargo's downloads are kept.
     /// The peer is cargo-fuzz with `-s none`. Each tool has the whole machine in turn.
     Cold(cold::Args),
+    /// Measure `hunt` on published crates, or its cost by the size of an API
+    Hunt(hunt::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
     Minimize(minimize::Args),
     /// Compare `cmin` with `cargo fuzz cmin`, on corpora that both engines grow
@@ -98,6 +101,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Report(args) => report::run(&args),
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
+        Command::Hunt(args) => hunt::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
         Command::Stateful(args) => stateful::run(&args, &builder()?),

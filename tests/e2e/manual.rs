@@ -6,16 +6,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The pages that describe the options. The others also name those of other programs.
-const REFERENCE: [&str; 14] = [
+const REFERENCE: [&str; 16] = [
     "binary",
     "building",
     "campaigns",
     "commands",
     "completions",
+    "confinement",
     "corpus",
     "coverage",
     "failures",
     "files",
+    "hunting",
     "json",
     "regressions",
     "running",

@@ -28,9 +28,10 @@ fn its_commands_work_in_order_on_a_crate_with_a_fault() {
     let commands = commands("cargo fuzzpath ");
     assert!(commands.len() >= 10, "{commands:?}");
     for command in commands {
-        // A name that no other test builds, a seed, and a count of runs in place of the time.
+        // A seed, and a count of runs in place of the time.
         let (more, code, result) = match command.split(' ').next().unwrap() {
-            "init" => ("-t readme_first", 0, "duration::seconds"),
+            "hunt" => ("--seed 1 --runs 400000 -j1", 1, "panic at src/lib.rs:11:24"),
+            "add" if command == "add mine" => ("", 0, "duration::seconds"),
             "run" => ("--seed 1 --runs 400000", 1, "panic at src/lib.rs:11:24"),
             "explain" => ("--seed 1", 0, "Branch:"),
             "tmin" => ("", 0, "49711 days"),
