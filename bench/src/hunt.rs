@@ -50,33 +50,56 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 }
 
 fn published(builder: &Builder, only: &[String], time: f64) -> Result<Table> {
-    let mut table = Table::new(["crate", "targets", "functions called", "lines", "bugs", "reproduced", "preconditions", "seconds in all"]);
+    let mut table = Table::new([
+        "crate",
+        "targets",
+        "functions called",
+        "lines",
+        "bugs",
+        "reproduced",
+        "preconditions",
+        "seconds in all",
+    ]);
     let all = PUBLISHED.lines().filter_map(|line| line.split_once(' '));
-    for (name, version) in all.filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name)) {
+    for (name, version) in
+        all.filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name))
+    {
         // Not in the work folder, which may lie inside a cargo workspace.
         let folder = tempfile::Builder::new().prefix("fuzzpath-hunt-").tempdir()?;
         let root = unpack(name, version, folder.path())?;
         let mut command = builder.command(Engine::Fuzzpath)?;
         command.args(["hunt", "--json", "--seed", "1", "--time", &time.to_string()]);
-        let group = Group::start(command.env("CARGO_TARGET_DIR", builder.work.join("build/hunt")), &root)?;
+        let group =
+            Group::start(command.env("CARGO_TARGET_DIR", builder.work.join("build/hunt")), &root)?;
         group.wait(PATIENCE)?;
         let log = group.log()?;
         files::refresh(&builder.work.join(format!("hunt/{name}.log")), log.as_bytes())?;
-        let objects = Vec::from_iter(log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()));
-        let cells = objects.iter().find(|it| it["type"] == "hunt").map_or(vec!["none".to_owned(); 6], |it| cells(it, &objects));
+        let objects =
+            Vec::from_iter(log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()));
+        let cells = objects
+            .iter()
+            .find(|it| it["type"] == "hunt")
+            .map_or(vec!["none".to_owned(); 6], |it| cells(it, &objects));
         eprintln!("{name}: {}", cells.join(", "));
-        table.row(format!("{name} {version}"), cells.into_iter().chain([format!("{:.0}", group.wall_time())]));
+        table.row(
+            format!("{name} {version}"),
+            cells.into_iter().chain([format!("{:.0}", group.wall_time())]),
+        );
     }
     Ok(table)
 }
 
 fn cells(summary: &Value, objects: &[Value]) -> Vec<String> {
     let number = |value: &Value| value.as_u64().unwrap_or(0);
-    let (functions, uncalled) = (number(&summary["functions"]), summary["not_called"].as_array().map_or(0, Vec::len));
+    let (functions, uncalled) =
+        (number(&summary["functions"]), summary["not_called"].as_array().map_or(0, Vec::len));
     vec![
         summary["targets"].to_string(),
         format!("{} of {functions}", functions - uncalled as u64),
-        format!("{}%", 100 * number(&summary["lines"]["covered"]) / number(&summary["lines"]["total"]).max(1)),
+        format!(
+            "{}%",
+            100 * number(&summary["lines"]["covered"]) / number(&summary["lines"]["total"]).max(1)
+        ),
         summary["bugs"].to_string(),
         objects.iter().filter(|it| it["test"]["reproduces"] == true).count().to_string(),
         summary["preconditions"].to_string(),
@@ -85,27 +108,48 @@ fn cells(summary: &Value, objects: &[Value]) -> Vec<String> {
 
 /// Copies a crate from cargo's downloads.
 fn unpack(name: &str, version: &str, folder: &Path) -> Result<PathBuf> {
-    builder::output(Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(folder))?;
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or(std::env::home_dir().map(|it| it.join(".cargo")));
-    let registries = fs::read_dir(home.context("cannot find cargo's home")?.join("registry/src"))?.flatten();
-    let source = registries.map(|it| it.path().join(format!("{name}-{version}"))).find(|it| it.exists());
+    builder::output(
+        Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(folder),
+    )?;
+    let home = std::env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(std::env::home_dir().map(|it| it.join(".cargo")));
+    let registries =
+        fs::read_dir(home.context("cannot find cargo's home")?.join("registry/src"))?.flatten();
+    let source =
+        registries.map(|it| it.path().join(format!("{name}-{version}"))).find(|it| it.exists());
     let root = folder.join(name);
-    builder::output(Command::new("cp").arg("-r").arg(source.context("cargo did not unpack the crate")?).arg(&root))?;
+    builder::output(
+        Command::new("cp")
+            .arg("-r")
+            .arg(source.context("cargo did not unpack the crate")?)
+            .arg(&root),
+    )?;
     // It may name a compiler that is too old to fuzz.
     let _ = ["rust-toolchain", "rust-toolchain.toml"].map(|file| fs::remove_file(root.join(file)));
     Ok(root)
 }
 
 fn scale(builder: &Builder, sizes: &[usize]) -> Result<Table> {
-    let mut table = Table::new(["public functions", "seconds until it searches", "until the first bug"]);
+    let mut table =
+        Table::new(["public functions", "seconds until it searches", "until the first bug"]);
     for &functions in sizes {
         let folder = tempfile::Builder::new().prefix("fuzzpath-hunt-").tempdir()?;
         let root = folder.path().join("wide");
-        files::refresh(&root.join("Cargo.toml"), b"[package]\nname = \"wide\"\nedition = \"2021\"\n")?;
-        files::refresh(&root.join("src/lib.rs"), String::from_iter((0..functions.div_ceil(10)).map(module)).as_bytes())?;
+        files::refresh(
+            &root.join("Cargo.toml"),
+            b"[package]\nname = \"wide\"\nedition = \"2021\"\n",
+        )?;
+        files::refresh(
+            &root.join("src/lib.rs"),
+            String::from_iter((0..functions.div_ceil(10)).map(module)).as_bytes(),
+        )?;
         let mut command = builder.command(Engine::Fuzzpath)?;
-        command.args(["hunt", "--seed", "1"]).env("FUZZPATH_CACHE_DIR", folder.path().join("cache"));
-        let group = Group::start(command.env_remove("CARGO_TARGET_DIR").env("RUSTC_WRAPPER", ""), &root)?;
+        command
+            .args(["hunt", "--seed", "1"])
+            .env("FUZZPATH_CACHE_DIR", folder.path().join("cache"));
+        let group =
+            Group::start(command.env_remove("CARGO_TARGET_DIR").env("RUSTC_WRAPPER", ""), &root)?;
         let times = [until(&group, "Hunting with")?, until(&group, "This test reproduces it")?];
         group.interrupt(PATIENCE)?;
         table.row(functions, times.map(table::significant));

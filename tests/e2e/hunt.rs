@@ -211,7 +211,7 @@ fn every_member_of_a_workspace_is_hunted_unless_one_is_named() {
     let project = Sandbox::empty();
     project.write(
         "Cargo.toml",
-        "[workspace]\nmembers = [\"fine\", \"faulty\", \"tool\"]\nresolver = \"2\"\n",
+        "[workspace]\nmembers = [\"fine\", \"faulty\", \"tool\", \"bare\"]\nresolver = \"2\"\n",
     );
     let members = [
         (
@@ -220,6 +220,7 @@ fn every_member_of_a_workspace_is_hunted_unless_one_is_named() {
             "#[cfg(feature = \"more\")] pub fn more(_: u8) {}\npub fn same(n: u8) -> u8 { n }",
         ),
         ("faulty", "lib", "pub fn less(n: u8) -> u8 { n - 1 }"),
+        ("bare", "lib", "pub struct Secret(());\npub fn open(_: Secret) {}"),
         ("tool", "main", "fn main() {}"),
     ];
     for (name, file, source) in members {
@@ -236,7 +237,7 @@ fn every_member_of_a_workspace_is_hunted_unless_one_is_named() {
         .prints("1 bug in faulty");
     project.paste(ran.after("Reproduce:")).exits(1);
     project
-        .run(&format!("{HUNT} --runs 200 -p fine --features more"))
+        .run(&format!("{HUNT} --runs 200 -p bare -p fine --features more"))
         .exits(0)
         .prints("Called 2 of 2");
     project.run("hunt -p fine --features mroe").exits(2).says("Did you mean `more`?");

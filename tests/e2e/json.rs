@@ -20,6 +20,7 @@ fn every_command_prints_only_objects() {
         (&library, "add second", 0, "\"target\":\"second\""),
         (&library, "add third --stateful", 0, "\"target\":\"third\""),
         (&library, "refresh", 0, "\"is_changed\":false"),
+        (&library, "hunt --runs 10", 0, "\"bugs\":0"),
         (&project, "list", 0, "\"label\":\"checked_typed\""),
         (&project, "build checked_bytes", 0, "\"binary\":\"/"),
         (&project, "check checked_bytes", 0, ""),

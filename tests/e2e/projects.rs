@@ -168,7 +168,7 @@ fn rustflags_from_any_source_are_kept_and_the_host_is_the_platform() {
     let project = Sandbox::empty();
     let source = format!("#[cfg(not(mine))]\ncompile_error!(\"lost\");\n{BOOM}");
     package(&project, ".", "flagged", "", &source);
-    project.run("init -t flagged").exits(0);
+    Ran::of(project.tool("init -t flagged").env("RUSTFLAGS", "--cfg=mine")).exits(0);
     edit(&project, "fuzz/Cargo.toml", "arbitrary =", "# arbitrary =");
     let flags = "--cfg=mine -Cstrip=symbols -Cpanic=abort";
     let in_config = format!("rustflags = \"{flags}\"");

@@ -50,6 +50,13 @@ impl Inputs {
     }
 }
 
+/// The inputs at the top of a folder, if it is there.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Inputs::at(Some(&folder.to_owned()).filter(|it| it.is_dir())).files;
+    files.retain(|file| file.parent() == Some(folder));
+    files
+}
+
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

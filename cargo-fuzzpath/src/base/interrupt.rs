@@ -4,11 +4,12 @@ use super::outcome::Outcome;
 use super::sys;
 use anyhow::{ensure, Context, Result};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::Mutex;
 
 // A signal comes to the whole process, so these belong to no one value.
 static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
+static DELAYS: AtomicUsize = AtomicUsize::new(0);
 static CHILDREN: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// Treats a request to end, and the loss of the terminal, as Ctrl-C too.
@@ -19,10 +20,22 @@ pub fn listen() -> Result<()> {
 fn pass_on() {
     record();
     let children = children();
-    if children.is_empty() {
+    if children.is_empty() && DELAYS.load(SeqCst) == 0 {
         std::process::exit(Outcome::Interrupted as i32);
     }
     children.iter().copied().for_each(sys::interrupt);
+}
+
+/// Until the result is dropped, Ctrl-C does not end this process at once even if no child is at work.
+pub fn delay_exit() -> impl Drop {
+    struct Delay;
+    impl Drop for Delay {
+        fn drop(&mut self) {
+            DELAYS.fetch_sub(1, SeqCst);
+        }
+    }
+    DELAYS.fetch_add(1, SeqCst);
+    Delay
 }
 
 /// Notes an interrupt, which may have reached only a child.

@@ -1,10 +1,10 @@
 //! `hunt`: find a crate's bugs with no code written.
 
 use super::shared::{destination, Command};
-use crate::analyses::hunt::{self, Effort, Quarry};
+use crate::analyses::hunt::{self, Effort, NothingToCall, Quarry};
 use crate::base::spelling::did_you_mean;
 use crate::base::{interrupt, log, units, Outcome};
-use crate::compile::Probe;
+use crate::compile::{Probe, Progress};
 use crate::launch::{confinement, LaunchOptions};
 use crate::project::api::Library;
 use crate::project::hunt::Program;
@@ -91,13 +91,16 @@ impl Command for Hunt {
         }
         self.narrow(&mut quarries)?;
         let (effort, mut report, mut bugs) =
-            (self.effort(quarries.len()), Report::new(out, &self.paths), 0);
+            (self.effort(quarries.len()), Report::new(out, &self.paths), None);
         for quarry in quarries.iter_mut().take_while(|_| !interrupt::has_happened()) {
             self.learn_names(quarry);
             match hunt::hunt(quarry, effort, (&self.launch, out.for_target()), &mut |news| {
                 report.add(news)
             }) {
-                Ok(found) => bugs += found,
+                Ok(found) => bugs = Some(bugs.unwrap_or(0) + found),
+                Err(error) if error.is::<NothingToCall>() && members.len() > 1 => {
+                    log::note(error.to_string().lines().next().unwrap_or_default())
+                }
                 Err(error) if interrupt::has_happened() => return Err(error),
                 Err(error) => (is_incomplete, ()) = (true, out.error(&error)),
             }
@@ -106,7 +109,10 @@ impl Command for Hunt {
             destination::write_anywhere(&file, &page)?;
             crate::report::coverage::page_written(out, &file);
         }
-        Ok(Outcome::of_targets(bugs > 0, is_incomplete || quarries.is_empty()))
+        if bugs.is_none() && !is_incomplete {
+            bail!("no member has a public function that can be called\nTurn on their features with --features, or write a target with `cargo fuzzpath init`.");
+        }
+        Ok(Outcome::of_targets(bugs > Some(0), is_incomplete))
     }
 }
 
@@ -127,7 +133,7 @@ impl Hunt {
     fn quarry<'a>(&'a self, workspace: &'a Metadata, member: &'a Member) -> Result<Quarry<'a>> {
         let (Member { package, library, folder }, options) = (member, &self.launch.build);
         let probe = Probe::new(library, options.cargo, options.target_dir.as_deref())?;
-        let ((api, fingerprint), folder) = (probe.api()?, folder.clone());
+        let ((api, fingerprint), folder) = (probe.api(Progress::Shown)?, folder.clone());
         let (own_names, other_names) = Default::default();
         Ok(Quarry {
             workspace,

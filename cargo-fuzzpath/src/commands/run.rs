@@ -1,6 +1,7 @@
 //! `run`: fuzz a target or all of them, or run one on some files.
 
 use super::shared::Command;
+use crate::analyses::hunt::Preconditions;
 use crate::analyses::search::{self, News, Participant, Summary};
 use crate::base::{interrupt, sys, text, units, Outcome};
 use crate::common::events::Event;
@@ -61,6 +62,8 @@ pub struct Run {
     /// The degree that --t-norm combines, above 0 and at most 1 [default: 0.9]
     #[arg(long, value_name = "D", value_parser = units::degree)]
     confidence: Option<f64>,
+    #[arg(skip)]
+    preconditions: Preconditions,
     #[command(flatten)]
     launch: LaunchOptions,
 }
@@ -103,7 +106,15 @@ impl Run {
     ) -> Result<Summary> {
         let (invocation, status_line) = (launcher.invocation(), launcher.status_line());
         let listener = |news: News| report::search::news(out, invocation, status_line, news);
-        search::fuzz(launcher, folders, self.options(budget), !self.no_minimize, &listener)
+        let ledger = self.preconditions.file_for(launcher)?;
+        search::fuzz(
+            launcher,
+            folders,
+            self.options(budget),
+            ledger.as_deref(),
+            !self.no_minimize,
+            &listener,
+        )
     }
 
     fn fuzz_all(&self, out: Output) -> Result<Outcome> {

@@ -29,5 +29,5 @@ pub use binary::Binary;
 pub use build::{build, errors, settings, Built};
 pub use exclusion::stand_in_for_compiler;
 pub use options::{BuildOptions, Purpose};
-pub use probe::Probe;
+pub use probe::{Probe, Progress};
 pub use runner::stand_in_for_runner;

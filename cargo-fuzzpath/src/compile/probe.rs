@@ -24,6 +24,13 @@ const TEST: &str = "tests/reproduction.rs";
 /// As in a build for fuzzing, and otherwise quick.
 const PROFILE: [&str; 3] = ["debug-assertions=true", "overflow-checks=true", "debug=false"];
 
+/// Whether cargo names the crates that it is at.
+#[derive(Clone, Copy)]
+pub enum Progress {
+    Shown,
+    Hidden,
+}
+
 /// That package.
 pub struct Probe<'a> {
     library: &'a Library,
@@ -98,10 +105,13 @@ impl<'a> Probe<'a> {
     }
 
     /// Reads the API. It also gives a fingerprint, which changes with the library's items.
-    pub fn api(&self) -> Result<(Api, String)> {
+    pub fn api(&self, progress: Progress) -> Result<(Api, String)> {
         let (_lock, Library { package, crate_name, .. }) = (self.open("")?, self.library);
         // Rustdoc passes over the bodies of functions.
-        let (checked, said) = self.quietly(self.cargo("check")?.args(["--tests"]))?;
+        let (checked, said) = match progress {
+            Progress::Shown => (Account::of(self.cargo("check")?.arg("--tests"))?, String::new()),
+            Progress::Hidden => self.quietly(self.cargo("check")?.arg("--tests"))?,
+        };
         if !checked.is_success {
             let errors = checked.errors().filter_map(|error| error.rendered.clone()).take(3);
             let errors =

@@ -13,7 +13,7 @@ use crate::base::units::{counted, show_count, show_duration};
 use crate::base::{interrupt, log, StatusLine};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
-use crate::project::hunt::{samples, Layout, Plan, Program, Style};
+use crate::project::hunt::{samples, Entry, Layout, Plan, Program, Style};
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -47,8 +47,11 @@ pub fn hunt(
         let shared = launchers.last().map(|last| last.sibling(target)).transpose()?.flatten();
         launchers.push(shared.map_or_else(|| Launcher::build(target, options, stdout), Ok)?);
     }
-    let triage = Triage::new(&layout, &launchers)?;
-    let runners = runners(quarry, &layout, &launchers, &triage);
+    let mut triage = Triage::new(&layout, &launchers)?;
+    let scope = quarry.paths.first().map(|_| layout.narrowed(&|function| quarry.wants(function)));
+    scope.iter().flat_map(|it| &it.needless).for_each(|call| triage.ledger.add(&["call", call]));
+    let runners = runners(&layout, &launchers, scope.as_ref().map(|it| &it.entries[..]));
+    triage.scope = scope.map(|it| it.meant);
     let launcher = runners.first().context("nothing that those paths name can be called\nHunt without them, for the reason of each function.")?.launcher;
     let has_parser = runners.iter().any(|it| it.parsers.is_some());
     let files = if has_parser { samples::find(quarry.library, &quarry.folder) } else { Vec::new() };
@@ -70,6 +73,8 @@ pub fn hunt(
     for runner in &runners {
         presenter.add(triage.resume(runner.launcher)?);
     }
+    // Ctrl-C may come between two turns, and the bugs so far are still to be told of.
+    let _delay = interrupt::delay_exit();
     let (samples, started) = (Samples::of(&files)?, Instant::now());
     let searchers = Searchers {
         runners: &runners,
@@ -125,22 +130,16 @@ pub fn hunt(
 
 /// The targets that take part, parsers and large ones first.
 fn runners<'a>(
-    quarry: &Quarry,
     layout: &Layout,
     launchers: &'a [Launcher],
-    triage: &Triage,
+    only: Option<&[&Entry]>,
 ) -> Vec<Runner<'a>> {
-    let (wanted, needless) = layout.narrowed(&|function| quarry.wants(function));
-    needless
-        .iter()
-        .filter(|_| !quarry.paths.is_empty())
-        .for_each(|call| triage.ledger.add(&["call", call]));
     let mut all = Vec::new();
     for launcher in launchers {
         let target = launcher.target();
         // The user may have added targets of their own.
         let entry = layout.entries.iter().find(|entry| entry.name == target.name);
-        if quarry.paths.is_empty() || wanted.iter().any(|entry| entry.name == target.name) {
+        if only.is_none_or(|only| only.iter().any(|entry| entry.name == target.name)) {
             let kindred = entry.and_then(|entry| {
                 target.project.target_named(layout.parser_of(entry)?.name.as_ref())
             });

@@ -1,7 +1,9 @@
 //! The file from which hunted targets learn what to stay clear of. The harness's `hunt/ledger.rs` has
 //! its lines.
 
+use crate::analyses::transcript::Transcript;
 use crate::base::disk;
+use crate::common::failure::{Failure, Kind};
 use crate::launch::confinement;
 use anyhow::{Context, Result};
 use std::fs::File;
@@ -31,6 +33,29 @@ impl Ledger {
     /// Its path.
     pub fn file(&self) -> &Path {
         &self.path
+    }
+
+    /// Has searches pass over a failure, and a panic perhaps `from_anywhere`. A panic needs only its run.
+    pub(super) fn steer(
+        &self,
+        failure: Option<&Failure>,
+        transcript: &Transcript,
+        from_anywhere: bool,
+    ) {
+        let (kind, call) = (failure.map_or(Kind::Panic, Failure::kind), transcript.call());
+        let is_step =
+            failure.is_some_and(|it| it.input.timeline().is_some()) || transcript.calls.len() > 1;
+        match (kind, &transcript.site, &transcript.large) {
+            // A place in `std` may be any function's fault.
+            (Kind::Panic, Some(site), _) if from_anywhere && !site.contains("/library/") => {
+                self.add(&["panic", site])
+            }
+            (Kind::Panic, Some(site), _) => self.add(&["panic", site, call]),
+            (Kind::Panic, None, _) => {}
+            (_, _, Some(call)) => self.add(&["large", call]),
+            (Kind::Timeout | Kind::Exit, ..) if is_step => self.add(&["call", call]),
+            _ => {}
+        }
     }
 
     /// Adds the line of these words. Without it a search is only slower.

@@ -4,6 +4,7 @@ mod coordinator;
 mod finding;
 mod ledger;
 mod news;
+mod preconditions;
 mod presentation;
 mod quarry;
 mod rendition;
@@ -17,7 +18,7 @@ mod writing;
 
 pub use coordinator::{hunt, Effort};
 pub use finding::{Check, Finding};
-pub use ledger::Ledger;
 pub use news::{News, Summary};
+pub use preconditions::Preconditions;
 pub use quarry::Quarry;
-pub use triage::ledger_of_preconditions;
+pub use writing::NothingToCall;

@@ -2,7 +2,8 @@
 
 use super::finding::{Finding, Judgement};
 use super::reproduction;
-use super::triage::{files_in, Triage};
+use super::triage::Triage;
+use crate::analyses::inputs::files_in;
 use crate::analyses::minimize;
 use crate::analyses::transcript::Transcript;
 use crate::base::{atomic, disk, interrupt};

@@ -242,6 +242,15 @@ mod tests {
         assert_eq!(shortest(script), expected);
     }
 
+    proptest::proptest! {
+        #![proptest_config(proptest::prelude::ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn any_script_gives_bodies(lines in proptest::collection::vec(r#"(do\tf\t|let\tf\ta__1\tT\t|bind\t)(a__[12]|["'\\é.&( ]){0,8}(\t\*?a__[12])?"#, 0..8)) {
+            assert!(lines.iter().all(|line| super::pieces(line).concat() == *line));
+            assert!(!super::bodies(&Transcript::parse(&lines.join("\n")).steps).is_empty());
+        }
+    }
+
     #[test]
     fn a_builder_is_one_chain() {
         let script = "do | f | Config::new() | \nbind | c__1\nlet | f | n__2 | u8 | 0\n\

@@ -3,7 +3,7 @@
 use super::finding::{Check, Finding, Judgement};
 use super::ledger::Ledger;
 use super::verdict::{Case, ASSERTED};
-use crate::analyses::inputs::Inputs;
+use crate::analyses::inputs::files_in;
 use crate::analyses::transcript::Transcript;
 use crate::base::{atomic, disk};
 use crate::common::failure::{Confirmation, Failure, Kind};
@@ -12,8 +12,9 @@ use crate::project::hunt::Layout;
 use crate::project::store::artifacts::PRECONDITION;
 use crate::project::store::marks::{self, Verdict};
 use anyhow::Result;
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How many of a corpus's inputs are searched for a round trip that holds.
@@ -27,50 +28,9 @@ pub struct Triage<'a> {
     lenient: Ledger,
     /// The failures that the user has given a verdict.
     marks: Vec<(Failure, Judgement)>,
+    /// The only calls whose failures count, if the user has named some.
+    pub scope: Option<BTreeSet<&'a str>>,
     findings: Mutex<Vec<Finding<'a>>>,
-}
-
-/// A ledger of the preconditions that are stored for a target's binary, for any search to pass over.
-pub fn ledger_of_preconditions(launcher: &Launcher) -> Result<Ledger> {
-    let (ledger, lenient) = (Ledger::of(&[])?, Ledger::of(&["all"])?);
-    for target in launcher.target().project.targets() {
-        let Some(sibling) = launcher.sibling(target)? else { continue };
-        let marked = marks::all(target)?
-            .into_iter()
-            .filter(|it| it.1 == Verdict::Precondition)
-            .map(|it| it.0);
-        let files = Vec::from_iter(marked.chain(files_in(&target.preconditions())));
-        for (_, failure, transcript) in
-            Transcript::under(Some(lenient.file()), &sibling.hurried(), &files)?
-        {
-            // A place in `std` may be any function's fault.
-            let is_own = transcript.place().is_some_and(|(file, ..)| !file.contains("/library/"));
-            steer(&ledger, failure.as_ref(), &transcript, is_own);
-        }
-    }
-    Ok(ledger)
-}
-
-/// Those at the top of a folder.
-pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Inputs::at(Some(&folder.to_owned()).filter(|it| it.is_dir())).files;
-    files.retain(|file| file.parent() == Some(folder));
-    files
-}
-
-/// Has searches pass over a failure, and a panic perhaps `from_anywhere`. A panic needs only its run.
-fn steer(ledger: &Ledger, failure: Option<&Failure>, transcript: &Transcript, from_anywhere: bool) {
-    let (kind, call) = (failure.map_or(Kind::Panic, Failure::kind), transcript.call());
-    let is_step =
-        failure.is_some_and(|it| it.input.timeline().is_some()) || transcript.calls.len() > 1;
-    match (kind, &transcript.site, &transcript.large) {
-        (Kind::Panic, Some(site), _) if from_anywhere => ledger.add(&["panic", site]),
-        (Kind::Panic, Some(site), _) => ledger.add(&["panic", site, call]),
-        (Kind::Panic, None, _) => {}
-        (_, _, Some(call)) => ledger.add(&["large", call]),
-        (Kind::Timeout | Kind::Exit, ..) if is_step => ledger.add(&["call", call]),
-        _ => {}
-    }
 }
 
 impl<'a> Triage<'a> {
@@ -92,7 +52,11 @@ impl<'a> Triage<'a> {
             }
         }
         let (ledger, lenient) = (Ledger::of(&["learn"])?, Ledger::of(&["all"])?);
-        Ok(Self { layout, ledger, lenient, marks, findings: Mutex::default() })
+        Ok(Self { layout, ledger, lenient, marks, scope: None, findings: Mutex::default() })
+    }
+
+    fn is_in_scope(&self, transcript: &Transcript) -> bool {
+        self.scope.as_ref().is_none_or(|calls| calls.contains(transcript.call()))
     }
 
     /// The distinct failures so far.
@@ -109,7 +73,7 @@ impl<'a> Triage<'a> {
         let mut all = Transcript::of(launcher, &stored)?;
         all.extend(Transcript::of(&launcher.hurried(), &files_in(&target.preconditions()))?);
         let mut bugs = Vec::new();
-        for (file, failure, transcript) in all {
+        for (file, failure, transcript) in all.into_iter().filter(|it| self.is_in_scope(&it.2)) {
             // Each is stored again if it is still needed.
             if file.starts_with(target.preconditions()) {
                 disk::remove(&file)?;
@@ -157,7 +121,7 @@ impl<'a> Triage<'a> {
         let mut finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
         // It has passed only the low limits of the search.
         if finding.is_bug() && matches!(finding.failure.kind(), Kind::Timeout | Kind::OutOfMemory) {
-            steer(&self.ledger, Some(&finding.failure), &transcript, false);
+            self.ledger.steer(Some(&finding.failure), &transcript, false);
             if self.findings().iter().any(|it| it.is_bug() && it.stands_for(&finding.failure)) {
                 return Ok(None);
             }
@@ -216,14 +180,14 @@ impl<'a> Triage<'a> {
         mut finding: Finding<'a>,
         transcript: &Transcript,
     ) -> Result<Option<Finding<'a>>> {
-        let from_anywhere = finding.is_bug()
-            && !transcript.site.iter().any(|it| it.contains("/library/"))
-            || finding.judgement.reason == ASSERTED;
-        steer(&self.ledger, Some(&finding.failure), transcript, from_anywhere);
+        let is_in_scope = self.is_in_scope(transcript);
+        let from_anywhere = is_in_scope && finding.is_bug() || finding.judgement.reason == ASSERTED;
+        self.ledger.steer(Some(&finding.failure), transcript, from_anywhere);
         let mut findings = self.findings();
-        if findings
-            .iter()
-            .any(|it| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug()))
+        if !is_in_scope
+            || findings
+                .iter()
+                .any(|it| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug()))
         {
             return Ok(None);
         }

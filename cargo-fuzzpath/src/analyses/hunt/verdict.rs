@@ -102,14 +102,17 @@ impl Case<'_> {
         };
         let has_closure = self.transcript.steps.iter().any(|it| {
             it.kind.is_none()
+                && !it.code.starts_with("assert")
                 && (it.code.contains("|_") || it.code.contains("|p") || it.code.contains("||"))
         });
+        let has_duration = self.transcript.steps.iter().any(|it| it.code.contains("Duration::new"));
         match self.failure.kind() {
             _ if self.transcript.large.is_some() => {
                 (Precondition, "a huge number asks for that much")
             }
             _ if is_slow
-                && (self.function.is_some_and(waits)
+                && (has_duration
+                    || self.function.is_some_and(waits)
                     || self.docs_say(&["block", "deadlock", "wait", "infinite", "forever"])) =>
             {
                 (Precondition, "the function is meant to wait")

@@ -17,6 +17,16 @@ use std::fs;
 /// How often the call to blame is sought, before all of a type's are dropped.
 const MOST_TRIES: usize = 3;
 
+/// The error for a crate in which nothing could go wrong.
+#[derive(Debug)]
+pub struct NothingToCall(String);
+
+impl std::fmt::Display for NothingToCall {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// Gives the project, once its program is built, and what had to be dropped.
 pub fn write(
     quarry: &Quarry,
@@ -48,7 +58,7 @@ pub fn write(
             let example = reason.map(|(function, reason)| {
                 format!("`{}` cannot be called, since {reason}.\n", function.paths[0])
             });
-            bail!("`{}` has no public function that can be called\n{}Turn on its features with --features, or write a target with `cargo fuzzpath init`.", library.package, example.unwrap_or_default());
+            bail!(NothingToCall(format!("`{}` has no public function that can be called\n{}Turn on its features with --features, or write a target with `cargo fuzzpath init`.", library.package, example.unwrap_or_default())));
         }
         program.write(&layout)?;
         if !folder.join("Cargo.toml").exists() {

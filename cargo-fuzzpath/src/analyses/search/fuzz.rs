@@ -4,7 +4,6 @@ use super::announcer::{Announcer, Others};
 use super::news::News;
 use super::summary::{Met, Summary};
 use super::triage::Triage;
-use crate::analyses::hunt::{self, Ledger};
 use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
 use crate::launch::{Invocation, Job, Launcher, SearchOptions, Steering};
@@ -12,13 +11,15 @@ use crate::project::sources::unsafe_code;
 use crate::project::store::growers;
 use anyhow::{bail, Result};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
+/// A hunted target passes over what its `ledger` has.
 pub fn fuzz(
     launcher: &Launcher,
     mut folders: Vec<PathBuf>,
     options: SearchOptions,
+    ledger: Option<&Path>,
     minimizes: bool,
     listener: &dyn Fn(News),
 ) -> Result<Summary> {
@@ -32,8 +33,7 @@ pub fn fuzz(
     let (target, libraries) = (launcher.target(), launcher.binary().libraries_with_coverage());
     let _ = saves_finds
         .then(|| growers::note(&folders[0], target, launcher.invocation().build(), &libraries));
-    let ledger = target.is_hunted().then(|| hunt::ledger_of_preconditions(launcher)).transpose()?;
-    let steering = Steering { ledger: ledger.as_ref().map(Ledger::file), failures: None };
+    let steering = Steering { ledger, failures: None };
     let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);

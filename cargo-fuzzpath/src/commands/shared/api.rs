@@ -1,11 +1,11 @@
 //! How `init` and `add` read an API.
 
-use crate::compile::Probe;
+use crate::compile::{Probe, Progress};
 use crate::project::api::{Api, Library};
 use crate::project::cargo::CargoFlags;
 use anyhow::Result;
 
 /// That of a library.
 pub fn read_api(library: &Library) -> Result<Api> {
-    Ok(Probe::new(library, CargoFlags::default(), None)?.api()?.0)
+    Ok(Probe::new(library, CargoFlags::default(), None)?.api(Progress::Hidden)?.0)
 }

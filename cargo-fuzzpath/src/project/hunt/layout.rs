@@ -3,8 +3,9 @@
 use super::call::{Call, Role};
 use super::parsers::{self, Medium};
 use super::plan::{is_passed_over, Plan};
-use super::spelling::{brief, last};
-use crate::project::api::{words, Function, Ty};
+use super::spelling::brief;
+use super::subject::{named, Subject};
+use crate::project::api::{Function, Ty};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// A type that only methods of others make gets a target if it has a state to change, or this many
@@ -37,38 +38,12 @@ pub struct Entry {
     pub(super) subject: usize,
 }
 
-pub(super) struct Subject {
-    pub ty: Ty,
-    /// The module of the program that has it.
-    pub module: String,
-    /// What tells it from the other instances there.
-    pub suffix: String,
-    pub calls: Vec<Call>,
-    pub is_drawn: bool,
-}
-
 /// The targets of one crate.
 pub struct Layout<'a> {
     pub(super) plan: &'a Plan<'a>,
     pub(super) subjects: Vec<Subject>,
     pub entries: Vec<Entry>,
     dropped: &'a Dropped,
-}
-
-impl Subject {
-    /// Its name in [`Dropped`].
-    pub fn key(&self) -> String {
-        format!("{}{}", self.module, self.suffix)
-    }
-
-    /// That of one of its calls, and that of the use of the call's result.
-    pub fn keys(&self, call: &Call) -> [String; 2] {
-        ["call", "use"].map(|part| format!("{part} {} {}", self.key(), call.name))
-    }
-
-    fn count(&self, is_counted: impl Fn(&Call) -> bool) -> usize {
-        self.calls.iter().filter(|call| is_counted(call)).count()
-    }
 }
 
 impl<'a> Layout<'a> {
@@ -213,7 +188,7 @@ impl<'a> Layout<'a> {
         self.dropped.contains_key(key)
     }
 
-    fn function(&self, call: &Call) -> Option<&'a Function> {
+    pub(super) fn function(&self, call: &Call) -> Option<&'a Function> {
         call.function.map(|index| &self.plan.context.api.functions[index])
     }
 
@@ -287,66 +262,6 @@ impl<'a> Layout<'a> {
             .collect()
     }
 
-    /// The targets that lead to these functions, and the calls that are of no use to them.
-    pub fn narrowed(&self, is_wanted: &dyn Fn(&Function) -> bool) -> (Vec<&Entry>, BTreeSet<&str>) {
-        let wanted = |call: &Call| self.function(call).is_some_and(is_wanted);
-        let mut homes = HashSet::<&Ty>::from_iter(
-            self.subjects.iter().filter(|it| it.calls.iter().any(wanted)).map(|it| &it.ty),
-        );
-        let is_start =
-            |ty: &Ty| self.entries.iter().any(|entry| self.subjects[entry.subject].ty == *ty);
-        // A type with no target of its own is reached through those whose calls give one.
-        let mut ways: HashSet<&str> = HashSet::new();
-        let mut waiting = Vec::from_iter(homes.iter().copied().filter(|ty| !is_start(ty)));
-        while let Some(ty) = waiting.pop() {
-            for subject in &self.subjects {
-                for call in subject.calls.iter().filter(|call| call.visited().contains(&ty)) {
-                    ways.insert(&call.name);
-                    waiting.extend(
-                        (homes.insert(&subject.ty) && !is_start(&subject.ty))
-                            .then_some(&subject.ty),
-                    );
-                }
-            }
-        }
-        let is_all_wanted = |subject: &Subject| {
-            subject
-                .calls
-                .iter()
-                .filter(|it| !it.is_auxiliary)
-                .all(|call| call.function.is_none() || wanted(call))
-        };
-        let (mut needed, mut needless) = (ways, BTreeSet::new());
-        for subject in &self.subjects {
-            let builds = |call: &Call| {
-                call.role.is_maker() || matches!(call.role, Role::Changes | Role::Turns)
-            };
-            for call in &subject.calls {
-                match wanted(call)
-                    || builds(call)
-                    || homes.contains(&subject.ty) && is_all_wanted(subject)
-                {
-                    true => needed.insert(&call.name),
-                    false => needless.insert(call.name.as_str()),
-                };
-            }
-        }
-        needless.retain(|name| !needed.contains(name));
-        let is_of_use = |entry: &&Entry| {
-            let subject = &self.subjects[entry.subject];
-            let has = |is_role: fn(Role) -> bool| {
-                subject.count(|it| is_role(it.role) && !needless.contains(&*it.name)) > 0
-            };
-            homes.contains(&subject.ty)
-                && match entry.style {
-                    Style::Steps => has(|role| role.is_maker() || role == Role::Runs),
-                    Style::Parser => has(Role::takes_input),
-                    Style::RoundTrip => has(|role| role == Role::Checks),
-                }
-        };
-        (self.entries.iter().filter(is_of_use).collect(), needless)
-    }
-
     /// The other target that starts from the same parsers as this one.
     pub fn parser_of(&self, entry: &Entry) -> Option<&Entry> {
         self.entries.iter().find(|it| {
@@ -360,48 +275,4 @@ impl<'a> Layout<'a> {
     pub fn size_of(&self, entry: &Entry) -> usize {
         self.subjects[entry.subject].calls.len()
     }
-}
-
-/// The plan's subjects with their names, which follow from the API alone and not from what compiles.
-fn named(plan: &Plan) -> Vec<Subject> {
-    let (api, mut modules, mut keys) =
-        (plan.context.api, HashMap::<&str, String>::new(), HashSet::new());
-    let path = |ty: &'_ Ty| {
-        api.public(ty)
-            .map_or(ty.head.trim_start_matches("mod ").to_owned(), |it| it.paths[0].clone())
-    };
-    let snake = |text: &str| {
-        let plain = text.replace("r#", "").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        words::of(&plain).join("_")
-    };
-    let mut by_path = Vec::from_iter(plan.subjects.iter().map(|(ty, _)| ty));
-    by_path.sort_by_cached_key(|ty| (path(ty).matches("::").count(), path(ty)));
-    for ty in by_path {
-        let path = path(ty) + if api.public(ty).is_some() { "" } else { "::functions" };
-        let whole = path.split_once("::").map_or("", |it| it.1);
-        let short = if api.public(ty).is_some() { last(&path) } else { whole };
-        modules.entry(&ty.head).or_insert_with(|| {
-            let mut name = if keys.contains(&snake(short)) { snake(whole) } else { snake(short) };
-            let is_special = |name: &str| {
-                ["", "main", "std", "fuzzpath", "self", "super", "crate"].contains(&name)
-                    || words::escaped(name) != name
-            };
-            while is_special(&name) || !keys.insert(name.clone()) {
-                name += if name.is_empty() { "type" } else { "_" };
-            }
-            name
-        });
-    }
-    let mut met = HashSet::new();
-    let subject = |(ty, calls): &'_ (Ty, Vec<Call>)| {
-        let (module, mut suffix) = (modules[&*ty.head].clone(), String::new());
-        if !met.insert(ty.head.clone()) {
-            suffix = format!("_{}", snake(&Vec::from_iter(ty.args.iter().map(brief)).join("_")));
-            while !keys.insert(format!("{module}{suffix}")) {
-                suffix += "2";
-            }
-        }
-        Subject { ty: ty.clone(), module, suffix, calls: calls.clone(), is_drawn: false }
-    };
-    plan.subjects.iter().map(subject).collect()
 }

@@ -17,14 +17,16 @@ mod program;
 mod results;
 mod round_trips;
 pub mod samples;
+mod scope;
 mod signature;
 mod source;
 mod spelling;
+mod subject;
 mod supply;
 
 pub use functions::is_said_to_panic;
 pub use laws::LAW;
-pub use layout::{Dropped, Layout, Style};
+pub use layout::{Dropped, Entry, Layout, Style};
 pub use plain::{candidates, Candidate};
 pub use plan::Plan;
 pub use program::Program;

@@ -1,8 +1,9 @@
 //! Spells a layout as the files of a program.
 
 use super::call::{Call, Role, Statement};
-use super::layout::{Entry, Layout, Style, Subject};
+use super::layout::{Entry, Layout, Style};
 use super::spelling::Spelling;
+use super::subject::Subject;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A file, as lines. Each has the names of the parts to drop if it does not compile, the least first.
