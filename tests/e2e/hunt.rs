@@ -139,10 +139,41 @@ fn a_verdict_can_be_overruled_and_stays_so_when_its_line_moves() {
     project.run("run hunt_counter --runs 2000 --seed 1").exits(0);
     project.run("test").exits(0);
 
+    // Neither verdict covers another failure of the same input.
+    project.write(
+        "src/lib.rs",
+        COUNTER
+            .replace("self.0 -= 1", "[0][usize::from(self.0) + 1];")
+            .replace("assert!(to < 3)", "[0; 3][usize::from(to)]"),
+    );
+    let other =
+        project.run("run hunt_counter --runs 2000 --seed 1 --keep-going --no-minimize").exits(1);
+    other.says("its verdict does not count").prints("2 distinct failures");
+    project.write("src/lib.rs", COUNTER);
+    for name in project.files("fuzz/artifacts/hunt_counter").keys() {
+        std::fs::remove_file(project.path("fuzz/artifacts/hunt_counter").join(name)).unwrap();
+    }
+
     let name = precondition["file"].as_str().unwrap().rsplit('/').next().unwrap();
     project.run(&format!("keep --verdict bug {name}")).exits(0);
     assert_eq!(with_verdict(&hunt().exits(1), "bug")[0]["call"], "Counter::set");
     project.run("run hunt_counter --runs 2000 --seed 1").exits(1).prints("to < 3");
+}
+
+#[test]
+fn a_panic_that_one_caller_documents_is_still_a_bug_of_another() {
+    let source = "fn at(index: u8) -> u8 { [1, 2, 3][usize::from(index)] }\n\
+        /// # Panics\n/// Past the end.\npub fn get(index: u8) -> u8 { at(index) }\n\
+        pub fn rare(index: u8, key: u16) -> u8 { if key == 4711 { at(index) } else { 0 } }\n";
+    let project = small_crate("helped", source);
+    project.run(&format!("{HUNT} --runs 300 get")).exits(0).prints("1 precondition");
+    project.run("run hunt_functions --runs 200000 --seed 1 --no-minimize").exits(1).prints("4711");
+    std::fs::remove_dir_all(project.path("fuzz/artifacts")).unwrap();
+    assert_eq!(
+        with_verdict(&project.run(&format!("{HUNT} --runs 200000 --json")).exits(1), "bug")[0]
+            ["call"],
+        "rare"
+    );
 }
 
 #[test]

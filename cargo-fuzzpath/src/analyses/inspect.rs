@@ -28,7 +28,7 @@ pub fn meaning(launcher: &Launcher, file: &Path, inputs: &[Input]) -> Result<Opt
     match Record::of(inputs) {
         Some(Record { form: Form::Bytes, .. }) if launcher.target().is_hunted() => {
             let run = Transcript::of(launcher, &[file.to_owned()])?.pop();
-            Ok(run.map(|(.., run)| Record { form: Form::Calls, value: run.calls.join("\n") }))
+            Ok(run.map(|ran| Record { form: Form::Calls, value: ran.transcript.calls.join("\n") }))
         }
         other => Ok(other),
     }

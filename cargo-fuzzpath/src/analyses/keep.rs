@@ -82,7 +82,7 @@ pub fn mark(
     let failure = failure.with_context(|| {
         format!("{} does not fail\nName an input that `hunt` has just reported.", text::path(file))
     })?;
-    let files = marks::add(target, name, bytes, verdict)?;
+    let files = marks::add(target, (name, bytes), &failure, verdict)?;
     // `test` would fail on an artifact, and `run` would pass over a precondition.
     let other = if verdict == Verdict::Bug { target.preconditions() } else { target.artifacts() };
     for stored in Inputs::at(Some(&other).filter(|it| it.is_dir())).files {

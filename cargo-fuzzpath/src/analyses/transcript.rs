@@ -1,16 +1,16 @@
 //! What a hunted target did with an input. The harness's `hunt/script.rs` has the lines.
 
+use crate::base::disk;
 use crate::common::events::Event;
 use crate::common::failure::Failure;
 use crate::common::history;
 use crate::launch::{confinement, Job, Launcher};
+use crate::project::hunt::protocol::{mark, LARGE};
+use crate::project::Project;
 use anyhow::Result;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// A number above this may be to blame for the time or the memory that a run takes.
-const LARGE: u128 = 1024;
 
 /// One statement that was run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,12 +43,16 @@ pub struct Transcript {
     pub has_numbers: bool,
 }
 
+/// A file that was run.
+pub struct Ran {
+    pub file: PathBuf,
+    pub failure: Option<Failure>,
+    pub transcript: Transcript,
+}
+
 impl Transcript {
-    /// Runs some files, each alone. Gives each that ran with its failure, if it has one.
-    pub fn of(
-        launcher: &Launcher,
-        paths: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, Option<Failure>, Self)>> {
+    /// Runs some files, each alone.
+    pub fn of(launcher: &Launcher, paths: &[PathBuf]) -> Result<Vec<Ran>> {
         Self::under(None, launcher, paths)
     }
 
@@ -57,7 +61,7 @@ impl Transcript {
         ledger: Option<&Path>,
         launcher: &Launcher,
         paths: &[PathBuf],
-    ) -> Result<Vec<(PathBuf, Option<Failure>, Self)>> {
+    ) -> Result<Vec<Ran>> {
         let (folder, mut ran) = (confinement::scratch_folder()?, Vec::new());
         let script = folder.path().join("script");
         for paths in paths.chunks(256) {
@@ -79,11 +83,15 @@ impl Transcript {
             runs.entry(mark.to_owned()).or_insert_with(|| Self::parse(lines));
         }
         let of = |file: &Path| runs.get(&mark(history::last(&fs::read(file).ok()?))).cloned();
-        let whole =
-            |(file, failure): (PathBuf, _)| (file.clone(), failure, of(&file).unwrap_or_default());
+        let whole = |(file, failure): (PathBuf, _)| Ran {
+            transcript: of(&file).unwrap_or_default(),
+            file,
+            failure,
+        };
         Ok(ran.into_iter().map(whole).collect())
     }
 
+    /// Reads the lines of one run.
     pub fn parse(lines: &str) -> Self {
         let mut run = Self::default();
         for line in lines.lines() {
@@ -141,18 +149,26 @@ impl Transcript {
         self.open.last().or(self.calls.last()).map_or("", String::as_str)
     }
 
+    /// Whether a call that is still under way drew the last large number.
+    pub fn ends_in_large(&self) -> bool {
+        self.large.as_ref().is_some_and(|call| self.open.contains(call))
+    }
+
+    /// The source from the place of its panic to the end of that line, if that can be read.
+    pub fn source(&self, project: &Project) -> String {
+        let source = self.place().and_then(|(file, line, column)| {
+            let text = disk::read_text(&project.source_file(file.as_ref())).ok()?;
+            Some(String::from_iter(
+                text.lines().nth(line.checked_sub(1)?)?.chars().skip(column.saturating_sub(1)),
+            ))
+        });
+        source.unwrap_or_default()
+    }
+
     /// The file, line and column of its panic.
     pub fn place(&self) -> Option<(&str, usize, usize)> {
         let mut parts = self.site.as_ref()?.rsplit_once(' ')?.0.rsplitn(3, ':');
         let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
         Some((parts.next()?, line, column))
     }
-}
-
-/// What the harness knows an input by.
-fn mark(input: &[u8]) -> String {
-    input
-        .iter()
-        .fold(1_u64, |sum, &byte| sum.wrapping_mul(263).wrapping_add(byte.into()))
-        .to_string()
 }

@@ -80,39 +80,47 @@ impl Command for Hunt {
             packages.into_iter().map(|it| self.member(&workspace, it)).collect::<Result<_>>()?;
         turn_on(&std::mem::take(&mut self.launch.build.features), &mut members)?;
         let page = destination::page_for_hunt(self.html.clone(), &members[0].folder)?;
-        let (mut quarries, mut is_incomplete) = (Vec::new(), false);
+        let (mut quarries, mut outcomes) = (Vec::new(), Vec::new());
         for member in &members {
             log::note(format_args!("Reading the API of {}", member.library.package));
             match self.quarry(&workspace, member) {
                 Ok(quarry) => quarries.push(quarry),
                 Err(error) if members.len() == 1 || interrupt::has_happened() => return Err(error),
-                Err(error) => (is_incomplete, ()) = (true, out.error(&error)),
+                Err(error) => {
+                    out.error(&error);
+                    outcomes.push(Outcome::CouldNotDoTheJob);
+                }
             }
         }
         self.narrow(&mut quarries)?;
-        let (effort, mut report, mut bugs) =
-            (self.effort(quarries.len()), Report::new(out, &self.paths), None);
+        let (effort, mut report) = (self.effort(quarries.len()), Report::new(out, &self.paths));
         for quarry in quarries.iter_mut().take_while(|_| !interrupt::has_happened()) {
             self.learn_names(quarry);
             match hunt::hunt(quarry, effort, (&self.launch, out.for_target()), &mut |news| {
                 report.add(news)
             }) {
-                Ok(found) => bugs = Some(bugs.unwrap_or(0) + found),
+                Ok(outcome) => outcomes.push(outcome),
                 Err(error) if error.is::<NothingToCall>() && members.len() > 1 => {
                     log::note(error.to_string().lines().next().unwrap_or_default())
                 }
                 Err(error) if interrupt::has_happened() => return Err(error),
-                Err(error) => (is_incomplete, ()) = (true, out.error(&error)),
+                Err(error) => {
+                    out.error(&error);
+                    outcomes.push(Outcome::CouldNotDoTheJob);
+                }
             }
         }
         if let Some((file, page)) = page.zip(report.page()) {
             destination::write_anywhere(&file, &page)?;
             crate::report::coverage::page_written(out, &file);
         }
-        if bugs.is_none() && !is_incomplete {
+        if outcomes.is_empty() {
             bail!("no member has a public function that can be called\nTurn on their features with --features, or write a target with `cargo fuzzpath init`.");
         }
-        Ok(Outcome::of_targets(bugs > Some(0), is_incomplete))
+        Ok(Outcome::of_targets(
+            outcomes.contains(&Outcome::TargetFailed),
+            outcomes.contains(&Outcome::CouldNotDoTheJob),
+        ))
     }
 }
 

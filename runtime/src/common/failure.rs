@@ -55,7 +55,7 @@ impl Failure {
 
     /// Whether it is a panic at an error that confinement gives.
     pub fn is_refusal(&self) -> bool {
-        let words = ["Permission denied", "PermissionDenied", "permission denied"];
+        let words = ["Os { code: 13,", "(os error 13)"];
         self.kind() == Kind::Panic && words.iter().any(|words| self.message.contains(words))
     }
 

@@ -10,14 +10,15 @@ use super::triage::Triage;
 use super::writing;
 use crate::analyses::coverage::{self, File};
 use crate::base::units::{counted, show_count, show_duration};
-use crate::base::{interrupt, log, StatusLine};
+use crate::base::{interrupt, log, Outcome, StatusLine};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
 use crate::project::hunt::{samples, Entry, Layout, Plan, Program, Style};
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How much a hunt may do.
@@ -31,13 +32,13 @@ pub struct Effort {
     pub seed: u64,
 }
 
-/// Hunts in one crate, and gives the number of its bugs.
+/// Hunts in one crate.
 pub fn hunt(
     quarry: &Quarry,
     effort: Effort,
     (options, stdout): (&LaunchOptions, Stdout),
     listener: &mut dyn FnMut(News),
-) -> Result<usize> {
+) -> Result<Outcome> {
     let plan = Plan::of(&quarry.api);
     let (project, dropped) = writing::write(quarry, &plan, &options.build, listener)?;
     let layout = Layout::new(&plan, &dropped, &|name| quarry.is_taken(name));
@@ -68,8 +69,7 @@ pub fn hunt(
         seed,
         jobs,
     });
-    let presenter =
-        Presenter { triage: &triage, probe: &quarry.probe, waiting: Default::default() };
+    let presenter = Presenter::new(&triage, &quarry.probe);
     for runner in &runners {
         presenter.add(triage.resume(runner.launcher)?);
     }
@@ -92,6 +92,7 @@ pub fn hunt(
         seed,
         runs: 0.into(),
         turns: 0.into(),
+        has_failed: false.into(),
     };
     let elapsed = search(&searchers, jobs, launcher.status_line(), listener);
     let (runs, is_unfinished) = (searchers.runs.load(Relaxed), searchers.schedule().lively() > 0);
@@ -102,6 +103,7 @@ pub fn hunt(
         "no target of `{}` could be fuzzed\nThe warnings above say why.",
         quarry.library.package
     );
+    let has_failed = searchers.has_failed.load(Relaxed);
     let files = (!interrupt::has_happened()).then(|| lines(&runners, options, stdout)).flatten();
     for (function, reason) in functions.iter_mut().filter(|it| it.1.is_none()) {
         *reason = files
@@ -111,7 +113,7 @@ pub fn hunt(
     }
     merge_namesakes(&mut functions);
     let findings = triage.finish();
-    let bugs = findings.iter().filter(|it| it.is_bug()).count();
+    let outcome = Outcome::of_targets(findings.iter().any(|it| it.is_bug()), has_failed);
     let summary = Summary {
         library: quarry.library,
         launcher,
@@ -125,7 +127,7 @@ pub fn hunt(
         functions,
     };
     listener(News::Ended(&summary));
-    Ok(bugs)
+    Ok(outcome)
 }
 
 /// The targets that take part, parsers and large ones first.
@@ -163,27 +165,26 @@ fn search(
     listener: &mut dyn FnMut(News),
 ) -> Duration {
     const TICK: Duration = Duration::from_millis(50);
-    let (started, at_work, (sender, bugs)) =
-        (Instant::now(), &AtomicUsize::new(jobs), mpsc::channel());
-    let work = |is_searcher: bool, sender: mpsc::Sender<_>| {
-        let elapsed = is_searcher.then(|| searchers.work()).map(|()| started.elapsed());
-        at_work.fetch_sub(is_searcher.into(), Relaxed);
+    // Each searcher holds a share, which it loses even if it panics.
+    let (started, searching, (sender, bugs)) = (Instant::now(), Arc::new(()), mpsc::channel());
+    let at_work = &Arc::downgrade(&searching);
+    let work = |searching: Option<Arc<()>>, sender: mpsc::Sender<_>| {
+        let elapsed = searching.map(|_held| searchers.work()).map(|()| started.elapsed());
         loop {
-            let is_over = at_work.load(Relaxed) == 0;
+            let is_over = at_work.strong_count() == 0;
             match searchers.presenter.next(is_over) {
-                Ok(Some(bug)) => _ = sender.send(bug),
-                Ok(None) if is_over => return elapsed,
-                Ok(None) => std::thread::sleep(TICK),
-                Err(_) if interrupt::has_happened() => {}
-                Err(error) => status_line.warn(&format!("cannot show a bug in full: {error:#}")),
+                Some(bug) => _ = sender.send(bug),
+                None if is_over => return elapsed,
+                None => std::thread::sleep(TICK),
             }
         }
     };
     std::thread::scope(|scope| {
-        let senders = std::iter::repeat_n(sender, jobs + 1).enumerate();
-        let threads = Vec::from_iter(
-            senders.map(|(at, sender)| scope.spawn(move || work(at < jobs, sender))),
-        );
+        let senders = std::iter::repeat_n(Some(searching), jobs)
+            .chain([None])
+            .zip(std::iter::repeat_n(sender, jobs + 1));
+        let threads =
+            Vec::from_iter(senders.map(|(share, sender)| scope.spawn(move || work(share, sender))));
         loop {
             match bugs.recv_timeout(2 * TICK) {
                 Ok(bug) => status_line.interject(|| listener(News::Bug(&bug))),

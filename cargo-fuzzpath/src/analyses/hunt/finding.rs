@@ -1,9 +1,11 @@
 //! A distinct failure, and what was made of it.
 
+use crate::analyses::transcript::Transcript;
 use crate::common::failure::Failure;
 use crate::launch::Launcher;
 use crate::project::store::marks::Verdict;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// What a target tests beyond panics.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +20,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     pub reason: &'static str,
     pub check: Option<Check>,
+    /// Whether it is the same by whichever call the place of a panic is reached.
+    pub is_general: bool,
 }
 
 /// A test in plain Rust.
@@ -35,8 +39,8 @@ pub struct Finding<'a> {
     pub launcher: &'a Launcher<'a>,
     pub failure: Failure,
     pub judgement: Judgement,
-    /// The call that was under way.
-    pub call: String,
+    /// The run that ended in it.
+    pub transcript: Arc<Transcript>,
     /// Only a bug has one.
     pub test: Option<Test>,
 }
@@ -50,6 +54,11 @@ impl Finding<'_> {
     /// Whether it is the crate's fault.
     pub fn is_bug(&self) -> bool {
         self.judgement.verdict == Verdict::Bug
+    }
+
+    /// The call that was under way.
+    pub fn call(&self) -> &str {
+        self.transcript.call()
     }
 
     /// Whether another failure adds nothing to this one. A check is at a line of the target's, which

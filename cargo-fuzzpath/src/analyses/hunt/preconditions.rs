@@ -1,10 +1,15 @@
-//! Has any search of a hunted target pass over the preconditions that are known.
+//! The preconditions that are stored, which any search of a hunted target passes over.
 
+use super::finding::Finding;
 use super::ledger::Ledger;
 use crate::analyses::inputs::files_in;
-use crate::analyses::transcript::Transcript;
+use crate::analyses::transcript::{Ran, Transcript};
+use crate::base::{atomic, disk, text};
+use crate::common::failure::Failure;
 use crate::launch::Launcher;
+use crate::project::store::artifacts::PRECONDITION;
 use crate::project::store::marks::{self, Verdict};
+use crate::project::Project;
 use anyhow::Result;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -26,22 +31,64 @@ impl Preconditions {
 }
 
 fn ledger_for(launcher: &Launcher) -> Result<Ledger> {
-    let (ledger, lenient) = (Ledger::of(&[])?, Ledger::of(&["all"])?);
-    for target in launcher.target().project.targets() {
-        let marked = marks::all(target)?
-            .into_iter()
-            .filter(|it| it.1 == Verdict::Precondition)
-            .map(|it| it.0);
-        let files = Vec::from_iter(marked.chain(files_in(&target.preconditions())));
-        let Some(sibling) = files.first().map(|_| launcher.sibling(target)).transpose()?.flatten()
-        else {
-            continue;
-        };
+    let (ledger, lenient, project) =
+        (Ledger::of(&[])?, Ledger::of(&["all"])?, launcher.target().project);
+    for target in project.targets().filter(|it| it.preconditions().exists() || it.known().exists())
+    {
+        let Some(sibling) = launcher.sibling(target)? else { continue };
         for (_, failure, transcript) in
-            Transcript::under(Some(lenient.file()), &sibling.hurried(), &files)?
+            marked(&sibling)?.iter().filter(|it| it.0 == Verdict::Precondition)
         {
-            ledger.steer(failure.as_ref(), &transcript, true);
+            ledger.steer(Some(failure), transcript, true);
+        }
+        for ran in Transcript::under(
+            Some(lenient.file()),
+            &sibling.hurried(),
+            &files_in(&target.preconditions()),
+        )? {
+            // One that now fails at other code has no verdict.
+            let is_general = [true, false]
+                .into_iter()
+                .find(|&it| ran.file.ends_with(name(project, &ran.transcript, it)));
+            is_general.inspect(|&it| ledger.steer(ran.failure.as_ref(), &ran.transcript, it));
         }
     }
     Ok(ledger)
+}
+
+/// The failures of a target that the user has given a verdict, and that are still there.
+pub(super) fn marked(launcher: &Launcher) -> Result<Vec<(Verdict, Failure, Transcript)>> {
+    let mut all = Vec::new();
+    for mark in marks::all(launcher.target())? {
+        match Transcript::of(launcher, std::slice::from_ref(&mark.file))?.pop() {
+            Some(Ran { failure: Some(failure), transcript, .. }) if mark.is_for(&failure) => all.push((mark.verdict, failure, transcript)),
+            Some(Ran { failure: Some(_), .. }) => launcher.status_line().warn(&format!(
+                "{} now fails in another way, so its verdict does not count; give it one again, or delete it",
+                text::path(&mark.file)
+            )),
+            _ => {}
+        }
+    }
+    Ok(all)
+}
+
+/// That of a precondition's file. It follows from the call and from the code that panicked, wherever that is.
+fn name(project: &Project, transcript: &Transcript, is_general: bool) -> String {
+    let origin = format!(
+        "{is_general} {} {} {}",
+        transcript.call(),
+        transcript.site.is_some(),
+        transcript.source(project)
+    );
+    format!("{PRECONDITION}{}", &disk::sha1(origin.as_bytes())[..8])
+}
+
+/// Stores a precondition's input, and says where.
+pub(super) fn store(
+    Finding { launcher, failure, transcript, judgement, .. }: &Finding,
+) -> Result<PathBuf> {
+    let target = launcher.target();
+    let file = target.preconditions().join(name(target.project, transcript, judgement.is_general));
+    disk::create_folder(&target.preconditions())?;
+    atomic::replace(&file, &failure.input.bytes).map(|()| file)
 }

@@ -20,112 +20,118 @@ const TESTS: &str = ".tests";
 
 /// The bugs that wait to be shown. Several threads work on them.
 pub struct Presenter<'a, 'b> {
-    pub triage: &'b Triage<'a>,
-    pub probe: &'b Probe<'b>,
-    /// Also holds the round trips that have not yet been seen to hold, each marked so.
-    pub waiting: Mutex<VecDeque<(Finding<'a>, Transcript, bool)>>,
+    triage: &'b Triage<'a>,
+    probe: &'b Probe<'b>,
+    queues: Mutex<Queues<'a>>,
 }
 
-impl<'a> Presenter<'a, '_> {
-    fn waiting(&self) -> MutexGuard<'_, VecDeque<(Finding<'a>, Transcript, bool)>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Default)]
+struct Queues<'a> {
+    new: VecDeque<Finding<'a>>,
+    /// The round trips that have not yet been seen to hold.
+    in_doubt: VecDeque<Finding<'a>>,
+}
+
+impl<'a, 'b> Presenter<'a, 'b> {
+    /// One with no bug yet.
+    pub fn new(triage: &'b Triage<'a>, probe: &'b Probe) -> Self {
+        Self { triage, probe, queues: Mutex::default() }
+    }
+
+    fn queues(&self) -> MutexGuard<'_, Queues<'a>> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Adds some to the end of the line.
-    pub fn add(&self, bugs: impl IntoIterator<Item = (Finding<'a>, Transcript)>) {
-        self.waiting().extend(bugs.into_iter().map(|(bug, transcript)| (bug, transcript, false)));
+    pub fn add(&self, bugs: impl IntoIterator<Item = Finding<'a>>) {
+        self.queues().new.extend(bugs);
     }
 
     /// The next that is still a bug once it is small. Those in doubt are settled once the search `is_over`.
-    pub fn next(&self, is_over: bool) -> Result<Option<Finding<'a>>> {
-        let take = || {
-            let mut waiting = self.waiting();
-            waiting
-                .iter()
-                .position(|(.., is_in_doubt)| is_over || !is_in_doubt)
-                .and_then(|at| waiting.remove(at))
+    /// An error or Ctrl-C leaves a bug as far as it had come.
+    pub fn next(&self, is_over: bool) -> Option<Finding<'a>> {
+        loop {
+            let mut queues = self.queues();
+            let first = queues
+                .new
+                .pop_front()
+                .or_else(|| is_over.then(|| queues.in_doubt.pop_front())?)?;
+            drop(queues);
+            let mut bug = first.clone();
+            let prepared = self.prepare(&mut bug, is_over);
+            if let Ok(false) = prepared {
+                continue;
+            }
+            if let (Err(error), false) =
+                (prepared.and(self.triage.replace(&first, bug.clone())), interrupt::has_happened())
+            {
+                bug.launcher.status_line().warn(&format!("cannot show a bug in full: {error:#}"));
+            }
+            if bug.is_bug() {
+                return Some(bug);
+            }
+        }
+    }
+
+    /// Gives false if it has to wait.
+    fn prepare(&self, bug: &mut Finding<'a>, is_over: bool) -> Result<bool> {
+        let (folder, is_new) = (bug.launcher.artifacts(), bug.failure.file.is_none());
+        match !interrupt::has_happened() && self.triage.is_in_doubt(bug)? {
+            true if !is_over => {
+                self.queues().in_doubt.push_back(bug.clone());
+                return Ok(false);
+            }
+            true => {
+                let reason = "it holds for no input, so the two may not be meant as inverses";
+                bug.judgement =
+                    Judgement { verdict: Verdict::Precondition, reason, ..bug.judgement };
+            }
+            false if is_new => store(bug).and_then(|()| self.shrink(bug))?,
+            false => {}
+        }
+        if !bug.is_bug() {
+            return forget(&bug.failure, bug).map(|()| true);
+        }
+        let mut test = reproduction::test(self.probe, bug)?;
+        let name = bug.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
+        let file = test.file.insert(folder.join(TESTS).join(format!("{}.rs", name.display())));
+        disk::create_folder(&folder.join(TESTS))?;
+        atomic::replace_text(file, &test.source)?;
+        bug.test = Some(test);
+        Ok(true)
+    }
+
+    fn shrink(&self, bug: &mut Finding<'a>) -> Result<()> {
+        let (launcher, older) = (bug.launcher, files_in(&bug.launcher.artifacts()));
+        let Some((minimized, original)) = minimize::found(launcher, &bug.failure) else {
+            return Ok(());
         };
-        while let Some((bug, transcript, _)) = take() {
-            if interrupt::has_happened() {
-                return stored(bug).map(Some);
+        let mut large = bug.clone();
+        bug.failure = minimized.failure;
+        for other in minimized.others {
+            if !self.triage.findings().iter().any(|it| it.stands_for(&other)) {
+                self.add(self.triage.meet(launcher, &other)?);
             }
-            match self.triage.is_in_doubt(&bug)? {
-                true if !is_over => self.waiting().push_back((bug, transcript, true)),
-                true => {
-                    let reason = "it holds for no input, so the two may not be meant as inverses";
-                    let judgement =
-                        Judgement { verdict: Verdict::Precondition, reason, ..bug.judgement };
-                    self.dismiss(&bug, Finding { judgement, ..bug.clone() }, &transcript)?
-                }
-                false => {
-                    if let Some(bug) = self.prepare(bug, transcript)? {
-                        return Ok(Some(bug));
-                    }
-                }
+            if other.file.as_ref().is_some_and(|file| !older.contains(file)) {
+                forget(&other, bug)?;
             }
         }
-        Ok(None)
-    }
-
-    fn prepare(&self, bug: Finding<'a>, mut transcript: Transcript) -> Result<Option<Finding<'a>>> {
-        let (launcher, is_new) = (bug.launcher, bug.failure.file.is_none());
-        let (older, mut bug) = (files_in(&launcher.artifacts()), stored(bug)?);
-        if let Some((minimized, original)) =
-            is_new.then(|| minimize::found(launcher, &bug.failure)).flatten()
+        let Some(ran) = Transcript::of(launcher, bug.failure.file.as_slice())?.pop() else {
+            return Ok(());
+        };
+        *bug = self.triage.judge(launcher, bug.failure.clone(), ran.transcript);
+        // The same panic may be a precondition when it is reached in another way.
+        if !bug.is_bug()
+            && (bug.call(), &bug.transcript.site) != (large.call(), &large.transcript.site)
         {
-            for other in minimized.others {
-                if other.file.as_ref().is_some_and(|file| !older.contains(file)) {
-                    forget(&other, &bug)?;
-                }
-                if !self.triage.findings().iter().any(|it| it.stands_for(&other))
-                    && !interrupt::has_happened()
-                {
-                    self.add(self.triage.meet(launcher, &other)?);
-                }
-            }
-            let files = Vec::from_iter(minimized.failure.file.clone());
-            let small = if interrupt::has_happened() {
-                None
-            } else {
-                Transcript::of(launcher, &files)?.pop()
-            };
-            transcript = small.map_or(transcript, |it| it.2);
-            let small = self.triage.judge(launcher, minimized.failure, &transcript);
-            if !small.is_bug() {
-                disk::remove(&original)?;
-                return self.dismiss(&bug, small, &transcript).map(|()| None);
-            }
-            bug = small;
+            forget(&bug.failure, bug)?;
+            large.failure.file = None;
+            store(&mut large)?;
+            *bug = large;
+        } else if bug.is_bug() {
+            return Ok(());
         }
-        if !interrupt::has_happened() {
-            let mut test = reproduction::test(self.probe, &bug, &transcript)?;
-            let name =
-                bug.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
-            let file = test
-                .file
-                .insert(launcher.artifacts().join(TESTS).join(format!("{}.rs", name.display())));
-            disk::create_folder(&launcher.artifacts().join(TESTS))?;
-            atomic::replace_text(file, &test.source)?;
-            bug.test = Some(test);
-        }
-        let mut findings = self.triage.findings();
-        findings
-            .iter_mut()
-            .find(|it| it.is_bug() && it.stands_for(&bug.failure))
-            .into_iter()
-            .for_each(|it| *it = bug.clone());
-        Ok(Some(bug))
-    }
-
-    fn dismiss(
-        &self,
-        bug: &Finding,
-        precondition: Finding<'a>,
-        transcript: &Transcript,
-    ) -> Result<()> {
-        let failure = precondition.failure.clone();
-        self.triage.overturn(bug, precondition, transcript)?;
-        forget(&failure, bug)
+        disk::remove(&original)
     }
 }
 
@@ -139,20 +145,19 @@ fn forget(failure: &Failure, beside: &Finding) -> Result<()> {
     disk::remove(file)
 }
 
-/// The same, with its input among the artifacts unless it has a file.
-fn stored(mut bug: Finding) -> Result<Finding> {
+/// Writes its input among the artifacts.
+fn store(bug: &mut Finding) -> Result<()> {
     let (folder, failure) = (bug.launcher.artifacts(), &mut bug.failure);
-    if failure.file.is_none() {
-        let file =
-            folder.join(format!("{}{}", failure.kind().prefix(), disk::sha1(&failure.input.bytes)));
-        disk::create_folder(&folder)?;
-        atomic::replace(&file, &failure.input.bytes)?;
-        (failure.file, failure.is_just_saved) = (Some(file), true);
-        bug.launcher.keep_records(failure);
-    }
+    let file =
+        folder.join(format!("{}{}", failure.kind().prefix(), disk::sha1(&failure.input.bytes)));
+    disk::create_folder(&folder)?;
+    atomic::replace(&file, &failure.input.bytes)?;
+    (failure.file, failure.is_just_saved) = (Some(file), true);
+    bug.launcher.keep_records(failure);
+
     // It has failed alone, in a process of its own.
     if failure.confirmation == Confirmation::Unchecked {
         failure.confirmation = Confirmation::Reproduced;
     }
-    Ok(bug)
+    Ok(())
 }

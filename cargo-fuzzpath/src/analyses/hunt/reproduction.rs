@@ -2,7 +2,6 @@
 
 use super::finding::{Check, Finding, Test};
 use super::rendition;
-use crate::analyses::transcript::Transcript;
 use crate::base::{disk, interrupt, sys};
 use crate::common::failure::Kind;
 use crate::compile::Probe;
@@ -22,14 +21,14 @@ const POLL: &str = include_str!("../../../embedded/harness/hunt/poll.rs");
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The shortest test that reproduces a finding, or else the shortest.
-pub fn test(probe: &Probe, finding: &Finding, transcript: &Transcript) -> Result<Test> {
+pub fn test(probe: &Probe, finding: &Finding) -> Result<Test> {
     let (folder, mut shortest) = (confinement::scratch_folder()?, None);
     let binary = folder.path().join("test");
-    for body in rendition::bodies(&transcript.steps) {
-        let source = source(finding, transcript, &body);
+    for body in rendition::bodies(&finding.transcript.steps) {
+        let source = source(finding, &body);
         let remarks = probe.compile_test(&source, &binary)?;
         let source = tidied(&source, remarks.as_deref().unwrap_or_default());
-        if remarks.is_some() && fails_alike(finding, transcript, &binary)? {
+        if remarks.is_some() && fails_alike(finding, &binary)? {
             return Ok(Test { source, reproduces: true, file: None });
         }
         shortest.get_or_insert(source);
@@ -37,9 +36,10 @@ pub fn test(probe: &Probe, finding: &Finding, transcript: &Transcript) -> Result
     Ok(Test { source: shortest.unwrap_or_default(), reproduces: false, file: None })
 }
 
-fn source(finding: &Finding, transcript: &Transcript, body: &[String]) -> String {
+fn source(finding: &Finding, body: &[String]) -> String {
     let project = finding.launcher.target().project;
-    let sources = transcript
+    let sources = finding
+        .transcript
         .files
         .iter()
         .filter_map(|file| disk::read_text(&project.source_file(file.as_ref())).ok());
@@ -59,7 +59,7 @@ fn source(finding: &Finding, transcript: &Transcript, body: &[String]) -> String
         _ => "does_not_crash",
     };
     let name =
-        words::of(&finding.call.replace(|c: char| !c.is_ascii_alphanumeric(), "_")).join("_");
+        words::of(&finding.call().replace(|c: char| !c.is_ascii_alphanumeric(), "_")).join("_");
     let name = [name.trim_start_matches(char::is_numeric), hope].join("_");
     let lines = imports.iter().map(ToString::to_string).chain(body.iter().cloned());
     let lines = String::from_iter(lines.map(|line| format!("    {line}\n")));
@@ -89,7 +89,7 @@ fn tidied(source: &str, remarks: &[Diagnostic]) -> String {
     lines.into_iter().flatten().map(|line| line + "\n").collect()
 }
 
-fn fails_alike(finding: &Finding, transcript: &Transcript, binary: &Path) -> Result<bool> {
+fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
     let (failure, settings) = (&finding.failure, &finding.launcher.invocation().settings);
     let (scratch, log) = (confinement::scratch_folder()?, binary.with_extension("log"));
     let mut command = Command::new(binary);
@@ -108,7 +108,8 @@ fn fails_alike(finding: &Finding, transcript: &Transcript, binary: &Path) -> Res
         outlasts(test, limit)
     })?;
     let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-    let place = transcript
+    let place = finding
+        .transcript
         .place()
         .map(|(file, line, _)| format!("{}:{line}:", file.rsplit('/').next().unwrap_or(file)));
     Ok(match failure.kind() {

@@ -1,5 +1,6 @@
 //! The threads that give targets their turns.
 
+use super::finding::Finding;
 use super::presentation::Presenter;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
@@ -11,7 +12,7 @@ use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering}
 use crate::project::store::growers;
 use anyhow::Result;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -38,6 +39,8 @@ pub struct Searchers<'a, 'b> {
     pub runs: AtomicU64,
     /// How many turns have come to an end without an error.
     pub turns: AtomicU64,
+    /// Whether some of the work could not be done.
+    pub has_failed: AtomicBool,
 }
 
 impl<'a> Searchers<'a, '_> {
@@ -68,7 +71,9 @@ impl<'a> Searchers<'a, '_> {
                     runner.launcher.status_line().warn(&format!(
                         "`{name}` is left out: {}",
                         cause.lines().next().unwrap_or_default()
-                    ))
+                    ));
+                    // A target that has nothing to test shows as functions that were not called.
+                    self.has_failed.fetch_or(!cause.contains("was tested"), Relaxed);
                 }
             }
             self.schedule().report(at, given, outcome.ok());
@@ -79,13 +84,16 @@ impl<'a> Searchers<'a, '_> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
         let (hurried, known) = (launcher.hurried(), self.triage.findings().len());
-        let meet = |failure: &Failure| match self.triage.meet(launcher, failure) {
-            Ok(bug) => self.presenter.add(bug),
+        let present = |bugs: Result<Vec<Finding<'a>>>| match bugs {
+            Ok(bugs) => self.presenter.add(bugs),
             Err(_) if interrupt::has_happened() => {}
             Err(error) => {
+                self.has_failed.store(true, Relaxed);
                 launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))
             }
         };
+        let meet =
+            |failure: &Failure| present(self.triage.meet(launcher, failure).map(Vec::from_iter));
         if turn == 0 {
             disk::create_folder(&target.corpus())?;
             growers::note(
@@ -127,6 +135,7 @@ impl<'a> Searchers<'a, '_> {
                 _ => {}
             },
         )?;
+        present(self.triage.meet_the_rest(launcher));
         let has_new_failure = self
             .triage
             .findings()

@@ -1,24 +1,30 @@
 //! Judges the failures of a hunt as they come, and steers its searches away from them.
 
-use super::finding::{Check, Finding, Judgement};
+use super::finding::{Check, Finding};
 use super::ledger::Ledger;
-use super::verdict::{Case, ASSERTED};
+use super::preconditions;
+use super::verdict::Case;
 use crate::analyses::inputs::files_in;
-use crate::analyses::transcript::Transcript;
-use crate::base::{atomic, disk};
+use crate::analyses::transcript::{Ran, Transcript};
+use crate::base::disk;
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::launch::{confinement, Launcher};
 use crate::project::hunt::Layout;
-use crate::project::store::artifacts::PRECONDITION;
-use crate::project::store::marks::{self, Verdict};
+use crate::project::store::marks::Verdict;
 use anyhow::Result;
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How many of a corpus's inputs are searched for a round trip that holds.
 const MOST_WITNESSES: usize = 500;
+
+/// A failure that the user has passed judgement on.
+struct Ruling {
+    failure: Failure,
+    verdict: Verdict,
+    reason: &'static str,
+}
 
 /// All that is known of a hunt's failures. Several searches use it at once.
 pub struct Triage<'a> {
@@ -26,33 +32,48 @@ pub struct Triage<'a> {
     pub ledger: Ledger,
     /// One under which no panic is a failure, which spares looking up its stack again.
     lenient: Ledger,
-    /// The failures that the user has given a verdict.
-    marks: Vec<(Failure, Judgement)>,
+    rulings: Vec<Ruling>,
     /// The only calls whose failures count, if the user has named some.
     pub scope: Option<BTreeSet<&'a str>>,
     findings: Mutex<Vec<Finding<'a>>>,
 }
 
+/// Runs some bytes alone. The failure has no file.
+fn run(
+    ledger: Option<&Path>,
+    launcher: &Launcher,
+    input: &[u8],
+) -> Result<(Option<Failure>, Transcript)> {
+    let folder = confinement::scratch_folder()?;
+    let file = folder.path().join("input");
+    std::fs::write(&file, input)?;
+    let ran = Transcript::under(ledger, launcher, &[file])?.pop();
+    Ok(ran
+        .map(|ran| (ran.failure.map(|it| Failure { file: None, ..it }), ran.transcript))
+        .unwrap_or_default())
+}
+
 impl<'a> Triage<'a> {
     /// Learns the failures that the user has marked or kept.
     pub fn new(layout: &'a Layout, launchers: &[Launcher]) -> Result<Self> {
-        let mut marks = Vec::new();
+        let mut rulings = Vec::new();
         for launcher in launchers {
-            let marked = marks::all(launcher.target())?
-                .into_iter()
-                .map(|(file, it)| (file, it, "you marked it so"));
-            let kept = files_in(&launcher.target().regressions()).into_iter();
-            for (file, verdict, reason) in
-                marked.chain(kept.map(|it| (it, Verdict::Bug, "you kept it as a regression")))
-            {
-                let failures = Transcript::of(launcher, &[file])?.into_iter().filter_map(|it| it.1);
-                marks.extend(
-                    failures.map(|failure| (failure, Judgement { verdict, reason, check: None })),
-                );
-            }
+            let marked = preconditions::marked(launcher)?.into_iter();
+            rulings.extend(marked.map(|(verdict, failure, _)| Ruling {
+                failure,
+                verdict,
+                reason: "you marked it so",
+            }));
+            let kept = Transcript::of(launcher, &files_in(&launcher.target().regressions()))?;
+            let ruling = |failure| Ruling {
+                failure,
+                verdict: Verdict::Bug,
+                reason: "you kept it as a regression",
+            };
+            rulings.extend(kept.into_iter().filter_map(|ran| ran.failure).map(ruling));
         }
         let (ledger, lenient) = (Ledger::of(&["learn"])?, Ledger::of(&["all"])?);
-        Ok(Self { layout, ledger, lenient, marks, scope: None, findings: Mutex::default() })
+        Ok(Self { layout, ledger, lenient, rulings, scope: None, findings: Mutex::default() })
     }
 
     fn is_in_scope(&self, transcript: &Transcript) -> bool {
@@ -64,73 +85,87 @@ impl<'a> Triage<'a> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn is_known_bug(&self, failure: &Failure) -> bool {
+        self.findings().iter().any(|it| it.is_bug() && it.stands_for(failure))
+    }
+
     /// Judges what earlier commands stored for a target, and gives the bugs among that.
-    pub fn resume(&self, launcher: &'a Launcher) -> Result<Vec<(Finding<'a>, Transcript)>> {
+    pub fn resume(&self, launcher: &'a Launcher) -> Result<Vec<Finding<'a>>> {
         let target = launcher.target();
         let stored = [target.artifacts(), target.regressions(), target.known()]
             .map(|it| files_in(&it))
             .concat();
         let mut all = Transcript::of(launcher, &stored)?;
         all.extend(Transcript::of(&launcher.hurried(), &files_in(&target.preconditions()))?);
+        all.retain(|ran| self.is_in_scope(&ran.transcript));
+        // Each is stored again if it is still needed.
+        all.iter()
+            .filter(|ran| ran.file.starts_with(target.preconditions()))
+            .try_for_each(|ran| disk::remove(&ran.file))?;
         let mut bugs = Vec::new();
-        for (file, failure, transcript) in all.into_iter().filter(|it| self.is_in_scope(&it.2)) {
-            // Each is stored again if it is still needed.
-            if file.starts_with(target.preconditions()) {
-                disk::remove(&file)?;
-            }
+        for Ran { file, failure, transcript } in all {
             let Some(failure) = failure else { continue };
-            let finding = self.judge(launcher, failure, &transcript);
-            if !finding.is_bug() && file.parent() == Some(&target.artifacts()) {
-                store_precondition(&finding)?;
-                disk::remove(&file)?;
+            if file.starts_with(target.preconditions()) {
+                bugs.extend(self.settle(
+                    launcher,
+                    Failure { file: None, ..failure },
+                    transcript,
+                )?);
+                continue;
             }
-            bugs.extend(self.admit(finding, &transcript)?.map(|bug| (bug, transcript)));
+            let finding = self.judge(launcher, failure, transcript);
+            let is_misplaced = !finding.is_bug() && file.starts_with(target.artifacts());
+            bugs.extend(self.admit(finding)?);
+            is_misplaced.then(|| disk::remove(&file)).transpose()?;
         }
         Ok(bugs)
     }
 
     /// Deals with a failure that a search has met. Gives it if it is a new bug.
-    pub fn meet(
-        &self,
-        launcher: &'a Launcher,
-        met: &Failure,
-    ) -> Result<Option<(Finding<'a>, Transcript)>> {
-        if met.kind() == Kind::Panic
-            && self.findings().iter().any(|it| it.is_bug() && it.stands_for(met))
-        {
-            return Ok(None);
-        }
-        let folder = confinement::scratch_folder()?;
-        let file = [folder.path().join("input")];
-        fs::write(&file[0], &met.input.bytes)?;
-
+    pub fn meet(&self, launcher: &'a Launcher, met: &Failure) -> Result<Option<Finding<'a>>> {
         let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
         let ledger = is_settled.then(|| self.lenient.file());
-        let Some((_, failure, transcript)) =
-            Transcript::under(ledger, &launcher.hurried(), &file)?.pop()
-        else {
-            return Ok(None);
-        };
+        let (again, transcript) = run(ledger, &launcher.hurried(), &met.input.bytes)?;
         // One that comes only now and then is reported as it was met.
-        let is_flaky = met.confirmation == Confirmation::NotReproduced && !met.was_stopped();
-        let Some(failure) =
-            (is_settled.then(|| met.clone())).or(failure).or(is_flaky.then(|| met.clone()))
-        else {
-            return Ok(None);
+        let is_flaky = again.is_none()
+            && met.confirmation == Confirmation::NotReproduced
+            && !met.was_stopped();
+        let failure = if is_settled || is_flaky {
+            Some(Failure { file: None, ..met.clone() })
+        } else {
+            again
         };
-        let mut finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
-        // It has passed only the low limits of the search.
-        if finding.is_bug() && matches!(finding.failure.kind(), Kind::Timeout | Kind::OutOfMemory) {
-            self.ledger.steer(Some(&finding.failure), &transcript, false);
-            if self.findings().iter().any(|it| it.is_bug() && it.stands_for(&finding.failure)) {
-                return Ok(None);
+        failure.map_or(Ok(None), |failure| self.settle(launcher, failure, transcript))
+    }
+
+    /// The same for the panics that a target has learnt to pass over, and that no search told of.
+    pub fn meet_the_rest(&self, launcher: &'a Launcher) -> Result<Vec<Finding<'a>>> {
+        let mut bugs = Vec::new();
+        for input in self.ledger.take_unjudged(launcher.target().name) {
+            if let (Some(mut failure), transcript) = run(None, &launcher.hurried(), &input)? {
+                if let Some(timeline) = failure.input.timeline() {
+                    failure.input.bytes = timeline.pinned.clone();
+                }
+                bugs.extend(self.settle(launcher, failure, transcript)?);
             }
-            let Some(failure) = Transcript::of(launcher, &file)?.pop().and_then(|it| it.1) else {
-                return Ok(None);
-            };
-            finding = self.judge(launcher, Failure { file: None, ..failure }, &transcript);
         }
-        Ok(self.admit(finding, &transcript)?.map(|bug| (bug, transcript)))
+        Ok(bugs)
+    }
+
+    /// Takes in a failure that came under the low limits of a search.
+    fn settle(
+        &self,
+        launcher: &'a Launcher,
+        failure: Failure,
+        transcript: Transcript,
+    ) -> Result<Option<Finding<'a>>> {
+        let finding = self.judge(launcher, failure, transcript);
+        let is_at_limit = matches!(finding.failure.kind(), Kind::Timeout | Kind::OutOfMemory);
+        if !finding.is_bug() || !is_at_limit || self.is_known_bug(&finding.failure) {
+            return self.admit(finding);
+        }
+        let (failure, transcript) = run(None, launcher, &finding.failure.input.bytes)?;
+        failure.map_or(Ok(None), |failure| self.admit(self.judge(launcher, failure, transcript)))
     }
 
     /// The verdict on a failure, which came at the end of this run.
@@ -138,26 +173,17 @@ impl<'a> Triage<'a> {
         &self,
         launcher: &'a Launcher,
         failure: Failure,
-        transcript: &Transcript,
+        transcript: Transcript,
     ) -> Finding<'a> {
         let (target, call) = (launcher.target(), transcript.call());
-        let place = transcript
-            .place()
-            .map(|(file, line, column)| (target.project.source_file(file.as_ref()), line, column));
-        let source = place.as_ref().and_then(|(file, line, column)| {
-            let text = disk::read_text(file).ok()?;
-            Some(String::from_iter(
-                text.lines().nth(line.checked_sub(1)?)?.chars().skip(column.saturating_sub(1)),
-            ))
-        });
+        let file = transcript.place().map(|(file, ..)| target.project.source_file(file.as_ref()));
         let case = Case {
             failure: &failure,
-            transcript,
+            transcript: &transcript,
             function: self.layout.function_of(call),
-            source: source.as_deref().unwrap_or_default(),
-            is_in_target: place.is_some_and(|(file, ..)| {
-                disk::is_within(&file, &target.source().with_file_name(""))
-            }),
+            source: &transcript.source(target.project),
+            is_in_target: file
+                .is_some_and(|file| disk::is_within(&file, &target.source().with_file_name(""))),
             has_text_format: self.layout.has_text_format(call),
             is_parsing: failure.input.timeline().is_none(),
         };
@@ -165,89 +191,73 @@ impl<'a> Triage<'a> {
             launcher,
             judgement: case.judge(),
             failure,
-            call: call.to_owned(),
+            transcript: transcript.into(),
             test: None,
         };
-        if let Some((_, mark)) = self.marks.iter().find(|(marked, _)| finding.stands_for(marked)) {
-            finding.judgement = Judgement { check: finding.judgement.check, ..mark.clone() };
+        if let Some(&Ruling { verdict, reason, .. }) = self.ruling_on(&finding) {
+            (finding.judgement.verdict, finding.judgement.reason, finding.judgement.is_general) =
+                (verdict, reason, true);
         }
         finding
     }
 
+    fn ruling_on(&self, finding: &Finding) -> Option<&Ruling> {
+        self.rulings.iter().find(|ruling| finding.stands_for(&ruling.failure))
+    }
+
     /// Takes a finding in, and gives it back if it is a new bug.
-    pub fn admit(
-        &self,
-        mut finding: Finding<'a>,
-        transcript: &Transcript,
-    ) -> Result<Option<Finding<'a>>> {
-        let is_in_scope = self.is_in_scope(transcript);
-        let from_anywhere = is_in_scope && finding.is_bug() || finding.judgement.reason == ASSERTED;
-        self.ledger.steer(Some(&finding.failure), transcript, from_anywhere);
-        let mut findings = self.findings();
-        if !is_in_scope
-            || findings
-                .iter()
-                .any(|it| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug()))
-        {
-            return Ok(None);
+    fn admit(&self, mut finding: Finding<'a>) -> Result<Option<Finding<'a>>> {
+        let is_in_scope = self.is_in_scope(&finding.transcript);
+        let is_general = finding.judgement.is_general && (is_in_scope || !finding.is_bug());
+        self.ledger.steer(Some(&finding.failure), &finding.transcript, is_general);
+        // One that the user has marked is stored already, and only for as long as the mark.
+        if !finding.is_bug() && self.ruling_on(&finding).is_none() {
+            finding.failure.file = Some(preconditions::store(&finding)?);
         }
-        let project = finding.launcher.target().project;
-        if !finding.is_bug()
-            && !finding.failure.file.as_ref().is_some_and(|file| project.is_curated(file))
-        {
-            finding.failure.file = Some(store_precondition(&finding)?);
+        let mut findings = self.findings();
+        let is_covered =
+            |it: &Finding| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug());
+        if !is_in_scope || findings.iter().any(is_covered) {
+            return Ok(None);
         }
         findings.push(finding.clone());
         Ok(finding.is_bug().then_some(finding))
     }
 
-    /// Takes back a bug that has turned out to be none.
-    pub fn overturn(
-        &self,
-        bug: &Finding,
-        precondition: Finding<'a>,
-        transcript: &Transcript,
-    ) -> Result<()> {
-        self.findings().retain(|it| !it.is_bug() || !it.stands_for(&bug.failure));
-        self.admit(precondition, transcript).map(drop)
+    /// Puts what has become of a bug in its place.
+    pub fn replace(&self, old: &Finding, new: Finding<'a>) -> Result<()> {
+        let mut findings = self.findings();
+        let Some(at) = findings.iter().position(|it| it.is_bug() && it.stands_for(&old.failure))
+        else {
+            return Ok(());
+        };
+        if new.is_bug() {
+            findings[at] = new;
+            return Ok(());
+        }
+        findings.remove(at);
+        drop(findings);
+        self.admit(new).map(drop)
     }
 
     /// Whether a finding is a round trip that has not been seen to hold, as when two functions only
     /// seem to be inverses.
     pub fn is_in_doubt(&self, finding: &Finding) -> Result<bool> {
-        let is_marked = self.marks.iter().any(|(marked, _)| finding.stands_for(marked));
-        if finding.judgement.check != Some(Check::RoundTrip) || is_marked {
+        if finding.judgement.check != Some(Check::RoundTrip) || self.ruling_on(finding).is_some() {
             return Ok(false);
         }
         let mut corpus = files_in(&finding.launcher.target().corpus());
         corpus.truncate(MOST_WITNESSES);
         let runs = Transcript::of(finding.launcher, &corpus)?;
-        Ok(!runs.iter().any(|(.., run)| run.checked.contains(&finding.call)))
+        Ok(!runs.iter().any(|ran| ran.transcript.checked.iter().any(|it| it == finding.call())))
     }
 
     /// The findings, without the preconditions that are bugs when they are reached in another way.
     pub fn finish(self) -> Vec<Finding<'a>> {
         let all = self.findings().clone();
         let is_outdone = |it: &Finding| {
-            !it.is_bug()
-                && it.failure.kind() == Kind::Panic
-                && all.iter().any(|bug| bug.is_bug() && bug.stands_for(&it.failure))
+            !it.is_bug() && it.failure.kind() == Kind::Panic && self.is_known_bug(&it.failure)
         };
-        let (outdone, rest): (Vec<_>, Vec<_>) = all.iter().cloned().partition(is_outdone);
-        let files = outdone.iter().filter_map(|it| {
-            it.failure
-                .file
-                .as_ref()
-                .filter(|file| file.starts_with(it.launcher.target().preconditions()))
-        });
-        files.for_each(|file| _ = disk::remove(file));
-        rest
+        all.into_iter().filter(|it| !is_outdone(it)).collect()
     }
-}
-
-fn store_precondition(Finding { launcher, failure, .. }: &Finding) -> Result<PathBuf> {
-    let folder = launcher.target().preconditions();
-    let file = folder.join(format!("{PRECONDITION}{}", &disk::sha1(&failure.input.bytes)[..8]));
-    disk::create_folder(&folder)?;
-    atomic::replace(&file, &failure.input.bytes).map(|()| file)
 }

@@ -23,6 +23,25 @@ pub struct Case<'a> {
     pub is_parsing: bool,
 }
 
+/// What the docs of a function say if it may never return.
+const WAITING: &[&str] = &[
+    "will block",
+    "may block",
+    "blocks the",
+    "block the current",
+    "blocks until",
+    "block until",
+    "blocking the",
+    "deadlock",
+    "waits for",
+    "wait for",
+    "waits until",
+    "wait until",
+    "infinite",
+    "forever",
+    "never return",
+];
+
 /// How a panic came about.
 #[derive(PartialEq)]
 enum Cause {
@@ -33,9 +52,6 @@ enum Cause {
     /// Indexing, `unwrap`, and whatever else `std` refuses.
     Implicit,
 }
-
-/// The reason of a precondition that is one from wherever it is reached.
-pub const ASSERTED: &str = "an assertion refuses the arguments";
 
 fn computes_with_any_type(function: &Function) -> bool {
     function.generics.bounds.iter().any(|(_, bound)| standard::is_arithmetic(bound))
@@ -57,7 +73,7 @@ impl Case<'_> {
             _ if message.starts_with("unsafe precondition") => {
                 (Bug, "safe calls lead to undefined behaviour")
             }
-            Kind::Exit => (Precondition, "the function ends the process"),
+            Kind::Exit => (Precondition, "it ends the process, and was called no more"),
             Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow => self.exhaustion(),
             _ if is_memory && (self.transcript.has_numbers || self.is_parsed()) => {
                 self.exhaustion()
@@ -67,7 +83,9 @@ impl Case<'_> {
                 (Bug, "safe calls must not crash the process")
             }
         };
-        Judgement { verdict, reason, check }
+        let is_general = verdict == Bug
+            || self.cause() == Cause::Explicit && !self.is_parsed() && check.is_none();
+        Judgement { verdict, reason, check, is_general }
     }
 
     /// Whether nothing but a document went into the run.
@@ -107,18 +125,20 @@ impl Case<'_> {
         });
         let has_duration = self.transcript.steps.iter().any(|it| it.code.contains("Duration::new"));
         match self.failure.kind() {
+            Kind::StackOverflow if !self.transcript.ends_in_large() && !has_closure => {
+                (Bug, "the recursion has no limit")
+            }
             _ if self.transcript.large.is_some() => {
                 (Precondition, "a huge number asks for that much")
             }
             _ if is_slow
-                && (has_duration
-                    || self.function.is_some_and(waits)
-                    || self.docs_say(&["block", "deadlock", "wait", "infinite", "forever"])) =>
+                && (has_duration || self.function.is_some_and(waits) || self.docs_say(WAITING))
+                && !self.is_parsed() =>
             {
-                (Precondition, "the function is meant to wait")
+                (Precondition, "it is meant to wait, and was called no more")
             }
             _ if has_closure && !self.is_parsed() => {
-                (Precondition, "the closure that it was given may keep it going")
+                (Precondition, "its closure may keep it going")
             }
             Kind::Timeout => (Bug, "a small input takes this long"),
             Kind::StackOverflow => (Bug, "the recursion has no limit"),
@@ -191,7 +211,9 @@ impl Case<'_> {
             }
             Cause::Overflow => (Bug, "arithmetic overflows, and wraps in a release build"),
             _ if self.is_in_target => (Precondition, "the function blames its caller"),
-            Cause::Explicit if !self.is_parsed() => (Precondition, ASSERTED),
+            Cause::Explicit if !self.is_parsed() => {
+                (Precondition, "an assertion refuses the arguments")
+            }
             _ if is_documented
                 && !(self.is_parsed()
                     && self

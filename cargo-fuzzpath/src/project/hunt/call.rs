@@ -18,15 +18,18 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether it gives a value and needs none.
     pub fn is_maker(self) -> bool {
         matches!(self, Self::Makes | Self::Parses)
     }
 
+    /// Whether a target can start with it, by giving it the input.
     pub fn takes_input(self) -> bool {
         matches!(self, Self::Parses | Self::Feeds)
     }
 }
 
+/// One of the harness's macros.
 #[derive(Clone, Debug)]
 pub enum Statement {
     Draw {
@@ -53,6 +56,7 @@ pub enum Statement {
     },
 }
 
+/// An entry in a subject's list.
 #[derive(Clone, Debug)]
 pub struct Call {
     /// Timelines know it by this.

@@ -1,7 +1,7 @@
 //! The end of an input, by which a hunted parser's target chooses its calls. The other side is the
 //! harness's `hunt/source.rs`.
 
-const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
+use super::protocol::SEPARATOR;
 
 /// Some data, to be parsed by the parser at this place and not to be used further.
 pub fn for_parser(data: &[u8], parser: usize) -> Vec<u8> {
@@ -25,14 +25,4 @@ pub fn dictionary() -> String {
             format!("\"{}\"\n", String::from_iter(word.iter().map(|byte| format!("\\x{byte:02x}"))))
         })
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_separator_is_the_harnesss() {
-        let harness = include_str!("../../../embedded/harness/hunt/source.rs");
-        assert!(harness
-            .contains(&format!("SEPARATOR: &[u8] = b\"{}\";", super::SEPARATOR.escape_ascii())));
-    }
 }

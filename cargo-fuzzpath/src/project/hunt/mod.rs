@@ -14,6 +14,8 @@ pub mod parsers;
 mod plain;
 mod plan;
 mod program;
+#[path = "../../../embedded/harness/hunt/protocol.rs"]
+pub mod protocol;
 mod results;
 mod round_trips;
 pub mod samples;

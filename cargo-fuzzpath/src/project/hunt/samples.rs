@@ -16,7 +16,7 @@ const USUAL: [&str; 6] = ["Cargo.", "LICENSE", "LICENCE", "COPYING", "CHANGELOG"
 /// private, and are left out. Each extension takes its turn, with its shortest files first.
 pub fn find(library: &Library, fuzz: &Path) -> Vec<PathBuf> {
     let (fuzz, mut walk) = (fuzz.to_owned(), ignore::WalkBuilder::new(&library.workspace_root));
-    walk.require_git(false).parents(false).sort_by_file_name(Ord::cmp);
+    walk.require_git(false).sort_by_file_name(Ord::cmp);
     walk.filter_entry(move |entry| {
         entry.path() != fuzz && entry.file_name() != "target" && entry.file_name() != "node_modules"
     });

@@ -6,6 +6,7 @@
 use super::build::read_record;
 use super::regressions;
 use crate::base::{atomic, disk, text};
+use crate::common::failure::Failure;
 use crate::project::package::Target;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -34,32 +35,73 @@ impl Verdict {
     }
 }
 
-/// Marks these bytes, which are stored under this name. Gives the input's file and the record's.
-pub fn add(target: Target, name: &Path, bytes: &[u8], verdict: Verdict) -> Result<[PathBuf; 2]> {
+/// A marked input.
+pub struct Mark {
+    pub file: PathBuf,
+    pub verdict: Verdict,
+    /// What the failure was that got the verdict.
+    summary: String,
+}
+
+impl Mark {
+    /// Whether its input still fails as it did. After an edit it may meet another fault.
+    pub fn is_for(&self, failure: &Failure) -> bool {
+        self.summary == summary(failure)
+    }
+}
+
+/// A failure's kind and message, without the numbers in that.
+fn summary(failure: &Failure) -> String {
+    let message = failure
+        .message
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .filter(|c| !c.is_numeric() && !c.is_control());
+    format!("{}: {}", failure.kind().name(), String::from_iter(message.take(200)))
+        .trim_end()
+        .to_owned()
+}
+
+/// Marks the failure of these bytes, which are stored under this name. Gives the input's file and the record's.
+pub fn add(
+    target: Target,
+    (name, bytes): (&Path, &[u8]),
+    failure: &Failure,
+    verdict: Verdict,
+) -> Result<[PathBuf; 2]> {
     let (file, record) = (target.known().join(name), record_of(target, bytes));
     disk::create_folder(&target.known().join(FOLDER))?;
     let _lock = disk::lock(&target.known());
     regressions::check_free(&file, bytes)?;
-    atomic::replace_text(&record, &format!("{FIRST_LINE}\nverdict {}\n", verdict.name()))?;
+    atomic::replace_text(
+        &record,
+        &format!("{FIRST_LINE}\nverdict {}\nfailure {}\n", verdict.name(), summary(failure)),
+    )?;
     atomic::replace(&file, bytes).map(|()| [file, record])
 }
 
-/// Each marked input of a target, with its verdict.
-pub fn all(target: Target) -> Result<Vec<(PathBuf, Verdict)>> {
+/// Those of a target.
+pub fn all(target: Target) -> Result<Vec<Mark>> {
     let read = |file: PathBuf| {
         let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error))?;
-        let (record, mut verdict) = (record_of(target, &bytes), None);
+        let (record, mut verdict, mut summary) = (record_of(target, &bytes), None, String::new());
         if record.exists() {
-            read_record(&record, FIRST_LINE, |word, value| match word {
-                "verdict" => Verdict::from_str(value, true).map(|it| verdict = Some(it)),
-                _ => Err("this release does not know that line".to_owned()),
+            read_record(&record, FIRST_LINE, |word, value| {
+                match word {
+                    "verdict" => verdict = Some(Verdict::from_str(value, true)?),
+                    "failure" => value.clone_into(&mut summary),
+                    _ => return Err("this release does not know that line".to_owned()),
+                }
+                Ok(())
             })?;
         }
         let verdict = verdict.with_context(|| {
             let file = text::path(&file);
             format!("{file} has no verdict\nGive it one with `cargo fuzzpath keep --verdict`, or delete it.")
         })?;
-        Ok((file, verdict))
+        Ok(Mark { file, verdict, summary })
     };
     regressions::files(&target.known()).map(|file| read(file?)).collect()
 }

@@ -70,7 +70,7 @@ impl<'a> Report<'a> {
         } else {
             "round_trip"
         }));
-        fields["call"] = json!(finding.call);
+        fields["call"] = json!(finding.call());
         fields["test"] = json!(finding.test.as_ref().map(|test| {
             json!({"source": test.source, "reproduces": test.reproduces, "file": test.file.as_deref().map(json::path)})
         }));

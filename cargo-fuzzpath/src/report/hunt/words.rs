@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 /// What failed, and where.
 pub fn headline(finding: &Finding) -> String {
-    let (target, call) = (finding.launcher.target(), harmless(&finding.call));
+    let (target, call) = (finding.launcher.target(), harmless(finding.call()));
     let file =
         finding.failure.location.as_ref().map(|at| target.project.source_file(at.file.as_ref()));
     match finding.judgement.check {

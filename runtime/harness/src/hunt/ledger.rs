@@ -7,12 +7,13 @@
 //! | `panic SITE`, `panic SITE CALL` | A known panic. It unwinds, which costs far less than a process. |
 //! | `large CALL` | The call is slow, or out of memory, with large numbers. |
 //! | `call CALL` | The call is not to be made. |
-//! | `learn` | Lines of the first two kinds are to be added. |
+//! | `learn` | Lines of the first two kinds are to be added. A panic's line and input also go in a file beside the ledger, whose extension is the target's name. |
 //! | `all` | Every panic is known, even in the first run. |
 //! | `sample` | Only inputs that parse are to be accepted. |
 //!
 //! The first run of a process is never passed over, since that is how a failure is confirmed.
 
+use super::protocol::mark;
 use super::script;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,12 +37,15 @@ pub struct Now {
 
 thread_local! {
     pub static NOW: Cell<Now> = const { Cell::new(Now::START) };
+    /// The line that the last panic would have, if it has none.
+    static UNKNOWN: Cell<Option<String>> = const { Cell::new(None) };
 }
 
 impl Now {
     pub const START: Self = Self { call: "", has_arguments: false, is_passed_over: false };
 }
 
+/// This process's copy of the file.
 #[derive(Default)]
 pub struct Ledger {
     file: PathBuf,
@@ -70,7 +74,11 @@ impl Ledger {
             let earlier = panic::take_hook();
             panic::set_hook(Box::new(move |panic| match is_known(panic) {
                 true => NOW.set(Now { is_passed_over: true, ..NOW.get() }),
-                false => earlier(panic),
+                false => {
+                    // The crate may have caught a known one.
+                    NOW.set(Now { is_passed_over: false, ..NOW.get() });
+                    earlier(panic)
+                }
             }));
         }
         let mut ledger = Self { file: file?.into(), ..Self::default() };
@@ -122,18 +130,28 @@ impl Ledger {
         }
     }
 
-    /// Does a run, and gives false if that ended in a known panic.
-    pub fn survives(&self, run: &mut dyn FnMut()) -> bool {
+    /// Does a run, and gives false if that ended in a known panic. If not, the panic will be known.
+    pub fn survives(&self, input: &[u8], run: &mut dyn FnMut()) -> bool {
         let outcome = panic::catch_unwind(AssertUnwindSafe(run));
         self.has_run.store(true, Relaxed);
         match outcome {
-            Err(panic) if !NOW.get().is_passed_over => panic::resume_unwind(panic),
+            Err(panic) if !NOW.get().is_passed_over => {
+                if let Some(line) = UNKNOWN.take().filter(|_| self.has(&["learn"])) {
+                    // The fuzzer reports only the first of several panics that look alike to it.
+                    let target = std::env::var("FUZZPATH_TARGET").unwrap_or_default();
+                    let file =
+                        self.file.with_file_name(format!("{}.{target}", mark(line.as_bytes())));
+                    let _ = std::fs::write(file, [line.as_bytes(), b"\n", input].concat());
+                    self.learn(&[&line]);
+                }
+                panic::resume_unwind(panic)
+            }
             _ => !NOW.get().is_passed_over,
         }
     }
 }
 
-/// Whether a panic is in the ledger. If not, it will be for every later input.
+/// Whether a panic is in the ledger.
 fn is_known(panic: &PanicHookInfo) -> bool {
     // A panic that reaches the fuzzer is followed by another there, which says that it cannot unwind.
     let at = panic.location().filter(|at| !at.file().ends_with("core/src/panicking.rs"));
@@ -143,9 +161,10 @@ fn is_known(panic: &PanicHookInfo) -> bool {
     let Some(ledger) = Ledger::get() else { return false };
     let line = ["panic", &site, now.call];
     let is_listed = || ledger.has(&line) || ledger.has(&line[..2]);
-    let is_known = is_listed() || (ledger.reload(), is_listed()).1;
-    if !is_known {
-        ledger.learn(&line);
+    if !is_listed() {
+        ledger.reload();
     }
-    now.is_passed_over || is_known && ledger.has_run() || ledger.has(&["all"])
+    let is_known = is_listed();
+    UNKNOWN.set((!is_known).then(|| line.join(" ")));
+    is_known && ledger.has_run() || ledger.has(&["all"])
 }

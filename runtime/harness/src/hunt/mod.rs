@@ -36,6 +36,7 @@ mod drive;
 mod ledger;
 mod macros;
 mod poll;
+mod protocol;
 mod run;
 mod script;
 mod source;

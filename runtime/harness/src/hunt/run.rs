@@ -1,6 +1,7 @@
 //! One run of a target: its choices, the calls that are under way, and what it has lent them.
 
 use super::ledger::{Ledger, Now, NOW};
+use super::protocol::{mark, LARGE};
 use super::script::{self, Binding, Script};
 use super::source::Source;
 use std::any::Any;
@@ -11,8 +12,7 @@ use std::time::{Duration, Instant};
 /// The most calls in one run, and the most items that are taken from one iterator.
 const MOST_CALLS: usize = 2000;
 const MOST_ITEMS: usize = 1000;
-/// A number above this may be to blame for a run that takes this long.
-const LARGE: u128 = 1024;
+/// A large number may be to blame for a run that takes this long.
 const SLOW: Duration = Duration::from_millis(5);
 
 /// A target's name, and what it does with a run.
@@ -46,20 +46,34 @@ pub fn dispatch(targets: &[Entry], input: &[u8]) -> bool {
     let (target, ledger) = (CHOSEN.get_or_init(|| chosen(targets)), Ledger::get());
     NOW.set(Now::START);
     if script::is_wanted() {
-        let mark =
-            input.iter().fold(1_u64, |sum, &byte| sum.wrapping_mul(263).wrapping_add(byte.into()));
-        script::write(&["run", &mark.to_string()]);
+        script::write(&["run", &mark(input)]);
     }
     let hunt = Hunt::new(input, ledger);
+    let _forks = ForkGuard(std::process::id());
     let Some(ledger) = ledger else {
         target(&hunt);
         return !hunt.is_rejected.get();
     };
-    let has_survived = ledger.survives(&mut || target(&hunt));
+    let has_survived = ledger.survives(input, &mut || target(&hunt));
     if let Some(since) = hunt.large_since.get() {
         ledger.blame(&hunt.large.borrow(), since.elapsed() > SLOW);
     }
     has_survived && !hunt.is_rejected.get() && (hunt.has_parsed.get() || !ledger.wants_samples)
+}
+
+/// Ends a copy of the process that a call has forked, which would otherwise go on with the search.
+struct ForkGuard(u32);
+
+impl Drop for ForkGuard {
+    fn drop(&mut self) {
+        extern "C" {
+            fn _exit(status: i32) -> !;
+        }
+        if std::process::id() != self.0 {
+            // SAFETY: it only ends the process, and runs none of the fuzzer's handlers.
+            unsafe { _exit(0) }
+        }
+    }
 }
 
 fn chosen(targets: &[Entry]) -> fn(&Hunt) {

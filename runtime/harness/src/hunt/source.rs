@@ -6,14 +6,13 @@
 //!
 //! So any file is an input as it is. As in [`crate::shared`], the names keep this out of the coverage.
 
+use super::protocol::SEPARATOR;
 use crate::format::Tag;
 use crate::shared::Choices;
 use crate::Timeline;
 use std::cell::{Cell, OnceCell};
 
-/// Text stays text with this in it.
-const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
-/// How far from the end it counts.
+/// How far from the end a separator counts.
 const MOST_CHOICES: usize = 512;
 
 pub struct Source {
