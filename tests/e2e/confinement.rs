@@ -17,6 +17,8 @@ pub fn rename() -> bool { fs::rename(FILE, std::env::temp_dir().join("taken")).i
 pub fn hide() -> bool { fs::set_permissions(FILE, std::os::unix::fs::PermissionsExt::from_mode(0)).is_ok() }
 pub fn connect() { std::net::TcpStream::connect(("127.0.0.1", @PORT@)).expect("no connection"); }
 pub fn start() -> bool { std::process::Command::new("touch").arg(format!("{FILE}.started")).status().is_ok() }
+pub fn insist(_: u8) { std::process::Command::new("touch").arg(format!("{FILE}.started")).status().ok().unwrap(); }
+pub fn dial(_: u8) { std::net::TcpStream::connect(("127.0.0.1", @PORT@)).map_err(drop).expect("no answer"); }
 pub fn signal() -> i32 {
     extern "C" { fn kill(process: i32, signal: i32) -> i32; }
     unsafe { kill(@PROCESS@, 9) }
@@ -27,7 +29,7 @@ pub fn parse(data: &[u8]) -> Option<u8> {
     let _ = (fs::remove_file(FILE), overwrite(Vec::new()), rename(), hide(), start(), signal());
     let _ = std::net::TcpStream::connect(("127.0.0.1", @PORT@));
     fs::write(std::env::temp_dir().join("scratch"), data).ok()?;
-    Some(*data.first()? - b'!')
+    Some(data.first()?.checked_sub(b'!').expect("a control character"))
 }
 "#;
 
@@ -50,9 +52,8 @@ fn files_sockets_and_processes_are_out_of_reach_and_the_real_bug_is_reported() {
     project.run(&format!("tmin {}", bugs[0]["file"])).exits(0);
     project.run(&format!("explain {}", bugs[0]["file"])).exits(0);
     project.run("add reckless_parse --function parse").exits(0);
-    let all =
-        project.run("run --all --runs 900 --seed 1").exits(1).prints("subtract with overflow");
-    assert!(!all.stdout.contains("denied"), "{all}");
+    let all = project.run("run --all --runs 900 --seed 1").exits(1).prints("a control character");
+    assert!(["denied", "no answer", "`None`"].iter().all(|it| !all.stdout.contains(it)), "{all}");
 
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err() && bystander.try_wait().unwrap().is_none());

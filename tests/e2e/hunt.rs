@@ -265,7 +265,8 @@ fn every_member_of_a_workspace_is_hunted_unless_one_is_named() {
         .run(&format!("{HUNT} --runs 400"))
         .exits(1)
         .prints("No bug in fine")
-        .prints("1 bug in faulty");
+        .prints("1 bug in faulty")
+        .prints("In all, 1 bug in 2 crates");
     project.paste(ran.after("Reproduce:")).exits(1);
     project
         .run(&format!("{HUNT} --runs 200 -p bare -p fine --features more"))
@@ -273,6 +274,21 @@ fn every_member_of_a_workspace_is_hunted_unless_one_is_named() {
         .prints("Called 2 of 2");
     project.run("hunt -p fine --features mroe").exits(2).says("Did you mean `more`?");
     project.run("hunt -p tool").exits(2).says("has no library");
+}
+
+#[test]
+fn a_fuzz_folder_that_lists_itself_as_a_member_goes_on_working() {
+    let project =
+        small_crate("listed", "pub fn adder(n: u8) -> impl Fn(u8) -> u8 { move |to| to + n }");
+    project.run("init -t listed_own").exits(0);
+    let manifest = project.text("fuzz/Cargo.toml");
+    project.write(
+        "fuzz/Cargo.toml",
+        manifest.replace("[workspace]\n", "[workspace]\nmembers = [\".\"]\n"),
+    );
+    assert_ne!(project.text("fuzz/Cargo.toml"), manifest);
+    project.run(&format!("{HUNT} --runs 5000")).exits(1).prints("This test reproduces it");
+    project.run("list").exits(0).prints("listed_own");
 }
 
 #[test]

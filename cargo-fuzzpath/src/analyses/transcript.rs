@@ -34,8 +34,10 @@ pub struct Transcript {
     pub calls: Vec<String>,
     /// Those that were under way at the end.
     open: Vec<String>,
-    /// Those that got past an assertion.
-    pub checked: Vec<String>,
+    /// Those that got past an assertion, or past a refusal of the system's.
+    pub passed: Vec<String>,
+    /// Whether the system had refused something to the call in which it ended.
+    pub was_refused: bool,
     /// The last that drew a large number.
     pub large: Option<String>,
     /// Where it panicked, as the ledger has that.
@@ -103,8 +105,10 @@ impl Transcript {
                 ["leave"] => {
                     let has_asserted =
                         run.steps.last().is_some_and(|it| it.code.starts_with("assert"));
-                    run.checked.extend(run.open.pop().filter(|_| has_asserted));
+                    let was_refused = std::mem::take(&mut run.was_refused);
+                    run.passed.extend(run.open.pop().filter(|_| has_asserted || was_refused));
                 }
+                ["refused"] => run.was_refused = true,
                 ["let", file, variable, kind, value] => run.add(
                     file,
                     Step {

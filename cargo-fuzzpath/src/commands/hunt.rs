@@ -13,7 +13,7 @@ use crate::project::settings::Features;
 use crate::project::{Project, Target};
 use crate::report::hunt::Report;
 use crate::report::Output;
-use anyhow::{bail, Result};
+use anyhow::{bail, ensure, Result};
 use cargo_metadata::{Metadata, Package};
 use clap::Args;
 use std::hash::{BuildHasher, RandomState};
@@ -110,6 +110,7 @@ impl Command for Hunt {
                 }
             }
         }
+        report.total();
         if let Some((file, page)) = page.zip(report.page()) {
             destination::write_anywhere(&file, &page)?;
             crate::report::coverage::page_written(out, &file);
@@ -215,6 +216,7 @@ fn turn_on(features: &Features, members: &mut [Member]) -> Result<()> {
         let owners = members.iter_mut().map(|it| &mut it.library).filter(has_it);
         if owners.map(|library| library.features.insert(name.to_owned())).count() == 0 {
             let all = Vec::from_iter(members.iter().flat_map(|it| it.library.feature_names()));
+            ensure!(!all.is_empty(), "the crate has no features\nLeave out `--features {wanted}`.");
             bail!(
                 "the crate has no feature `{wanted}`\n{}Its features are: {}",
                 did_you_mean(name, all.iter().copied()),

@@ -15,6 +15,7 @@ use std::fs;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use tempfile::TempDir;
 use toml_edit::{value, DocumentMut};
 
@@ -38,6 +39,8 @@ pub struct Probe<'a> {
     target_dir: PathBuf,
     toolchain: Toolchain,
     is_offline: bool,
+    /// This command's own threads wait for each other here, with no word of it.
+    turn: Mutex<()>,
     _temporary: Option<TempDir>,
 }
 
@@ -58,6 +61,7 @@ impl<'a> Probe<'a> {
             target_dir,
             toolchain,
             is_offline: cargo.is_offline(),
+            turn: Mutex::default(),
             _temporary: temporary,
         })
     }
@@ -171,6 +175,7 @@ impl<'a> Probe<'a> {
 
     /// Compiles a test into the file `binary`. Gives the compiler's remarks on it, unless it fails.
     pub fn compile_test(&self, source: &str, binary: &Path) -> Result<Option<Vec<Diagnostic>>> {
+        let _turn = self.turn.lock();
         let _lock = self.open(source)?;
         let (account, _) = self.quietly(self.cargo("test")?.arg("--no-run").arg("--tests"))?;
         let Some(built) = account.binaries.values().next().filter(|_| account.is_success) else {

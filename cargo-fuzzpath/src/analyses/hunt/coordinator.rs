@@ -105,14 +105,21 @@ pub fn hunt(
     );
     let has_failed = searchers.has_failed.load(Relaxed);
     let files = (!interrupt::has_happened()).then(|| lines(&runners, options, stdout)).flatten();
-    for (function, reason) in functions.iter_mut().filter(|it| it.1.is_none()) {
+    let findings = triage.finish();
+    let has_finding = |function: &Function| {
+        findings
+            .iter()
+            .filter_map(|it| layout.function_of(it.call()))
+            .any(|it| it.paths == function.paths)
+    };
+    for (function, reason) in functions.iter_mut().filter(|it| it.1.is_none() && !has_finding(it.0))
+    {
         *reason = files
             .as_deref()
             .filter(|files| never_ran(function, files))
             .map(|_| "no input that passes reaches it".to_owned());
     }
     merge_namesakes(&mut functions);
-    let findings = triage.finish();
     let outcome = Outcome::of_targets(findings.iter().any(|it| it.is_bug()), has_failed);
     let summary = Summary {
         library: quarry.library,

@@ -22,6 +22,8 @@ pub struct Judgement {
     pub check: Option<Check>,
     /// Whether it is the same by whichever call the place of a panic is reached.
     pub is_general: bool,
+    /// Why it is a precondition after all, if its call is never seen to get past that point.
+    pub doubt: Option<&'static str>,
 }
 
 /// A test in plain Rust.

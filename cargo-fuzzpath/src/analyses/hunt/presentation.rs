@@ -28,7 +28,7 @@ pub struct Presenter<'a, 'b> {
 #[derive(Default)]
 struct Queues<'a> {
     new: VecDeque<Finding<'a>>,
-    /// The round trips that have not yet been seen to hold.
+    /// Those whose calls have not yet been seen to pass.
     in_doubt: VecDeque<Finding<'a>>,
 }
 
@@ -76,18 +76,21 @@ impl<'a, 'b> Presenter<'a, 'b> {
     /// Gives false if it has to wait.
     fn prepare(&self, bug: &mut Finding<'a>, is_over: bool) -> Result<bool> {
         let (folder, is_new) = (bug.launcher.artifacts(), bug.failure.file.is_none());
-        match !interrupt::has_happened() && self.triage.is_in_doubt(bug)? {
-            true if !is_over => {
+        match if interrupt::has_happened() { None } else { self.triage.doubt(bug)? } {
+            Some(_) if !is_over => {
                 self.queues().in_doubt.push_back(bug.clone());
                 return Ok(false);
             }
-            true => {
-                let reason = "it holds for no input, so the two may not be meant as inverses";
-                bug.judgement =
-                    Judgement { verdict: Verdict::Precondition, reason, ..bug.judgement };
+            Some(reason) => {
+                bug.judgement = Judgement {
+                    verdict: Verdict::Precondition,
+                    reason,
+                    doubt: None,
+                    ..bug.judgement
+                };
             }
-            false if is_new => store(bug).and_then(|()| self.shrink(bug))?,
-            false => {}
+            None if is_new => store(bug).and_then(|()| self.shrink(bug))?,
+            None => {}
         }
         if !bug.is_bug() {
             return forget(&bug.failure, bug).map(|()| true);

@@ -58,8 +58,7 @@ fn source(finding: &Finding, body: &[String]) -> String {
         (_, Kind::OutOfMemory) => "fits_in_memory",
         _ => "does_not_crash",
     };
-    let name =
-        words::of(&finding.call().replace(|c: char| !c.is_ascii_alphanumeric(), "_")).join("_");
+    let name = words::of(&finding.call().replace(|c: char| !c.is_alphanumeric(), "_")).join("_");
     let name = [name.trim_start_matches(char::is_numeric), hope].join("_");
     let lines = imports.iter().map(ToString::to_string).chain(body.iter().cloned());
     let lines = String::from_iter(lines.map(|line| format!("    {line}\n")));

@@ -1,6 +1,6 @@
 //! Judges the failures of a hunt as they come, and steers its searches away from them.
 
-use super::finding::{Check, Finding};
+use super::finding::{Finding, Judgement};
 use super::ledger::Ledger;
 use super::preconditions;
 use super::verdict::Case;
@@ -12,11 +12,11 @@ use crate::launch::{confinement, Launcher};
 use crate::project::hunt::Layout;
 use crate::project::store::marks::Verdict;
 use anyhow::Result;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// How many of a corpus's inputs are searched for a round trip that holds.
+/// How many of a corpus's inputs are searched for one that settles a doubt.
 const MOST_WITNESSES: usize = 500;
 
 /// A failure that the user has passed judgement on.
@@ -36,6 +36,8 @@ pub struct Triage<'a> {
     /// The only calls whose failures count, if the user has named some.
     pub scope: Option<BTreeSet<&'a str>>,
     findings: Mutex<Vec<Finding<'a>>>,
+    /// The other ways to the bugs that are in doubt, which share their fate.
+    alike: Mutex<Vec<Finding<'a>>>,
 }
 
 /// Runs some bytes alone. The failure has no file.
@@ -73,7 +75,15 @@ impl<'a> Triage<'a> {
             rulings.extend(kept.into_iter().filter_map(|ran| ran.failure).map(ruling));
         }
         let (ledger, lenient) = (Ledger::of(&["learn"])?, Ledger::of(&["all"])?);
-        Ok(Self { layout, ledger, lenient, rulings, scope: None, findings: Mutex::default() })
+        Ok(Self {
+            layout,
+            ledger,
+            lenient,
+            rulings,
+            scope: None,
+            findings: Mutex::default(),
+            alike: Mutex::default(),
+        })
     }
 
     fn is_in_scope(&self, transcript: &Transcript) -> bool {
@@ -83,6 +93,10 @@ impl<'a> Triage<'a> {
     /// The distinct failures so far.
     pub fn findings(&self) -> MutexGuard<'_, Vec<Finding<'a>>> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn alike(&self) -> MutexGuard<'_, Vec<Finding<'a>>> {
+        self.alike.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn is_known_bug(&self, failure: &Failure) -> bool {
@@ -195,8 +209,8 @@ impl<'a> Triage<'a> {
             test: None,
         };
         if let Some(&Ruling { verdict, reason, .. }) = self.ruling_on(&finding) {
-            (finding.judgement.verdict, finding.judgement.reason, finding.judgement.is_general) =
-                (verdict, reason, true);
+            finding.judgement =
+                Judgement { verdict, reason, is_general: true, doubt: None, ..finding.judgement };
         }
         finding
     }
@@ -218,6 +232,7 @@ impl<'a> Triage<'a> {
         let is_covered =
             |it: &Finding| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug());
         if !is_in_scope || findings.iter().any(is_covered) {
+            self.alike().extend(finding.judgement.doubt.map(|_| finding));
             return Ok(None);
         }
         findings.push(finding.clone());
@@ -237,19 +252,31 @@ impl<'a> Triage<'a> {
         }
         findings.remove(at);
         drop(findings);
-        self.admit(new).map(drop)
+        let alike = Vec::from_iter(self.alike().extract_if(.., |it| old.stands_for(&it.failure)));
+        let alike = alike.into_iter().map(|it| Finding { judgement: new.judgement.clone(), ..it });
+        std::iter::once(new.clone()).chain(alike).try_for_each(|it| self.admit(it).map(drop))
     }
 
-    /// Whether a finding is a round trip that has not been seen to hold, as when two functions only
-    /// seem to be inverses.
-    pub fn is_in_doubt(&self, finding: &Finding) -> Result<bool> {
-        if finding.judgement.check != Some(Check::RoundTrip) || self.ruling_on(finding).is_some() {
-            return Ok(false);
+    /// A finding's doubt, unless an input of a target that has met it gets past that point.
+    pub fn doubt(&self, finding: &Finding<'a>) -> Result<Option<&'static str>> {
+        let Some(doubt) = finding.judgement.doubt else { return Ok(None) };
+        let mut ways = self.alike().clone();
+        ways.retain(|it| finding.stands_for(&it.failure));
+        let ways = ways
+            .iter()
+            .chain([finding])
+            .map(|it| ((it.launcher.target().name, it.call()), it.launcher));
+        for ((_, call), launcher) in BTreeMap::from_iter(ways) {
+            let mut corpus = files_in(&launcher.target().corpus());
+            corpus.truncate(MOST_WITNESSES);
+            if Transcript::of(launcher, &corpus)?
+                .iter()
+                .any(|ran| ran.transcript.passed.iter().any(|it| it == call))
+            {
+                return Ok(None);
+            }
         }
-        let mut corpus = files_in(&finding.launcher.target().corpus());
-        corpus.truncate(MOST_WITNESSES);
-        let runs = Transcript::of(finding.launcher, &corpus)?;
-        Ok(!runs.iter().any(|ran| ran.transcript.checked.iter().any(|it| it == finding.call())))
+        Ok(Some(doubt))
     }
 
     /// The findings, without the preconditions that are bugs when they are reached in another way.

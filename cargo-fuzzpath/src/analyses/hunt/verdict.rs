@@ -23,6 +23,9 @@ pub struct Case<'a> {
     pub is_parsing: bool,
 }
 
+/// What the docs of a function say if they ask something of its caller.
+const DEMANDING: &[&str] = &["must be", "must not", "must have", "must contain", "must ensure"];
+
 /// What the docs of a function say if it may never return.
 const WAITING: &[&str] = &[
     "will block",
@@ -42,6 +45,8 @@ const WAITING: &[&str] = &[
     "never return",
 ];
 
+const REFUSED: &str = "the system refused a call";
+
 /// How a panic came about.
 #[derive(PartialEq)]
 enum Cause {
@@ -58,7 +63,7 @@ fn computes_with_any_type(function: &Function) -> bool {
 }
 
 impl Case<'_> {
-    /// A round trip that is a bug by this must also be seen to hold for some input.
+    /// The verdict, and what may yet overturn it.
     pub fn judge(&self) -> Judgement {
         let message = &self.failure.message;
         let check = [(LAW, Check::Law), (ROUND_TRIP, Check::RoundTrip)]
@@ -83,9 +88,22 @@ impl Case<'_> {
                 (Bug, "safe calls must not crash the process")
             }
         };
+        let doubt = match check {
+            _ if verdict != Bug => None,
+            Some(Check::RoundTrip) => Some("it held for no input, so the two may not be inverses"),
+            None if self.may_follow_refusal() => Some(REFUSED),
+            _ => None,
+        };
         let is_general = verdict == Bug
             || self.cause() == Cause::Explicit && !self.is_parsed() && check.is_none();
-        Judgement { verdict, reason, check, is_general }
+        Judgement { verdict, reason, check, is_general, doubt }
+    }
+
+    /// Whether it may be how the crate deals with an error of confinement's.
+    fn may_follow_refusal(&self) -> bool {
+        let is_unwrapped = ["unwrap", "expect"].iter().any(|it| self.source.starts_with(it));
+        self.transcript.was_refused
+            && (is_unwrapped || matches!(self.cause(), Cause::Explicit | Cause::Unreachable))
     }
 
     /// Whether nothing but a document went into the run.
@@ -191,7 +209,7 @@ impl Case<'_> {
         let is_direct = self.transcript.calls.len() == 1;
         match cause {
             _ if self.failure.is_refusal() || self.failure.message.contains("Os { code") => {
-                (Precondition, "the system refused a call")
+                (Precondition, REFUSED)
             }
             Cause::Unreachable => (Bug, "code that is said to be unreachable is reached"),
             _ if of_trait.starts_with("Index") && cause != Cause::Overflow => {
@@ -211,6 +229,13 @@ impl Case<'_> {
             }
             Cause::Overflow => (Bug, "arithmetic overflows, and wraps in a release build"),
             _ if self.is_in_target => (Precondition, "the function blames its caller"),
+            Cause::Explicit
+                if self.failure.message.starts_with("not ")
+                    && self.failure.message.contains(" implemented")
+                    && !self.is_parsed() =>
+            {
+                (Precondition, "it says that it is not implemented")
+            }
             Cause::Explicit if !self.is_parsed() => {
                 (Precondition, "an assertion refuses the arguments")
             }
@@ -221,6 +246,12 @@ impl Case<'_> {
                         .is_some_and(|it| parsers::can_fail(it) && it.inputs.len() == 1)) =>
             {
                 (Precondition, "its docs or its name say that it panics")
+            }
+            _ if !self.is_parsed()
+                && self.function.is_some_and(|it| !parsers::can_fail(it))
+                && self.docs_say(DEMANDING) =>
+            {
+                (Precondition, "its docs say what its caller must see to")
             }
             Cause::Explicit if is_direct && self.function.is_some_and(only_takes) => {
                 (Precondition, "an assertion refuses the input")

@@ -16,7 +16,12 @@ pub fn read(name: &str, documents: &[Document]) -> Api {
         Vec::from_iter(documents.iter().flat_map(|it| it.own_items().map(move |item| (it, item))));
     items.sort_by_cached_key(|(_, item)| (place(item), item["id"].as_u64()));
     let api = Api { name: name.to_owned(), ..Api::default() };
-    let mut reader = Reader { api, names: Names::find(name, documents), traits: HashMap::new() };
+    let mut reader = Reader {
+        api,
+        names: Names::find(name, documents),
+        traits: HashMap::new(),
+        warnings: HashMap::new(),
+    };
     items.iter().for_each(|(document, item)| reader.add_definition(document, item));
     items.iter().for_each(|(document, item)| reader.add_impl(document, item));
     let api = &mut reader.api;
@@ -36,6 +41,8 @@ pub fn read(name: &str, documents: &[Document]) -> Api {
 struct Reader<'a> {
     api: Api,
     names: Names,
+    /// What each type's docs say of the panics of its methods.
+    warnings: HashMap<String, String>,
     traits: HashMap<String, (&'a Document, &'a Value)>,
 }
 
@@ -67,6 +74,7 @@ impl<'a> Reader<'a> {
                     it["is_negative"] == true && document.named(&it["trait"]).name() == "Sized"
                 });
                 let generics = document.generics(&inner["generics"]);
+                self.warnings.insert(key.clone(), said_of_methods(text(&item["docs"])));
                 self.api
                     .types
                     .insert(key.into(), Type { paths, lifetimes, is_sized, generics, forms });
@@ -168,6 +176,9 @@ impl<'a> Reader<'a> {
                 homes.iter().map(|home| format!("{home}::{}", function.name)).collect();
             let own = std::mem::replace(&mut function.generics, generics.clone());
             function.generics.extend(own);
+            function
+                .docs
+                .extend(self.warnings.get(&*owner.head).filter(|_| of_trait.is_none()).cloned());
             let (owner, of_trait) = (Some(owner.clone()), of_trait.clone());
             self.api.functions.push(Function { owner, of_trait, is_derived, ..function });
         }
@@ -193,6 +204,18 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// The sentences of a type's docs that say that all its methods may panic.
+fn said_of_methods(docs: &str) -> String {
+    let is_meant = |sentence: &&str| {
+        let words = Vec::from_iter(sentence.split_whitespace().map(str::to_lowercase));
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+        has(&["panic", "panics"])
+            && has(&["all", "every", "each", "its"])
+            && has(&["method", "methods", "operation", "operations"])
+    };
+    docs.split('.').filter(is_meant).map(|it| format!("\n{it}.")).collect()
 }
 
 /// Adds a trait's provided methods to those of an implementation, and its docs to the others.

@@ -21,6 +21,18 @@ pub fn read_to_end(reader: &str) -> String {
     format!("std::io::copy(&mut std::io::Read::take({reader}, 1 << 20), &mut std::io::sink())")
 }
 
+/// What a closure takes, if this is one, perhaps in a box.
+fn closure_inputs(ty: &Ty) -> Option<&[Ty]> {
+    match ty.std() {
+        ("Box", [inner]) => closure_inputs(inner),
+        ("impl" | "dyn", bounds) => {
+            let bound = bounds.iter().find(|it| matches!(it.std().0, "Fn" | "FnMut" | "FnOnce"))?;
+            Some(&bound.args.first()?.args)
+        }
+        _ => None,
+    }
+}
+
 impl Body<'_> {
     /// Ends with some code whose value has this type. The call gives the part of that which is `kept`,
     /// and uses the rest.
@@ -123,6 +135,14 @@ impl Body<'_> {
                 let (all, items) = (self.variable("all", core), self.variable("items", core));
                 let start = run(Some(format!("mut {items}")), format!("{all}.iter()"));
                 Some((all, vec![start, self.drain(&items, Some(&item))]))
+            }
+            _ if !ty.is_ref() && closure_inputs(ty).is_some() => {
+                let (closure, first) = (self.variable("closure", core), self.statements.len());
+                let arguments: Option<Vec<_>> =
+                    closure_inputs(ty)?.iter().map(|it| self.argument("", it, false)).collect();
+                let mut uses = self.statements.split_off(first);
+                uses.push(run(None, format!("{closure}({})", arguments?.join(", "))));
+                Some((format!("mut {closure}"), uses))
             }
             ("Box" | "Rc" | "Arc" | "Cow", [inner]) if !matches!(&*inner.head, "dyn") => {
                 let (pattern, uses) = self.use_whole(&inner.within("&"))?;

@@ -6,7 +6,7 @@ use crate::project::follow;
 use anyhow::{bail, Context, Result};
 use include_dir::{include_dir, Dir};
 use std::path::{Path, PathBuf};
-use toml_edit::{table, value, Array, DocumentMut, InlineTable};
+use toml_edit::{table, value, Array, DocumentMut, InlineTable, Item, Value};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded/harness");
 const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
@@ -51,9 +51,18 @@ pub fn add_to(project: &Path) -> Result<Option<Update>> {
             value(InlineTable::from_iter([("path", NAME)]));
     }
     // As a member, it would bring shuttle and all that shuttle needs into the lock file.
-    if manifest.contains_key("workspace") && !is_excluded(&manifest) {
-        let excluded = manifest["workspace"]["exclude"].or_insert(value(Array::new()));
-        excluded.as_array_mut().context("the workspace's `exclude` is not a list")?.push(NAME);
+    if let Some(workspace) = manifest.get_mut("workspace") {
+        let members = workspace.as_table_like_mut().and_then(|it| it.get_mut("members"));
+        members
+            .and_then(Item::as_array_mut)
+            .into_iter()
+            .for_each(|it| it.retain(|it| !is_root(it)));
+        let excluded = workspace["exclude"].or_insert(value(Array::new()));
+        let excluded =
+            excluded.as_array_mut().context("the workspace's `exclude` is not a list")?;
+        if !excluded.iter().any(is_copy_folder) {
+            excluded.push(NAME);
+        }
     }
     let update = write(project, &manifest)?;
     atomic::replace_text(&project.join("Cargo.toml"), &manifest.to_string()).map(|()| Some(update))
@@ -94,8 +103,20 @@ fn read_manifest(project: &Path) -> Result<DocumentMut> {
 }
 
 fn is_excluded(manifest: &DocumentMut) -> bool {
-    let excluded = manifest.get("workspace").and_then(|it| it.get("exclude")?.as_array());
-    excluded.is_some_and(|list| list.iter().any(|folder| folder.as_str() == Some(NAME)))
+    let has = |list: &str, test: fn(&Value) -> bool| {
+        let list = manifest.get("workspace").and_then(|it| it.get(list)?.as_array());
+        list.is_some_and(|list| list.iter().any(test))
+    };
+    has("exclude", is_copy_folder) && !has("members", is_root)
+}
+
+fn is_copy_folder(entry: &Value) -> bool {
+    entry.as_str() == Some(NAME)
+}
+
+/// The root package is a member anyway, and cargo excludes nothing below a member that is listed.
+fn is_root(member: &Value) -> bool {
+    matches!(member.as_str(), Some("." | "./"))
 }
 
 fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {

@@ -20,13 +20,15 @@ pub struct Report<'a> {
     /// What the user narrowed it to.
     paths: &'a [String],
     bugs: usize,
+    /// Each crate whose hunt has ended, and how many bugs it has.
+    crates: Vec<(String, usize)>,
     page: page::Page,
 }
 
 impl<'a> Report<'a> {
     /// One that has said nothing yet.
     pub fn new(out: Output, paths: &'a [String]) -> Self {
-        Self { out, paths, bugs: 0, page: page::Page::default() }
+        Self { out, paths, bugs: 0, crates: Vec::new(), page: page::Page::default() }
     }
 
     /// Tells of something that has just happened.
@@ -35,12 +37,12 @@ impl<'a> Report<'a> {
             News::Harness(folder, update) => harness::provided(folder, update),
             News::Started { folder, targets, calls, samples, seed, jobs } => {
                 log::note(format_args!(
-                    "Hunting with {} in {}, which call {}{}; seed {seed}, {}",
+                    "Hunting with {} in {}, for {}{}; seed {seed}, {}",
                     counted(targets as u64, "target"),
                     text::path(folder),
                     counted(calls as u64, "function"),
                     if samples > 0 {
-                        format!(" and are offered {}", counted(samples as u64, "sample file"))
+                        format!(" and with {}", counted(samples as u64, "sample file"))
                     } else {
                         String::new()
                     },
@@ -52,7 +54,24 @@ impl<'a> Report<'a> {
                 summary.findings.iter().filter(|it| !it.is_bug()).for_each(|it| self.object(it));
                 summary::print(self.out, summary, self.paths);
                 self.page.add(summary);
+                let bugs = summary.findings.iter().filter(|it| it.is_bug()).count();
+                self.crates.push((harmless(&summary.library.package), bugs));
             }
+        }
+    }
+
+    /// Sums up the crates, if there were several.
+    pub fn total(&self) {
+        if self.crates.len() > 1 {
+            let (bugs, crates) =
+                (self.crates.iter().map(|it| it.1 as u64).sum(), self.crates.len());
+            let each = self
+                .crates
+                .iter()
+                .filter(|it| it.1 > 0)
+                .map(|(name, bugs)| format!("\n    {bugs} in {name}"));
+            let all = format!("In all, {} in {crates} crates.", counted(bugs, "bug"));
+            self.out.line(format_args!("\n{}{}", style(all).bold(), String::from_iter(each)));
         }
     }
 
@@ -87,7 +106,7 @@ impl<'a> Report<'a> {
         let line = failure
             .location
             .as_ref()
-            .filter(|_| bug.judgement.check.is_none())
+            .filter(|_| words::is_in_crate(bug))
             .and_then(|at| place::source_line(target, at));
         line.inspect(|(number, line)| {
             out.line(format_args!(

@@ -7,15 +7,21 @@ use crate::common::escape::harmless;
 use crate::report::place;
 use std::collections::BTreeMap;
 
+/// Whether it has a place, and that is not in the target.
+pub fn is_in_crate(finding: &Finding) -> bool {
+    let target = finding.launcher.target();
+    let file =
+        finding.failure.location.as_ref().map(|at| target.project.source_file(at.file.as_ref()));
+    file.is_some_and(|it| !it.starts_with(target.source().with_file_name("")))
+}
+
 /// What failed, and where.
 pub fn headline(finding: &Finding) -> String {
     let (target, call) = (finding.launcher.target(), harmless(finding.call()));
-    let file =
-        finding.failure.location.as_ref().map(|at| target.project.source_file(at.file.as_ref()));
     match finding.judgement.check {
         Some(Check::Law) => format!("broken law of {call}"),
         Some(Check::RoundTrip) => format!("round trip of {call}"),
-        None if file.is_none_or(|it| it.starts_with(target.source().with_file_name(""))) => {
+        None if !is_in_crate(finding) => {
             format!("{} in {call}", finding.failure.kind().name())
         }
         None => format!("{}, in {call}", place::headline(target, &finding.failure)),
@@ -49,6 +55,7 @@ pub fn reach(summary: &Summary) -> String {
     let lines = summary
         .files
         .as_deref()
+        .filter(|files| !files.is_empty())
         .map(Share::lines)
         .map(|it| format!(", and reached {} of the lines ({it})", it.percent()));
     format!(

@@ -157,6 +157,7 @@ fn is_known(panic: &PanicHookInfo) -> bool {
     let at = panic.location().filter(|at| !at.file().ends_with("core/src/panicking.rs"));
     let (Some(at), now) = (at, NOW.get()) else { return false };
     let site = format!("{at} {}", if now.has_arguments { "drawn" } else { "parsed" });
+    script::write_refusal();
     script::write(&["panic", &site]);
     let Some(ledger) = Ledger::get() else { return false };
     let line = ["panic", &site, now.call];

@@ -11,10 +11,11 @@
 //! | `number MAGNITUDE` | So was a number. |
 //! | `do FILE EXPRESSION VARIABLES` | This is run, and may change those variables, or with a `*` what they point to. |
 //! | `bind PATTERN` | Its result matched. |
+//! | `refused` | The last error that the system gave the call, which now ends or panics, was confinement's. |
 //! | `panic SITE` | The run panics. The site ends in `parsed` if no argument was drawn, or else in `drawn`. |
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::OnceLock;
 
 fn file() -> Option<&'static File> {
@@ -35,6 +36,13 @@ pub fn is_wanted() -> bool {
 pub fn write(fields: &[&str]) {
     let fields: Vec<String> = fields.iter().map(|it| it.replace(['\t', '\n'], " ")).collect();
     let _ = file().map(|mut file| file.write_all((fields.join("\t") + "\n").as_bytes()));
+}
+
+/// Adds the line `refused`, if that is so.
+pub fn write_refusal() {
+    if io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied {
+        write(&["refused"]);
+    }
 }
 
 /// What a name in a call's source stands for.
@@ -60,11 +68,14 @@ pub struct Script {
 impl Script {
     pub fn enter(&mut self, call: &str, subjects: Vec<Binding>) {
         write(&["enter", call]);
+        // It fails with another error, which takes the place of an earlier call's.
+        let _ = File::open("");
         self.frames.push(subjects);
     }
 
     /// Gives the call's last variable, which is its result if it has one.
     pub fn leave(&mut self) -> String {
+        write_refusal();
         write(&["leave"]);
         self.frames.pop().and_then(|mut frame| frame.pop()).map(|it| it.place).unwrap_or_default()
     }
