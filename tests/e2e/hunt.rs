@@ -186,7 +186,7 @@ fn a_second_hunt_follows_the_api_and_leaves_edited_files_alone() {
         .run(&format!("{HUNT} --runs 100"))
         .exits(0)
         .prints("No bug in followed")
-        .prints("100.0% of the lines");
+        .prints("100.0% of the crate's lines");
     let file = "fuzz/hunt/followed/functions.rs";
     project.write(file, project.text(file).replace("half(n)", "half(n | 1)"));
     let edited = project.text(file);
@@ -289,6 +289,14 @@ fn a_fuzz_folder_that_lists_itself_as_a_member_goes_on_working() {
     assert_ne!(project.text("fuzz/Cargo.toml"), manifest);
     project.run(&format!("{HUNT} --runs 5000")).exits(1).prints("This test reproduces it");
     project.run("list").exits(0).prints("listed_own");
+}
+
+#[test]
+fn a_parser_with_one_path_for_all_that_it_accepts_gets_an_input_in_the_corpus() {
+    let source = "pub fn parse(data: &[u8]) -> Option<u8> { Some(data[1]) }\n\
+        pub fn repeat(text: &str, times: u8) -> String { text.repeat(times.into()) }";
+    let ran = small_crate("straight", source).run(&format!("{HUNT} --runs 4000"));
+    ran.exits(1).prints("100.0% of the crate's lines");
 }
 
 #[test]

@@ -26,11 +26,10 @@ impl Form {
         if !target.has_harness {
             return Ok(plain);
         }
-        let mut timeline = Self::Timeline { idle: 0, busy: 0 };
-        let is_timeline = timeline.pinned(evaluator, HEADER)?.is_some() && !target.has_mutator;
-        // Loading takes the first waiting find for that of the input that it just ran.
-        evaluator.finds.clear();
-        Ok(if is_timeline { timeline } else { plain })
+        // It is not judged, since nothing keeps it: its edges must be news for an input that is kept.
+        evaluator.run(HEADER, Observe::steps(Steps::Choices))?;
+        let is_timeline = evaluator.seen.program(HEADER).is_some() && !target.has_mutator;
+        Ok(if is_timeline { Self::Timeline { idle: 0, busy: 0 } } else { plain })
     }
 
     #[inline]

@@ -57,7 +57,7 @@ pub fn reach(summary: &Summary) -> String {
         .as_deref()
         .filter(|files| !files.is_empty())
         .map(Share::lines)
-        .map(|it| format!(", and reached {} of the lines ({it})", it.percent()));
+        .map(|it| format!(", and reached {} of the crate's lines ({it})", it.percent()));
     format!(
         "Called {called} of {}{}.",
         counted(summary.functions.len() as u64, "public function"),
