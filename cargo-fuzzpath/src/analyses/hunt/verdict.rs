@@ -218,7 +218,7 @@ impl Case<'_> {
             _ if is_operator && self.failure.message.contains("zero") => {
                 (Precondition, "a division by zero panics")
             }
-            Cause::Overflow if is_operator => {
+            _ if is_operator && self.failure.message.to_lowercase().contains("overflow") => {
                 (Precondition, "an operator overflows, as those of integers do")
             }
             Cause::Overflow if self.function.is_some_and(computes_with_any_type) => {
@@ -257,9 +257,6 @@ impl Case<'_> {
                 (Precondition, "an assertion refuses the input")
             }
             Cause::Explicit => (Bug, "bytes or text that are parsed lead to a panic"),
-            Cause::Implicit if is_operator && self.failure.message.contains("overflow") => {
-                (Precondition, "an operator overflows, as those of integers do")
-            }
             Cause::Implicit
                 if !self.is_parsed()
                     && self
