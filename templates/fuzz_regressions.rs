@@ -468,31 +468,30 @@ impl Target {
     }
 
     fn build(&self) -> PathBuf {
-        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let (options, cxx) = (self.options(), cxx_library());
-        // Builds that shared a folder would replace each other's binaries.
-        let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
-        let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
-        let is_flag = |line: &&str| line.contains("sanitizer") || line.contains("rustflag");
-        let flags: Vec<&str> = self.needs.lines().filter(is_flag).collect();
-        let kind = (self.cargo_options, &options, flags, &cxx);
-        let work = scratch.join(format!("fuzz-regressions/{:x}", hash((project, kind))));
+        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-regressions");
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
         let locked = env::var_os("REGRESSION_LOCKED").map(|_| "--locked");
         if locked.is_none() {
-            follow_the_workspace(&self.project, self.name, &work);
+            follow_the_workspace(&self.project, self.name, &scratch);
         }
         let host = host();
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(&self.project);
         // Without a file, the driver prints the environment that cargo gives it.
-        cargo.args(["run", "--release", "--bin", self.program]);
-        cargo.args(["--target", &host, "--target-dir"]).arg(&work);
-        cargo.args(self.cargo_options);
-        self.add_flags(cargo.args(options).args(locked), &host);
-        cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&work));
-        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx);
+        cargo.args(["run", "--release", "--target", &host]);
+        cargo.args(self.cargo_options).args(self.options());
+        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx_library());
+        self.add_flags(&mut cargo, &host);
+        // Builds that shared a folder would replace each other's binaries.
+        let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
+        let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
+        let words: Vec<_> = cargo.get_args().collect();
+        let variables: Vec<_> = cargo.get_envs().collect();
+        let work = scratch.join(format!("{:x}", hash((project, words, variables))));
+        cargo.args(["--bin", self.program]).args(locked);
+        cargo.arg("--target-dir").arg(&work);
+        cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&scratch));
+        cargo.current_dir(&self.project);
         let output = cargo.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{}\n{}", errors, RENAMED);
@@ -640,7 +639,8 @@ fn follow_the_workspace(project: &Path, target: &str, work: &Path) {
     let (theirs, ours) = (root.join("Cargo.lock"), project.join("Cargo.lock"));
     let their_manifest = text_of(&root.join("Cargo.toml"));
     let changed = fs::metadata(&theirs).and_then(|about| about.modified());
-    let note = work.join(format!("{:x}", hash((changed.ok(), &their_manifest))));
+    let state = (project, changed.ok(), &their_manifest);
+    let note = work.join(format!("{:x}", hash(state)));
     let (mut merged, old) = (text_of(&theirs), text_of(&ours));
     if merged.is_empty() || !old.is_empty() && note.exists() {
         return;
