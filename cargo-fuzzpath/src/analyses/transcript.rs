@@ -42,6 +42,8 @@ pub struct Transcript {
     pub large: Option<String>,
     /// Where it panicked, as the ledger has that.
     pub site: Option<String>,
+    /// The source from that place to the end of its line, if that can be read.
+    pub source: String,
     pub has_numbers: bool,
 }
 
@@ -82,7 +84,13 @@ impl Transcript {
         let mut runs = HashMap::new();
         for run in format!("\n{script}").split("\nrun\t").skip(1) {
             let (mark, lines) = run.split_once('\n').unwrap_or((run, ""));
-            runs.entry(mark.to_owned()).or_insert_with(|| Self::parse(lines));
+            runs.entry(mark.to_owned()).or_insert_with(|| {
+                let run = Self::parse(lines);
+                Self {
+                    source: run.read_source(launcher.target().project).unwrap_or_default(),
+                    ..run
+                }
+            });
         }
         let of = |file: &Path| runs.get(&mark(history::last(&fs::read(file).ok()?))).cloned();
         let whole = |(file, failure): (PathBuf, _)| Ran {
@@ -158,15 +166,11 @@ impl Transcript {
         self.large.as_ref().is_some_and(|call| self.open.contains(call))
     }
 
-    /// The source from the place of its panic to the end of that line, if that can be read.
-    pub fn source(&self, project: &Project) -> String {
-        let source = self.place().and_then(|(file, line, column)| {
-            let text = disk::read_text(&project.source_file(file.as_ref())).ok()?;
-            Some(String::from_iter(
-                text.lines().nth(line.checked_sub(1)?)?.chars().skip(column.saturating_sub(1)),
-            ))
-        });
-        source.unwrap_or_default()
+    fn read_source(&self, project: &Project) -> Option<String> {
+        let (file, line, column) = self.place()?;
+        let text = disk::read_text(&project.source_file(file.as_ref())).ok()?;
+        let line = text.lines().nth(line.checked_sub(1)?)?;
+        Some(line.chars().skip(column.saturating_sub(1)).collect())
     }
 
     /// The file, line and column of its panic.

@@ -2,15 +2,15 @@
 
 use super::outcome::Outcome;
 use super::sys;
+use super::Shared;
 use anyhow::{ensure, Context, Result};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::Mutex;
 
 // A signal comes to the whole process, so these belong to no one value.
 static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
 static DELAYS: AtomicUsize = AtomicUsize::new(0);
-static CHILDREN: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+static CHILDREN: Shared<Vec<u32>> = Shared::new(Vec::new());
 
 /// Treats a request to end, and the loss of the terminal, as Ctrl-C too.
 pub fn listen() -> Result<()> {
@@ -19,7 +19,7 @@ pub fn listen() -> Result<()> {
 
 fn pass_on() {
     record();
-    let children = children();
+    let children = CHILDREN.lock();
     if children.is_empty() && DELAYS.load(SeqCst) == 0 {
         std::process::exit(Outcome::Interrupted as i32);
     }
@@ -48,10 +48,6 @@ pub fn has_happened() -> bool {
     HAS_HAPPENED.load(SeqCst)
 }
 
-fn children() -> std::sync::MutexGuard<'static, Vec<u32>> {
-    CHILDREN.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
 /// Starts a command, does `work` while it runs, and waits for its end.
 pub fn supervise<T>(
     command: &mut Command,
@@ -71,7 +67,7 @@ pub fn supervise_started<T>(
     start: impl FnOnce() -> Result<Child>,
     work: impl FnOnce(&mut Child) -> T,
 ) -> Result<(T, ExitStatus)> {
-    let mut current = children();
+    let mut current = CHILDREN.lock();
     // It would never hear of a Ctrl-C that came as the child before it ended.
     ensure!(!has_happened(), "interrupted");
     let mut process = start()?;
@@ -80,6 +76,6 @@ pub fn supervise_started<T>(
     drop(current);
     let result = work(&mut process);
     let status = process.wait();
-    children().retain(|&other| other != pid);
+    CHILDREN.lock().retain(|&other| other != pid);
     Ok((result, status?))
 }

@@ -9,6 +9,7 @@ pub mod interrupt;
 pub mod lines;
 pub mod log;
 mod outcome;
+mod shared;
 pub mod spelling;
 mod status_line;
 pub mod sys;
@@ -16,4 +17,5 @@ pub mod text;
 pub mod units;
 
 pub use outcome::Outcome;
+pub use shared::Shared;
 pub use status_line::StatusLine;

@@ -1,9 +1,9 @@
 //! Progress: one live status on a terminal, and plain lines now and then on a pipe.
 
 use super::log;
+use super::Shared;
 use console::Term;
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ pub struct StatusLine {
     terminal: Option<Term>,
     started: Instant,
     owner: ThreadId,
-    shown: Mutex<Shown>,
+    shown: Shared<Shown>,
 }
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl StatusLine {
                 .filter(|terminal| terminal.is_term() && is_capable),
             started: Instant::now(),
             owner: std::thread::current().id(),
-            shown: Mutex::new(Shown {
+            shown: Shared::new(Shown {
                 next_plain_line: Duration::from_secs(1),
                 ..Shown::default()
             }),
@@ -47,7 +47,7 @@ impl StatusLine {
         if !self.is_owned() {
             return;
         }
-        let (elapsed, mut shown) = (self.started.elapsed(), self.shown());
+        let (elapsed, mut shown) = (self.started.elapsed(), self.shown.lock());
         if let Some(terminal) = &self.terminal {
             // The terminal echoes Ctrl-C as two characters, which must not start a new row.
             self.draw(&mut shown, wrap(&line, usize::from(terminal.size().1).saturating_sub(3)));
@@ -61,9 +61,9 @@ impl StatusLine {
 
     /// Prints something without tearing the live status.
     pub fn interject(&self, print: impl FnOnce()) {
-        let rows = self.draw(&mut self.shown(), Vec::new());
+        let rows = self.draw(&mut self.shown.lock(), Vec::new());
         print();
-        self.draw(&mut self.shown(), rows);
+        self.draw(&mut self.shown.lock(), rows);
     }
 
     /// Prints a note without tearing it.
@@ -73,7 +73,7 @@ impl StatusLine {
 
     /// Prints a warning without tearing it, unless it has printed that one.
     pub fn warn(&self, message: &str) {
-        if self.shown().warnings.insert(message.to_owned()) {
+        if self.shown.lock().warnings.insert(message.to_owned()) {
             self.interject(|| log::warning(message));
         }
     }
@@ -81,17 +81,13 @@ impl StatusLine {
     /// Takes the live status off the screen.
     pub fn clear(&self) {
         if self.is_owned() {
-            self.draw(&mut self.shown(), Vec::new());
+            self.draw(&mut self.shown.lock(), Vec::new());
         }
     }
 
     /// What other threads do is part of this one's work, which has the one live status.
     fn is_owned(&self) -> bool {
         std::thread::current().id() == self.owner
-    }
-
-    fn shown(&self) -> MutexGuard<'_, Shown> {
-        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Replaces the rows on the screen, and returns the old ones.

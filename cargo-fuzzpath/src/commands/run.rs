@@ -131,10 +131,8 @@ impl Run {
         for target in
             projects.iter().flat_map(Project::targets).take_while(|_| !interrupt::has_happened())
         {
-            let built = match participants.last().and_then(|last| last.share_with(target)) {
-                Some(shared) => shared,
-                None => Launcher::build(target, &self.launch, out.for_target()),
-            };
+            let last = participants.last().and_then(Participant::launcher);
+            let built = Launcher::after(last, target, &self.launch, out.for_target());
             participants.push(Participant::new(target, built.inspect_err(complain)));
         }
         if interrupt::has_happened() {

@@ -49,6 +49,16 @@ pub struct Launcher<'a> {
     withheld: Vec<OsString>,
 }
 
+/// The error of a search in which no input got as far as the code under test.
+#[derive(Debug)]
+pub struct Untested(String);
+
+impl std::fmt::Display for Untested {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl<'a> Launcher<'a> {
     /// Builds a target for any job but counting lines.
     pub fn build(target: Target<'a>, options: &'a LaunchOptions, stdout: Stdout) -> Result<Self> {
@@ -93,6 +103,17 @@ impl<'a> Launcher<'a> {
             Invocation { target, settings: settings.with_limits(options.limits), options };
         let (status_line, preface) = (Arc::new(StatusLine::new()), Arc::new(Once::new()));
         Self { invocation, binary, stdout, status_line, preface, withheld: Vec::new() }
+    }
+
+    /// As `build`, but with no build if the target is in the binary of the `last` one.
+    pub fn after(
+        last: Option<&Self>,
+        target: Target<'a>,
+        options: &'a LaunchOptions,
+        stdout: Stdout,
+    ) -> Result<Self> {
+        let shared = last.map(|last| last.sibling(target)).transpose()?.flatten();
+        shared.map_or_else(|| Self::build(target, options, stdout), Ok)
     }
 
     /// That of another target, with no build, if this binary is that one's too.
@@ -284,6 +305,7 @@ impl<'a> Launcher<'a> {
         for message in messages.filter(|message| !message.is_empty()) {
             match wire::decode(&message) {
                 Some(Event::Error { message }) => heard = Err(anyhow!(message)),
+                Some(Event::Untested { message }) => heard = Err(anyhow!(Untested(message))),
                 Some(Event::Warning { message }) => self.status_line.warn(&message),
                 Some(event) => {
                     self.record(&event);

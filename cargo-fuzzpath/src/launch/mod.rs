@@ -14,6 +14,6 @@ pub mod variant;
 pub use arguments::{standalone_flags, Flag};
 pub use invocation::Invocation;
 pub use job::{Budget, Grouping, Job, SearchOptions, Steering};
-pub use launcher::{Launcher, Stdout};
+pub use launcher::{Launcher, Stdout, Untested};
 pub use options::LaunchOptions;
 pub use oracle::Oracle;

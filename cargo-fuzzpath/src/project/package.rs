@@ -214,6 +214,16 @@ impl<'a> Target<'a> {
         self.project.programs[self.name].src_path.as_ref()
     }
 
+    /// Whether a file, as the compiler names it, is in the folder of its source.
+    pub fn lies_beside(self, file: &str) -> bool {
+        disk::is_within(&self.project.source_file(file.as_ref()), &self.source().with_file_name(""))
+    }
+
+    /// Its seeds and its corpus, as far as it has them.
+    pub fn input_folders(self) -> Vec<PathBuf> {
+        [self.corpus(), self.seeds()].into_iter().filter(|folder| folder.is_dir()).collect()
+    }
+
     /// The features without which cargo does not build it.
     pub fn required_features(self) -> &'a [String] {
         &self.project.programs[self.name].required_features

@@ -20,7 +20,7 @@ pub fn provided(copy: &Path, update: &Update) {
         "Wrote the `fuzzpath` crate, which the targets use, to {}",
         text::path(copy)
     ));
-    edits(Output::Json, update);
+    warn_of_replaced(update);
 }
 
 /// Says whether the copy had to change to be up to date.
@@ -44,6 +44,10 @@ fn edits(out: Output, update: &Update) {
             text::path(file)
         ));
     }
+    warn_of_replaced(update);
+}
+
+fn warn_of_replaced(update: &Update) {
     for file in &update.set_aside {
         log::warning(&format!("a file that you had edited had to change; yours is now {}, so carry your edits over from there", text::path(file)));
     }

@@ -12,6 +12,10 @@ pub enum Event {
     Error {
         message: String,
     },
+    /// The error of a search in which no input got as far as the code under test.
+    Untested {
+        message: String,
+    },
     Warning {
         message: String,
     },
@@ -110,6 +114,7 @@ pub enum Event {
 }
 wire!(enum Event {
     Error { message },
+    Untested { message },
     Warning { message },
     Note { message },
     Planned { words, sizes },

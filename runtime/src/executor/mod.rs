@@ -67,6 +67,8 @@ pub enum Halt {
     Stopped,
     /// Something went wrong that no input can be blamed for.
     Broken(Box<str>),
+    /// No input of a search got as far as the code under test.
+    Untested(Box<str>),
 }
 
 impl From<Error> for Halt {

@@ -35,6 +35,10 @@ impl Context {
         match ended {
             Ok(code) => self.options.protocol.exit_code(code),
             Err(Halt::Stopped) => exit::INTERRUPTED,
+            Err(Halt::Untested(message)) => {
+                self.send(Event::Untested { message: message.into() });
+                exit::ERROR
+            }
             Err(Halt::Broken(message)) => {
                 self.reporter.error(message.into());
                 exit::ERROR

@@ -6,7 +6,7 @@ use crate::base::text;
 use crate::common::failure::Failure;
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::Target;
-use anyhow::{anyhow, ensure, Error, Result};
+use anyhow::{ensure, Error, Result};
 use std::path::PathBuf;
 
 /// Those counts.
@@ -30,8 +30,10 @@ pub fn of_one<'a>(
     options: &'a LaunchOptions,
     stdout: Stdout,
 ) -> Result<Merged<'a>> {
-    let (inputs, mut merged) =
-        (if inputs.is_empty() { stored(target) } else { inputs.to_vec() }, Merged::default());
+    let (inputs, mut merged) = (
+        if inputs.is_empty() { target.input_folders() } else { inputs.to_vec() },
+        Merged::default(),
+    );
     if !inputs.is_empty() {
         merged.add(&[(Launcher::build_counting_lines(target, options, stdout)?, inputs)])?;
     }
@@ -45,8 +47,9 @@ pub fn of_all<'a>(
     stdout: Stdout,
 ) -> Result<Merged<'a>> {
     let (mut merged, mut group) = (Merged::default(), Vec::<(Launcher, _)>::new());
-    let mut targets =
-        Vec::from_iter(targets.iter().map(|&it| (it, stored(it))).filter(|it| !it.1.is_empty()));
+    let mut targets = Vec::from_iter(
+        targets.iter().map(|&it| (it, it.input_folders())).filter(|it| !it.1.is_empty()),
+    );
     targets.sort_by_key(|(target, _)| target.source());
     for (target, inputs) in targets {
         let launcher =
@@ -61,10 +64,6 @@ pub fn of_all<'a>(
     }
     merged.add(&group)?;
     merged.unless_empty(&["hunt"])
-}
-
-fn stored(target: Target) -> Vec<PathBuf> {
-    [target.seeds(), target.corpus()].into_iter().filter(|folder| folder.is_dir()).collect()
 }
 
 impl<'a> Merged<'a> {
@@ -91,7 +90,7 @@ impl<'a> Merged<'a> {
 
     fn unless_empty(self, grower: &[&str]) -> Result<Self> {
         let command = text::command(["cargo", "fuzzpath"].iter().chain(grower));
-        ensure!(self.inputs > 0, anyhow!("there are no inputs to run\nGrow a corpus with `{command}`, or name a folder of inputs."));
+        ensure!(self.inputs > 0, "there are no inputs to run\nGrow a corpus with `{command}`, or name a folder of inputs.");
         Ok(self)
     }
 }

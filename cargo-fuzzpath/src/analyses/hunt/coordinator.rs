@@ -10,10 +10,10 @@ use super::triage::Triage;
 use super::writing;
 use crate::analyses::coverage::{self, File};
 use crate::base::units::{counted, show_count, show_duration};
-use crate::base::{interrupt, log, Outcome, StatusLine};
+use crate::base::{interrupt, log, Outcome, Shared, StatusLine};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
-use crate::project::hunt::{samples, Entry, Layout, Plan, Program, Style};
+use crate::project::hunt::{samples, Entry, Layout, Plan, Style};
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
@@ -40,13 +40,10 @@ pub fn hunt(
     listener: &mut dyn FnMut(News),
 ) -> Result<Outcome> {
     let plan = Plan::of(&quarry.api);
-    let (project, dropped) = writing::write(quarry, &plan, &options.build, listener)?;
-    let layout = Layout::new(&plan, &dropped, &|name| quarry.is_taken(name));
-    let program = Program::of(&quarry.folder, quarry.library);
+    let (project, program, layout) = writing::write(quarry, &plan, &options.build, listener)?;
     let mut launchers: Vec<Launcher> = Vec::new();
     for target in project.targets().filter(|target| target.program() == program.name) {
-        let shared = launchers.last().map(|last| last.sibling(target)).transpose()?.flatten();
-        launchers.push(shared.map_or_else(|| Launcher::build(target, options, stdout), Ok)?);
+        launchers.push(Launcher::after(launchers.last(), target, options, stdout)?);
     }
     let mut triage = Triage::new(&layout, &launchers)?;
     let scope = quarry.paths.first().map(|_| layout.narrowed(&|function| quarry.wants(function)));
@@ -54,8 +51,8 @@ pub fn hunt(
     let runners = runners(&layout, &launchers, scope.as_ref().map(|it| &it.entries[..]));
     triage.scope = scope.map(|it| it.meant);
     let launcher = runners.first().context("nothing that those paths name can be called\nHunt without them, for the reason of each function.")?.launcher;
-    let has_parser = runners.iter().any(|it| it.parsers.is_some());
-    let files = if has_parser { samples::find(quarry.library, &quarry.folder) } else { Vec::new() };
+    let parsers = runners.iter().filter_map(|it| it.parsers).max();
+    let files = parsers.map(|_| samples::find(quarry.library, &quarry.folder)).unwrap_or_default();
     let mut functions = layout.functions();
     functions.retain(|(function, _)| quarry.wants(function));
     let called =
@@ -75,18 +72,17 @@ pub fn hunt(
     }
     // Ctrl-C may come between two turns, and the bugs so far are still to be told of.
     let _delay = interrupt::delay_exit();
-    let (samples, started) = (Samples::of(&files)?, Instant::now());
+    let (samples, started) = (Samples::of(&files, parsers.unwrap_or_default())?, Instant::now());
     let searchers = Searchers {
         runners: &runners,
         triage: &triage,
         presenter: &presenter,
         samples: &samples,
-        schedule: Schedule::new(
+        schedule: Shared::new(Schedule::new(
             targets,
             effort.time.unwrap_or_default() * jobs as u32,
             effort.ends_by_itself,
-        )
-        .into(),
+        )),
         deadline: effort.time.map(|time| started + time),
         runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
         seed,
@@ -95,11 +91,12 @@ pub fn hunt(
         has_failed: false.into(),
     };
     let elapsed = search(&searchers, jobs, launcher.status_line(), listener);
-    let (runs, is_unfinished) = (searchers.runs.load(Relaxed), searchers.schedule().lively() > 0);
+    let (runs, is_unfinished) =
+        (searchers.runs.load(Relaxed), searchers.schedule.lock().lively() > 0);
     ensure!(
         searchers.turns.load(Relaxed) > 0
             || interrupt::has_happened()
-            || !triage.findings().is_empty(),
+            || !triage.findings.lock().is_empty(),
         "no target of `{}` could be fuzzed\nThe warnings above say why.",
         quarry.library.package
     );
@@ -210,13 +207,13 @@ fn search(
 
 fn progress(searchers: &Searchers, elapsed: Duration) -> String {
     let (bugs, preconditions): (Vec<_>, Vec<_>) =
-        searchers.triage.findings().iter().map(|it| it.is_bug()).partition(|it| *it);
+        searchers.triage.findings.lock().iter().map(|it| it.is_bug()).partition(|it| *it);
     let fields = [
         show_duration(elapsed.as_secs_f64()),
         format!("{} runs", show_count(searchers.runs.load(Relaxed))),
         format!(
             "{} of {} still finding",
-            searchers.schedule().lively(),
+            searchers.schedule.lock().lively(),
             counted(searchers.runners.len() as u64, "target")
         ),
         counted(bugs.len() as u64, "bug"),

@@ -2,7 +2,7 @@
 //! its lines.
 
 use crate::analyses::transcript::Transcript;
-use crate::base::disk;
+use crate::base::{disk, Shared};
 use crate::common::failure::{Failure, Kind};
 use crate::launch::confinement;
 use anyhow::{Context, Result};
@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use tempfile::TempDir;
 
 /// That file, which lasts as long as this value.
@@ -18,8 +17,8 @@ pub struct Ledger {
     path: PathBuf,
     file: File,
     /// The lines that were added here, and not by a target.
-    own: Mutex<BTreeSet<String>>,
-    _folder: TempDir,
+    own: Shared<BTreeSet<String>>,
+    folder: TempDir,
 }
 
 impl Ledger {
@@ -31,8 +30,8 @@ impl Ledger {
         let ledger = Self {
             file: file.with_context(|| disk::cannot_write(&path))?,
             path,
-            own: Mutex::default(),
-            _folder: folder,
+            own: Shared::default(),
+            folder,
         };
         lines.iter().for_each(|line| ledger.add(&[line]));
         Ok(ledger)
@@ -68,18 +67,15 @@ impl Ledger {
 
     /// Takes the inputs of the panics that a target has learnt, but for those that have been steered from.
     pub(super) fn take_unjudged(&self, target: &str) -> Vec<Vec<u8>> {
-        let files = fs::read_dir(self.path.with_file_name(""))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|it| it.path());
+        let files =
+            fs::read_dir(self.folder.path()).into_iter().flatten().flatten().map(|it| it.path());
         let take = |file: PathBuf| {
             let contents = fs::read(&file).ok().filter(|_| fs::remove_file(&file).is_ok())?;
             let (line, input) = contents.split_at(contents.iter().position(|&byte| byte == b'\n')?);
             let is_it = |own: &String| {
                 line.strip_prefix(own.as_bytes()).is_some_and(|it| matches!(it, [] | [b' ', ..]))
             };
-            (!self.own.lock().ok()?.iter().any(is_it)).then(|| input[1..].to_vec())
+            (!self.own.lock().iter().any(is_it)).then(|| input[1..].to_vec())
         };
         files
             .filter(|file| file.extension().is_some_and(|it| it == target))
@@ -89,7 +85,7 @@ impl Ledger {
 
     /// Adds the line of these words. Without it a search is only slower.
     pub(super) fn add(&self, words: &[&str]) {
-        if self.own.lock().is_ok_and(|mut own| own.insert(words.join(" "))) {
+        if self.own.lock().insert(words.join(" ")) {
             let _ = (&self.file).write_all((words.join(" ") + "\n").as_bytes());
         }
     }

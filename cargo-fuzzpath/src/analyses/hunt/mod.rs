@@ -14,6 +14,7 @@ mod searchers;
 mod seeding;
 mod triage;
 mod verdict;
+mod witnesses;
 mod writing;
 
 pub use coordinator::{hunt, Effort};

@@ -9,7 +9,6 @@ use crate::common::failure::Failure;
 use crate::launch::Launcher;
 use crate::project::store::artifacts::PRECONDITION;
 use crate::project::store::marks::{self, Verdict};
-use crate::project::Project;
 use anyhow::Result;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -47,9 +46,8 @@ fn ledger_for(launcher: &Launcher) -> Result<Ledger> {
             &files_in(&target.preconditions()),
         )? {
             // One that now fails at other code has no verdict.
-            let is_general = [true, false]
-                .into_iter()
-                .find(|&it| ran.file.ends_with(name(project, &ran.transcript, it)));
+            let is_general =
+                [true, false].into_iter().find(|&it| ran.file.ends_with(name(&ran.transcript, it)));
             is_general.inspect(|&it| ledger.steer(ran.failure.as_ref(), &ran.transcript, it));
         }
     }
@@ -73,12 +71,12 @@ pub(super) fn marked(launcher: &Launcher) -> Result<Vec<(Verdict, Failure, Trans
 }
 
 /// That of a precondition's file. It follows from the call and from the code that panicked, wherever that is.
-fn name(project: &Project, transcript: &Transcript, is_general: bool) -> String {
+fn name(transcript: &Transcript, is_general: bool) -> String {
     let origin = format!(
         "{is_general} {} {} {}",
         transcript.call(),
         transcript.site.is_some(),
-        transcript.source(project)
+        transcript.source
     );
     format!("{PRECONDITION}{}", &disk::sha1(origin.as_bytes())[..8])
 }
@@ -88,7 +86,7 @@ pub(super) fn store(
     Finding { launcher, failure, transcript, judgement, .. }: &Finding,
 ) -> Result<PathBuf> {
     let target = launcher.target();
-    let file = target.preconditions().join(name(target.project, transcript, judgement.is_general));
+    let file = target.preconditions().join(name(transcript, judgement.is_general));
     disk::create_folder(&target.preconditions())?;
     atomic::replace(&file, &failure.input.bytes).map(|()| file)
 }

@@ -6,14 +6,13 @@ use super::triage::Triage;
 use crate::analyses::inputs::files_in;
 use crate::analyses::minimize;
 use crate::analyses::transcript::Transcript;
-use crate::base::{atomic, disk, interrupt};
+use crate::base::{atomic, disk, interrupt, Shared};
 use crate::common::failure::{Confirmation, Failure};
 use crate::compile::Probe;
 use crate::project::store::artifacts;
 use crate::project::store::marks::Verdict;
 use anyhow::Result;
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The folder for the tests, among a target's artifacts.
 const TESTS: &str = ".tests";
@@ -22,7 +21,7 @@ const TESTS: &str = ".tests";
 pub struct Presenter<'a, 'b> {
     triage: &'b Triage<'a>,
     probe: &'b Probe<'b>,
-    queues: Mutex<Queues<'a>>,
+    queues: Shared<Queues<'a>>,
 }
 
 #[derive(Default)]
@@ -35,23 +34,19 @@ struct Queues<'a> {
 impl<'a, 'b> Presenter<'a, 'b> {
     /// One with no bug yet.
     pub fn new(triage: &'b Triage<'a>, probe: &'b Probe) -> Self {
-        Self { triage, probe, queues: Mutex::default() }
-    }
-
-    fn queues(&self) -> MutexGuard<'_, Queues<'a>> {
-        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+        Self { triage, probe, queues: Shared::default() }
     }
 
     /// Adds some to the end of the line.
     pub fn add(&self, bugs: impl IntoIterator<Item = Finding<'a>>) {
-        self.queues().new.extend(bugs);
+        self.queues.lock().new.extend(bugs);
     }
 
     /// The next that is still a bug once it is small. Those in doubt are settled once the search `is_over`.
     /// An error or Ctrl-C leaves a bug as far as it had come.
     pub fn next(&self, is_over: bool) -> Option<Finding<'a>> {
         loop {
-            let mut queues = self.queues();
+            let mut queues = self.queues.lock();
             let first = queues
                 .new
                 .pop_front()
@@ -78,7 +73,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
         let (folder, is_new) = (bug.launcher.artifacts(), bug.failure.file.is_none());
         match if interrupt::has_happened() { None } else { self.triage.doubt(bug)? } {
             Some(_) if !is_over => {
-                self.queues().in_doubt.push_back(bug.clone());
+                self.queues.lock().in_doubt.push_back(bug.clone());
                 return Ok(false);
             }
             Some(reason) => {
@@ -112,7 +107,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
         let mut large = bug.clone();
         bug.failure = minimized.failure;
         for other in minimized.others {
-            if !self.triage.findings().iter().any(|it| it.stands_for(&other)) {
+            if !self.triage.findings.lock().iter().any(|it| it.stands_for(&other)) {
                 self.add(self.triage.meet(launcher, &other)?);
             }
             if other.file.as_ref().is_some_and(|file| !older.contains(file)) {

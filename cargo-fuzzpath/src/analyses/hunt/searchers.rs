@@ -5,15 +5,14 @@ use super::presentation::Presenter;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
 use super::triage::Triage;
-use crate::base::{disk, interrupt};
+use crate::base::{disk, interrupt, Shared};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
-use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering};
+use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering, Untested};
 use crate::project::store::growers;
 use anyhow::Result;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A target that takes part.
@@ -31,7 +30,7 @@ pub struct Searchers<'a, 'b> {
     pub triage: &'b Triage<'a>,
     pub presenter: &'b Presenter<'a, 'b>,
     pub samples: &'b Samples,
-    pub schedule: Mutex<Schedule>,
+    pub schedule: Shared<Schedule>,
     pub deadline: Option<Instant>,
     /// If there is a count, each target has one turn of so many runs.
     pub runs_each: Option<u64>,
@@ -44,19 +43,14 @@ pub struct Searchers<'a, 'b> {
 }
 
 impl<'a> Searchers<'a, '_> {
-    /// Who is next.
-    pub fn schedule(&self) -> MutexGuard<'_, Schedule> {
-        self.schedule.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Takes turns until the hunt is over.
     pub fn work(&self) {
         let left = || self.deadline.map(|it| it.saturating_duration_since(Instant::now()));
         while left().is_none_or(|it| it > Duration::from_millis(50)) && !interrupt::has_happened() {
-            let Some((at, turn, given)) = self.schedule().next() else { break };
+            let Some((at, turn, given)) = self.schedule.lock().next() else { break };
             let (runner, time) = (&self.runners[at], left().map_or(given, |left| left.min(given)));
             if self.runs_each.is_some() {
-                self.schedule().report(at, given, None);
+                self.schedule.lock().report(at, given, None);
             }
             let budget = Budget {
                 time: self.runs_each.map_or(Some(time), |_| left()),
@@ -73,17 +67,17 @@ impl<'a> Searchers<'a, '_> {
                         cause.lines().next().unwrap_or_default()
                     ));
                     // A target that has nothing to test shows as functions that were not called.
-                    self.has_failed.fetch_or(!cause.contains("was tested"), Relaxed);
+                    self.has_failed.fetch_or(!error.is::<Untested>(), Relaxed);
                 }
             }
-            self.schedule().report(at, given, outcome.ok());
+            self.schedule.lock().report(at, given, outcome.ok());
         }
     }
 
     fn take_turn(&self, runner: &Runner<'a>, turn: usize, budget: Budget) -> Result<Outcome> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
-        let (hurried, known) = (launcher.hurried(), self.triage.findings().len());
+        let (hurried, known) = (launcher.hurried(), self.triage.findings.lock().len());
         let present = |bugs: Result<Vec<Finding<'a>>>| match bugs {
             Ok(bugs) => self.presenter.add(bugs),
             Err(_) if interrupt::has_happened() => {}
@@ -108,10 +102,8 @@ impl<'a> Searchers<'a, '_> {
                 .iter()
                 .for_each(meet);
         }
-        let mut folders = Vec::from_iter(
-            [target.corpus(), target.seeds()].into_iter().chain(runner.kindred.clone()),
-        );
-        folders.retain(|folder| folder.is_dir());
+        let mut folders = target.input_folders();
+        folders.extend(runner.kindred.clone().filter(|folder| folder.is_dir()));
         let failures = confinement::scratch_folder()?;
         let steering =
             Steering { ledger: Some(self.triage.ledger.file()), failures: Some(failures.path()) };
@@ -138,7 +130,8 @@ impl<'a> Searchers<'a, '_> {
         present(self.triage.meet_the_rest(launcher));
         let has_new_failure = self
             .triage
-            .findings()
+            .findings
+            .lock()
             .iter()
             .skip(known)
             .any(|it| it.launcher.target().name == target.name);

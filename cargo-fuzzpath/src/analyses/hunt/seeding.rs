@@ -25,18 +25,17 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Reads these files.
-    pub fn of(files: &[PathBuf]) -> Result<Self> {
+    /// Reads these files, for targets that have up to so many parsers.
+    pub fn of(files: &[PathBuf], parsers: usize) -> Result<Self> {
         let (folder, ledger) = (confinement::scratch_folder()?, Ledger::of(&["sample"])?);
-        for parser in 0..MOST_PARSERS {
+        let parsers = 0..parsers.min(MOST_PARSERS);
+        for parser in parsers.clone() {
             fs::create_dir(folder.path().join(parser.to_string()))?;
         }
         for (number, bytes) in files.iter().filter_map(|file| fs::read(file).ok()).enumerate() {
-            for parser in 0..MOST_PARSERS {
-                fs::write(
-                    folder.path().join(format!("{parser}/{number:04}")),
-                    choices::for_parser(&bytes, parser),
-                )?;
+            for parser in parsers.clone() {
+                let file = folder.path().join(format!("{parser}/{number:04}"));
+                fs::write(file, choices::for_parser(&bytes, parser))?;
             }
         }
         Ok(Self { folder, ledger })

@@ -4,9 +4,10 @@ use super::finding::{Finding, Judgement};
 use super::ledger::Ledger;
 use super::preconditions;
 use super::verdict::Case;
+use super::witnesses::Witnesses;
 use crate::analyses::inputs::files_in;
 use crate::analyses::transcript::{Ran, Transcript};
-use crate::base::disk;
+use crate::base::{disk, Shared};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::launch::{confinement, Launcher};
 use crate::project::hunt::Layout;
@@ -14,10 +15,6 @@ use crate::project::store::marks::Verdict;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// How many of a corpus's inputs are searched for one that settles a doubt.
-const MOST_WITNESSES: usize = 500;
 
 /// A failure that the user has passed judgement on.
 struct Ruling {
@@ -35,9 +32,11 @@ pub struct Triage<'a> {
     rulings: Vec<Ruling>,
     /// The only calls whose failures count, if the user has named some.
     pub scope: Option<BTreeSet<&'a str>>,
-    findings: Mutex<Vec<Finding<'a>>>,
+    /// The distinct failures so far.
+    pub findings: Shared<Vec<Finding<'a>>>,
     /// The other ways to the bugs that are in doubt, which share their fate.
-    alike: Mutex<Vec<Finding<'a>>>,
+    alike: Shared<Vec<Finding<'a>>>,
+    witnesses: Witnesses,
 }
 
 /// Runs some bytes alone. The failure has no file.
@@ -81,8 +80,9 @@ impl<'a> Triage<'a> {
             lenient,
             rulings,
             scope: None,
-            findings: Mutex::default(),
-            alike: Mutex::default(),
+            findings: Shared::default(),
+            alike: Shared::default(),
+            witnesses: Witnesses::default(),
         })
     }
 
@@ -90,17 +90,8 @@ impl<'a> Triage<'a> {
         self.scope.as_ref().is_none_or(|calls| calls.contains(transcript.call()))
     }
 
-    /// The distinct failures so far.
-    pub fn findings(&self) -> MutexGuard<'_, Vec<Finding<'a>>> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn alike(&self) -> MutexGuard<'_, Vec<Finding<'a>>> {
-        self.alike.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn is_known_bug(&self, failure: &Failure) -> bool {
-        self.findings().iter().any(|it| it.is_bug() && it.stands_for(failure))
+        self.findings.lock().iter().any(|it| it.is_bug() && it.stands_for(failure))
     }
 
     /// Judges what earlier commands stored for a target, and gives the bugs among that.
@@ -190,14 +181,11 @@ impl<'a> Triage<'a> {
         transcript: Transcript,
     ) -> Finding<'a> {
         let (target, call) = (launcher.target(), transcript.call());
-        let file = transcript.place().map(|(file, ..)| target.project.source_file(file.as_ref()));
         let case = Case {
             failure: &failure,
             transcript: &transcript,
             function: self.layout.function_of(call),
-            source: &transcript.source(target.project),
-            is_in_target: file
-                .is_some_and(|file| disk::is_within(&file, &target.source().with_file_name(""))),
+            is_in_target: transcript.place().is_some_and(|(file, ..)| target.lies_beside(file)),
             has_text_format: self.layout.has_text_format(call),
             is_parsing: failure.input.timeline().is_none(),
         };
@@ -228,11 +216,11 @@ impl<'a> Triage<'a> {
         if !finding.is_bug() && self.ruling_on(&finding).is_none() {
             finding.failure.file = Some(preconditions::store(&finding)?);
         }
-        let mut findings = self.findings();
+        let mut findings = self.findings.lock();
         let is_covered =
             |it: &Finding| it.stands_for(&finding.failure) && (it.is_bug() || !finding.is_bug());
         if !is_in_scope || findings.iter().any(is_covered) {
-            self.alike().extend(finding.judgement.doubt.map(|_| finding));
+            self.alike.lock().extend(finding.judgement.doubt.map(|_| finding));
             return Ok(None);
         }
         findings.push(finding.clone());
@@ -241,7 +229,7 @@ impl<'a> Triage<'a> {
 
     /// Puts what has become of a bug in its place.
     pub fn replace(&self, old: &Finding, new: Finding<'a>) -> Result<()> {
-        let mut findings = self.findings();
+        let mut findings = self.findings.lock();
         let Some(at) = findings.iter().position(|it| it.is_bug() && it.stands_for(&old.failure))
         else {
             return Ok(());
@@ -252,7 +240,8 @@ impl<'a> Triage<'a> {
         }
         findings.remove(at);
         drop(findings);
-        let alike = Vec::from_iter(self.alike().extract_if(.., |it| old.stands_for(&it.failure)));
+        let alike =
+            Vec::from_iter(self.alike.lock().extract_if(.., |it| old.stands_for(&it.failure)));
         let alike = alike.into_iter().map(|it| Finding { judgement: new.judgement.clone(), ..it });
         std::iter::once(new.clone()).chain(alike).try_for_each(|it| self.admit(it).map(drop))
     }
@@ -260,19 +249,14 @@ impl<'a> Triage<'a> {
     /// A finding's doubt, unless an input of a target that has met it gets past that point.
     pub fn doubt(&self, finding: &Finding<'a>) -> Result<Option<&'static str>> {
         let Some(doubt) = finding.judgement.doubt else { return Ok(None) };
-        let mut ways = self.alike().clone();
+        let mut ways = self.alike.lock().clone();
         ways.retain(|it| finding.stands_for(&it.failure));
         let ways = ways
             .iter()
             .chain([finding])
             .map(|it| ((it.launcher.target().name, it.call()), it.launcher));
         for ((_, call), launcher) in BTreeMap::from_iter(ways) {
-            let mut corpus = files_in(&launcher.target().corpus());
-            corpus.truncate(MOST_WITNESSES);
-            if Transcript::of(launcher, &corpus)?
-                .iter()
-                .any(|ran| ran.transcript.passed.iter().any(|it| it == call))
-            {
+            if self.witnesses.vouch_for(launcher, call)? {
                 return Ok(None);
             }
         }
@@ -281,7 +265,7 @@ impl<'a> Triage<'a> {
 
     /// The findings, without the preconditions that are bugs when they are reached in another way.
     pub fn finish(self) -> Vec<Finding<'a>> {
-        let all = self.findings().clone();
+        let all = self.findings.lock().clone();
         let is_outdone = |it: &Finding| {
             !it.is_bug() && it.failure.kind() == Kind::Panic && self.is_known_bug(&it.failure)
         };

@@ -13,9 +13,7 @@ pub struct Case<'a> {
     pub transcript: &'a Transcript,
     /// The function that was called.
     pub function: Option<&'a Function>,
-    /// The source from the place of the panic to the end of that line.
-    pub source: &'a str,
-    /// Whether that place is in the target itself.
+    /// Whether the place of the panic is in the target itself.
     pub is_in_target: bool,
     /// Whether the type of the call is parsed from text.
     pub has_text_format: bool,
@@ -101,7 +99,8 @@ impl Case<'_> {
 
     /// Whether it may be how the crate deals with an error of confinement's.
     fn may_follow_refusal(&self) -> bool {
-        let is_unwrapped = ["unwrap", "expect"].iter().any(|it| self.source.starts_with(it));
+        let is_unwrapped =
+            ["unwrap", "expect"].iter().any(|it| self.transcript.source.starts_with(it));
         self.transcript.was_refused
             && (is_unwrapped || matches!(self.cause(), Cause::Explicit | Cause::Unreachable))
     }
@@ -170,6 +169,7 @@ impl Case<'_> {
     fn cause(&self) -> Cause {
         let message = &self.failure.message;
         let name = self
+            .transcript
             .source
             .split_once('!')
             .map(|it| it.0)
@@ -259,9 +259,9 @@ impl Case<'_> {
             Cause::Explicit => (Bug, "bytes or text that are parsed lead to a panic"),
             Cause::Implicit
                 if !self.is_parsed()
-                    && self
-                        .function
-                        .is_some_and(|it| self.source.starts_with(&format!("{}(", it.name))) =>
+                    && self.function.is_some_and(|it| {
+                        self.transcript.source.starts_with(&format!("{}(", it.name))
+                    }) =>
             {
                 (Precondition, "it panics as the function of `std` with its name does")
             }

@@ -27,13 +27,13 @@ impl std::fmt::Display for NothingToCall {
     }
 }
 
-/// Gives the project, once its program is built, and what had to be dropped.
-pub fn write(
+/// Gives the project, its program once that is built, and what is left in that.
+pub fn write<'a>(
     quarry: &Quarry,
-    plan: &Plan,
+    plan: &'a Plan,
     options: &BuildOptions,
     listener: &mut dyn FnMut(News),
-) -> Result<(Project, Dropped)> {
+) -> Result<(Project, Program, Layout<'a>)> {
     let Quarry { library, folder, .. } = quarry;
     let (mut program, mut dropped) = (Program::of(folder, library), Dropped::new());
     let is_taken = |name: &str| quarry.is_taken(name);
@@ -86,7 +86,7 @@ pub fn write(
         if errors.is_empty() {
             atomic::replace(&notes, serde_json::to_vec(&(key, &dropped))?)?;
             tell_of_edits(&program, &dropped);
-            return Ok((project, dropped));
+            return Ok((project, program, layout));
         }
         errors
             .iter()

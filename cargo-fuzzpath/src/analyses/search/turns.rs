@@ -32,9 +32,9 @@ impl<'a> Participant<'a> {
         Self { target, summary: None, error, launcher: built.ok() }
     }
 
-    /// The launcher of another target, if that needs no build of its own.
-    pub fn share_with(&self, target: Target<'a>) -> Option<Result<Launcher<'a>>> {
-        self.launcher.as_ref()?.sibling(target).transpose()
+    /// What starts it, unless it could not be built.
+    pub fn launcher(&self) -> Option<&Launcher<'a>> {
+        self.launcher.as_ref()
     }
 
     /// Whether a failure was found in it.

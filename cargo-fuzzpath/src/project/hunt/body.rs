@@ -168,6 +168,7 @@ impl<'a> Body<'a> {
             imports: self.imports,
             may_panic: false,
             is_auxiliary: false,
+            is_drain: false,
             score: 0,
         }
     }

@@ -76,6 +76,8 @@ pub struct Call {
     pub may_panic: bool,
     /// Whether it is worth making only for the sake of others.
     pub is_auxiliary: bool,
+    /// Whether it goes on until its subject, an iterator or a reader, has no more.
+    pub is_drain: bool,
     /// Of two parsers, the better has more.
     pub score: i32,
 }

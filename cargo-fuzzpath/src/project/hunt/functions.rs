@@ -204,5 +204,5 @@ pub fn drains(context: &Context, subject: &Ty) -> Vec<Call> {
         body.run(None, results::read_to_end("this"));
         all.push(body.finish(format!("{} as Read", subject.name()), Role::Changes));
     }
-    all
+    all.into_iter().map(|call| Call { is_drain: true, ..call }).collect()
 }

@@ -43,13 +43,14 @@ pub struct Layout<'a> {
     pub(super) plan: &'a Plan<'a>,
     pub(super) subjects: Vec<Subject>,
     pub entries: Vec<Entry>,
-    dropped: &'a Dropped,
+    dropped: Dropped,
 }
 
 impl<'a> Layout<'a> {
     /// Without what is `dropped`. No target gets a name that `is_taken`.
-    pub fn new(plan: &'a Plan, dropped: &'a Dropped, is_taken: &dyn Fn(&str) -> bool) -> Self {
-        let mut layout = Self { plan, subjects: named(plan), entries: Vec::new(), dropped };
+    pub fn new(plan: &'a Plan, dropped: &Dropped, is_taken: &dyn Fn(&str) -> bool) -> Self {
+        let mut layout =
+            Self { plan, subjects: named(plan), entries: Vec::new(), dropped: dropped.clone() };
         for subject in &mut layout.subjects {
             let is_whole = !dropped.contains_key(&subject.key())
                 && !dropped.contains_key(&format!("mod {}", subject.module));

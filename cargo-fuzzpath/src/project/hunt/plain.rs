@@ -263,8 +263,7 @@ impl Writer<'_> {
                 || call.visited().first().is_some_and(|it| api.is(it, "std::iter::Iterator"));
             match function {
                 _ if !matches!(call.role, Role::Reads | Role::Changes | Role::Takes) => None,
-                None => (call.name.ends_with(" as Iterator") || call.name.ends_with(" as Read"))
-                    .then_some(0),
+                None => call.is_drain.then_some(0),
                 Some(it) if it.is_deprecated || it.is_async || it.of_trait.is_some() => None,
                 Some(_) if gives_items && call.role != Role::Reads => Some(1),
                 Some(it) => words::has_any(&it.name, PULLING).then_some(2 + call.drawn().count()),

@@ -6,7 +6,7 @@ mod words;
 
 use super::failure::{self, KEEP, REPRODUCE};
 use super::output::Output;
-use super::{harness, json, place};
+use super::{harness, json};
 use crate::analyses::hunt::{Check, Finding, News};
 use crate::base::units::counted;
 use crate::base::{log, text};
@@ -77,7 +77,8 @@ impl<'a> Report<'a> {
 
     /// The whole page, unless no hunt has ended.
     pub fn page(&self) -> Option<String> {
-        self.page.whole()
+        let packages = Vec::from_iter(self.crates.iter().map(|it| it.0.as_str()));
+        (!packages.is_empty()).then(|| self.page.whole(&packages.join(", ")))
     }
 
     fn object(&self, finding: &Finding) {
@@ -97,18 +98,13 @@ impl<'a> Report<'a> {
     }
 
     fn bug(&mut self, bug: &Finding) {
-        let (out, target, failure) = (self.out, bug.launcher.target(), &bug.failure);
+        let (out, failure) = (self.out, &bug.failure);
         self.object(bug);
         self.bugs += 1;
         let label = style(format!("BUG {}:", self.bugs)).red().bold();
         out.line(format_args!("\n{label} {}", style(words::headline(bug)).bold()));
         failure::block(out, &failure.message);
-        let line = failure
-            .location
-            .as_ref()
-            .filter(|_| words::is_in_crate(bug))
-            .and_then(|at| place::source_line(target, at));
-        line.inspect(|(number, line)| {
+        words::source_line(bug).inspect(|(number, line)| {
             out.line(format_args!(
                 "    {} {}",
                 style(format!("{number} |")).dim(),

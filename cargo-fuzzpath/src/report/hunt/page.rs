@@ -3,20 +3,18 @@
 use super::words;
 use crate::analyses::coverage::File;
 use crate::analyses::hunt::{Finding, Summary};
+use crate::report::coverage;
 use crate::report::html::{self, escape};
-use crate::report::{coverage, place};
 
 /// The page, while the crates are being added.
 #[derive(Default)]
 pub struct Page {
-    packages: Vec<String>,
     body: String,
     files: Vec<File>,
 }
 
 impl Page {
     pub fn add(&mut self, summary: &Summary) {
-        self.packages.push(summary.library.package.clone());
         self.files.extend(summary.files.iter().flatten().cloned());
         self.body += &format!(
             "<h1>{}</h1>\n<p class=faint>{}</p>\n",
@@ -27,14 +25,7 @@ impl Page {
             summary.findings.iter().partition(|it| it.is_bug());
         self.body.extend(bugs.into_iter().map(bug));
         let row = |it: &&Finding| {
-            let name = it
-                .failure
-                .file
-                .as_ref()
-                .and_then(|file| file.file_name())
-                .unwrap_or_default()
-                .to_string_lossy();
-            vec![words::headline(it), it.judgement.reason.to_owned(), name.into_owned()]
+            vec![words::headline(it), it.judgement.reason.to_owned(), words::input_name(it)]
         };
         self.body += &table(
             "Preconditions",
@@ -47,27 +38,20 @@ impl Page {
         self.body += &table("Not called", &["why", "functions"], uncalled);
     }
 
-    pub fn whole(&self) -> Option<String> {
-        self.packages.first()?;
+    pub fn whole(&self, packages: &str) -> String {
         let lines = if self.files.is_empty() {
             String::new()
         } else {
             format!("<h2>Lines</h2>\n{}", coverage::sources(&self.files, false))
         };
-        Some(html::page(
-            &format!("Hunt in {}", self.packages.join(", ")),
-            coverage::STYLE,
-            &(self.body.clone() + &lines),
-        ))
+        html::page(&format!("Hunt in {packages}"), coverage::STYLE, &(self.body.clone() + &lines))
     }
 }
 
 fn bug(bug: &Finding) -> String {
     let (failure, invocation) = (&bug.failure, bug.launcher.invocation());
-    let at = failure.location.as_ref().filter(|_| bug.judgement.check.is_none());
-    let line = at
-        .and_then(|at| place::source_line(invocation.target, at))
-        .map(|(number, line)| format!("\n\n{number} | {}", line.trim()));
+    let line =
+        words::source_line(bug).map(|(number, line)| format!("\n\n{number} | {}", line.trim()));
     let test = bug.test.as_ref().map(|test| {
         format!("<p>{}</p><pre>{}</pre>", words::standing(test.reproduces), escape(&test.source))
     });

@@ -31,12 +31,7 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
             ),
         );
         let rows = preconditions.iter().take(MOST_ROWS).map(|it| {
-            let name =
-                it.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
-            [
-                harmless(&name.to_string_lossy()),
-                format!("{}: {}", words::headline(it), it.judgement.reason),
-            ]
+            [words::input_name(it), format!("{}: {}", words::headline(it), it.judgement.reason)]
         });
         table::lines([Left, Left], &Vec::from_iter(rows))
             .iter()

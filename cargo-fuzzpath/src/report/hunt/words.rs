@@ -4,15 +4,24 @@ use crate::analyses::coverage::Share;
 use crate::analyses::hunt::{Check, Finding, Summary};
 use crate::base::units::{counted, show_duration};
 use crate::common::escape::harmless;
+use crate::common::failure::Frame;
 use crate::report::place;
 use std::collections::BTreeMap;
 
-/// Whether it has a place, and that is not in the target.
-pub fn is_in_crate(finding: &Finding) -> bool {
-    let target = finding.launcher.target();
-    let file =
-        finding.failure.location.as_ref().map(|at| target.project.source_file(at.file.as_ref()));
-    file.is_some_and(|it| !it.starts_with(target.source().with_file_name("")))
+/// Its place, unless that is in the target.
+fn place_in_crate<'a>(finding: &'a Finding) -> Option<&'a Frame> {
+    finding.failure.location.as_ref().filter(|at| !finding.launcher.target().lies_beside(&at.file))
+}
+
+/// The number and the text of the crate's line that failed.
+pub fn source_line(finding: &Finding) -> Option<(u32, String)> {
+    place::source_line(finding.launcher.target(), place_in_crate(finding)?)
+}
+
+/// The name of its file, by which commands find it.
+pub fn input_name(finding: &Finding) -> String {
+    let name = finding.failure.file.as_ref().and_then(|file| file.file_name());
+    harmless(&name.unwrap_or_default().to_string_lossy())
 }
 
 /// What failed, and where.
@@ -21,7 +30,7 @@ pub fn headline(finding: &Finding) -> String {
     match finding.judgement.check {
         Some(Check::Law) => format!("broken law of {call}"),
         Some(Check::RoundTrip) => format!("round trip of {call}"),
-        None if !is_in_crate(finding) => {
+        None if place_in_crate(finding).is_none() => {
             format!("{} in {call}", finding.failure.kind().name())
         }
         None => format!("{}, in {call}", place::headline(target, &finding.failure)),

@@ -47,7 +47,8 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let code = match fatal {
         Some(case) => saving::fatal(context, case, &mut campaign)?,
         None if status.failures.is_empty() && !process::interrupted() => {
-            campaign.check().and(check_tested(context, &status, &campaign))?;
+            campaign.check()?;
+            check_tested(context, &status, &campaign)?;
             done()
         }
         None => done(),
@@ -60,7 +61,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
 }
 
 /// A search that never got past the target's door is no pass, unless it was given too few runs to tell.
-fn check_tested(context: &Context, status: &Status, campaign: &Campaign) -> Result<(), String> {
+fn check_tested(context: &Context, status: &Status, campaign: &Campaign) -> Result<(), Halt> {
     const ENOUGH_RUNS: u64 = 1000;
     let (cause, next_step) = match status.runs {
         _ if campaign.was_idle() => (
@@ -78,7 +79,7 @@ fn check_tested(context: &Context, status: &Status, campaign: &Campaign) -> Resu
         _ => return Ok(()),
     };
     if context.options.runs.is_none_or(|runs| runs >= ENOUGH_RUNS) {
-        return Err(format!("{cause}\n{next_step}"));
+        return Err(Halt::Untested(format!("{cause}\n{next_step}").into()));
     }
     context.reporter.warn(cause);
     Ok(())
