@@ -477,21 +477,20 @@ impl Target {
         }
         let host = host();
         let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(&self.project);
         // Without a file, the driver prints the environment that cargo gives it.
-        cargo.args(["run", "--release", "--target", &host]);
-        cargo.args(self.cargo_options).args(self.options());
+        cargo.args(["run", "--release", "--bin", self.program]);
+        cargo.args(["--target", &host]).args(self.cargo_options);
+        self.add_flags(cargo.args(self.options()), &host);
         cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx_library());
-        self.add_flags(&mut cargo, &host);
         // Builds that shared a folder would replace each other's binaries.
         let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
         let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
-        let words: Vec<_> = cargo.get_args().collect();
+        let words: Vec<_> = cargo.get_args().filter(|&it| it != self.program).collect();
         let variables: Vec<_> = cargo.get_envs().collect();
         let work = scratch.join(format!("{:x}", hash((project, words, variables))));
-        cargo.args(["--bin", self.program]).args(locked);
-        cargo.arg("--target-dir").arg(&work);
+        cargo.arg("--target-dir").arg(&work).args(locked);
         cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&scratch));
-        cargo.current_dir(&self.project);
         let output = cargo.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{}\n{}", errors, RENAMED);
