@@ -432,7 +432,7 @@ impl Target {
     }
 
     /// Adds the compiler's flags to the user's. Cargo takes them from only one source.
-    fn add_flags(&self, cargo: &mut Command, host: &str) {
+    fn add_flags(&self, cargo: &mut Command) {
         let wrap = "-Clink-arg=-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc";
         // What `cfg` leaves out makes other code unused, and warnings may be denied.
         let mut flags = Vec::from([self.cfg(), "--cap-lints=warn", wrap].map(String::from));
@@ -449,8 +449,11 @@ impl Target {
                 cargo.env(variable, all.trim_start_matches(gap));
             }
         }
-        // Flags for a platform, as ours are, turn off the general ones. Those stay on if the user
-        // has none for this platform, which a marker among them shows.
+    }
+
+    /// Flags for a platform, as ours are, turn off the general ones. This option has those stay on
+    /// if the user has none for this platform, which a marker among them shows.
+    fn general_flags(&self, host: &str) -> Option<String> {
         let ask = |question: &[&str], marker: Option<&str>| {
             let mut cargo = Command::new(env!("CARGO"));
             cargo.arg("-Zunstable-options").args(question);
@@ -459,16 +462,15 @@ impl Target {
             String::from_utf8_lossy(&cargo.output().unwrap().stdout).into_owned()
         };
         let general = ask(&["config", "get", "build.rustflags"], None);
-        if let Some(general) = general.trim().strip_prefix("build.") {
-            let question = ["rustc", "--print=cfg", "--target", host];
-            if ask(&question, Some("--cfg=general_flags")).contains("general_flags") {
-                cargo.arg(format!("--config=target.{host}.{general}"));
-            }
-        }
+        let general = general.trim().strip_prefix("build.")?;
+        let question = ["rustc", "--print=cfg", "--target", host];
+        let is_used = ask(&question, Some("--cfg=general_flags")).contains("general_flags");
+        is_used.then(|| format!("--config=target.{host}.{general}"))
     }
 
     fn build(&self) -> PathBuf {
-        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-regressions");
+        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let scratch = scratch.join("fuzz-regressions");
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
         let locked = env::var_os("REGRESSION_LOCKED").map(|_| "--locked");
@@ -476,21 +478,25 @@ impl Target {
             follow_the_workspace(&self.project, self.name, &scratch);
         }
         let host = host();
+        let (mut options, cxx) = (self.options(), cxx_library());
+        options.extend(self.general_flags(&host));
+        // Builds that shared a folder would replace each other's binaries.
+        let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
+        let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
+        let is_flag = |line: &&str| line.contains("sanitizer") || line.contains("rustflag");
+        let flags: Vec<&str> = self.needs.lines().filter(is_flag).collect();
+        let given = ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"].map(env::var_os);
+        let kind = (self.cargo_options, &options, flags, given, &cxx);
+        let work = scratch.join(format!("{:x}", hash((project, kind))));
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(&self.project);
         // Without a file, the driver prints the environment that cargo gives it.
         cargo.args(["run", "--release", "--bin", self.program]);
-        cargo.args(["--target", &host]).args(self.cargo_options);
-        self.add_flags(cargo.args(self.options()), &host);
-        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx_library());
-        // Builds that shared a folder would replace each other's binaries.
-        let project = self.project.strip_prefix(env!("CARGO_MANIFEST_DIR")).ok();
-        let project = (env!("CARGO_PKG_NAME"), project.unwrap_or(&self.project));
-        let words: Vec<_> = cargo.get_args().filter(|&it| it != self.program).collect();
-        let variables: Vec<_> = cargo.get_envs().collect();
-        let work = scratch.join(format!("{:x}", hash((project, words, variables))));
-        cargo.arg("--target-dir").arg(&work).args(locked);
+        cargo.args(["--target", &host, "--target-dir"]).arg(&work);
+        cargo.args(self.cargo_options);
+        self.add_flags(cargo.args(options).args(locked));
         cargo.env("CUSTOM_LIBFUZZER_PATH", driver(&scratch));
+        cargo.env("CUSTOM_LIBFUZZER_STD_CXX", cxx);
         let output = cargo.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{}\n{}", errors, RENAMED);
