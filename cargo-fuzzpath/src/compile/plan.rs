@@ -5,6 +5,7 @@ use super::linkage::Linkage;
 use super::options::{BuildOptions, Purpose};
 use super::toolchain::Toolchain;
 use super::{config, exclusion, flags, native, runner, runtime, std_locks, user_flags, vendored};
+use crate::project::scaffold::harness;
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::{self, Target};
 use anyhow::{bail, Result};
@@ -72,9 +73,9 @@ impl Plan {
             // would override this, and sccache refuses to run if that is on.
             cargo.args(["--config", "build.incremental=true"]).env_remove("CARGO_INCREMENTAL");
             // Optimizing a whole API's calls would take longer than running a corpus through them.
-            let quick =
-                format!("--config=profile.release.package.{:?}.opt-level=0", project.package);
-            cargo.args(target.is_hunted().then_some(quick));
+            let quick = |name| format!("--config=profile.release.package.{name:?}.opt-level=0");
+            let names = [project.package.as_str(), harness::NAME];
+            cargo.args(names.map(quick).into_iter().filter(|_| target.is_hunted()));
         } else {
             native::arrange(&mut cargo, &config, &toolchain.triple, &runtime.with_file_name(""));
         }
