@@ -85,13 +85,17 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
         let inherited = std::env::var_os("PATH").unwrap();
-        let path = std::iter::once(Path::new(TOOL).parent().unwrap().to_owned())
-            .chain(std::env::split_paths(&inherited));
+        // Cargo's own folder spares each call of it and of the compiler the way through rustup.
+        let path = [TOOL, env!("CARGO")].map(|it| Path::new(it).with_file_name(""));
+        let path = path.into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("PATH", std::env::join_paths(path).unwrap());
         command
             .env("CARGO_TARGET_DIR", shared.join("builds"))
             .env("FUZZPATH_CACHE_DIR", shared.join("cache"));
+        command
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_PROFILE_DEV_INCREMENTAL", "false");
         // Nothing that we do may need a C++ compiler.
         command.env("CXX", "false").env_remove("CARGO_TERM_COLOR");
         command
