@@ -54,6 +54,15 @@ pub struct Ran {
     pub transcript: Transcript,
 }
 
+/// The source from a place to the end of its line.
+pub fn source_from(
+    project: &Project,
+    (file, line, column): (&str, usize, usize),
+) -> Option<String> {
+    let text = disk::read_text(&project.source_file(file.as_ref())).ok()?;
+    Some(text.lines().nth(line.checked_sub(1)?)?.chars().skip(column.saturating_sub(1)).collect())
+}
+
 impl Transcript {
     /// Runs some files, each alone.
     pub fn of(launcher: &Launcher, paths: &[PathBuf]) -> Result<Vec<Ran>> {
@@ -86,10 +95,8 @@ impl Transcript {
             let (mark, lines) = run.split_once('\n').unwrap_or((run, ""));
             runs.entry(mark.to_owned()).or_insert_with(|| {
                 let run = Self::parse(lines);
-                Self {
-                    source: run.read_source(launcher.target().project).unwrap_or_default(),
-                    ..run
-                }
+                let source = run.place().and_then(|at| source_from(launcher.target().project, at));
+                Self { source: source.unwrap_or_default(), ..run }
             });
         }
         let of = |file: &Path| runs.get(&mark(history::last(&fs::read(file).ok()?))).cloned();
@@ -164,13 +171,6 @@ impl Transcript {
     /// Whether a call that is still under way drew the last large number.
     pub fn ends_in_large(&self) -> bool {
         self.large.as_ref().is_some_and(|call| self.open.contains(call))
-    }
-
-    fn read_source(&self, project: &Project) -> Option<String> {
-        let (file, line, column) = self.place()?;
-        let text = disk::read_text(&project.source_file(file.as_ref())).ok()?;
-        let line = text.lines().nth(line.checked_sub(1)?)?;
-        Some(line.chars().skip(column.saturating_sub(1)).collect())
     }
 
     /// The file, line and column of its panic.

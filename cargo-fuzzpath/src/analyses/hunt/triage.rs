@@ -6,7 +6,7 @@ use super::preconditions;
 use super::verdict::Case;
 use super::witnesses::Witnesses;
 use crate::analyses::inputs::files_in;
-use crate::analyses::transcript::{Ran, Transcript};
+use crate::analyses::transcript::{source_from, Ran, Transcript};
 use crate::base::{disk, Shared};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::launch::{confinement, Launcher};
@@ -181,7 +181,11 @@ impl<'a> Triage<'a> {
         transcript: Transcript,
     ) -> Finding<'a> {
         let (target, call) = (launcher.target(), transcript.call());
+        let innermost = failure.frames.first().and_then(|at| {
+            source_from(target.project, (&at.file, at.line as usize, at.column as usize))
+        });
         let case = Case {
+            innermost: innermost.as_deref().unwrap_or_default(),
             failure: &failure,
             transcript: &transcript,
             function: self.layout.function_of(call),

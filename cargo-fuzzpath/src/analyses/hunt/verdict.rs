@@ -13,6 +13,8 @@ pub struct Case<'a> {
     pub transcript: &'a Transcript,
     /// The function that was called.
     pub function: Option<&'a Function>,
+    /// The source at the stack's innermost frame. Under `#[track_caller]`, a panic's place is further out.
+    pub innermost: &'a str,
     /// Whether the place of the panic is in the target itself.
     pub is_in_target: bool,
     /// Whether the type of the call is parsed from text.
@@ -58,6 +60,12 @@ enum Cause {
 
 fn computes_with_any_type(function: &Function) -> bool {
     function.generics.bounds.iter().any(|(_, bound)| standard::is_arithmetic(bound))
+}
+
+/// The name of the macro with which some source starts.
+fn macro_at(source: &str) -> Option<&str> {
+    let (name, _) = source.split_once('!')?;
+    name.chars().all(|c| c.is_alphanumeric() || "_:$".contains(c)).then_some(name)
 }
 
 impl Case<'_> {
@@ -168,12 +176,9 @@ impl Case<'_> {
 
     fn cause(&self) -> Cause {
         let message = &self.failure.message;
-        let name = self
-            .transcript
-            .source
-            .split_once('!')
-            .map(|it| it.0)
-            .filter(|it| it.chars().all(|c| c.is_alphanumeric() || "_:$".contains(c)));
+        let is_raising = |name: &&str| name.ends_with("panic") || name.contains("assert");
+        let name =
+            macro_at(&self.transcript.source).or(macro_at(self.innermost).filter(is_raising));
         let is_implicit = [
             "attempt to ",
             "index out of bounds",
@@ -190,9 +195,7 @@ impl Case<'_> {
                 Cause::Overflow
             }
             _ if message.starts_with("assertion ") => Cause::Explicit,
-            Some(name) if !is_implicit || name.ends_with("panic") || name.contains("assert") => {
-                Cause::Explicit
-            }
+            Some(name) if !is_implicit || is_raising(&name) => Cause::Explicit,
             _ => Cause::Implicit,
         }
     }
