@@ -329,7 +329,7 @@ fn a_count_of_bytes_at_the_end_is_mended_at_either_width() {
 fn a_key_that_needs_a_wide_length_is_shrunk() {
     let start = |_: &Model, dice: &mut Dice| {
         let (mut front, mut lengths) = (Vec::new(), Vec::new());
-        for len in [20 + dice.below(9), 260 + dice.below(9)] {
+        for len in [20 + dice.below(9), 300 + dice.below(99)] {
             front.extend(
                 [1].into_iter().chain((0..len).map(|_| b'a' + dice.below(26) as u8)).chain([7]),
             );
@@ -337,8 +337,8 @@ fn a_key_that_needs_a_wide_length_is_shrunk() {
         }
         [front, vec![0], lengths].concat()
     };
-    let simplest = format!("{{{:?}: 0}}", "0".repeat(258));
-    Model::typed(|map: HashMap<String, u8>| map.keys().any(|key| key.len() >= 258)).reaches_from(
+    let simplest = format!("{{{:?}: 0}}", "0".repeat(280));
+    Model::typed(|map: HashMap<String, u8>| map.keys().any(|key| key.len() >= 280)).reaches_from(
         &[&simplest],
         3000,
         start,
