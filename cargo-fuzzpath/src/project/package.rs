@@ -219,7 +219,7 @@ impl<'a> Target<'a> {
         disk::is_within(&self.project.source_file(file.as_ref()), &self.source().with_file_name(""))
     }
 
-    /// Its seeds and its corpus, as far as it has them.
+    /// Its corpus and its seeds, as far as it has them. A search saves its finds in the first.
     pub fn input_folders(self) -> Vec<PathBuf> {
         [self.corpus(), self.seeds()].into_iter().filter(|folder| folder.is_dir()).collect()
     }

@@ -12,7 +12,6 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded/harness");
 const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
 
 /// The crate's name, and its folder in a project.
-/// The name of its package.
 pub const NAME: &str = "fuzzpath";
 /// The files that the runtime compiles too, and the folder whose scripts this tool reads.
 const FIXED: [&str; 3] = ["format.rs", "interface.rs", "hunt"];
