@@ -107,6 +107,14 @@ fn every_kind_of_bug_is_found_judged_and_reproduced_by_a_plain_test() {
     let file = bugs.iter().find(|it| it["call"] == "Field::payload").unwrap()["file"].to_string();
     project.run(&format!("tmin {file}")).exits(0);
     project.run(&format!("explain {file}")).exits(0);
+    let stored = project.files("fuzz/artifacts/hunt_stack");
+    let input = &bugs.iter().find(|it| it["call"] == "Stack::second").unwrap()["file"];
+    let small =
+        project.run(&format!("tmin {input}")).exits(0).prints("Met on the way and not saved");
+    assert!(!small.to_string().contains("aborting"), "{small}");
+    let input = &preconditions.iter().find(|it| it["call"] == "Stack::index<u8>").unwrap()["file"];
+    project.run(&format!("tmin {input}")).exits(0).prints(".preconditions/minimized");
+    assert_eq!(project.files("fuzz/artifacts/hunt_stack"), stored);
     project.run("test hunt_parse_record").exits(1).prints("too short");
     project.run("run hunt_builder --runs 0").exits(0);
     assert_eq!(project.run_binary(&project.build("hunt_parse_record"), &file).code, Some(77));

@@ -32,6 +32,10 @@ impl Command for Tmin {
         let (target, input) = selection::target_and_input(&project, &self.input.words)?;
         let mut output =
             self.output.as_deref().map(|file| destination(file, &input)).transpose()?;
+        // Among the artifacts, a precondition would pass for a bug.
+        if output.is_none() && disk::is_within(&input, &target.preconditions()) {
+            output = Some(target.preconditions().join("minimized"));
+        }
         let launcher = Launcher::build(target, &self.input.launch, out.for_target())?;
         // A seed or a regression is never replaced, so the result is only compared with it.
         let stored = output.take_if(|output| project.is_curated(output));

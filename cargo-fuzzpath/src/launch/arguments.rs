@@ -60,7 +60,11 @@ impl Arguments {
     pub fn of(job: Job, target: Target, settings: &Settings, binary: &Binary) -> Self {
         let saving_in = |folder: &Path| Flag::new("artifact_prefix", folder.join(""));
         let artifacts = || saving_in(&target.artifacts());
-        let minimize = |input| Self::mode("minimize_crash", input).with([artifacts()]);
+        // In a hunted target most other failures are preconditions, which only a hunt can tell.
+        let minimize = |input| {
+            Self::mode("minimize_crash", input)
+                .with([artifacts(), Flag::switch(flags::SAVES_OTHERS, !target.is_hunted())])
+        };
         match job {
             Job::Search { folders, options, saves_finds, steering } => Self::on(folders)
                 .with(search(settings, options))

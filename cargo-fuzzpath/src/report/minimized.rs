@@ -55,10 +55,17 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
         ));
     }
     for other in &minimized.others {
+        let Some(file) = &other.file else { continue };
         out.line(format_args!(
             "Another failure was met on the way: {}\n    saved as {}\n",
             place::headline(invocation.target, other),
-            other.file.as_deref().map(text::path).unwrap_or_default()
+            text::path(file)
+        ));
+    }
+    if let count @ 1.. = minimized.others.iter().filter(|it| it.file.is_none()).count() {
+        out.line(format_args!(
+            "Met on the way and not saved: {}. Only `hunt` can tell a bug from a precondition.\n",
+            counted(count as u64, "other failure")
         ));
     }
     let is_done = minimized.is_finished && original.is_none();

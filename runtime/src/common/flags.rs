@@ -37,3 +37,5 @@ pub const JOINS_JOBS: &str = "fuzzpath_joins_jobs";
 pub const SHRINK_TIME: &str = "fuzzpath_shrink_time";
 /// The input to minimize is known to hang, which spares a wait for the time limit.
 pub const HANGS: &str = "fuzzpath_hangs";
+/// Off to tell of the other failures that minimizing meets without saving them.
+pub const SAVES_OTHERS: &str = "fuzzpath_saves_others";

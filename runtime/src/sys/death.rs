@@ -144,6 +144,12 @@ pub(super) fn observe_panics(ignores_caught: bool) {
         if side::is_engine() {
             die_of_panic(panic);
         }
+        // An earlier panic has reached the target's C entry point. `std` would print that it aborts.
+        if panic.payload().downcast_ref() == Some(&"panic in a function that cannot unwind")
+            && header().is_some()
+        {
+            die_of_panic(panic);
+        }
         panics::note(panic);
         if let Some(theirs) = THEIR_HOOK.read().ok().as_deref().and_then(Option::as_ref) {
             theirs(panic);

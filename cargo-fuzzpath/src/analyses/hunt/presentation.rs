@@ -3,11 +3,10 @@
 use super::finding::{Finding, Judgement};
 use super::reproduction;
 use super::triage::Triage;
-use crate::analyses::inputs::files_in;
 use crate::analyses::minimize;
 use crate::analyses::transcript::Transcript;
 use crate::base::{atomic, disk, interrupt, Shared};
-use crate::common::failure::{Confirmation, Failure};
+use crate::common::failure::Confirmation;
 use crate::compile::Probe;
 use crate::project::store::artifacts;
 use crate::project::store::marks::Verdict;
@@ -88,7 +87,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
             None => {}
         }
         if !bug.is_bug() {
-            return forget(&bug.failure, bug).map(|()| true);
+            return forget(bug).map(|()| true);
         }
         let mut test = reproduction::test(self.probe, bug)?;
         let name = bug.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
@@ -100,7 +99,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
     }
 
     fn shrink(&self, bug: &mut Finding<'a>) -> Result<()> {
-        let (launcher, older) = (bug.launcher, files_in(&bug.launcher.artifacts()));
+        let launcher = bug.launcher;
         let Some((minimized, original)) = minimize::found(launcher, &bug.failure) else {
             return Ok(());
         };
@@ -109,9 +108,6 @@ impl<'a, 'b> Presenter<'a, 'b> {
         for other in minimized.others {
             if !self.triage.findings.lock().iter().any(|it| it.stands_for(&other)) {
                 self.add(self.triage.meet(launcher, &other)?);
-            }
-            if other.file.as_ref().is_some_and(|file| !older.contains(file)) {
-                forget(&other, bug)?;
             }
         }
         let Some(ran) = Transcript::of(launcher, bug.failure.file.as_slice())?.pop() else {
@@ -122,7 +118,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
         if !bug.is_bug()
             && (bug.call(), &bug.transcript.site) != (large.call(), &large.transcript.site)
         {
-            forget(&bug.failure, bug)?;
+            forget(bug)?;
             large.failure.file = None;
             store(&mut large)?;
             *bug = large;
@@ -133,9 +129,9 @@ impl<'a, 'b> Presenter<'a, 'b> {
     }
 }
 
-/// Removes a failure's file, if that is among the artifacts of this finding's target.
-fn forget(failure: &Failure, beside: &Finding) -> Result<()> {
-    let folder = beside.launcher.artifacts();
+/// Removes its file, if that is among the artifacts.
+fn forget(Finding { launcher, failure, .. }: &Finding) -> Result<()> {
+    let folder = launcher.artifacts();
     let Some(file) = failure.file.as_ref().filter(|file| file.starts_with(&folder)) else {
         return Ok(());
     };

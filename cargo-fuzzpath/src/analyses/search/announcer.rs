@@ -9,7 +9,7 @@ use crate::launch::Launcher;
 pub enum Others {
     /// The news names them.
     Mention,
-    /// The caller gets them, and may yet remove their files as duplicates.
+    /// The caller gets those that were saved, and may yet remove their files as duplicates.
     Return,
 }
 
@@ -36,7 +36,7 @@ impl Announcer<'_> {
         };
         let others = match others {
             Others::Mention => Vec::new(),
-            Others::Return => std::mem::take(&mut minimized.others),
+            Others::Return => minimized.others.extract_if(.., |it| it.file.is_some()).collect(),
         };
         self.tell(News::Minimized { minimized: &minimized, original: &original });
         (minimized.failure, others)

@@ -22,7 +22,7 @@ use crate::sys::platform::process;
 use judge::{Judge, Rate};
 use progress::Progress;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// The first guess at how long a run must last to be a hang.
 const BRIEF: Duration = Duration::from_millis(100);
@@ -182,7 +182,7 @@ fn confirm(
     judge.is_cut_short().then(|| Failure { input: input.into(), confirmation, ..failure })
 }
 
-/// Saves the other failures that were met. A run that only outlasted a short limit is checked first.
+/// Saves the other failures that were met, if that is wanted. A run that only outlasted a short limit is checked first.
 fn save_others(context: &Context, judge: &mut Judge) -> Result<Vec<Failure>> {
     let (limits, mut saved) = (context.options.limits(), Vec::new());
     for mut other in std::mem::take(&mut judge.others) {
@@ -200,6 +200,10 @@ fn save_others(context: &Context, judge: &mut Judge) -> Result<Vec<Failure>> {
                 }
                 _ => continue,
             }
+        }
+        if !context.options.saves_others {
+            saved.push(other);
+            continue;
         }
         let start = other.kind().prefix();
         match save(artifacts::named_by_contents(&context.options, start, &other.input.bytes), other)
@@ -220,5 +224,7 @@ fn save(file: PathBuf, failure: Failure) -> Result<Failure> {
             file.display()
         )
     })?;
+    // A file that held these bytes already was not written.
+    let _ = std::fs::File::open(&file).and_then(|it| it.set_modified(SystemTime::now()));
     Ok(Failure { file: Some(file), is_just_saved: true, ..failure })
 }

@@ -77,6 +77,7 @@ pub struct Options {
     pub status_interval: Option<Duration>,
     pub shrink_time: Option<Duration>,
     pub is_known_to_hang: bool,
+    pub saves_others: bool,
     pub confinement: Vec<u64>,
     pub warnings: Vec<String>,
     saves_finds: bool,
@@ -108,8 +109,12 @@ impl Default for LimitFlags {
 
 impl Options {
     pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
-        let mut options =
-            Self { needs_artifact_folder: true, saves_finds: true, ..Self::default() };
+        let mut options = Self {
+            needs_artifact_folder: true,
+            saves_finds: true,
+            saves_others: true,
+            ..Self::default()
+        };
         options.slow_unit = Some(Duration::from_secs(10));
         for argument in arguments {
             match argument.as_encoded_bytes() {
@@ -206,6 +211,7 @@ impl Options {
             flags::STATUS_INTERVAL => self.status_interval = flag.seconds()?,
             flags::JOINS_JOBS => self.parallel.joins_jobs = flag.is_on()?,
             flags::SHRINK_TIME => self.shrink_time = flag.seconds()?,
+            flags::SAVES_OTHERS => self.saves_others = flag.is_on()?,
             flags::HANGS => self.is_known_to_hang = flag.is_on()?,
             name if protocol::is_needless(name) => {}
             name => self
