@@ -3,7 +3,7 @@
 use crate::builder::Builder;
 use crate::engine::Engine;
 use crate::results::{Ratios, Results, Series};
-use crate::suite::{Selection, Suite, SuiteTarget};
+use crate::suite::{Score, Selection, Suite, SuiteTarget};
 use crate::table::{self, Table};
 use crate::trial::Trial;
 use crate::{lanes, seconds};
@@ -23,7 +23,7 @@ pub struct Args {
     /// Pass a flag to every run, as in --flag=-x=1
     #[arg(long, allow_hyphen_values = true)]
     flag: Vec<String>,
-    /// Seconds of each trial for edges
+    /// Seconds of each trial for edges or panics
     #[arg(long, default_value_t = 3.0, value_parser = seconds)]
     duration: f64,
     /// Seconds allowed for each of the faults and puzzles
@@ -77,13 +77,14 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     }
     eprintln!("running {} trials", jobs.len());
     let records = lanes::run(args.selection.lanes, &jobs, |&(index, target, seed)| {
-        let limit = if target.suite.counts_edges() { args.duration } else { args.limit };
+        let limit = if target.suite.score() == Score::Time { args.limit } else { args.duration };
         let trial = Trial {
             engine: Engine::Fuzzpath,
             target,
             binary: &binaries[target],
             build: "",
             judge: judges.get(target).map(PathBuf::as_path),
+            samples: &args.selection.samples(target),
             flags: &variants[index].flags,
             seed,
             stops: vec![limit],
@@ -104,7 +105,10 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     for (variant, results) in variants.iter().zip(&outcomes).take(detailed) {
         println!("### {}\n", variant.name);
         for suite in Suite::ALL {
-            print_suite(suite, results, peers.as_ref());
+            match suite.score() {
+                Score::Panics => print_panics(suite, results, peers.as_ref()),
+                Score::Edges | Score::Time => print_suite(suite, results, peers.as_ref()),
+            }
         }
     }
     if variants.len() > 1 {
@@ -118,7 +122,7 @@ fn ours<'a>(results: &'a Results, target: &SuiteTarget) -> &'a Series {
 }
 
 fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
-    let (own, compared): (&[&str], _) = if suite.counts_edges() {
+    let (own, compared): (&[&str], _) = if suite.score() == Score::Edges {
         (&["edges", "runs per second"], ["best peer", "over best peer"])
     } else {
         (&["seconds to failure"], ["best peer", "times sooner"])
@@ -127,19 +131,17 @@ fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
     let compared = peers.iter().flat_map(|_| &compared);
     let mut table = Table::new([name.as_str()].iter().chain(own).chain(compared).copied());
     let mut ratios = Ratios::default();
-    let mut notes = Vec::new();
     let targets = results.targets(suite);
     for target in &targets {
         let series = ours(results, target);
         let mut cells = Vec::new();
         if let Some(edges) = series.final_edges() {
             cells.push(edges.show(table::count));
-            cells.push(table::or_blank(series.speed().map(|speed| table::count(speed.median))));
+            cells.push(speed_cell(series));
             if let Some(best) = peers.map(|peers| peers.best_peer_edges(target)) {
                 cells.push(table::or_blank(best.map(table::count)));
                 cells.push(ratios.add(target, Some(edges.median), best));
             }
-            notes.extend(series.early_failures().map(|note| format!("{target} {note}.\n")));
         } else {
             cells.push(series.time_cell());
             if let Some(best) = peers.map(|peers| peers.best_peer_time(target)) {
@@ -155,8 +157,31 @@ fn print_suite(suite: Suite, results: &Results, peers: Option<&Results>) {
     }
     if !targets.is_empty() {
         println!("{table}");
-        notes.iter().for_each(|note| println!("{note}"));
     }
+}
+
+fn speed_cell(series: &Series) -> String {
+    table::or_blank(series.speed().map(|speed| table::count(speed.median)))
+}
+
+fn print_panics(suite: Suite, results: &Results, peers: Option<&Results>) {
+    let targets = results.targets(suite);
+    if targets.is_empty() {
+        return;
+    }
+    let rival = peers.and_then(|peers| Some((peers, peers.panics_to_beat(&targets)?)));
+    let mut header = vec![suite.to_string(), "runs per second".into(), "distinct panics".into()];
+    header.extend(rival.map(|(_, (peer, _))| peer.to_string()));
+    let mut table = Table::new(header);
+    for target in &targets {
+        let series = ours(results, target);
+        let theirs = rival.and_then(|(peers, (peer, _))| peers.get(target, peer));
+        let panics = [series].into_iter().chain(theirs).map(|s| s.panics().show(table::exact));
+        table.row(&target.name, [speed_cell(series)].into_iter().chain(panics));
+    }
+    let totals = [results.total_panics(&targets, Engine::Fuzzpath), rival.map(|(_, (_, n))| n)];
+    table.row("total", totals.into_iter().flatten().map(table::exact));
+    println!("{table}");
 }
 
 fn print_costs(targets: &[SuiteTarget], variants: &[Variant], outcomes: &[Results]) {
@@ -164,11 +189,15 @@ fn print_costs(targets: &[SuiteTarget], variants: &[Variant], outcomes: &[Result
         "over the default",
         "edges",
         "worst target",
+        "panics",
         "time to faults",
         "time to puzzles",
         "trials missed",
     ]);
-    let mut notes = Vec::new();
+    let panics = |results: &Results| {
+        let deep = results.targets(Suite::Deep);
+        results.total_panics(&deep, Engine::Fuzzpath).filter(|_| !deep.is_empty())
+    };
     for (Variant { name, .. }, results) in variants.iter().zip(outcomes) {
         let [mut edges, mut faults, mut puzzles]: [Ratios; 3] = Default::default();
         let mut missed = Vec::new();
@@ -177,11 +206,10 @@ fn print_costs(targets: &[SuiteTarget], variants: &[Variant], outcomes: &[Result
             let times = match target.suite {
                 Suite::Faults => &mut faults,
                 Suite::Puzzles => &mut puzzles,
+                Suite::Deep => continue,
                 Suite::Reach | Suite::Added => {
                     let median = |series: &Series| Some(series.final_edges()?.median);
                     edges.add(target, median(varied), median(default));
-                    let failures = varied.early_failures();
-                    notes.extend(failures.map(|note| format!("On {target}, `{name}` {note}.\n")));
                     continue;
                 }
             };
@@ -195,11 +223,21 @@ fn print_costs(targets: &[SuiteTarget], variants: &[Variant], outcomes: &[Result
                 ));
             }
         }
+        let totals = panics(results).zip(panics(&outcomes[0]).filter(|&total| total > 0.0));
+        let panics =
+            totals.map(|(total, default)| format!("{} ({total})", table::ratio(total / default)));
         table.row(
             name,
-            [edges.mean(), edges.lowest(), faults.mean(), puzzles.mean(), missed.join(", ")],
+            [
+                edges.mean(),
+                edges.lowest(),
+                table::or_blank(panics),
+                faults.mean(),
+                puzzles.mean(),
+                missed.join(", "),
+            ],
         );
     }
-    println!("### Variants\n\nGeometric means of the ratios of medians.\n\n{table}");
-    notes.iter().for_each(|note| println!("{note}"));
+    println!("### Variants\n\nGeometric means of the ratios of medians.");
+    println!("For panics, the ratio of the totals, and then the total.\n\n{table}");
 }

@@ -4,9 +4,9 @@
 //! the finished binaries and `runs/` the trials in progress.
 
 use crate::engine::Engine;
-use crate::files;
-use crate::suite::{Project, Suite, SuiteTarget};
-use anyhow::{ensure, Context, Result};
+use crate::suite::{Project, Score, Suite, SuiteTarget};
+use crate::{afl, files};
+use anyhow::{bail, ensure, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -28,6 +28,9 @@ pub struct Tools {
     /// LibAFL's libFuzzer.a, as built by bench/build-libafl.sh
     #[arg(long, global = true, value_name = "PATH")]
     libafl: Option<PathBuf>,
+    /// The folder that bench/build-afl.sh built AFL++ in
+    #[arg(long, global = true, value_name = "DIR")]
+    afl: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -68,6 +71,23 @@ impl Builder {
         self.tools.libafl.is_some()
     }
 
+    /// Whether --afl was given.
+    pub fn has_afl(&self) -> bool {
+        self.tools.afl.is_some()
+    }
+
+    /// The folder that holds `afl-fuzz` and its library.
+    pub fn afl(&self) -> Result<PathBuf> {
+        let folder =
+            self.tools.afl.as_ref().context("run bench/build-afl.sh, then pass --afl DIR")?;
+        ensure!(
+            folder.join(afl::LIBRARY).exists(),
+            "{0} has no AFL++; run `bench/build-afl.sh {0}`",
+            folder.display()
+        );
+        Ok(fs::canonicalize(folder)?)
+    }
+
     /// The copy of a project that the engines build.
     pub fn copy_of(&self, project: &str) -> PathBuf {
         self.work.join("suites").join(project)
@@ -87,6 +107,7 @@ impl Builder {
     pub fn command(&self, engine: Engine) -> Result<Command> {
         let (program, name) = match engine {
             Engine::Fuzzpath => (self.tool()?, "fuzzpath"),
+            Engine::Afl => bail!("AFL++ has no cargo subcommand here; it runs only in `race`"),
             _ => (&self.tools.cargo_fuzz, "fuzz"),
         };
         let mut command = if program.components().count() > 1 {
@@ -130,10 +151,10 @@ impl Builder {
         Ok(binaries)
     }
 
-    /// The binaries that score those of `targets` that race for edges.
+    /// The binaries that score those of `targets` that race for edges or panics.
     pub fn judges(&self, targets: &[SuiteTarget]) -> Result<Binaries> {
         let mut judged = targets.to_vec();
-        judged.retain(|target| target.suite.counts_edges());
+        judged.retain(|target| target.suite.score() != Score::Time);
         self.binaries(Engine::Libfuzzer, &judged)
     }
 
@@ -182,6 +203,10 @@ impl Builder {
     fn stamp(&self, engine: Engine, sources: &str) -> Result<Option<String>> {
         let library = match engine {
             Engine::Fuzzpath => return Ok(None),
+            Engine::Afl => {
+                let library = files::read(&self.afl()?.join(afl::LIBRARY))?;
+                return Ok(Some(files::digest((sources, rustc()?, afl::RUSTFLAGS, library))));
+            }
             Engine::Libafl => Some(self.libafl()?.metadata()?.modified()?),
             Engine::Libfuzzer | Engine::Asan => None,
         };
@@ -203,11 +228,16 @@ impl Builder {
         copy: &Path,
         only: Option<&str>,
     ) -> Result<Vec<PathBuf>> {
-        let target_dir = self.target_dir(engine);
-        let mut command = self.command(engine)?;
-        command.current_dir(copy).arg("build").args(only);
-        command.arg("--fuzz-dir").arg(copy);
-        command.arg("--target-dir").arg(&target_dir);
+        let (target_dir, host) = (self.target_dir(engine), host()?);
+        let mut command = match engine {
+            Engine::Afl => self.afl_build(&host, only),
+            _ => {
+                let mut command = self.command(engine)?;
+                command.arg("build").args(only).arg("--fuzz-dir").arg(copy);
+                command
+            }
+        };
+        command.current_dir(copy).arg("--target-dir").arg(&target_dir);
         match engine {
             Engine::Fuzzpath => {
                 return Ok(output(&mut command)?.lines().map(|line| copy.join(line)).collect());
@@ -217,16 +247,26 @@ impl Builder {
             Engine::Libafl => {
                 command.args(["-s", "none"]).env("CUSTOM_LIBFUZZER_PATH", self.libafl()?)
             }
+            Engine::Afl => command.env("CUSTOM_LIBFUZZER_PATH", self.afl()?.join(afl::LIBRARY)),
         };
         output(&mut command)?;
 
-        let rustc = rustc()?;
-        let host = rustc.lines().find_map(|line| line.strip_prefix("host: "));
-        let folder = target_dir.join(host.context("rustc names no host")?).join("release");
+        let folder = target_dir.join(host).join("release");
         Ok(match only {
             Some(name) => vec![folder.join(name)],
             None => project.target_names()?.iter().map(|name| folder.join(name)).collect(),
         })
+    }
+
+    /// `cargo build` with cargo-afl's flags. Naming the host keeps them from build scripts.
+    fn afl_build(&self, host: &str, only: Option<&str>) -> Command {
+        let mut command = Command::new("cargo");
+        command.args(["build", "--release", "--target", host]);
+        command.args(only.map(|name| format!("--bin={name}")));
+        let flags = afl::RUSTFLAGS.into_iter().chain(self.rustflags.iter().map(String::as_str));
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.collect::<Vec<_>>().join("\x1f"));
+        command.env("CUSTOM_LIBFUZZER_STD_CXX", "none");
+        command
     }
 }
 
@@ -245,6 +285,11 @@ fn mirror(project: &Project, copy: &Path) -> Result<String> {
 
 fn rustc() -> Result<String> {
     output(Command::new("rustc").arg("-vV"))
+}
+
+fn host() -> Result<String> {
+    let host = rustc()?.lines().find_map(|line| line.strip_prefix("host: ")).map(String::from);
+    host.context("rustc names no host")
 }
 
 /// Runs a command that must succeed, and returns its standard output.

@@ -6,7 +6,7 @@ use crate::process::Group;
 use crate::stats::Spread;
 use crate::suite::Project;
 use crate::table::{self, Table};
-use crate::{files, trial};
+use crate::{files, fuzzer};
 use anyhow::{ensure, Context, Result};
 use std::path::Path;
 use std::process::Command;
@@ -104,7 +104,7 @@ impl Subject<'_> {
     fn search(&self, flags: &[&str], panics: bool, seconds: u32, seed: u32) -> Result<Pace> {
         let folder = self.builder.scratch()?;
         let mut command = Command::new(self.binary);
-        command.args(trial::prepare(folder.path(), seed)?).args(flags);
+        command.args(fuzzer::prepare(folder.path(), seed)?).args(flags);
         command.arg(format!("-max_total_time={seconds}")).env("ROUNDS", self.rounds.to_string());
         for (name, is_on) in [("PARSES", self.parses), ("PANICS", panics)] {
             command.env(name, u8::from(is_on).to_string());

@@ -3,8 +3,8 @@
 use crate::engine::Engine;
 use crate::results::Results;
 use crate::stats::Spread;
-use crate::suite::{Suite, SuiteTarget};
-use crate::table;
+use crate::suite::{Score, Suite, SuiteTarget};
+use crate::{stops, table};
 
 const COLUMNS: usize = 4;
 const HEADER: f64 = 62.0;
@@ -23,12 +23,13 @@ fn style(engine: Engine) -> (&'static str, f64, &'static str) {
         Engine::Libfuzzer => ("#0072b2", 1.5, "none"),
         Engine::Asan => ("#56a4d9", 1.5, "5 3"),
         Engine::Libafl => ("#00875f", 1.5, "2 2"),
+        Engine::Afl => ("#a0508c", 1.5, "7 2 2 2"),
     }
 }
 
 /// `None` when no edges were counted.
 pub fn draw(results: &Results) -> Option<String> {
-    let suites = Suite::ALL.into_iter().filter(|suite| suite.counts_edges());
+    let suites = Suite::ALL.into_iter().filter(|suite| suite.score() == Score::Edges);
     let targets: Vec<&SuiteTarget> = suites.flat_map(|suite| results.targets(suite)).collect();
     let width = CELL_WIDTH * COLUMNS as f64;
     let height = HEADER + CELL_HEIGHT * targets.len().div_ceil(COLUMNS) as f64;
@@ -71,9 +72,11 @@ fn panel(results: &Results, target: &SuiteTarget) -> Option<Vec<String>> {
         svg.push(format!(r##"<path d="M0 {:.1}h{PLOT_WIDTH}" stroke="#e2e2e2"/>"##, y(edges)));
         svg.push(label(-6.0, y(edges) + 4.0, "end", &table::count(edges)));
     }
-    for (time, _) in &curves[0].1 {
+    // Up to five labels fit, and the last is the most wanted.
+    let labelled = stops::coarse(times.high);
+    for &time in labelled.iter().rev().step_by(labelled.len().div_ceil(5)) {
         let text = format!("{} s", (time * 100.0).round() / 100.0);
-        svg.push(label(x(*time), PLOT_HEIGHT + 16.0, "middle", &text));
+        svg.push(label(x(time), PLOT_HEIGHT + 16.0, "middle", &text));
     }
     // In reverse, so that fuzzpath is drawn on top.
     for (engine, curve) in curves.iter().rev() {

@@ -6,7 +6,7 @@ use crate::process::Group;
 use crate::stats::Spread;
 use crate::suite::{self, Suite, SuiteTarget};
 use crate::table::{self, Table};
-use crate::{files, trial};
+use crate::{files, fuzzer};
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
@@ -69,7 +69,7 @@ fn measure(
     let time = format!("-max_total_time={}", args.seconds);
     for (binary, corpus) in [(our_binary, &whole), (peer_binary, &second)] {
         fs::create_dir(corpus)?;
-        finish(Command::new(binary).arg(corpus).args(["-seed=1", &time, trial::TIMEOUT]))?;
+        finish(Command::new(binary).arg(corpus).args(["-seed=1", &time, fuzzer::TIMEOUT]))?;
     }
     for file in files::list(&second)? {
         fs::rename(&file, whole.join(file.strip_prefix(&second)?))?;

@@ -5,7 +5,7 @@ use crate::engine::Engine;
 use crate::process::Group;
 use crate::stats::Spread;
 use crate::table::{self, Table};
-use crate::{files, trial};
+use crate::{files, fuzzer};
 use anyhow::{ensure, Result};
 use std::fs;
 
@@ -91,7 +91,7 @@ fn measure(engine: Engine, builder: &Builder) -> Result<[f64; 2]> {
 
     let (search, _, group) = step(run)?;
     let artifacts = root.join("fuzz/artifacts").join(TARGET);
-    let found = artifacts.exists() && trial::artifact(&artifacts)?.is_some();
+    let found = artifacts.exists() && !fuzzer::artifacts(&artifacts)?.is_empty();
     ensure!(found, "{engine} saved no failure:\n{}", group.log_tail());
 
     // Or a tool that replays known failures first would stop at this one.

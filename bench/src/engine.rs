@@ -15,10 +15,13 @@ pub enum Engine {
     Asan,
     /// cargo-fuzz with `-s none`, linked to the library given by --libafl
     Libafl,
+    /// AFL++, from the folder given by --afl
+    Afl,
 }
 
 impl Engine {
-    pub const ALL: [Self; 4] = [Self::Fuzzpath, Self::Libfuzzer, Self::Asan, Self::Libafl];
+    pub const ALL: [Self; 5] =
+        [Self::Fuzzpath, Self::Libfuzzer, Self::Asan, Self::Libafl, Self::Afl];
 
     /// The name of the engine's folders.
     pub fn key(self) -> &'static str {
@@ -27,7 +30,13 @@ impl Engine {
             Self::Libfuzzer => "libfuzzer",
             Self::Asan => "asan",
             Self::Libafl => "libafl",
+            Self::Afl => "afl",
         }
+    }
+
+    /// Whether the engine goes on past a failure only by being started again.
+    pub fn ends_at_a_failure(self) -> bool {
+        matches!(self, Self::Libfuzzer | Self::Asan | Self::Libafl)
     }
 
     /// The number of runs that the engine last reported in its output.
@@ -47,6 +56,7 @@ impl fmt::Display for Engine {
             Self::Libfuzzer => "libFuzzer",
             Self::Asan => "libFuzzer + ASan",
             Self::Libafl => "LibAFL",
+            Self::Afl => "AFL++",
         })
     }
 }

@@ -38,6 +38,11 @@ pub fn refresh(path: &Path, contents: &[u8]) -> Result<()> {
     fs::write(path, contents).with_context(|| format!("writing {}", path.display()))
 }
 
+/// Writes each input to a file of its own in `folder`.
+pub fn write_inputs(folder: &Path, inputs: &[Vec<u8>]) -> Result<()> {
+    inputs.iter().try_for_each(|input| refresh(&folder.join(digest(input)), input))
+}
+
 /// Makes `to` a folder of hard links to the files now in `from`.
 pub fn snapshot(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir(to)?;

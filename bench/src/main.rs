@@ -1,6 +1,7 @@
 //! Races fuzzpath against other fuzzers and measures its overheads. Linux only.
 
 mod ablate;
+mod afl;
 mod builder;
 mod campaign;
 mod chart;
@@ -9,6 +10,7 @@ mod cold;
 mod counted;
 mod engine;
 mod files;
+mod fuzzer;
 mod hunt;
 mod judge;
 mod lanes;
@@ -18,8 +20,10 @@ mod process;
 mod race;
 mod report;
 mod results;
+mod samples;
 mod stateful;
 mod stats;
+mod stops;
 mod suite;
 mod table;
 mod trial;
@@ -42,19 +46,26 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Race fuzzpath against cargo-fuzz, with and without ASan, and LibAFL
+    /// Race fuzzpath against cargo-fuzz, with and without ASan, LibAFL and AFL++
     ///
-    /// Each trial starts from an empty corpus with default options but -timeout=5, pinned to
-    /// one core. The suites `reach` and `added` are scored in edges: one judge, the cargo-fuzz
-    /// binary without a sanitizer, replays snapshots of the corpus. The suites `faults` and
-    /// `puzzles` are scored in seconds until an artifact appears or the engine dies.
+    /// Each trial starts from an empty corpus, or from --samples, pinned to one core.
+    ///
+    /// On `reach`, `added` and `deep`, every engine goes on past failures and allows an input
+    /// 1 s. One judge, the cargo-fuzz binary without a sanitizer, scores them all. For `reach`
+    /// and `added` it counts the edges of snapshots of the corpus. For `deep` it runs each saved
+    /// failure, and counts the distinct places of the panics.
+    ///
+    /// The suites `faults` and `puzzles` allow an input 5 s, and are scored in seconds until an
+    /// artifact appears or the engine dies.
     Race(race::Args),
     /// Print the tables and draw the chart of a race from its results file
     Report(report::Args),
+    /// Write the files that --samples starts from, to look at them or to fuzz by hand
+    Samples(samples::Args),
     /// Run fuzzpath alone, to tune it or to see what switching a technique off costs
     ///
-    /// With no variants, prints each target's edges, speed and time to failure. With variants,
-    /// also prints how each compares with the defaults on the same seeds.
+    /// With no variants, prints each target's edges or panics and speed, or its time to failure.
+    /// With variants, also prints how each compares with the defaults on the same seeds.
     Ablate(ablate::Args),
     /// Measure the engine's own speed, share of time, memory and scaling
     Overhead(overhead::Args),
@@ -99,6 +110,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
     match command {
         Command::Race(args) => race::run(&args, &builder()?),
         Command::Report(args) => report::run(&args),
+        Command::Samples(args) => samples::run(&args),
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
         Command::Hunt(args) => hunt::run(&args, &builder()?),

@@ -87,6 +87,7 @@ pub struct Group {
     log: PathBuf,
     started: Instant,
     paused: Duration,
+    leader_started: Instant,
 }
 
 impl Group {
@@ -102,7 +103,16 @@ impl Group {
         let leader = command.spawn();
         let leader = leader.with_context(|| format!("starting {:?}", command.get_program()))?;
         let paused = Duration::ZERO;
-        Ok(Self { leader, log, started, paused })
+        Ok(Self { leader, log, started, paused, leader_started: started })
+    }
+
+    /// Kills the group and starts `command` in its place, with a new log but the same wall clock.
+    pub fn restart(&mut self, command: &mut Command) -> Result<()> {
+        self.signal(libc::SIGKILL);
+        let mut next = Self::start(command, self.log.parent().context("the log has no folder")?)?;
+        (next.started, next.paused) = (self.started, self.paused);
+        *self = next;
+        Ok(())
     }
 
     fn id(&self) -> libc::pid_t {
@@ -154,7 +164,12 @@ impl Group {
     /// Sends what Ctrl-C would, and gives the group `patience` seconds for its last words.
     pub fn interrupt(&self, patience: f64) -> Result<()> {
         self.signal(libc::SIGINT);
-        self.wait(patience).map(drop)
+        let sent = Instant::now();
+        // Not `wait`, which our own interruption would cut short.
+        while self.status()?.is_none() && sent.elapsed().as_secs_f64() < patience {
+            thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     pub fn log(&self) -> Result<String> {
@@ -171,6 +186,11 @@ impl Group {
     /// Seconds since the start, without the pauses.
     pub fn wall_time(&self) -> f64 {
         (self.started.elapsed() - self.paused).as_secs_f64()
+    }
+
+    /// Seconds since the last start or restart.
+    pub fn age(&self) -> f64 {
+        self.leader_started.elapsed().as_secs_f64()
     }
 
     /// Seconds of CPU time, with those of the children that members have reaped.
@@ -235,6 +255,16 @@ mod tests {
         group.pause(|| sleep(1.0)).unwrap();
         assert!(group.cpu_time() - cpu < 0.5);
         assert!(group.wall_time() - wall < 0.5);
+    }
+
+    #[test]
+    fn the_clock_runs_on_through_a_restart() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut group = shell("sleep 0.1; exit 1", folder.path());
+        group.wait(30.0).unwrap();
+        group.restart(Command::new("sh").args(["-c", "exit 2"])).unwrap();
+        assert_eq!(group.wait(30.0).unwrap().unwrap().code(), Some(2));
+        assert!(group.wall_time() - group.age() > 0.05);
     }
 
     #[test]

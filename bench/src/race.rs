@@ -2,26 +2,24 @@
 
 use crate::builder::Builder;
 use crate::engine::Engine;
-use crate::results::Results;
-use crate::suite::{Selection, Suite};
+use crate::results::{self, Results};
+use crate::suite::{Score, Selection, Suite, SuiteTarget};
 use crate::trial::Trial;
-use crate::{files, lanes, report, seconds};
-use anyhow::Result;
+use crate::{files, lanes, report, seconds, stops};
+use anyhow::{ensure, Result};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// Snapshots are taken at the duration over each of these: 0.3, 1, 3, 10 and 30 s of 30.
-const DIVISORS: [f64; 5] = [100.0, 30.0, 10.0, 3.0, 1.0];
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Engines to race [default: all, with LibAFL only when --libafl is given]
+    /// Engines to race [default: all, but ASan only on the faults, LibAFL only with --libafl
+    /// and AFL++ only with --afl]
     #[arg(long, value_delimiter = ',')]
     engines: Vec<Engine>,
-    /// Seconds of each trial for edges; the early figure is taken at a tenth of it
+    /// Seconds of each trial for edges or panics; the early figure is taken at a tenth of it
     #[arg(long, default_value_t = 30.0, value_parser = seconds)]
     duration: f64,
     /// Seconds allowed for each of the faults
@@ -30,7 +28,8 @@ pub struct Args {
     /// Seconds allowed for each of the puzzles
     #[arg(long, default_value_t = 15.0, value_parser = seconds)]
     puzzle_limit: f64,
-    /// The file that each trial is appended to [default: race.jsonl in the work folder]
+    /// The file that each trial is appended to [default: in the work folder, named for the
+    /// race, as race-30s.jsonl or race-30s-samples.jsonl]
     ///
     /// The report covers the whole file. For each engine and target it takes only the trials
     /// of the binary and time limit that ran last.
@@ -39,6 +38,9 @@ pub struct Args {
     /// Skip trials that the results file holds for the same binary, seed and time limit
     #[arg(long)]
     resume: bool,
+    /// Delete one engine's trials on the chosen targets from the results file, and run only those
+    #[arg(long, value_name = "ENGINE", conflicts_with_all = ["engines", "resume"])]
+    redo: Option<Engine>,
     /// Where to draw edges over time [default: beside the results file]
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
@@ -48,66 +50,85 @@ pub struct Args {
 }
 
 impl Args {
-    fn stops(&self, suite: Suite) -> Vec<f64> {
-        match suite {
-            Suite::Reach | Suite::Added => DIVISORS.map(|d| self.duration / d).into(),
-            Suite::Faults => vec![self.fault_limit],
-            Suite::Puzzles => vec![self.puzzle_limit],
+    fn stops(&self, engine: Engine, suite: Suite) -> Vec<f64> {
+        match (suite.score(), suite) {
+            (Score::Edges, _) if engine == Engine::Fuzzpath => stops::fine(self.duration),
+            (Score::Edges, _) => stops::coarse(self.duration),
+            (Score::Panics, _) => vec![self.duration],
+            (Score::Time, Suite::Faults) => vec![self.fault_limit],
+            (Score::Time, _) => vec![self.puzzle_limit],
         }
     }
 
-    fn enters(&self, engine: Engine, builder: &Builder) -> bool {
-        if self.engines.is_empty() {
-            engine != Engine::Libafl || builder.has_libafl()
-        } else {
-            self.engines.contains(&engine)
+    fn enters(&self, engine: Engine, suite: Suite, builder: &Builder) -> bool {
+        match (self.redo, engine) {
+            (Some(only), _) => engine == only,
+            _ if !self.engines.is_empty() => self.engines.contains(&engine),
+            (_, Engine::Fuzzpath | Engine::Libfuzzer) => true,
+            (_, Engine::Asan) => suite == Suite::Faults,
+            (_, Engine::Libafl) => builder.has_libafl(),
+            (_, Engine::Afl) => builder.has_afl(),
         }
     }
+
+    fn results_file(&self, builder: &Builder) -> PathBuf {
+        let start = if self.selection.samples { "-samples" } else { "" };
+        let default = builder.work.join(format!("race-{}s{start}.jsonl", self.duration));
+        self.results.clone().unwrap_or(default)
+    }
+}
+
+/// What one engine brings to one target.
+struct Entry {
+    binary: PathBuf,
+    samples: Vec<Vec<u8>>,
+    digest: String,
 }
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     let targets = args.selection.targets()?;
-    let mut engines = Engine::ALL.to_vec();
-    engines.retain(|&engine| args.enters(engine, builder));
     let judges = builder.judges(&targets)?;
-    let mut builds = BTreeMap::new();
-    for &engine in &engines {
-        for (target, binary) in builder.binaries(engine, &targets)? {
-            let digest = files::digest(files::read(&binary)?);
-            builds.insert((engine, target), (binary, digest));
-        }
-    }
+    let entries = entries(args, builder, &targets)?;
     if args.build_only {
         return Ok(());
     }
 
+    let mut engines = Engine::ALL.to_vec();
+    engines.retain(|&engine| entries.keys().any(|(entered, _)| *entered == engine));
+    ensure!(!engines.is_empty(), "there is nothing to race");
     let mut trials = Vec::new();
     for seed in args.selection.seeds() {
         for target in &targets {
-            trials.extend(engines.iter().map(|&engine| {
-                let (binary, build) = &builds[&(engine, target.clone())];
-                Trial {
+            trials.extend(engines.iter().filter_map(|&engine| {
+                let entry = entries.get(&(engine, target.clone()))?;
+                Some(Trial {
                     engine,
                     target,
-                    binary,
-                    build,
+                    binary: &entry.binary,
+                    build: &entry.digest,
                     judge: judges.get(target).map(PathBuf::as_path),
+                    samples: &entry.samples,
                     flags: &[],
                     seed,
-                    stops: args.stops(target.suite),
+                    stops: args.stops(engine, target.suite),
                     cpu_time: false,
-                }
+                })
             }));
         }
         // So that no engine always has the same core, or the same neighbour.
         engines.rotate_left(1);
     }
-    let path = args.results.clone().unwrap_or(builder.work.join("race.jsonl"));
-    if args.resume && path.exists() {
-        let earlier = Results::load(&path)?;
-        trials.retain(|trial| !is_done(trial, &earlier));
+    let path = args.results_file(builder);
+    if path.exists() {
+        take_up(args, &path, &targets, &mut trials)?;
     }
 
+    let seconds = trials.iter().fold(0.0, |sum, trial| sum + trial.limit());
+    let minutes = seconds / 60.0 / args.selection.lanes as f64;
+    eprintln!(
+        "running {} trials, for up to {minutes:.0} minutes and the judge's time",
+        trials.len()
+    );
     let finished = AtomicUsize::new(1);
     lanes::run(args.selection.lanes, &trials, |trial| {
         let record = trial.run(builder)?;
@@ -116,6 +137,48 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     })?;
     eprintln!("results are in {}", path.display());
     report::run(&report::Args { results: path, svg: args.svg.clone() })
+}
+
+fn entries(
+    args: &Args,
+    builder: &Builder,
+    targets: &[SuiteTarget],
+) -> Result<BTreeMap<(Engine, SuiteTarget), Entry>> {
+    let mut entries = BTreeMap::new();
+    for engine in Engine::ALL {
+        let mut entered = targets.to_vec();
+        entered.retain(|target| args.enters(engine, target.suite, builder));
+        for (target, binary) in builder.binaries(engine, &entered)? {
+            let samples = args.selection.samples(&target);
+            let digest = files::digest((files::read(&binary)?, &samples));
+            entries.insert((engine, target), Entry { binary, samples, digest });
+        }
+    }
+    Ok(entries)
+}
+
+/// Squares the trials to run with those that the results file already holds.
+fn take_up(
+    args: &Args,
+    path: &Path,
+    targets: &[SuiteTarget],
+    trials: &mut Vec<Trial>,
+) -> Result<()> {
+    let earlier = Results::load(path)?;
+    ensure!(
+        earlier.records().all(|record| record.from_samples == args.selection.samples),
+        "races with and without --samples cannot share {}; name another file with --results",
+        path.display()
+    );
+    if let Some(engine) = args.redo {
+        results::delete(path, |record| {
+            record.engine == engine && targets.contains(&record.target)
+        })?;
+    }
+    if args.resume {
+        trials.retain(|trial| !is_done(trial, &earlier));
+    }
+    Ok(())
 }
 
 fn is_done(trial: &Trial, earlier: &Results) -> bool {

@@ -1,6 +1,6 @@
 //! The targets to race on, and the options that choose among them.
 
-use crate::files;
+use crate::{files, samples};
 use anyhow::{ensure, Result};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -13,22 +13,39 @@ use std::path::PathBuf;
 pub enum Suite {
     /// Edges in eight real crates
     Reach,
-    /// Edges in the four real crates of bench/targets
+    /// Edges in the real crates of bench/targets
     Added,
+    /// Distinct panics in old releases of real crates
+    Deep,
     /// Time to a failure in old releases of real crates
     Faults,
     /// Time to a planted failure, one search skill a target
     Puzzles,
 }
 
+/// What a suite's trials are compared by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Score {
+    Edges,
+    /// The number of distinct places that panic.
+    Panics,
+    /// Seconds to the first failure.
+    Time,
+}
+
 /// The target in [`Suite::Added`] that does nothing, and so has no edges to race for.
 pub const EMPTY: &str = "empty";
 
 impl Suite {
-    pub const ALL: [Self; 4] = [Self::Reach, Self::Added, Self::Faults, Self::Puzzles];
+    pub const ALL: [Self; 5] = [Self::Reach, Self::Added, Self::Deep, Self::Faults, Self::Puzzles];
 
-    pub fn counts_edges(self) -> bool {
-        matches!(self, Self::Reach | Self::Added)
+    /// What the suite's trials are compared by.
+    pub fn score(self) -> Score {
+        match self {
+            Self::Reach | Self::Added => Score::Edges,
+            Self::Deep => Score::Panics,
+            Self::Faults | Self::Puzzles => Score::Time,
+        }
     }
 
     pub fn project(self) -> Project {
@@ -45,6 +62,7 @@ impl fmt::Display for Suite {
         f.write_str(match self {
             Self::Reach => "reach",
             Self::Added => "added",
+            Self::Deep => "deep",
             Self::Faults => "faults",
             Self::Puzzles => "puzzles",
         })
@@ -108,11 +126,14 @@ pub fn select(suites: &[Suite], names: &[String]) -> Result<Vec<SuiteTarget>> {
 #[derive(clap::Args)]
 pub struct Selection {
     /// Suites to run, separated by commas
-    #[arg(long, value_delimiter = ',', default_value = "reach,added,faults,puzzles")]
+    #[arg(long, value_delimiter = ',', default_value = "reach,added,deep,faults,puzzles")]
     suites: Vec<Suite>,
     /// Run only these targets, each as NAME or SUITE/NAME
     #[arg(long, value_delimiter = ',')]
     targets: Vec<String>,
+    /// Start from small valid files, and run only the targets that have some
+    #[arg(long)]
+    pub samples: bool,
     /// Trials of each engine on each target
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub trials: u32,
@@ -126,7 +147,21 @@ pub struct Selection {
 
 impl Selection {
     pub fn targets(&self) -> Result<Vec<SuiteTarget>> {
-        select(&self.suites, &self.targets)
+        let mut targets = select(&self.suites, &self.targets)?;
+        if self.samples {
+            targets.retain(|target| !samples::of(target).is_empty());
+            ensure!(!targets.is_empty(), "none of the chosen targets has samples");
+        }
+        Ok(targets)
+    }
+
+    /// The files that a target's corpus starts with.
+    pub fn samples(&self, target: &SuiteTarget) -> Vec<Vec<u8>> {
+        if self.samples {
+            samples::of(target)
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn seeds(&self) -> impl Iterator<Item = u32> {

@@ -48,6 +48,11 @@ pub fn count(value: f64) -> String {
     text
 }
 
+/// A small count, or the median of an even number of them, which may end in a half.
+pub fn exact(value: f64) -> String {
+    value.to_string()
+}
+
 /// About three significant figures, and no more than three decimals.
 pub fn significant(value: f64) -> String {
     match value {

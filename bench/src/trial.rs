@@ -2,29 +2,27 @@
 
 use crate::builder::Builder;
 use crate::engine::Engine;
+use crate::fuzzer::{Fuzzer, Launch, GRACE};
+use crate::judge;
 use crate::process::{self, Group};
 use crate::results::{Failure, Record, Snapshot, VERSION};
-use crate::suite::SuiteTarget;
-use crate::{files, judge};
-use anyhow::{bail, ensure, Context, Result};
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use crate::suite::{Score, SuiteTarget};
+use anyhow::{ensure, Context, Result};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Once;
-
-pub const TIMEOUT: &str = "-timeout=5";
-
-/// Seconds that an interrupted engine has to print its final figures.
-pub const GRACE: f64 = 2.0;
 
 pub struct Trial<'a> {
     pub engine: Engine,
     pub target: &'a SuiteTarget,
     pub binary: &'a Path,
-    /// Tells this binary from other builds of the same target.
+    /// Tells this binary and these samples from others for the same target.
     pub build: &'a str,
-    /// Without a judge, only the speed and the time to failure are measured.
+    /// With a judge, the engine goes on past failures. Without one it stops at the first, and
+    /// only the speed and the time to failure are measured.
     pub judge: Option<&'a Path>,
+    /// The files that the corpus starts with.
+    pub samples: &'a [Vec<u8>],
     pub flags: &'a [String],
     pub seed: u32,
     /// When to count edges, in rising order. The last is the time limit.
@@ -33,81 +31,76 @@ pub struct Trial<'a> {
     pub cpu_time: bool,
 }
 
-/// Makes `corpus/` and `artifacts/` in `folder`, and returns the arguments that every engine gets.
-pub fn prepare(folder: &Path, seed: u32) -> Result<[String; 5]> {
-    fs::create_dir(folder.join("corpus"))?;
-    fs::create_dir(folder.join("artifacts"))?;
-    Ok([
-        format!("{}/corpus", folder.display()),
-        format!("-artifact_prefix={}/artifacts/", folder.display()),
-        format!("-seed={seed}"),
-        TIMEOUT.into(),
-        "-print_final_stats=1".into(),
-    ])
-}
-
-/// A failing input in `folder`, and its kind.
-pub fn artifact(folder: &Path) -> Result<Option<(PathBuf, String)>> {
-    Ok(files::list(folder)?.into_iter().find_map(|path| {
-        let kind = path.file_name()?.to_str()?.split_once('-')?.0.to_owned();
-        ["crash", "timeout", "oom", "leak"].contains(&&*kind).then_some((path, kind))
-    }))
-}
-
 impl Trial<'_> {
     pub fn limit(&self) -> f64 {
         *self.stops.last().expect("a trial has a time limit")
     }
 
     pub fn run(&self, builder: &Builder) -> Result<Record> {
-        let record = self.measure(builder.scratch()?.path());
+        let record = self.measure(builder, builder.scratch()?.path());
         record.with_context(|| format!("{} on {}, seed {}", self.engine, self.target, self.seed))
     }
 
-    fn measure(&self, folder: &Path) -> Result<Record> {
-        let mut command = Command::new(self.binary);
-        command.args(prepare(folder, self.seed)?).args(self.flags);
-        // As `cargo fuzz run` sets it.
-        command.env("ASAN_OPTIONS", "detect_odr_violation=0");
-        // A backtrace is slow to print, and some engines print it before they save the input.
-        command.env("RUST_BACKTRACE", "0");
-        let mut group = Group::start(&mut command, folder)?;
+    /// The judge, if it is to give this score.
+    fn judge_of(&self, score: Score) -> Option<&Path> {
+        self.judge.filter(|_| self.target.suite.score() == score)
+    }
+
+    fn measure(&self, builder: &Builder, folder: &Path) -> Result<Record> {
+        let launch = Launch {
+            engine: self.engine,
+            binary: self.binary,
+            afl: (self.engine == Engine::Afl).then(|| builder.afl()).transpose()?,
+            folder,
+            samples: self.samples,
+            flags: self.flags,
+            seed: self.seed,
+            goes_on: self.judge.is_some(),
+        };
+        let mut fuzzer = launch.start()?;
 
         let snapshot = |stop: f64| folder.join(format!("corpus-{stop}"));
         let mut failure = None;
         for &stop in &self.stops {
             if failure.is_none() {
-                failure = self.watch(&group, folder, stop)?;
+                failure = self.watch(&mut fuzzer, stop)?;
             }
-            if self.judge.is_some() {
-                group.pause(|| files::snapshot(&folder.join("corpus"), &snapshot(stop)))?;
+            if self.judge_of(Score::Edges).is_some() {
+                fuzzer.snapshot(&snapshot(stop))?;
             }
         }
-        let elapsed = self.clock(&group);
+        let (elapsed, artifacts) = (self.clock(&fuzzer.group), fuzzer.artifacts()?);
         if failure.is_none() {
-            group.interrupt(GRACE)?;
+            fuzzer.group.interrupt(GRACE)?;
         }
-        let log = group.log()?;
-        drop(group);
-        self.relay_warning(&log);
+        let (runs, restarts) = (fuzzer.runs()?.filter(|_| failure.is_none()), fuzzer.restarts);
+        self.relay_warning(&fuzzer.group.log()?);
+        drop(fuzzer);
 
         let mut snapshots = Vec::new();
-        if let Some(judge) = self.judge {
+        if let Some(judge) = self.judge_of(Score::Edges) {
             for &seconds in &self.stops {
                 let edges = judge::edges(judge, &snapshot(seconds))?;
                 snapshots.push(Snapshot { seconds, edges });
             }
         }
-        let runs = self.engine.runs(&log).filter(|_| failure.is_none());
+        let panics = match self.judge_of(Score::Panics) {
+            Some(judge) => judge::panics(judge, &artifacts, folder)?,
+            None => BTreeSet::new(),
+        };
         Ok(Record {
             version: VERSION,
             engine: self.engine,
             target: self.target.clone(),
             build: self.build.into(),
+            from_samples: !self.samples.is_empty(),
             seed: self.seed,
             limit: self.limit(),
             runs_per_second: runs.map(|runs| runs as f64 / elapsed),
             snapshots,
+            panics,
+            artifacts: artifacts.len(),
+            restarts,
             failure,
         })
     }
@@ -120,30 +113,29 @@ impl Trial<'_> {
         }
     }
 
-    /// Lets the engine run until its clock reads `stop`, or it fails.
-    fn watch(&self, group: &Group, folder: &Path, stop: f64) -> Result<Option<Failure>> {
-        let mut last_tick = (self.clock(group), group.wall_time());
+    /// Lets the engine run until its clock reads `stop`, or a failure ends the trial.
+    fn watch(&self, fuzzer: &mut Fuzzer, stop: f64) -> Result<Option<Failure>> {
+        let mut last_tick = (self.clock(&fuzzer.group), fuzzer.group.wall_time());
         loop {
-            let (status, seconds) = (group.status()?, self.clock(group));
-            if let Some((_, kind)) = artifact(&folder.join("artifacts"))? {
-                return Ok(Some(Failure { seconds, kind }));
-            }
-            if let Some(status) = status {
-                // These are how an engine gives up or panics, which must not score as a find.
-                if matches!(status.code(), Some(0..=2 | 101)) {
-                    bail!("ended with {status} and no artifact:\n{}", group.log_tail());
-                }
-                let kind = status.to_string();
-                return Ok(Some(Failure { seconds, kind }));
+            let (status, seconds) = (fuzzer.group.status()?, self.clock(&fuzzer.group));
+            if self.judge.is_some() {
+                status.map(|status| fuzzer.restart(status)).transpose()?;
+            } else if let Some(artifact) = fuzzer.artifacts()?.pop() {
+                return Ok(Some(Failure { seconds, kind: artifact.kind.into() }));
+            } else if let Some(status) = status {
+                fuzzer.ensure_it_failed(status)?;
+                return Ok(Some(Failure { seconds, kind: status.to_string() }));
             }
             if seconds >= stop {
                 return Ok(None);
             }
+            let group = &fuzzer.group;
             if seconds > last_tick.0 {
                 last_tick = (seconds, group.wall_time());
             }
             ensure!(group.wall_time() - last_tick.1 < 30.0, "used no CPU time for 30 s");
-            process::sleep(process::poll_interval(seconds).min(stop - seconds).max(0.001))?;
+            // By the age of this start, so that an engine that fails often is not kept waiting.
+            process::sleep(process::poll_interval(group.age()).min(stop - seconds).max(0.001))?;
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Args, LANES};
 use crate::builder::Builder;
 use crate::process::{self, Group, Memory};
 use crate::table::{self, Table};
-use crate::{lanes, trial};
+use crate::{fuzzer, lanes};
 use anyhow::Result;
 use std::path::Path;
 use std::process::Command;
@@ -61,7 +61,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
 fn watch(binary: &Path, builder: &Builder, step: f64) -> Result<History> {
     let folder = builder.scratch()?;
     let mut command = Command::new(binary);
-    let group = Group::start(command.args(trial::prepare(folder.path(), 1)?), folder.path())?;
+    let group = Group::start(command.args(fuzzer::prepare(folder.path(), 1)?), folder.path())?;
     let mut history = History::default();
     while history.marks.len() < ROWS {
         let mark = step * (history.marks.len() + 1) as f64;

@@ -7,7 +7,7 @@ use crate::process::{self, Group};
 use crate::stats::Spread;
 use crate::suite::Suite;
 use crate::table::{self, Table};
-use crate::{files, trial};
+use crate::{files, fuzzer};
 use anyhow::{ensure, Context, Result};
 use std::path::PathBuf;
 use std::process::Command;
@@ -88,7 +88,7 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
     let start = |flag: Option<&str>| -> Result<_> {
         let folder = builder.scratch()?;
         let mut command = Command::new(&case.binary);
-        command.args(trial::prepare(folder.path(), seed)?).args(&case.seeds).args(flag);
+        command.args(fuzzer::prepare(folder.path(), seed)?).args(&case.seeds).args(flag);
         Ok((Group::start(&mut command, folder.path())?, folder))
     };
     let runs = |group: &Group| -> Result<u64> {
@@ -112,7 +112,7 @@ fn measure(case: &Case, builder: &Builder, seed: u32, duration: f64) -> Result<[
     let status = fuzzing.wait(duration)?;
     let further_time = fuzzing.wall_time() - begun;
     ensure!(status.is_none(), "fuzzing ended early:\n{}", fuzzing.log_tail());
-    fuzzing.interrupt(trial::GRACE)?;
+    fuzzing.interrupt(fuzzer::GRACE)?;
     let further_runs = runs(&fuzzing)?.saturating_sub(runs(&loading)?);
     ensure!(further_runs > 0, "fuzzing had not begun; raise --duration");
     Ok([1e3 * start_up, 1e6 * further_time / further_runs as f64])

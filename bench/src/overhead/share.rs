@@ -3,10 +3,10 @@
 use super::Args;
 use crate::builder::{self, Builder};
 use crate::engine::Engine;
+use crate::fuzzer;
 use crate::process::Group;
 use crate::stats::Spread;
 use crate::table::{self, Table};
-use crate::trial;
 use anyhow::{ensure, Context, Result};
 use std::path::Path;
 use std::process::Command;
@@ -107,7 +107,7 @@ fn profile(
     let mut command = Command::new("perf");
     command.args(["record", "--quiet", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock"]);
     command.arg(format!("--freq={SAMPLES_PER_SECOND}")).arg("--");
-    command.arg(binary).args(trial::prepare(folder, seed)?);
+    command.arg(binary).args(fuzzer::prepare(folder, seed)?);
     // The engine stops itself, since an interrupted perf kills it before it reports its runs.
     command.arg(format!("-max_total_time={}", duration.ceil()));
     let group = Group::start(&mut command, folder)?;

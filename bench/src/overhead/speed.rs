@@ -21,6 +21,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
             binary,
             build: "",
             judge: None,
+            samples: &[],
             flags: &[],
             seed,
             stops: vec![args.duration],

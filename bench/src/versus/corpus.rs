@@ -10,7 +10,7 @@ use crate::engine::Engine;
 use crate::process::Group;
 use crate::suite::{self, Suite};
 use crate::table::{self, Table};
-use crate::{files, trial};
+use crate::{files, fuzzer};
 use anyhow::{ensure, Result};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -71,7 +71,7 @@ fn pinning_flags(builder: &Builder) -> Result<Vec<String>> {
 fn grow(binary: &Path, seed: u32, runs: u64, builder: &Builder) -> Result<BTreeSet<Vec<u8>>> {
     let folder = builder.scratch()?;
     let mut command = Command::new(binary);
-    command.args(trial::prepare(folder.path(), seed)?).arg(format!("-runs={runs}"));
+    command.args(fuzzer::prepare(folder.path(), seed)?).arg(format!("-runs={runs}"));
     let group = Group::start(&mut command, folder.path())?;
     let has_passed = group.wait(PATIENCE)?.is_some_and(|status| status.success());
     ensure!(has_passed, "the search failed or did not stop:\n{}", group.log_tail());

@@ -91,6 +91,7 @@ fn speed(args: &Args, builders: &[Builder; 2]) -> Result<Table> {
                 binary: &binaries[side][target],
                 build: "",
                 judge: None,
+                samples: &[],
                 flags: &[],
                 seed,
                 stops: vec![args.duration],

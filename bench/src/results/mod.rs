@@ -2,17 +2,17 @@
 
 use crate::engine::Engine;
 use crate::stats::{geometric_mean, Spread};
-use crate::suite::{Suite, SuiteTarget};
+use crate::suite::{Score, Suite, SuiteTarget};
 use crate::{files, table};
 use anyhow::{ensure, Context, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// In a ratio, shorter times count as this, since they are mostly the process starting.
 const SHORTEST_TIME: f64 = 0.05;
@@ -24,10 +24,18 @@ pub struct Record {
     #[serde(flatten)]
     pub target: SuiteTarget,
     pub build: String,
+    pub from_samples: bool,
     pub seed: u32,
     pub limit: f64,
     pub runs_per_second: Option<f64>,
     pub snapshots: Vec<Snapshot>,
+    /// The places where the judge saw the saved failures panic, in a suite scored by those.
+    pub panics: BTreeSet<String>,
+    /// How many failing inputs the engine saved.
+    pub artifacts: usize,
+    /// How often the engine was started again after a failure.
+    pub restarts: u32,
+    /// The failure that ended a trial without a judge.
     pub failure: Option<Failure>,
 }
 
@@ -55,14 +63,45 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {} seed {}:", self.target, self.engine, self.seed)?;
-        if let Some(last) = self.snapshots.last() {
-            write!(f, " {} edges,", last.edges)?;
+        match (&self.failure, self.snapshots.last()) {
+            (Some(Failure { seconds, kind }), _) => write!(f, " {kind} after {seconds:.2} s")?,
+            (_, Some(last)) => write!(f, " {} edges", last.edges)?,
+            _ if self.target.suite.score() == Score::Panics => {
+                write!(f, " {} distinct panics", self.panics.len())?
+            }
+            _ => write!(f, " no failure in {} s", self.limit)?,
         }
-        match &self.failure {
-            Some(Failure { seconds, kind }) => write!(f, " {kind} after {seconds:.2} s"),
-            None => write!(f, " no failure in {} s", self.limit),
+        if self.failure.is_none() && self.artifacts > 0 {
+            write!(f, ", {} failures saved", self.artifacts)?;
         }
+        if self.restarts > 0 {
+            write!(f, ", {} restarts", self.restarts)?;
+        }
+        Ok(())
     }
+}
+
+/// Every record in a results file, oldest first.
+fn read(path: &Path) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    for (index, line) in String::from_utf8(files::read(path)?)?.lines().enumerate() {
+        let place = || format!("{}, line {}", path.display(), index + 1);
+        let value: serde_json::Value = serde_json::from_str(line).with_context(place)?;
+        ensure!(value["version"] == VERSION, "{} is in another format", place());
+        records.push(serde_json::from_value(value).with_context(place)?);
+    }
+    Ok(records)
+}
+
+/// Rewrites a results file without the records that are `unwanted`.
+pub fn delete(path: &Path, unwanted: impl Fn(&Record) -> bool) -> Result<()> {
+    let mut text = String::new();
+    for record in read(path)?.iter().filter(|record| !unwanted(record)) {
+        text += &(serde_json::to_string(record)? + "\n");
+    }
+    let partial = path.with_extension("partial");
+    files::refresh(&partial, text.as_bytes())?;
+    fs::rename(partial, path).with_context(|| format!("replacing {}", path.display()))
 }
 
 /// The trials of one build of one engine on one target. Never empty.
@@ -91,6 +130,22 @@ impl Series {
     pub fn curve(&self) -> Vec<(f64, Spread)> {
         let times = self.0[0].snapshots.iter().map(|snapshot| snapshot.seconds);
         times.filter_map(|t| Some((t, self.edges_at(t)?))).collect()
+    }
+
+    /// The first snapshot's time at which the median trial has at least `edges`.
+    pub fn time_to_reach(&self, edges: f64) -> Option<f64> {
+        self.curve().into_iter().find(|(_, spread)| spread.median >= edges).map(|(time, _)| time)
+    }
+
+    /// The number of distinct panics in a trial.
+    pub fn panics(&self) -> Spread {
+        let counts = self.0.iter().map(|record| record.panics.len() as f64);
+        Spread::of(counts).expect("a series is never empty")
+    }
+
+    /// The places that panicked in any trial.
+    pub fn places(&self) -> BTreeSet<&str> {
+        self.0.iter().flat_map(|record| &record.panics).map(String::as_str).collect()
     }
 
     pub fn speed(&self) -> Option<Spread> {
@@ -127,17 +182,9 @@ impl Series {
         }
     }
 
-    /// Says how many trials of a race for edges were cut short, if any were.
-    pub fn early_failures(&self) -> Option<String> {
-        let failures: Vec<&Failure> = self.0.iter().flat_map(|record| &record.failure).collect();
-        let first = failures.iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
-        Some(format!(
-            "failed in {} of {} trials (first: {} after {:.1} s) and is scored on what it had saved",
-            failures.len(),
-            self.0.len(),
-            first.kind,
-            first.seconds
-        ))
+    /// Whether any trial saved a failing input.
+    pub fn met_failures(&self) -> bool {
+        self.0.iter().any(|record| record.artifacts > 0)
     }
 }
 
@@ -146,14 +193,12 @@ pub struct Results(BTreeMap<(SuiteTarget, Engine), Series>);
 
 impl Results {
     pub fn load(path: &Path) -> Result<Self> {
-        let mut results = Self::default();
-        for (index, line) in String::from_utf8(files::read(path)?)?.lines().enumerate() {
-            let place = || format!("{}, line {}", path.display(), index + 1);
-            let record: Record = serde_json::from_str(line).with_context(place)?;
-            ensure!(record.version == VERSION, "{} is in another format", place());
-            results.add(record);
-        }
-        Ok(results)
+        Ok(read(path)?.into_iter().collect())
+    }
+
+    /// The records that count.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.0.values().flat_map(Series::records)
     }
 
     /// Adds a record in place of any with the same seed, another build or another time limit.
@@ -197,8 +242,37 @@ impl Results {
         medians.reduce(f64::max)
     }
 
+    /// The peers whose median edges at the end are above fuzzpath's.
+    pub fn peers_ahead(&self, target: &SuiteTarget) -> Vec<Engine> {
+        let edges = |engine| Some(self.get(target, engine)?.final_edges()?.median);
+        let is_ahead = |&engine: &Engine| {
+            edges(engine).zip(edges(Engine::Fuzzpath)).is_some_and(|(theirs, ours)| theirs > ours)
+        };
+        Engine::ALL.into_iter().filter(is_ahead).collect()
+    }
+
+    /// The sum of an engine's median panics, if it ran on all of `targets`.
+    pub fn total_panics(&self, targets: &[&SuiteTarget], engine: Engine) -> Option<f64> {
+        targets.iter().map(|target| Some(self.get(target, engine)?.panics().median)).sum()
+    }
+
+    /// The higher of libFuzzer's and AFL++'s total panics, and whose it is.
+    pub fn panics_to_beat(&self, targets: &[&SuiteTarget]) -> Option<(Engine, f64)> {
+        let peers = [Engine::Libfuzzer, Engine::Afl].into_iter();
+        let totals = peers.filter_map(|peer| Some((peer, self.total_panics(targets, peer)?)));
+        totals.max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
     pub fn best_peer_time(&self, target: &SuiteTarget) -> Option<f64> {
         self.peers(target).map(Series::time_score).reduce(f64::min)
+    }
+}
+
+impl FromIterator<Record> for Results {
+    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+        let mut results = Self::default();
+        records.into_iter().for_each(|record| results.add(record));
+        results
     }
 }
 
@@ -225,48 +299,4 @@ impl Ratios {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn target() -> SuiteTarget {
-        SuiteTarget { suite: Suite::Faults, name: "flac".into() }
-    }
-
-    /// Trials as (build, seed, seconds to failure), with a limit of 20 s.
-    fn series(trials: &[(&str, u32, Option<f64>)]) -> Series {
-        let mut results = Results::default();
-        for &(build, seed, seconds) in trials {
-            results.add(Record {
-                version: VERSION,
-                engine: Engine::Fuzzpath,
-                target: target(),
-                build: build.into(),
-                seed,
-                limit: 20.0,
-                runs_per_second: None,
-                snapshots: Vec::new(),
-                failure: seconds.map(|seconds| Failure { seconds, kind: "crash".into() }),
-            });
-        }
-        results.0.into_values().next().unwrap()
-    }
-
-    #[test]
-    fn a_miss_counts_as_the_limit() {
-        let series = series(&[("a", 1, None), ("a", 2, Some(1.0)), ("a", 3, None)]);
-        assert_eq!(series.time_score(), 20.0);
-        assert!(!series.solved());
-        assert_eq!(series.time_cell(), "20.0 (1.00–20.0), 2 of 3 missed");
-    }
-
-    #[test]
-    fn an_instant_failure_counts_as_the_shortest_time() {
-        assert_eq!(series(&[("a", 1, Some(0.002))]).time_score(), SHORTEST_TIME);
-    }
-
-    #[test]
-    fn a_new_build_displaces_the_old_and_a_seed_counts_once() {
-        let series = series(&[("a", 1, None), ("b", 2, None), ("b", 2, Some(3.0))]);
-        assert_eq!(series.time_cell(), "3.00");
-    }
-}
+mod tests;
