@@ -5,12 +5,45 @@ use crate::support::{repository, Sandbox};
 #[test]
 fn every_puzzle_is_solved() {
     let project = Sandbox::of("tests/suites/puzzles");
-    for target in ["bad", "keywords", "numbers", "checksum", "combination", "long"] {
+    for target in [
+        "bad",
+        "keywords",
+        "numbers",
+        "checksum",
+        "combination",
+        "long",
+        "arrays",
+        "floats",
+        "sum",
+        "arithmetic",
+        "lengths",
+    ] {
         project
             .run(&format!("run {target} --seed 1 --runs 20000000"))
             .exits(1)
             .prints("    solved\n");
     }
+    assert_eq!(project.run_binary(&project.build("arrays"), "-seed=1 -runs=100000").code, Some(77));
+}
+
+#[test]
+fn a_piece_is_repeated_until_the_stack_or_the_time_runs_out_but_not_past_the_limit_on_length() {
+    let project = Sandbox::of("tests/suites/puzzles");
+    let search = "--seed 1 --runs 300000 --no-minimize";
+    project.run(&format!("run depth {search} --max-len 4096")).exits(0);
+    project
+        .run(&format!("run depth {search}"))
+        .exits(1)
+        .prints("stack overflow")
+        .prints("the stack grows by ");
+    let failure =
+        project.run(&format!("run cost {search} --timeout 0.5 --json")).exits(1).object("failure");
+    let degree = failure["scaling"]["degree"].as_f64();
+    assert!(
+        failure["kind"] == "timeout" && degree.is_some_and(|it| it >= 1.5),
+        "{}",
+        failure["scaling"]
+    );
 }
 
 #[test]

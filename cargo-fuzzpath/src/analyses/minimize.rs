@@ -50,6 +50,7 @@ pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf
         let _ = atomic::write(file, &found.input.bytes).and_then(|()| fs::remove_file(&original));
         return None;
     };
+    minimized.failure.scaling.clone_from(&found.scaling);
     if is_hang {
         // Its message may name the short limit under which it was minimized.
         minimized.failure.message.clone_from(&found.message);

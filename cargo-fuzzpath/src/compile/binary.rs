@@ -6,11 +6,9 @@ use super::native::Library;
 use super::private::{self, Private};
 use super::runner::Variables;
 use crate::base::{disk, sys};
-use crate::project::sources::literals;
 use crate::project::{Project, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::{fs, io};
 
 /// A target's binary, which no later build changes. Only `launch` starts one.
@@ -22,7 +20,6 @@ pub struct Binary {
     sources: Vec<PathBuf>,
     variables: Variables,
     libraries: Vec<Library>,
-    words: OnceLock<Option<String>>,
 }
 
 impl Binary {
@@ -56,7 +53,6 @@ impl Binary {
             sources,
             variables: account.variables.clone().unwrap_or_default(),
             libraries,
-            words: OnceLock::new(),
         })
     }
 
@@ -79,13 +75,6 @@ impl Binary {
         fs::create_dir_all(link.with_file_name(""))?;
         let _ = fs::remove_file(&link);
         sys::symlink(&self.public, &link).map(|()| link)
-    }
-
-    /// A dictionary of the words in its sources, if they have any.
-    pub fn words(&self) -> Option<&str> {
-        self.words
-            .get_or_init(|| literals::dictionary(self.sources().map(|(_, text)| text)))
-            .as_deref()
     }
 
     /// What `cargo run` would add to its environment.

@@ -4,7 +4,6 @@ use super::environment::{self, Variable};
 use super::job::{Grouping, Job, SearchOptions};
 use crate::base::sys::MemoryFile;
 use crate::common::{exit, flags};
-use crate::compile::Binary;
 use crate::project::hunt::choices;
 use crate::project::settings::{CaughtPanics, Settings};
 use crate::project::Target;
@@ -57,7 +56,7 @@ pub struct Arguments {
 
 impl Arguments {
     /// Those for a job whose results come as events.
-    pub fn of(job: Job, target: Target, settings: &Settings, binary: &Binary) -> Self {
+    pub fn of(job: Job, target: Target, settings: &Settings) -> Self {
         let saving_in = |folder: &Path| Flag::new("artifact_prefix", folder.join(""));
         let artifacts = || saving_in(&target.artifacts());
         // In a hunted target most other failures are preconditions, which only a hunt can tell.
@@ -68,7 +67,7 @@ impl Arguments {
         match job {
             Job::Search { folders, options, saves_finds, steering } => Self::on(folders)
                 .with(search(settings, options))
-                .with_own_words(target, binary)
+                .with_own_words(target)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
                 .writing(steering.ledger.map(environment::ledger))
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
@@ -109,11 +108,11 @@ impl Arguments {
     }
 
     /// Those that have it print the words of a search's dictionaries, unless there is none.
-    pub fn words(target: Target, settings: &Settings, binary: &Binary) -> Option<Self> {
+    pub fn words(target: Target, settings: &Settings) -> Option<Self> {
         let arguments = Self::default()
             .with([Flag::switch(flags::WORDS, true)])
             .with(dictionaries(&settings.dictionaries))
-            .with_own_words(target, binary);
+            .with_own_words(target);
         (arguments.own_words.is_some() || !settings.dictionaries.is_empty()).then_some(arguments)
     }
 
@@ -138,10 +137,9 @@ impl Arguments {
         self
     }
 
-    /// Adds a dictionary of the words in the binary's sources, and of those that a hunted target reads.
-    fn with_own_words(self, target: Target, binary: &Binary) -> Self {
-        let choices = if target.is_hunted() { choices::dictionary() } else { String::new() };
-        let words = Some(choices + binary.words().unwrap_or_default()).filter(|it| !it.is_empty());
+    /// Adds a dictionary of the words that a hunted target reads.
+    fn with_own_words(self, target: Target) -> Self {
+        let words = target.is_hunted().then(choices::dictionary);
         let own_words = words.and_then(|words| MemoryFile::new(words.as_bytes()).ok());
         let flag = own_words.as_ref().map(|file| Flag::new("dict", file.path()));
         Self { own_words, ..self.with(flag) }

@@ -187,7 +187,7 @@ impl<'a> Launcher<'a> {
         if let Job::Search { options, .. } = job {
             self.preface.call_once(|| preface::tell(*target, &self.binary, options));
         }
-        self.supervise(&Arguments::of(job, *target, settings, &self.binary), on_event)
+        self.supervise(&Arguments::of(job, *target, settings), on_event)
     }
 
     /// Runs an input until it fails, and gives `work` that failure and an oracle for it. Gives
@@ -236,9 +236,7 @@ impl<'a> Launcher<'a> {
 
     /// The words that a search would use, as one dictionary in the plainest syntax.
     pub fn dictionary(&self) -> Result<Vec<u8>> {
-        let Some(arguments) =
-            Arguments::words(self.target(), &self.invocation.settings, &self.binary)
-        else {
+        let Some(arguments) = Arguments::words(self.target(), &self.invocation.settings) else {
             return Ok(Vec::new());
         };
         let output = self.command(&arguments).output();

@@ -54,6 +54,14 @@ pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) 
         style(place::headline(invocation.target, failure)).bold()
     ));
     block(out, &failure.message);
+    if let Some(scaling) = &failure.scaling {
+        block(
+            out,
+            &format!(
+                "{scaling}\nIf real inputs cannot be so long, give their limit with --max-len."
+            ),
+        );
+    }
     if let Some((number, line)) =
         failure.location.as_ref().and_then(|at| place::source_line(invocation.target, at))
     {

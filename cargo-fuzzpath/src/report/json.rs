@@ -4,6 +4,7 @@
 
 use crate::common::failure::{Confirmation, Failure, Frame, Input};
 use crate::common::history;
+use crate::common::scaling::Scaling;
 use crate::launch::Invocation;
 use crate::project::Target;
 use serde_json::{json, Value};
@@ -27,6 +28,7 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "target": invocation.target.name,
         "kind": kind(failure),
         "message": failure.message,
+        "scaling": failure.scaling.as_ref().map(scaling),
         "location": failure.location.as_ref().map(|at| frame(invocation.target, at)),
         "backtrace": failure.frames.iter().map(|at| frame(invocation.target, at)).collect::<Value>(),
         "output": failure.output,
@@ -36,6 +38,17 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "file": failure.file.as_deref().map(path),
         "confirmation": confirmation,
         "reproduce": failure.file.as_ref().map(|file| invocation.command("run", file)),
+    })
+}
+
+fn scaling(scaling: &Scaling) -> Value {
+    let (of, unit) = scaling.names();
+    json!({
+        "of": of,
+        "unit": unit,
+        "degree": scaling.degree(),
+        "pieces": scaling.pieces.iter().map(|piece| hex(piece)).collect::<Value>(),
+        "samples": ([scaling.from, scaling.to].map(|(repeats, amount)| json!({"repeats": repeats, "amount": amount}))),
     })
 }
 

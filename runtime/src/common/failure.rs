@@ -1,6 +1,7 @@
 //! The record of a failure, and when two are the same.
 
 use super::exit;
+use super::scaling::Scaling;
 use super::wire::wire;
 use std::fmt;
 use std::path::PathBuf;
@@ -12,6 +13,8 @@ pub struct Failure {
     pub identity: Identity,
     pub message: String,
     pub detail: Option<Detail>,
+    /// How its cost grew, if it came of repeating a piece of an input.
+    pub scaling: Option<Scaling>,
     /// The stack as return addresses, innermost first. `location` and `frames` are only
     /// complete in an event.
     pub addresses: Vec<usize>,
@@ -34,7 +37,7 @@ pub struct Failure {
     pub confirmation: Confirmation,
 }
 wire!(struct Failure {
-    identity, message, detail, addresses, location, frames, output, sanitizer_report, input, history, file,
+    identity, message, detail, scaling, addresses, location, frames, output, sanitizer_report, input, history, file,
     is_just_saved, confirmation,
 });
 
@@ -90,7 +93,11 @@ impl Identity {
         (self.kind, self.was_stopped) == (other.kind, other.was_stopped)
             && (own == others
                 || self.kind == Kind::OutOfMemory && (own.is_empty() || others.is_empty())
-                || own.iter().any(|place| others.contains(place)))
+                || self.shares_place_with(other))
+    }
+
+    pub fn shares_place_with(&self, other: &Self) -> bool {
+        self.places.iter().any(|place| other.places.contains(place))
     }
 
     /// Whether it is the one that this or an earlier release stored as `text`. The first release knew

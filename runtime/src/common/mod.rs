@@ -8,4 +8,5 @@ pub mod exit;
 pub mod failure;
 pub mod flags;
 pub mod history;
+pub mod scaling;
 pub mod wire;

@@ -11,6 +11,7 @@ use crate::process::limits::Limits;
 use crate::process::monitor::{End, Ending, Monitor, Output};
 use crate::process::{cannot_start, shuttle};
 use crate::sys::platform::{process, Doorbell};
+use crate::sys::slot::Header;
 use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -78,16 +79,17 @@ impl Forked {
         if process::interrupted() {
             return Err(Halt::Stopped);
         }
-        self.run_afresh(&mut inputs.iter().copied(), observe, seen, &mut || {})
+        self.run_afresh(&mut inputs.iter().copied(), observe, seen, &mut |_| {})
     }
 
-    /// The same, after a set-up of their own. `on_tick` is called every few milliseconds.
+    /// The same, after a set-up of their own. `on_tick` is called every few milliseconds, with
+    /// the worker's slot.
     pub fn run_afresh(
         &mut self,
         inputs: &mut dyn Iterator<Item = &[u8]>,
         observe: &Observe,
         seen: &mut Observation,
-        on_tick: &mut dyn FnMut(),
+        on_tick: &mut dyn FnMut(&Header),
     ) -> Result<Outcome, Halt> {
         let order = Order::of(observe);
         self.monitor.clear();
@@ -96,7 +98,7 @@ impl Forked {
             let inputs = &mut inputs.map(Cow::from);
             self.results.produce(&mut InProcess::new(target, None), order, inputs, &|| {});
         })?;
-        let end = self.monitor.wait(worker, &mut |_| on_tick());
+        let end = self.monitor.wait(worker, &mut |_| on_tick(self.monitor.slot()));
         self.results.take_runs(order, seen, &mut |_, _, _| {});
         self.conclude(&end, order, seen)
     }

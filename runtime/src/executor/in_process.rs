@@ -1,15 +1,17 @@
 //! Calls the target. Every input that is run, for whatever job, passes through here.
 
-use super::observation::{Observation, Observe, Steps};
+use super::observation::{Observation, Observe, Steps, Usage};
 use super::{Executor, Halt, Outcome};
 use crate::common::history;
 use crate::sys::allocation;
 use crate::sys::counters::{Counters, Hit};
 use crate::sys::journal::Journal;
 use crate::sys::modules;
+use crate::sys::platform::process;
 use crate::sys::slot::Slot;
-use crate::sys::target::LiveTarget;
+use crate::sys::target::{LiveTarget, Return};
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 /// The executor inside a worker. A failure ends the process, for its supervisor to tell of.
 pub struct InProcess<'a> {
@@ -48,7 +50,7 @@ impl<'a> InProcess<'a> {
                 return Ok(input);
             }
             self.check_budget()?;
-            let is_accepted = self.target.run(input);
+            let is_accepted = self.target.run(input) == Return::Accepted;
             // One that has just passed a limit must still count.
             self.check_budget()?;
             slot.rejected.fetch_sub(u64::from(!is_accepted), Relaxed);
@@ -66,15 +68,22 @@ impl<'a> InProcess<'a> {
         Ok(())
     }
 
-    /// Like [`Executor::run`], whatever the budget. Returns whether the input was accepted.
+    /// Like [`Executor::run`], whatever the budget.
     #[inline(always)]
-    pub fn execute(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> bool {
-        let is_bare = observe.trace.is_none() && observe.steps.is_none() && !observe.is_repeat;
-        let is_accepted =
+    pub fn execute(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> Return {
+        let is_bare = observe.trace.is_none()
+            && observe.steps.is_none()
+            && !observe.is_repeat
+            && !observe.usage;
+        let returned =
             if is_bare { self.target.run(input) } else { self.call_observed(input, observe, seen) };
         let has = |hit: &Hit| self.counters.class(hit.edge) & hit.class != 0;
         seen.has_wanted = observe.wanted.is_empty() || observe.wanted.iter().all(has);
-        let known = if is_accepted { observe.known.if_accepted } else { observe.known.if_rejected };
+        let known = match returned {
+            Return::Accepted => observe.known.if_accepted,
+            Return::Rejected => observe.known.if_rejected,
+            Return::Recovered => observe.known.if_recovered,
+        };
         match known {
             _ if observe.all_hits => self.list_all_hits(known, seen),
             Some(known) => self.counters.drain(known, &mut seen.new_hits),
@@ -83,36 +92,48 @@ impl<'a> InProcess<'a> {
                 self.counters.clear();
             }
         }
-        is_accepted
+        returned
     }
 
     #[inline(never)]
-    fn call_observed(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> bool {
+    fn call_observed(&mut self, input: &[u8], observe: &Observe, seen: &mut Observation) -> Return {
         let (slot, journal) = (self.slot(), self.journal.filter(|_| observe.steps.is_some()));
         if observe.is_repeat {
             slot.repeats.fetch_add(1, Relaxed);
             slot.is_repeating.store(true, Relaxed);
         }
         journal.iter().for_each(|it| it.listen(observe.steps == Some(Steps::Described)));
-        let is_accepted = match observe.trace {
+        let started = observe.usage.then(|| {
+            allocation::take_largest_request();
+            (Instant::now(), process::processor_time())
+        });
+        let returned = match observe.trace {
             Some(tracing) => {
                 let before = allocation::requested_bytes();
-                let is_accepted = seen.trace.record(&mut self.target, input, tracing);
+                let returned = seen.trace.record(&mut self.target, input, tracing);
                 let bytes = allocation::requested_bytes().wrapping_sub(before) + input.len();
                 seen.cost = seen.trace.steps + bytes as u64 / 64;
-                is_accepted
+                returned
             }
             None => self.target.run(input),
         };
+        if let Some((started, used)) = started {
+            let largest_request = allocation::take_largest_request() as u64;
+            seen.usage = Usage {
+                time: started.elapsed(),
+                processor_time: process::processor_time() - used,
+                largest_request,
+            };
+        }
         if let Some(journal) = journal {
             journal.stop();
             journal.take(&mut seen.journal);
         }
         if observe.is_repeat {
             slot.is_repeating.store(false, Relaxed);
-            slot.rejected.fetch_sub(u64::from(!is_accepted), Relaxed);
+            slot.rejected.fetch_sub(u64::from(returned == Return::Rejected), Relaxed);
         }
-        is_accepted
+        returned
     }
 
     #[inline(never)]
@@ -138,6 +159,6 @@ impl Executor for InProcess<'_> {
         seen: &mut Observation,
     ) -> Result<Outcome, Halt> {
         self.check_budget()?;
-        Ok(Outcome::passed(self.execute(input, observe, seen)))
+        Ok(self.execute(input, observe, seen).into())
     }
 }

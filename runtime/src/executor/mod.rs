@@ -14,11 +14,12 @@ mod variants;
 pub use decoder::{meaning, Decoder};
 pub use forked::{Forked, Meanwhile};
 pub use in_process::InProcess;
-pub use observation::{Known, Observation, Observe, Steps};
+pub use observation::{Known, Observation, Observe, Steps, Usage};
 pub use variants::{first_failure, short_limit, Likeness, Shortcuts, Variants};
 
 use crate::base::Error;
 use crate::common::failure::Failure;
+use crate::sys::target::Return;
 
 /// A way to run inputs.
 pub trait Executor {
@@ -41,7 +42,20 @@ pub enum Outcome {
     Accepted,
     /// The target returned `Corpus::Reject`, or the input did not decode.
     Rejected,
+    /// It ended in a known panic, which its process lived through. Only a search has these.
+    Recovered,
     Failed(Box<Failure>),
+}
+
+impl From<Return> for Outcome {
+    #[inline]
+    fn from(returned: Return) -> Self {
+        match returned {
+            Return::Accepted => Self::Accepted,
+            Return::Rejected => Self::Rejected,
+            Return::Recovered => Self::Recovered,
+        }
+    }
 }
 
 impl Outcome {
@@ -58,6 +72,11 @@ impl Outcome {
     #[inline]
     pub fn is_accepted(&self) -> bool {
         matches!(self, Self::Accepted)
+    }
+
+    #[inline]
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Recovered | Self::Failed(_))
     }
 }
 

@@ -1,10 +1,12 @@
 //! What can be asked about a run, and the answers.
 
+use super::Outcome;
 use crate::common::wire::wire;
 use crate::input::steps::Program;
 use crate::sys::counters::Hit;
 use crate::sys::recording::Recording;
 use crate::sys::trace::{Trace, Tracing};
+use std::time::Duration;
 
 /// What to observe of a run. Each part has its price, so the default is nothing.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +20,8 @@ pub struct Observe<'a> {
     pub steps: Option<Steps>,
     /// Asks for the traced branches in order. Only [`super::Forked`] lists them.
     pub branches: bool,
+    /// Asks for the time and the memory. A search must not, since it could not be repeated.
+    pub usage: bool,
     /// Whether another process has made and counted this run already.
     pub is_repeat: bool,
 }
@@ -39,7 +43,7 @@ impl Observe<'_> {
     /// A bit for each of the parts that [`Observation::put`] leaves out unless they are asked for.
     #[inline]
     pub fn optional_parts(&self) -> u64 {
-        let parts = [self.all_hits, self.trace.is_some(), self.steps.is_some()];
+        let parts = [self.all_hits, self.trace.is_some(), self.steps.is_some(), self.usage];
         parts.into_iter().fold(0, |bits, part| bits << 1 | u64::from(part))
     }
 }
@@ -50,6 +54,7 @@ impl Observe<'_> {
 pub struct Known<'a> {
     pub if_accepted: Option<&'a [u8]>,
     pub if_rejected: Option<&'a [u8]>,
+    pub if_recovered: Option<&'a [u8]>,
 }
 
 /// How much to observe of a timeline's steps.
@@ -66,6 +71,16 @@ wire!(
     }
 );
 
+/// What a run really took.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub time: Duration,
+    /// A busy machine adds nothing to this, and nor does a wait.
+    pub processor_time: Duration,
+    /// The most bytes that it asked for at once.
+    pub largest_request: u64,
+}
+
 /// What runs showed. Each part is that of the last run that was asked for it.
 #[derive(Default)]
 pub struct Observation {
@@ -77,6 +92,7 @@ pub struct Observation {
     pub trace: Trace,
     /// A traced run's cost: about its number of branches, with an allowance for memory.
     pub cost: u64,
+    pub usage: Usage,
     /// The reports of a stateful target's harness.
     pub journal: Vec<u8>,
     /// A return address for each branch.
@@ -106,27 +122,35 @@ impl Observation {
 
     /// Adds the parts that were asked for to the entry that is being written.
     #[inline]
-    pub fn put(&self, is_accepted: bool, observe: &Observe, recording: &Recording) {
+    pub fn put(&self, outcome: &Outcome, observe: &Observe, recording: &Recording) {
         // A part that is added to the struct must not be forgotten here.
-        let Self { new_hits, all_hits, has_wanted, trace, cost, journal, branches: _ } = self;
-        let answers = u64::from(is_accepted) | u64::from(*has_wanted) << 1;
+        let Self { new_hits, all_hits, has_wanted, trace, cost, usage, journal, branches: _ } =
+            self;
+        let answers = u64::from(outcome.is_accepted())
+            | u64::from(*has_wanted) << 1
+            | u64::from(outcome.is_failure()) << 2;
         recording.put(&[answers]);
         recording.put(new_hits);
         if observe.all_hits {
             recording.put(all_hits);
         }
         if observe.trace.is_some() {
-            recording.put(&[*cost, trace.path, trace.steps]);
+            recording.put(&[*cost, trace.path, trace.steps, trace.depth]);
             recording.put(&trace.numbers);
             recording.put(&trace.texts);
+            recording.put(&trace.hidden);
+        }
+        if observe.usage {
+            recording.put(&[usage.time, usage.processor_time].map(|it| it.as_nanos() as u64));
+            recording.put(&[usage.largest_request]);
         }
         if observe.steps.is_some() {
             recording.put(journal);
         }
     }
 
-    /// Undoes [`Self::put`], and tells whether the input was accepted.
-    pub fn take(&mut self, observe: &Observe, recording: &Recording) -> Option<bool> {
+    /// Undoes [`Self::put`], and gives the outcome.
+    pub fn take(&mut self, observe: &Observe, recording: &Recording) -> Option<Outcome> {
         let [answers]: [u64; 1] = recording.take_array()?;
         self.has_wanted = answers & 2 != 0;
         recording.take(&mut self.new_hits)?;
@@ -134,14 +158,21 @@ impl Observation {
             recording.take(&mut self.all_hits)?;
         }
         if observe.trace.is_some() {
-            [self.cost, self.trace.path, self.trace.steps] = recording.take_array()?;
+            [self.cost, self.trace.path, self.trace.steps, self.trace.depth] =
+                recording.take_array()?;
             recording.take(&mut self.trace.numbers)?;
             recording.take(&mut self.trace.texts)?;
+            recording.take(&mut self.trace.hidden)?;
+        }
+        if observe.usage {
+            let [time, processor_time] = recording.take_array()?.map(Duration::from_nanos);
+            let [largest_request] = recording.take_array()?;
+            self.usage = Usage { time, processor_time, largest_request };
         }
         if observe.steps.is_some() {
             recording.take(&mut self.journal)?;
         }
-        Some(answers & 1 != 0)
+        Some(if answers & 4 != 0 { Outcome::Recovered } else { Outcome::passed(answers & 1 != 0) })
     }
 }
 
@@ -157,17 +188,17 @@ mod tests {
             new_hits: vec![Hit { edge: 7, class: 2 }],
             all_hits: vec![Hit { edge: 1, class: 1 }],
             has_wanted: true,
-            trace: Trace { path: 11, steps: 12, numbers: vec![compared], texts: Vec::new() },
+            trace: Trace { path: 11, steps: 12, numbers: vec![compared], ..Trace::default() },
             cost: 13,
             ..Observation::default()
         };
         let (recording, observe) =
             (Recording::new().unwrap(), Observe::traced(Tracing::Comparisons));
-        seen.put(false, &observe, &recording);
+        seen.put(&Outcome::Recovered, &observe, &recording);
         recording.commit();
 
         let mut read = Observation::default();
-        assert_eq!(read.take(&observe, &recording), Some(false));
+        assert!(matches!(read.take(&observe, &recording), Some(Outcome::Recovered)));
         assert_eq!((&read.new_hits, read.has_wanted, read.cost), (&seen.new_hits, true, 13));
         assert_eq!((read.trace.path, read.trace.steps), (11, 12));
         assert_eq!(format!("{:?}", read.trace.numbers), format!("{:?}", seen.trace.numbers));

@@ -3,7 +3,7 @@
 
 use super::in_process::InProcess;
 use super::observation::{Observation, Observe, Steps};
-use super::Executor;
+use super::{Executor, Outcome};
 use crate::common::wire::wire;
 use crate::sys::branches::BranchList;
 use crate::sys::death;
@@ -20,20 +20,21 @@ pub struct Order {
     is_traced: bool,
     steps: Option<Steps>,
     branches: bool,
+    usage: bool,
 }
-wire!(struct Order { all_hits, is_traced, steps, branches });
+wire!(struct Order { all_hits, is_traced, steps, branches, usage });
 
 impl Order {
     pub fn of(observe: &Observe) -> Self {
-        let &Observe { all_hits, trace, steps, branches, .. } = observe;
-        Self { all_hits, is_traced: trace.is_some() || branches, steps, branches }
+        let &Observe { all_hits, trace, steps, branches, usage, .. } = observe;
+        Self { all_hits, is_traced: trace.is_some() || branches, steps, branches, usage }
     }
 
     /// What is recorded after each run. Steps and branches are written as they happen instead,
     /// since they are wanted most of a run that dies.
     fn recorded(self) -> Observe<'static> {
         let trace = self.is_traced.then_some(Tracing::Comparisons);
-        Observe { all_hits: self.all_hits, trace, ..Observe::default() }
+        Observe { all_hits: self.all_hits, trace, usage: self.usage, ..Observe::default() }
     }
 }
 
@@ -76,9 +77,9 @@ impl Results {
                 .lead_up_to(&input)
                 .and_then(|last| executor.run(last, &observe, &mut seen));
             let Ok(outcome) = ran else { return };
-            if order.all_hits || order.is_traced {
+            if observe.optional_parts() != 0 {
                 self.recording.put(&[input.len() as u64]);
-                seen.put(outcome.is_accepted(), &observe, &self.recording);
+                seen.put(&outcome, &observe, &self.recording);
                 self.recording.commit();
                 if self.recording.is_full() {
                     make_room();
@@ -95,7 +96,7 @@ impl Results {
             seen.trace.read_logs();
             if !recording.is_full() {
                 recording.put(&[0_u64]);
-                seen.put(false, &order.recorded(), &recording);
+                seen.put(&Outcome::Rejected, &order.recorded(), &recording);
                 recording.commit();
             }
         }));
@@ -110,8 +111,8 @@ impl Results {
         visit: &mut dyn FnMut(usize, &Observation, bool),
     ) {
         while let Some([len]) = self.recording.take_array::<u64, 1>() {
-            let Some(is_accepted) = seen.take(&order.recorded(), &self.recording) else { break };
-            visit(len as usize, seen, is_accepted);
+            let Some(outcome) = seen.take(&order.recorded(), &self.recording) else { break };
+            visit(len as usize, seen, outcome.is_accepted());
         }
         self.recording.erase();
     }

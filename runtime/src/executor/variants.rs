@@ -131,7 +131,7 @@ impl Variants {
                 Likeness::Same(failure)
             }
             Outcome::Failed(failure) => Likeness::Other(failure),
-            Outcome::Accepted | Outcome::Rejected => Likeness::Passed,
+            Outcome::Accepted | Outcome::Rejected | Outcome::Recovered => Likeness::Passed,
         }
     }
 }

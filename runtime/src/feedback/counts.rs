@@ -1,8 +1,9 @@
 //! Edges that are taken a new number of times.
 
 use super::{Feedback, Run, Setup, Worth};
-use crate::executor::{Known, Observation, Observe};
+use crate::executor::{Known, Observation, Observe, Outcome};
 use crate::host::{Figure, Figures};
+use crate::input::technique::Technique;
 use crate::sys::counters::Hit;
 
 /// For each edge, the classes of hit count seen so far.
@@ -10,6 +11,9 @@ pub struct Counts {
     of_accepted: Vec<u8>,
     /// Rejected inputs guide the search until the target accepts one.
     of_rejected: Vec<u8>,
+    /// A run that panics may be the only way to the code behind that panic. Only its edges count, and only
+    /// those of no accepted input.
+    of_recovered: Option<Vec<u8>>,
     is_unstable: Vec<bool>,
     /// How many hits of accepted inputs were news.
     features: usize,
@@ -27,7 +31,16 @@ impl Counts {
     }
 
     #[cold]
-    fn take_in(&mut self, hits: &[Hit], is_accepted: bool) {
+    fn take_in(&mut self, hits: &[Hit], outcome: &Outcome) {
+        if let Some(known) =
+            self.of_recovered.as_mut().filter(|_| !matches!(outcome, Outcome::Rejected))
+        {
+            hits.iter().for_each(|hit| known[hit.edge as usize] = u8::MAX);
+        }
+        if outcome.is_failure() {
+            return;
+        }
+        let is_accepted = outcome.is_accepted();
         let known = if is_accepted { &mut self.of_accepted } else { &mut self.of_rejected };
         hits.iter().for_each(|hit| known[hit.edge as usize] |= hit.class);
         self.features += if is_accepted { hits.len() } else { 0 };
@@ -41,6 +54,7 @@ impl Feedback for Counts {
         Self {
             of_accepted: vec![0; setup.edges],
             of_rejected: vec![0; setup.edges],
+            of_recovered: setup.techniques.has(Technique::Failing).then(|| vec![0; setup.edges]),
             is_unstable: vec![false; setup.edges],
             features: 0,
         }
@@ -50,7 +64,11 @@ impl Feedback for Counts {
     #[inline(always)]
     fn watch<'a>(&'a self, observe: &mut Observe<'a>) {
         let if_rejected = (self.features == 0).then_some(&self.of_rejected[..]);
-        observe.known = Known { if_accepted: Some(&self.of_accepted), if_rejected };
+        observe.known = Known {
+            if_accepted: Some(&self.of_accepted),
+            if_rejected,
+            if_recovered: self.of_recovered.as_deref(),
+        };
     }
 
     #[inline(always)]
@@ -58,7 +76,7 @@ impl Feedback for Counts {
         hits.clear();
         if !run.seen.new_hits.is_empty() {
             hits.clone_from(&run.seen.new_hits);
-            self.take_in(hits, run.outcome.is_accepted());
+            self.take_in(hits, run.outcome);
         }
     }
 

@@ -4,13 +4,13 @@ use super::forecast::Forecast;
 use super::{Feedback, Run, Setup, Worth};
 use crate::host::{Figure, Figures};
 
-/// The edges taken so far. Rejected inputs have a set of their own.
+/// The edges taken so far. Inputs that were not accepted have a set of their own.
 pub struct Edges {
-    /// By rejected inputs, and by accepted ones.
+    /// By the other inputs, and by accepted ones.
     is_taken: [Vec<bool>; 2],
     reached: usize,
-    /// How many accepted runs had a new edge.
-    finds: usize,
+    /// For each accepted run with new edges, the last of those and the run's number.
+    pub finds: Vec<(u32, u64)>,
     forecast: Forecast,
 }
 
@@ -18,6 +18,11 @@ impl Edges {
     /// How many edges accepted inputs have taken.
     pub fn reached(&self) -> usize {
         self.reached
+    }
+
+    /// Whether an accepted input has taken an edge.
+    pub fn is_reached(&self, edge: u32) -> bool {
+        self.is_taken[1][edge as usize]
     }
 
     /// Leaves the runs so far out of the estimate of the time to the next edge.
@@ -32,7 +37,7 @@ impl Edges {
         edges.retain(|&edge| !std::mem::replace(&mut is_taken[edge as usize], true));
         if is_accepted && !edges.is_empty() {
             self.reached += edges.len();
-            self.finds += 1;
+            self.finds.push((edges[edges.len() - 1], run));
             self.forecast.record(run);
         }
     }
@@ -43,7 +48,7 @@ impl Feedback for Edges {
 
     fn new(setup: &Setup) -> Self {
         let is_taken = [vec![false; setup.edges], vec![false; setup.edges]];
-        Self { is_taken, reached: 0, finds: 0, forecast: Forecast::default() }
+        Self { is_taken, reached: 0, finds: Vec::new(), forecast: Forecast::default() }
     }
 
     #[inline(always)]
@@ -65,7 +70,7 @@ impl Feedback for Edges {
     }
 
     fn publish(&self, runs: u64, figures: &mut Figures) {
-        figures.set(Figure::EdgeFinds, self.finds);
+        figures.set(Figure::EdgeFinds, self.finds.len());
         figures.set(Figure::RunsToNextEdge, self.forecast.runs_to_next_edge(runs));
     }
 }

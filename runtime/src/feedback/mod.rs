@@ -4,10 +4,12 @@
 mod comparisons;
 mod counts;
 mod edges;
+mod focus;
 mod forecast;
 mod paths;
 mod rarity;
 
+pub use focus::{Feature, Focus};
 pub use rarity::Rarity;
 
 use crate::executor::{Observation, Observe, Outcome};
@@ -147,6 +149,7 @@ macro_rules! feedbacks {
 feedbacks! {
     edges: edges::Edges,
     counts: counts::Counts,
+    focus: focus::Focus,
     paths: paths::Paths,
     rarity: rarity::Rarity,
     comparisons: comparisons::Comparisons,

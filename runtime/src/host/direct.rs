@@ -111,6 +111,7 @@ impl Host for Direct<'_> {
                 }
             }
             Notice::Dropped { tag } => post(Post::Dropped { tag }),
+            Notice::Pump(pump) => post(Post::Pump { pump: pump.clone() }),
             Notice::Warning(message) => post(Post::Warning { message: message.into() }),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::figures::Figures;
 use crate::common::wire::{self, wire};
+use crate::input::pump::Pump;
 use crate::process::queue::Queue;
 use crate::sys::counters::Hit;
 use crate::sys::modules;
@@ -15,9 +16,10 @@ pub enum Post {
     Waiting { tag: u64, input: Vec<u8> },
     Kept { tag: u64, input: Vec<u8> },
     Dropped { tag: u64 },
+    Pump { pump: Pump },
     Warning { message: String },
 }
-wire!(enum Post { Waiting { tag, input }, Kept { tag, input }, Dropped { tag }, Warning { message } });
+wire!(enum Post { Waiting { tag, input }, Kept { tag, input }, Dropped { tag }, Pump { pump }, Warning { message } });
 
 /// A set of edges.
 pub struct EdgeSet(Words);

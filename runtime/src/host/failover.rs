@@ -1,9 +1,9 @@
-//! Lets a search outlive the target's failures, at the price of one fork for each.
+//! Lets a search outlive the target's deaths, at the price of one fork for each.
 //!
 //! The worker becomes a *standby*. It forks a *primary*, which carries the search on and records
 //! each answer that it gets. When the primary dies, the standby takes the same steps with the
 //! recorded answers, gets the failure as the outcome of the next run, and forks the next primary.
-//! So the search forgets nothing, and no process that saw a failure runs again.
+//! So the search forgets nothing.
 
 use super::direct::Direct;
 use super::link::{Link, HAS_PRIMARY, HAS_THREADS, IS_RECORDING_FULL};
@@ -13,10 +13,10 @@ use crate::common::failure::Failure;
 use crate::executor::{Executor, Halt, Observation, Observe, Outcome};
 use crate::process::monitor::Monitor;
 use crate::sys::counters::Hit;
-use crate::sys::modules;
 use crate::sys::platform::{process, Child};
 use crate::sys::slot::Phase;
 use crate::sys::target::{self, LiveTarget, Mutate, Settings};
+use crate::sys::{modules, trace};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What this process is.
@@ -60,6 +60,8 @@ impl<'a> Failover<'a> {
     /// primary runs the set-up.
     pub fn new(direct: Direct<'a>, monitor: &'a Monitor, link: &'a Link, patience: u64) -> Self {
         process::become_supervisor();
+        // Or each primary would read the code anew.
+        trace::count_hidden_sites();
         Self {
             direct,
             monitor,
@@ -183,7 +185,9 @@ impl<'a> Failover<'a> {
         if self.monitor.settings.skips_set_up {
             slot.enter(Phase::SetUp);
             let settings = Settings { skips_set_up: false, ..self.monitor.settings };
+            let known_panics = executor.target.known_panics;
             executor.target = LiveTarget::start(slot, settings);
+            executor.target.known_panics = known_panics;
         }
         executor.target.continue_in_fork();
         executor.clear_counters();
@@ -230,15 +234,15 @@ impl Executor for Failover<'_> {
         match self.ask(key)? {
             Answer::Unknown => {
                 let outcome = self.direct.run(input, observe, seen)?;
-                self.record(key, || seen.put(outcome.is_accepted(), observe, recording));
+                self.record(key, || seen.put(&outcome, observe, recording));
                 Ok(outcome)
             }
             Answer::Recorded => {
-                let is_accepted = seen.take(observe, recording) == Some(true);
-                if is_accepted {
+                let outcome = seen.take(observe, recording).unwrap_or(Outcome::Rejected);
+                if outcome.is_accepted() {
                     self.warm_up(input, &seen.new_hits);
                 }
-                Ok(Outcome::passed(is_accepted))
+                Ok(outcome)
             }
             Answer::Failure(failure) => {
                 seen.clear(observe);

@@ -9,6 +9,8 @@ pub enum Figure {
     CorpusBytes,
     /// Inputs kept since the stored corpus was loaded.
     Finds,
+    /// Turns that have ended.
+    Turns,
     /// Runs that had a new edge.
     EdgeFinds,
     /// A rough estimate, or zero if there is none.

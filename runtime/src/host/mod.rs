@@ -16,6 +16,7 @@ pub use figures::{Figure, Figures};
 pub use link::Link;
 
 use crate::executor::{Executor, Halt};
+use crate::input::pump::Pump;
 use crate::sys::counters::Hit;
 use crate::sys::target::{self, Mutate};
 use crate::sys::{journal, modules};
@@ -84,6 +85,8 @@ pub enum Notice<'a> {
     Dropped {
         tag: u64,
     },
+    /// An input is to be tried with far more repeats than a search can afford.
+    Pump(&'a Pump),
     Warning(&'a str),
 }
 

@@ -1,8 +1,10 @@
 //! The inputs that the search keeps for their coverage.
 
+use super::layout::Layout;
 use crate::base::rng::Rng;
 
 /// One kept input.
+#[derive(Default)]
 pub struct Entry {
     pub input: Box<[u8]>,
     /// The cost of one run, in about the time of one branch.
@@ -10,6 +12,11 @@ pub struct Entry {
     pub ancestors: u32,
     /// How many mutants have been made of it.
     pub mutants: u64,
+    /// It is kept only so that its mutants may pass, and is never saved.
+    pub is_failing: bool,
+    /// What its mutants' failures have cost, in branches, less the turns that it has sat out for that.
+    pub debt: u64,
+    pub layout: Layout,
 }
 
 /// The kept inputs, oldest first.
@@ -33,6 +40,11 @@ impl Corpus {
         self.pioneers.extend(has_new_edge.then_some(self.entries.len() as u32));
         self.entries.push(entry);
         self.entries.len() - 1
+    }
+
+    /// Whether an entry brought a new edge.
+    pub fn is_pioneer(&self, index: usize) -> bool {
+        self.pioneers.binary_search(&(index as u32)).is_ok()
     }
 
     /// An input to take pieces from.

@@ -56,10 +56,30 @@ pub fn read_integer(bytes: &[u8], is_big_endian: bool) -> u64 {
 
 /// The offsets at which `word` occurs.
 pub fn occurrences<'a>(input: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-    let windows = input.windows(word.len().max(1)).enumerate();
-    windows
-        .filter(move |(_, window)| Some(&window[0]) == word.first() && window.iter().eq(word))
-        .map(|(at, _)| at)
+    let mut from = 0;
+    std::iter::from_fn(move || find(input, word, from).inspect(|at| from = at + 1))
+}
+
+/// Skips eight places at a time in which the word's first and last bytes do not both fit.
+fn find(input: &[u8], word: &[u8], mut from: usize) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let ends = [word.first()?, word.last()?].map(|&byte| ONES * u64::from(byte));
+    let eight = |at: usize| Some(u64::from_le_bytes(*input.get(at..)?.first_chunk()?));
+    loop {
+        if let Some((firsts, lasts)) = eight(from).zip(eight(from + word.len() - 1)) {
+            let misfits = firsts ^ ends[0] | lasts ^ ends[1];
+            let skip =
+                (misfits.wrapping_sub(ONES) & !misfits & ONES << 7).trailing_zeros() as usize / 8;
+            from += skip;
+            if skip == 8 {
+                continue;
+            }
+        }
+        if input.get(from..from + word.len())?.iter().eq(word) {
+            return Some(from);
+        }
+        from += 1;
+    }
 }
 
 /// A change to an input.
@@ -123,3 +143,21 @@ pub fn tail_length_width(left: usize) -> usize {
 
 /// The sizes that `arbitrary` may divide such a length by, which are those of its elements.
 pub const ELEMENT_SIZES: [usize; 5] = [1, 2, 4, 8, 16];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_occurrence_is_found_once() {
+        let mut rng = Rng::new(1);
+        for _ in 0..5000 {
+            let [input, word] = [60, 5].map(|most| {
+                Vec::from_iter((0..rng.below(most)).map(|_| [0, 1, 0x80, 0xff][rng.skewed(4)]))
+            });
+            let expected =
+                (0..input.len()).filter(|&at| !word.is_empty() && input[at..].starts_with(&word));
+            assert!(occurrences(&input, &word).eq(expected));
+        }
+    }
+}

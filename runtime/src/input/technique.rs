@@ -10,14 +10,23 @@ pub enum Technique {
     Adaptation,
     Text,
     Fragments,
-    Elements,
     Trimming,
     Rarity,
     Paths,
+    Breakpoints,
+    Sums,
+    Descent,
+    Lengths,
+    Pumping,
+    Repeats,
+    Steering,
+    Failing,
+    Tables,
+    Excursions,
 }
 
 /// Each technique's name on the command line.
-pub const NAMES: [(&str, Technique); 11] = [
+pub const NAMES: [(&str, Technique); 20] = [
     ("operands", Technique::Operands),
     ("probing", Technique::Probing),
     ("checksums", Technique::Checksums),
@@ -25,10 +34,19 @@ pub const NAMES: [(&str, Technique); 11] = [
     ("adaptation", Technique::Adaptation),
     ("text", Technique::Text),
     ("fragments", Technique::Fragments),
-    ("elements", Technique::Elements),
     ("trimming", Technique::Trimming),
     ("rarity", Technique::Rarity),
     ("paths", Technique::Paths),
+    ("breakpoints", Technique::Breakpoints),
+    ("sums", Technique::Sums),
+    ("descent", Technique::Descent),
+    ("lengths", Technique::Lengths),
+    ("pumping", Technique::Pumping),
+    ("repeats", Technique::Repeats),
+    ("steering", Technique::Steering),
+    ("tables", Technique::Tables),
+    ("excursions", Technique::Excursions),
+    ("failing", Technique::Failing),
 ];
 
 /// The techniques in use; by default, all.

@@ -49,13 +49,23 @@ pub fn alone(context: &Context, failure: &mut Failure, tend: &mut dyn FnMut()) -
     Ok(())
 }
 
+/// The failure that an input gives alone, if any. Workers need `tend` in the meantime.
+pub fn outcome_alone(
+    context: &Context,
+    input: &[u8],
+    tend: &mut dyn FnMut(),
+) -> Result<Option<Failure>> {
+    let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
+    Ok(match run(&mut executor, &[Entry::once(input)], tend) {
+        Ok(Outcome::Failed(failure)) => Some(*failure),
+        _ => None,
+    })
+}
+
 /// Puts in a failure's place what its input gives alone, where more is observed than in a search.
 pub fn look_closer(context: &Context, failure: &mut Failure) {
-    let Ok(mut executor) = Forked::new(context.options.limits(), Output::Capture) else { return };
-    if let Ok(Outcome::Failed(again)) =
-        run(&mut executor, &[Entry::once(&failure.input.bytes)], &mut || {})
-    {
-        *failure = *again;
+    if let Ok(Some(again)) = outcome_alone(context, &failure.input.bytes, &mut || {}) {
+        *failure = again;
     }
 }
 
@@ -64,7 +74,7 @@ fn run(executor: &mut Forked, entries: &[Entry], tend: &mut dyn FnMut()) -> Resu
         &mut history::runs(entries),
         &Observe::default(),
         &mut Observation::default(),
-        tend,
+        &mut |_| tend(),
     )
 }
 

@@ -82,7 +82,7 @@ impl Replay<'_> {
             ((self.executor.begun() as usize).min(most), self.executor.rejected());
         let (first, next) = (files.start, files.start + begun);
         match outcome {
-            Outcome::Accepted | Outcome::Rejected => {
+            Outcome::Accepted | Outcome::Rejected | Outcome::Recovered => {
                 let unreadable = given.get(begun).map(|(_, file)| file.clone());
                 self.put_first(next + usize::from(unreadable.is_some())..files.end, None);
                 self.unreadable.extend(unreadable.filter(|file| !files::is_gone(file)));

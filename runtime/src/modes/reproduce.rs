@@ -32,7 +32,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
             &mut std::iter::repeat_n(&input[..], repeats),
             &Observe::steps(Steps::Choices),
             &mut seen,
-            &mut || {},
+            &mut |_| {},
         );
         context.report_skipped(file, &input, &seen);
         status.runs += executor.begun();

@@ -63,6 +63,7 @@ pub fn diagnose(words: &LastWords, status: ExitStatus, breach: Option<Detail>) -
         identity: Identity { kind, was_stopped: breach.is_some(), places: Vec::new() },
         message,
         detail,
+        scaling: None,
         addresses,
         location: panic_location,
         frames: Vec::new(),

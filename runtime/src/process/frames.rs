@@ -67,6 +67,14 @@ pub fn below_hooks(addresses: Vec<usize>) -> Vec<usize> {
     addresses[start..].to_vec()
 }
 
+/// Whether a panic with this stack aborts at once, as those of the checks on `unsafe` code do.
+pub fn cannot_unwind(addresses: &[usize]) -> bool {
+    addresses
+        .iter()
+        .flat_map(|&address| symbols::resolve(address))
+        .any(|frame| frame.function.contains("panic_nounwind"))
+}
+
 pub fn is_in_shuttle(file: &str) -> bool {
     file.match_indices('/')
         .any(|(at, _)| SHUTTLE.iter().any(|start| file[at + 1..].starts_with(start)))

@@ -84,7 +84,11 @@ impl Watchdog {
         let is_stalled = !self.is_delegated && std::mem::replace(&mut self.state, state) == state;
         self.stalled = if is_stalled { self.stalled + gap } else { Duration::ZERO };
         let limit = match state.1 {
-            Phase::Target | Phase::CustomMutator => self.limits.time,
+            Phase::Target => match header.short_limit.load(Relaxed) {
+                0 => self.limits.time,
+                short => Some(Duration::from_millis(short)),
+            },
+            Phase::CustomMutator => self.limits.time,
             Phase::SetUp | Phase::TearDown => self.limits.set_up,
             Phase::Engine | Phase::Finished => None,
         };

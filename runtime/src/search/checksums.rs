@@ -2,6 +2,7 @@
 
 use super::evaluator::{Evaluator, Judgement};
 use super::state::State;
+use super::sums;
 use crate::base::sorted::sort_by;
 use crate::executor::{Halt, Observe};
 use crate::feedback::Worth;
@@ -24,20 +25,20 @@ pub fn mend_after_run(
     input: &mut [u8],
     mut judgement: Judgement,
 ) -> Result<Judgement, Halt> {
-    let State { evaluator, checksums, .. } = state;
     let mut best = judgement;
-    for round in 0..=checksums.most_in_an_input() {
-        if round > 0 {
-            judgement = trace(evaluator, input)?;
-        }
+    for round in 0..=state.checksums.most_in_an_input() {
         if judgement.worth > Worth::Nothing {
-            checksums.record_find(round > 0);
+            state.checksums.record_find(round > 0);
             best = if judgement.worth >= best.worth { judgement } else { best };
         }
-        if !checksums.mend_one(input, &evaluator.seen.trace) {
+        if state.checksums.mend_one(input, &state.evaluator.seen.trace) {
+            state.evaluator.normalize(input);
+            judgement = trace(&mut state.evaluator, input)?;
+        } else if let Some(mended) = sums::mend_one(state, input)? {
+            judgement = mended;
+        } else {
             break;
         }
-        evaluator.normalize(input);
     }
     Ok(best)
 }
@@ -67,5 +68,7 @@ fn is_checksum(evaluator: &mut Evaluator, input: &[u8], suspect: &Suspect) -> Re
     }
     sort_by(&mut sums, Ord::cmp);
     sums.dedup();
-    Ok(sums.len() > 4)
+    // One that covers only a few bytes shows by how much each of those changes it.
+    let scrambled = sums.iter().filter(|&sum| (sum ^ suspect.sum).count_ones() > 5);
+    Ok(sums.len() > 4 || scrambled.count() > 1)
 }

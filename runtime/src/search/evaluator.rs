@@ -2,11 +2,13 @@
 //! it is for, so nothing new goes unnoticed.
 
 use super::Task;
-use crate::base::hash::digest;
+use crate::base::hash::{digest, fingerprint, Seen};
+use crate::common::failure::Kind;
 use crate::executor::{Halt, Observation, Observe, Outcome};
-use crate::feedback::{Feedbacks, News, Purpose, Run, Setup, Worth};
+use crate::feedback::{Feature, Feedbacks, News, Purpose, Run, Setup, Worth};
 use crate::host::{Figure, Figures, Host, Notice};
 use crate::input::ascii::make_ascii;
+use crate::sys::trace::Tracing;
 use std::collections::VecDeque;
 
 /// An input that showed something new, and waits to join the corpus.
@@ -15,12 +17,18 @@ pub struct Find {
     pub input: Vec<u8>,
     pub news: News,
     pub is_accepted: bool,
+    pub is_failing: bool,
     pub ancestors: u32,
     /// Names it to the host, however it is trimmed.
     tag: u64,
 }
 
 impl Find {
+    /// One for an input that failed before it could show anything.
+    pub fn failing(input: Vec<u8>) -> Self {
+        Self { input, is_failing: true, ..Self::default() }
+    }
+
     pub fn is_major(&self) -> bool {
         self.news.worth() == Worth::Major
     }
@@ -39,6 +47,7 @@ pub enum Origin {
 #[derive(Clone, Copy)]
 pub struct Judgement {
     pub is_accepted: bool,
+    pub is_failure: bool,
     /// If that is anything, the input is now among the finds.
     pub worth: Worth,
     pub is_new_path: bool,
@@ -51,6 +60,13 @@ pub struct Evaluator<'a> {
     pub seen: Observation,
     pub origin: Origin,
     pub finds: VecDeque<Find>,
+    /// Inputs that are news only to the focus, each with a new feature.
+    pub near_finds: Vec<(Vec<u8>, Feature)>,
+    /// What failures have cost since this was last taken, in branches.
+    pub lost: u64,
+    /// The first input of each panic, which died before it could be observed.
+    unobserved: Vec<Vec<u8>>,
+    panics: Seen,
     /// That of the last run, until a find takes it.
     news: News,
     /// Under `-only_ascii`, the last input as the target got it.
@@ -69,11 +85,20 @@ impl<'a> Evaluator<'a> {
             seen: Observation::default(),
             origin: Origin::Search { ancestors: 0 },
             finds: VecDeque::new(),
+            near_finds: Vec::new(),
+            lost: 0,
+            unobserved: Vec::new(),
+            panics: Seen::default(),
             news: News::default(),
             ascii: task.tuning.only_ascii.then(Vec::new),
             runs: 0,
             saved: 0,
         }
+    }
+
+    /// Whether failures have cost so much in this turn that optional work is to end.
+    pub fn has_lost_much(&self) -> bool {
+        self.lost > 10_000_000
     }
 
     /// How many runs have counted.
@@ -94,7 +119,26 @@ impl<'a> Evaluator<'a> {
         self.feedbacks.watch(&mut observe);
         let outcome = self.host.run(input, &observe, &mut self.seen)?;
         self.runs += u64::from(!is_repeat);
+        if outcome.is_failure() {
+            self.lost += price(&outcome);
+            if let Outcome::Failed(failure) = &outcome {
+                let is_new = failure.kind() == Kind::Panic
+                    && self.panics.insert(fingerprint(&failure.identity.places));
+                self.unobserved.extend(is_new.then(|| input.to_vec()));
+            }
+        }
         Ok(outcome)
+    }
+
+    /// Runs the inputs that died of a new panic again, since the target may now live through that.
+    pub fn observe_panics(&mut self) -> Result<(), Halt> {
+        while let Some(input) = self.unobserved.pop() {
+            let origin = std::mem::replace(&mut self.origin, Origin::Import { is_repeat: true });
+            let outcome = self.run(&input, Observe::survey(Some(Tracing::PathOnly)));
+            self.origin = origin;
+            self.judge(&input, Purpose::Other, outcome?);
+        }
+        Ok(())
     }
 
     /// Judges the run of `input` that was just made, and makes a find of it if it is worth that.
@@ -103,11 +147,18 @@ impl<'a> Evaluator<'a> {
         let input = self.ascii.as_deref().unwrap_or(input);
         let run = Run { input, purpose, outcome: &outcome, seen: &self.seen, number: self.runs };
         self.feedbacks.judge(&run, &mut self.news);
-        let is_accepted = outcome.is_accepted();
-        let judgement =
-            Judgement { is_accepted, worth: self.news.worth(), is_new_path: self.news.paths };
+        let (is_accepted, is_failure) = (outcome.is_accepted(), outcome.is_failure());
+        let judgement = Judgement {
+            is_accepted,
+            is_failure,
+            worth: self.news.worth(),
+            is_new_path: self.news.paths,
+        };
+        if let Some(feature) = self.news.focus {
+            self.near_finds.push((input.to_vec(), feature));
+        }
         if judgement.worth > Worth::Nothing {
-            self.add_find(input.to_vec(), is_accepted);
+            self.add_find(input.to_vec(), judgement);
         }
         judgement
     }
@@ -119,17 +170,30 @@ impl<'a> Evaluator<'a> {
             .map(drop)
     }
 
+    /// Runs an input for what is observed, and tells whether it was accepted. It is judged only if it has a new edge.
+    pub fn measure(&mut self, input: &[u8], observe: Observe) -> Result<bool, Halt> {
+        let outcome = self.run(input, observe)?;
+        let is_accepted = outcome.is_accepted();
+        if is_accepted
+            && self.seen.new_hits.iter().any(|hit| !self.feedbacks.edges.is_reached(hit.edge))
+        {
+            self.judge(input, Purpose::Other, outcome);
+        }
+        Ok(is_accepted)
+    }
+
     /// Runs an input and judges it.
     pub fn evaluate(&mut self, input: &[u8], observe: Observe) -> Result<Judgement, Halt> {
         let outcome = self.run(input, observe)?;
         Ok(self.judge(input, Purpose::Other, outcome))
     }
 
-    /// Runs an input, and tells whether it is accepted and shows this news.
-    pub fn shows(&mut self, input: &[u8], news: &News) -> Result<bool, Halt> {
+    /// Runs an input, and tells whether it shows a find's news. It must be accepted, or fail as the find does.
+    pub fn shows(&mut self, input: &[u8], find: &Find) -> Result<bool, Halt> {
         let mut observe = Observe::default();
-        news.demand(&mut observe);
-        Ok(self.evaluate(input, observe)?.is_accepted && news.is_shown(&self.seen))
+        find.news.demand(&mut observe);
+        let Judgement { is_accepted, is_failure, .. } = self.evaluate(input, observe)?;
+        Ok((is_accepted || is_failure && find.is_failing) && find.news.is_shown(&self.seen))
     }
 
     /// Makes an input what the target would get for it.
@@ -140,13 +204,19 @@ impl<'a> Evaluator<'a> {
     }
 
     #[cold]
-    fn add_find(&mut self, input: Vec<u8>, is_accepted: bool) {
+    fn add_find(&mut self, input: Vec<u8>, Judgement { is_accepted, is_failure, .. }: Judgement) {
         let (tag, ancestors) = match self.origin {
             Origin::Search { ancestors } => (digest(&input), ancestors),
             Origin::Import { .. } => (0, 0),
         };
-        let find =
-            Find { input, news: std::mem::take(&mut self.news), is_accepted, ancestors, tag };
+        let find = Find {
+            input,
+            news: std::mem::take(&mut self.news),
+            is_accepted,
+            is_failing: is_failure,
+            ancestors,
+            tag,
+        };
         if is_accepted {
             if matches!(self.origin, Origin::Search { .. }) {
                 self.host.tell(Notice::Waiting { tag, input: &find.input });
@@ -185,5 +255,16 @@ impl<'a> Evaluator<'a> {
         self.feedbacks.publish(self.runs, &mut figures);
         figures.set(Figure::Finds, self.saved);
         figures
+    }
+}
+
+/// About what a failure takes, in branches.
+fn price(outcome: &Outcome) -> u64 {
+    match outcome {
+        Outcome::Accepted | Outcome::Rejected => 0,
+        // That is less than it takes, since the way to a new panic often leads through a known one.
+        Outcome::Recovered => 2_000,
+        Outcome::Failed(failure) if failure.was_stopped() => 30_000_000,
+        Outcome::Failed(_) => 500_000,
     }
 }

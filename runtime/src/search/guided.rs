@@ -2,24 +2,30 @@
 
 use super::evaluator::{Judgement, Origin};
 use super::form::Form;
+use super::hidden::Hidden;
 use super::intake::Intake;
 use super::mutator::Mutator;
 use super::parent::Parent;
+use super::pumping::Pumper;
 use super::scheduler::{Tier, Turn};
 use super::solver::Solver;
 use super::state::State;
-use super::{checksums, probe, Task};
+use super::{checksums, influence, Task};
 use crate::executor::{Halt, Observe};
 use crate::feedback::{Purpose, Worth};
 use crate::host::Host;
 use crate::input::technique::Technique;
 use crate::sys::trace::Tracing;
 use std::convert::Infallible;
+use std::ops::Range;
 
 /// One mutant in this many has all its edges counted, for their rarity.
 const SAMPLING: usize = 48;
 /// A parent that is not new is traced again about once in this many mutants.
 const MUTANTS_PER_STUDY: usize = 384;
+/// Probing costs a traced run a byte, so it waits for so many mutants a byte: of an entry that brought only
+/// a new count, and of one that brought a new edge.
+const MUTANTS_BEFORE_PROBING: [u64; 2] = [32, 2];
 
 /// Searches until the host makes no more runs.
 pub fn search(host: &mut dyn Host, task: &Task) {
@@ -27,6 +33,8 @@ pub fn search(host: &mut dyn Host, task: &Task) {
         state: State::new(host, task),
         mutator: Mutator::new(task),
         solver: Solver::default(),
+        hidden: Hidden::default(),
+        pumper: Pumper::new(task),
         intake: Intake::default(),
         parent: Parent::default(),
         mutant: Vec::new(),
@@ -39,6 +47,8 @@ struct Search<'a> {
     state: State<'a>,
     mutator: Mutator,
     solver: Solver,
+    hidden: Hidden,
+    pumper: Pumper,
     intake: Intake,
     parent: Parent,
     mutant: Vec<u8>,
@@ -48,11 +58,15 @@ impl Search<'_> {
     fn run(&mut self) -> Result<Infallible, Halt> {
         loop {
             let turn = self.pick()?;
+            let most_lost = self.state.scheduler.most_lost();
             for index in 0..turn.len {
                 let (purpose, observe) = self.mutate(&turn, index)?;
                 let outcome = self.state.evaluator.run(&self.mutant, observe)?;
                 let judgement = self.state.evaluator.judge(&self.mutant, purpose, outcome);
                 self.follow_up(&turn, purpose, judgement)?;
+                if self.state.evaluator.lost > most_lost {
+                    break;
+                }
             }
             self.keep(&turn)?;
         }
@@ -63,6 +77,8 @@ impl Search<'_> {
         let state = &mut self.state;
         state.evaluator.origin = Origin::Import { is_repeat: !state.task.is_first };
         state.form = Form::detect(&mut state.evaluator, state.task.target)?;
+        state.scheduler.makes_excursions =
+            state.uses(Technique::Excursions) && state.form.takes_any_bytes();
         self.intake.load(state)?;
         state.evaluator.host.limit_runs(state.task.runs.unwrap_or(u64::MAX));
         self.intake.import(state)?;
@@ -78,38 +94,52 @@ impl Search<'_> {
         self.intake.keep_first_finds(state)
     }
 
-    /// Chooses a parent, and goes after its comparisons if that is due.
+    /// Chooses a parent, and works on that before it is mutated.
     fn pick(&mut self) -> Result<Turn, Halt> {
         let (state, parent) = (&mut self.state, &mut self.parent);
         let State { scheduler, corpus, evaluator, rng, .. } = state;
-        let turn = scheduler.pick(corpus, &evaluator.feedbacks, rng, &mut parent.input);
-        if turn.tier == Tier::Nobody {
-            return Ok(turn);
-        }
+        let turn = scheduler.pick(corpus, &mut evaluator.feedbacks, rng, &mut parent.input);
         parent.begin(state, turn.ancestors)?;
-        let Tier::Corpus { earlier_mutants } = turn.tier else { return Ok(turn) };
-
-        // Probing costs a traced run a byte, so it waits until as much has been spent on mutants.
-        let mutants = earlier_mutants..earlier_mutants + turn.len as u64;
-        let probes = mutants.contains(&(8 * parent.input.len() as u64))
-            && parent.input.len() <= probe::MAX_LEN
-            && !state.corpus.is_text()
-            && state.uses(Technique::Probing);
-        let is_fresh = earlier_mutants == 0;
-        if is_fresh
-            || probes
-            || state.checksums.are_known()
-            || state.rng.below(MUTANTS_PER_STUDY) < turn.len
-        {
-            parent.study(state, is_fresh)?;
-            if state.uses(Technique::Operands) && (is_fresh || state.rng.one_in(8)) {
-                self.solver.replace_operands(state, parent, 3 * turn.len)?;
+        match turn.tier {
+            Tier::Corpus { index, earlier_mutants } => {
+                self.work_on(index, earlier_mutants..earlier_mutants + turn.len as u64)?
             }
-            if probes {
-                self.solver.probe_operands(state, parent)?;
-            }
+            Tier::Excursion => parent.study(state, false)?,
+            Tier::Paths => {}
         }
         Ok(turn)
+    }
+
+    /// Gives the stages their chance at an entry, which is about to have the mutants of these numbers.
+    fn work_on(&mut self, index: usize, mutants: Range<u64>) -> Result<(), Halt> {
+        let (state, parent) = (&mut self.state, &mut self.parent);
+        parent.layout.clone_from(&state.corpus.entries[index].layout);
+        self.pumper.consider(state, parent)?;
+
+        let (is_fresh, is_pioneer) = (mutants.start == 0, state.corpus.is_pioneer(index));
+        let (len, turn_len) = (parent.input.len(), (mutants.end - mutants.start) as usize);
+        let probes = mutants
+            .contains(&(MUTANTS_BEFORE_PROBING[usize::from(is_pioneer)] * len as u64))
+            && len <= influence::MAX_LEN
+            && !state.corpus.is_text()
+            && state.uses(Technique::Probing);
+        if !(is_fresh
+            || probes
+            || state.knows_checksums()
+            || state.rng.below(MUTANTS_PER_STUDY) < turn_len)
+        {
+            return Ok(());
+        }
+        parent.study(state, is_fresh)?;
+        if state.uses(Technique::Operands) && (is_fresh || state.rng.one_in(8)) {
+            self.solver.replace_operands(state, parent, 3 * turn_len)?;
+        }
+        self.hidden.consider(state, parent, is_fresh && is_pioneer)?;
+        if probes {
+            self.solver.probe(state, parent)?;
+            state.corpus.entries[index].layout.clone_from(&parent.layout);
+        }
+        Ok(())
     }
 
     /// Makes a turn's next mutant, and says what its run is for.
@@ -173,9 +203,12 @@ impl Search<'_> {
     /// Ends a turn: its finds join the corpus, and so do those of other processes.
     fn keep(&mut self, turn: &Turn) -> Result<(), Halt> {
         let state = &mut self.state;
-        state.scheduler.end(turn, &state.evaluator.feedbacks);
+        let State { scheduler, corpus, evaluator, .. } = state;
+        scheduler.end(turn, corpus, &evaluator.feedbacks, evaluator.lost);
+        scheduler.excursion.keep(evaluator)?;
         self.intake.keep_finds(state)?;
         self.intake.import(state)?;
+        state.evaluator.lost = 0;
         state.publish();
         Ok(())
     }

@@ -52,6 +52,9 @@ impl Intake {
 
     /// Keeps the major finds, those that trimming them turns up, and one of the backlog.
     pub fn keep_finds(&mut self, state: &mut State) -> Result<(), Halt> {
+        if state.uses(Technique::Failing) {
+            state.evaluator.observe_panics()?;
+        }
         if let Some(find) = self.backlog.pop_front() {
             self.keep(state, find)?;
         }
@@ -95,8 +98,8 @@ impl Intake {
     /// Trims a find and surveys it. Returns false if its news is no merit of its own.
     fn refine(&mut self, state: &mut State, find: &mut Find) -> Result<bool, Halt> {
         pin(state, find)?;
-        let knows_checksums = state.checksums.are_known();
-        let tracing = if knows_checksums { Tracing::Comparisons } else { Tracing::PathOnly };
+        let tracing =
+            if state.knows_checksums() { Tracing::Comparisons } else { Tracing::PathOnly };
         let is_worth_keeping = stability::confirm(&mut state.evaluator, find, tracing)?;
         // Trimming would take everything from an input whose new edges did not come again.
         if find.news.counts.is_empty() && (!is_worth_keeping || !find.news.edges.is_empty()) {
@@ -124,8 +127,16 @@ fn adopt_all(state: &mut State, source: Source, is_repeat: bool) -> Result<(), H
             state.evaluator.try_out(&input)?;
             input.truncate(max_len);
         }
-        state.evaluator.evaluate(&input, Observe::survey(Some(Tracing::PathOnly)))?;
-        if let Some(find) = state.evaluator.finds.pop_front() {
+        let mut has_died = false;
+        if state.evaluator.evaluate(&input, Observe::survey(Some(Tracing::PathOnly)))?.is_failure
+            && state.uses(Technique::Failing)
+        {
+            state.evaluator.observe_panics()?;
+            has_died = state.evaluator.seen.all_hits.is_empty();
+        }
+        // Nothing is known of an input that died, so it is kept for what it may hold.
+        let unknown = has_died.then(|| Find::failing(input));
+        if let Some(find) = state.evaluator.finds.pop_front().or(unknown) {
             add(state, find);
             state.publish();
         }
@@ -146,8 +157,7 @@ fn pin(state: &mut State, find: &mut Find) -> Result<(), Halt> {
 /// Cuts what its news does not need from a find, which must be the last input surveyed.
 fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
     let (len, is_major, seen) = (find.input.len(), find.is_major(), &state.evaluator.seen);
-    let is_sealed =
-        state.checksums.seal(&seen.trace) && state.rng.fraction() < state.checksums.worth();
+    let is_sealed = state.is_sealed(&seen.trace) && state.rng.fraction() < state.checksums.worth();
     let turn = state.scheduler.turn_len(seen.cost);
     let budget = 8 + if is_major { turn * 3 / 2 } else { turn / 4 };
     // A binary format's other rare edges stay too, at any count: they are hard to win back.
@@ -157,14 +167,17 @@ fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
         find.news.counts.extend(rare.map(|hit| Hit { class: u8::MAX, ..*hit }));
     }
     if !state.form.is_timeline() {
-        trim::trim(&mut find.input, budget, |candidate| {
+        let mut input = find.input.clone();
+        let trimmed = trim::trim(&mut input, budget, |candidate| {
             if is_sealed {
                 checksums::mend(state, candidate)?;
             }
-            state.evaluator.shows(candidate, &find.news)
-        })?;
+            state.evaluator.shows(candidate, find)
+        });
+        find.input = input;
+        trimmed?;
     } else if find.input.starts_with(HEADER) {
-        let is_as_good = &mut |candidate: &[u8]| state.evaluator.shows(candidate, &find.news);
+        let is_as_good = &mut |candidate: &[u8]| state.evaluator.shows(candidate, find);
         find.input = steps::edits::trim(&find.input, budget, is_as_good)?;
         pin(state, find)?;
     }
@@ -177,10 +190,11 @@ fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
 /// Adds a find, which must be the last input surveyed.
 fn add(state: &mut State, find: Find) {
     let (is_major, seen) = (find.is_major(), &state.evaluator.seen);
-    let Find { input, ancestors, is_accepted, .. } = find;
-    let entry = Entry { input: input.into(), cost: seen.cost, ancestors, mutants: 0 };
+    let Find { input, ancestors, is_accepted, is_failing, .. } = find;
+    let entry =
+        Entry { input: input.into(), cost: seen.cost, ancestors, is_failing, ..Entry::default() };
     let index = state.corpus.add(entry, is_major);
-    let hits = if is_accepted { &seen.all_hits[..] } else { &[] };
+    let hits = if is_accepted || is_failing { &seen.all_hits[..] } else { &[] };
     state.scheduler.add(&state.corpus, index, hits, is_major);
     state.evaluator.feedbacks.admit(seen);
 }

@@ -2,19 +2,26 @@
 
 mod checksums;
 mod classic;
+mod descent;
 mod evaluator;
+mod excursion;
 mod form;
 mod guided;
+mod hidden;
+mod influence;
 mod intake;
+mod lengths;
 mod mutator;
 mod parent;
 mod path_tier;
 mod probe;
+mod pumping;
 mod schedule;
 mod scheduler;
 mod solver;
 mod stability;
 mod state;
+mod sums;
 mod t_norm;
 #[cfg(test)]
 mod tests;
@@ -26,6 +33,9 @@ use crate::input::technique::Techniques;
 
 /// The longest input, unless the user, a stored input or the target asks for more.
 const USUAL_MAX_LEN: usize = 4096;
+
+/// The longest input that the target or a stored input can ask for, without `-max_len`.
+const ASKED_MAX_LEN: usize = 1 << 20;
 
 /// How to search.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +56,13 @@ pub struct Tuning {
     pub only_ascii: bool,
     /// After this many runs the corpus stays as it is, so that a benchmark can check the estimate.
     pub freeze_after: Option<u64>,
+}
+
+impl Tuning {
+    /// The length that no input may pass.
+    pub fn hard_max_len(&self) -> usize {
+        self.max_len.unwrap_or(ASKED_MAX_LEN)
+    }
 }
 
 impl Default for Tuning {

@@ -8,6 +8,7 @@ use crate::base::rng::Rng;
 use crate::executor::Halt;
 use crate::host::CustomMutation;
 use crate::input::bytes::{ByteMutator, Draft};
+use crate::input::layout::Spares;
 use crate::input::steps::StepMutator;
 
 /// How much a mutant may outgrow its parent, beyond half again. Long inputs are slow, and most of
@@ -20,11 +21,19 @@ const LONG_MUTANTS: usize = 256;
 pub struct Mutator {
     bytes: ByteMutator,
     steps: StepMutator,
+    spares: Spares,
+    /// A buffer for the part of a mutant that is being changed.
+    part: Vec<u8>,
 }
 
 impl Mutator {
     pub fn new(task: &Task) -> Self {
-        Self { bytes: ByteMutator::new(task.tuning.techniques), steps: StepMutator::default() }
+        Self {
+            bytes: ByteMutator::new(task.tuning.techniques),
+            steps: StepMutator::default(),
+            spares: Spares::default(),
+            part: Vec::new(),
+        }
     }
 
     /// Makes a mutant by a stack of changes.
@@ -72,6 +81,10 @@ impl Mutator {
         }
         let usual_len = (mutant.len() * 3 / 2 + GROWTH).min(state.max_len());
         let max_len = if state.rng.one_in(LONG_MUTANTS) { state.max_len() } else { usual_len };
+        if !parent.layout.is_empty() && state.rng.one_in(2) {
+            self.change_within_lengths(state, parent, mutant, max_len);
+            return Ok(());
+        }
         let draft = &mut draft(state, parent, mutant, max_len);
         if is_gentle {
             self.bytes.mutate_once(draft);
@@ -79,6 +92,35 @@ impl Mutator {
             self.bytes.mutate(draft);
         }
         Ok(())
+    }
+
+    /// Changes what a length covers, and keeps that and all around it right.
+    #[inline(never)]
+    fn change_within_lengths(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+        max_len: usize,
+    ) {
+        let Self { bytes, spares, part, .. } = self;
+        let region = match state.rng.below(8) {
+            0..3 => parent.layout.change_records(mutant, part, spares, &mut state.rng),
+            _ => {
+                let region = parent.layout.some_region(&mut state.rng);
+                mutant[region.range.clone()].clone_into(part);
+                let room = (max_len + part.len()).saturating_sub(mutant.len());
+                let draft = &mut Draft { is_text: false, ..draft(state, parent, part, room) };
+                if draft.rng.one_in(2) {
+                    bytes.mutate_once(draft)
+                } else {
+                    bytes.mutate(draft)
+                }
+                region
+            }
+        };
+        parent.layout.replace(mutant, &region, part);
+        mutant.truncate(state.max_len());
     }
 
     #[inline(never)]
@@ -90,8 +132,8 @@ impl Mutator {
         is_gentle: bool,
     ) {
         let count = if is_gentle { 1 } else { 1 + state.rng.skewed(4) };
-        let (max_len, elements) = (state.hard_max_len(), &Default::default());
-        let mut draft = Draft { elements, is_text: false, ..draft(state, parent, mutant, max_len) };
+        let max_len = state.hard_max_len();
+        let mut draft = Draft { is_text: false, ..draft(state, parent, mutant, max_len) };
         self.steps.mutate(&mut draft, &mut self.bytes, count);
     }
 
@@ -112,11 +154,10 @@ impl Mutator {
         // The search must go the same way however often the target calls ours.
         let rng = &mut Rng::new(rng.next());
         let dictionary = &evaluator.feedbacks.comparisons.dictionary;
-        let Parent { trace, elements, .. } = parent;
+        let Parent { trace, .. } = parent;
         let ours = &mut |input: &mut Vec<u8>, max_len| {
             let is_text = false;
-            let mut draft =
-                Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text };
+            let mut draft = Draft { input, rng, corpus, dictionary, trace, max_len, is_text };
             self.bytes.mutate_once(&mut draft);
         };
         evaluator.host.mutate(&CustomMutation { parents, rounds, seed, max_len }, mutant, ours)
@@ -132,6 +173,6 @@ fn draft<'a>(
 ) -> Draft<'a> {
     let State { evaluator, rng, corpus, .. } = state;
     let dictionary = &evaluator.feedbacks.comparisons.dictionary;
-    let Parent { trace, elements, is_text, .. } = parent;
-    Draft { input, rng, corpus, dictionary, trace, elements, max_len, is_text: *is_text }
+    let Parent { trace, is_text, .. } = parent;
+    Draft { input, rng, corpus, dictionary, trace, max_len, is_text: *is_text }
 }

@@ -1,12 +1,12 @@
 //! The input that a turn works on.
 
 use super::checksums;
-use super::evaluator::Origin;
+use super::evaluator::{Judgement, Origin};
 use super::state::State;
 use crate::base::rng::Rng;
 use crate::executor::{Halt, Observe};
 use crate::feedback::Purpose;
-use crate::input::bytes::Elements;
+use crate::input::layout::Layout;
 use crate::input::technique::Technique;
 use crate::sys::trace::{Trace, Tracing};
 
@@ -16,7 +16,7 @@ pub struct Parent {
     pub input: Vec<u8>,
     /// Its comparisons, or nothing if it was not studied this turn.
     pub trace: Trace,
-    pub elements: Elements,
+    pub layout: Layout,
     /// Whether its mutants are kept valid UTF-8.
     pub is_text: bool,
     /// Whether its mutants have their checksums mended.
@@ -34,7 +34,7 @@ impl Parent {
             && std::str::from_utf8(&self.input).is_ok();
         self.trace.numbers.clear();
         self.trace.texts.clear();
-        self.elements.forget_parent();
+        self.layout.clear();
         self.is_sealed = false;
         Ok(())
     }
@@ -47,13 +47,19 @@ impl Parent {
             checksums::discover(state, &self.input)?;
         }
         std::mem::swap(&mut self.trace, &mut state.evaluator.seen.trace);
-        if state.uses(Technique::Elements) && !self.is_text {
-            self.elements.find(&self.input, &self.trace, &mut state.rng);
-        }
         // Mending is slow, and some code runs before the checksum is checked.
         let chance = state.checksums.worth() * if is_fresh { 1.0 } else { 0.5 };
-        self.is_sealed = state.checksums.seal(&self.trace) && state.rng.fraction() < chance;
+        self.is_sealed = state.is_sealed(&self.trace) && state.rng.fraction() < chance;
         Ok(())
+    }
+
+    /// Runs an edited copy of the input, with its checksums mended if the input's are to be.
+    pub fn run_edited(&self, state: &mut State, edited: &mut Vec<u8>) -> Result<Judgement, Halt> {
+        edited.truncate(state.hard_max_len());
+        match self.is_sealed {
+            true => checksums::mend(state, edited),
+            false => state.evaluator.evaluate(edited, Observe::default()),
+        }
     }
 
     /// Changes one byte of a mutant. Returns where, and what was there.

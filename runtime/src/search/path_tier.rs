@@ -69,12 +69,17 @@ impl PathTier {
         self.turns_since_edge = if has_paid { 0.0 } else { self.turns_since_edge + 1.0 };
     }
 
+    /// From 0 to 1, by the turns since the last new edge. After `half` of them it is a half.
+    pub fn dryness(&self, half: f64) -> f64 {
+        self.turns_since_edge / (self.turns_since_edge + half)
+    }
+
     /// This tier's share of the turns. It rises as new edges dry up, and follows what each tier
     /// has yielded.
     pub fn share(&self) -> f64 {
         let [first, own] =
             [0, 1].map(|tier| (self.yields[tier] + 1.0) / (self.turns[tier] + 100.0));
-        let dryness = self.turns_since_edge / (self.turns_since_edge + 3000.0);
+        let dryness = self.dryness(3000.0);
         ((own / (own + first)).powi(2) * 0.15 + 0.2 * dryness.powi(2)).max(0.01)
     }
 }

@@ -1,86 +1,36 @@
-//! Finds which bytes of an input feed a comparison, by changing each in turn, and solves for them.
+//! Solves a comparison for one of the bytes that feed it, as if it were linear.
 //!
 //! Operand replacement needs the operand to occur in the input, and in few places. This does not:
 //! it reaches `offset + size <= len`, or one zero among hundreds.
 
-use super::evaluator::Evaluator;
+use super::influence::{distance, Influence};
 use crate::base::sorted::sort_by_key;
-use crate::executor::{Halt, Observe};
 use crate::input::bytes::goals::Goal;
 use crate::input::edit::{read_integer, Edit, Short};
-use crate::sys::trace::{Against, Numbers, Trace, Tracing};
+use crate::sys::trace::Trace;
 
-/// The longest input worth a traced run for each byte.
-pub const MAX_LEN: usize = 1024;
 /// A goal that more bytes feed is a hash or a length, which no one byte settles.
 const MAX_FEEDERS: usize = 24;
 
-/// A byte that feeds a goal, and how far the goal's gap moves when the byte goes up by one.
-struct Feeder {
-    at: usize,
-    slope: i64,
-}
-
-/// Lists edits that should meet the goals of `trace`, which is that of `input`.
+/// Lists edits that should meet a goal of `trace`, which is that of `input`.
 pub fn solve(
-    evaluator: &mut Evaluator,
     input: &[u8],
     trace: &Trace,
-    goals: &[Goal],
+    influence: &Influence,
+    goal: &Goal,
     edits: &mut Vec<Edit>,
-) -> Result<(), Halt> {
-    if goals.is_empty() {
-        return Ok(());
-    }
-    let mut feeders: Vec<Vec<Feeder>> = goals.iter().map(|_| Vec::new()).collect();
-    let mut changed = input.to_vec();
-    for at in 0..input.len() {
-        changed[at] ^= 1;
-        evaluator.evaluate(&changed, Observe::traced(Tracing::Comparisons))?;
-        changed[at] ^= 1;
-        for (goal, feeders) in goals.iter().zip(&mut feeders) {
-            let before = &trace.numbers[goal.index];
-            let Some(after) = counterpart(&evaluator.seen.trace, goal.index, before.site) else {
-                continue;
-            };
-            let moved = gap(after, goal).wrapping_sub(gap(before, goal));
-            if moved != 0 {
-                feeders.push(Feeder {
-                    at,
-                    slope: if input[at] & 1 == 0 { moved } else { moved.wrapping_neg() },
-                });
-            }
+) {
+    let mut feeders = influence.feeders[goal.index].clone();
+    let gap = distance(trace, trace.numbers[goal.index].site, goal);
+    let Some(gap) = gap.filter(|_| feeders.len() <= MAX_FEEDERS) else { return };
+    // The gentlest slopes are the low bytes of fields.
+    sort_by_key(&mut feeders, |feeder| feeder.slope.unsigned_abs());
+    for feeder in feeders.iter().take(4) {
+        let steps = gap.wrapping_neg().wrapping_div(feeder.slope);
+        for steps in [steps, steps.wrapping_add(1), steps.wrapping_sub(1)] {
+            additions(input, feeder.at, steps, edits);
         }
     }
-    for (goal, feeders) in
-        goals.iter().zip(&mut feeders).filter(|(_, feeders)| feeders.len() <= MAX_FEEDERS)
-    {
-        // The gentlest slopes are the low bytes of fields.
-        sort_by_key(feeders, |feeder| feeder.slope.unsigned_abs());
-        for feeder in feeders.iter().take(4) {
-            let steps =
-                gap(&trace.numbers[goal.index], goal).wrapping_neg().wrapping_div(feeder.slope);
-            for steps in [steps, steps.wrapping_add(1), steps.wrapping_sub(1)] {
-                additions(input, feeder.at, steps, edits);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The same comparison in another run. Repeats are not logged, so it may have moved a little.
-fn counterpart(trace: &Trace, index: usize, site: u32) -> Option<&Numbers> {
-    let nearby = [0, 1, -1, 2, -2]
-        .into_iter()
-        .filter_map(|shift| trace.numbers.get(index.checked_add_signed(shift)?));
-    nearby.into_iter().find(|numbers| numbers.site == site)
-}
-
-/// How far a comparison is from meeting a goal.
-fn gap(numbers: &Numbers, goal: &Goal) -> i64 {
-    let other = if let Against::Variable(other) = numbers.against { other } else { goal.want };
-    let unused = 64 - 8 * u32::from(numbers.width);
-    (numbers.value.wrapping_sub(other) << unused) as i64 >> unused
 }
 
 /// Adds `steps` to the integer whose low byte is at `at`, in either byte order.

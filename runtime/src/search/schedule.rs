@@ -52,7 +52,9 @@ impl Schedule {
 
     /// Gives a new entry the edges that it takes more cheaply than their owners.
     pub fn add(&mut self, corpus: &Corpus, index: usize, hits: &[Hit]) {
-        let price = |entry: &Entry| (entry.cost + OVERHEAD) * (entry.input.len() as u64 + 8);
+        let price = |entry: &Entry| {
+            (entry.is_failing, (entry.cost + OVERHEAD) * (entry.input.len() as u64 + 8))
+        };
         let own_price = price(&corpus.entries[index]);
         let edges = hits.last().map_or(0, |hit| hit.edge as usize + 1);
         self.owners.resize(edges.max(self.owners.len()), NOBODY);
@@ -65,6 +67,14 @@ impl Schedule {
             }
             *owner = index as u32;
         }
+    }
+
+    /// The entry that owns an edge.
+    pub fn owner(&self, edge: u32) -> Option<usize> {
+        self.owners
+            .get(edge as usize)
+            .filter(|&&owner| owner != NOBODY)
+            .map(|&owner| owner as usize)
     }
 
     /// The weight that the t-norm gives to an input's place in its line of descent.
@@ -85,6 +95,11 @@ impl Schedule {
     pub fn turn_len(&self, cost: u64) -> usize {
         let cheapness = self.typical_cost / (cost + OVERHEAD) as f64;
         (TYPICAL_TURN * cheapness.min(2.0)) as usize
+    }
+
+    /// About what a turn takes, in branches.
+    pub fn turn_cost(&self) -> u64 {
+        (TYPICAL_TURN * self.typical_cost) as u64
     }
 
     fn refresh(&mut self, corpus: &Corpus, rarity: &Rarity) {

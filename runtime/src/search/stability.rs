@@ -110,7 +110,7 @@ impl Drift {
         let Some(oldest) = corpus.entries.first().filter(|_| !find.news.edges.is_empty()) else {
             return Ok(false);
         };
-        if !evaluator.shows(&oldest.input, &find.news)? {
+        if !evaluator.shows(&oldest.input, find)? {
             return Ok(false);
         }
         self.cases += 1;

@@ -7,11 +7,10 @@ use super::{Task, USUAL_MAX_LEN};
 use crate::base::rng::Rng;
 use crate::host::{Figure, Host, Notice};
 use crate::input::bytes::checksums::Checksums;
+use crate::input::bytes::sums::Sums;
 use crate::input::corpus::Corpus;
 use crate::input::technique::Technique;
-
-/// The longest input that the target or a stored input can ask for, without `-max_len`.
-const ASKED_MAX_LEN: usize = 1 << 20;
+use crate::sys::trace::Trace;
 
 /// The parts of a guided search that several stages need.
 pub struct State<'a> {
@@ -22,6 +21,7 @@ pub struct State<'a> {
     pub scheduler: Scheduler,
     pub form: Form,
     pub checksums: Checksums,
+    pub sums: Sums,
 }
 
 impl<'a> State<'a> {
@@ -34,6 +34,7 @@ impl<'a> State<'a> {
             scheduler: Scheduler::new(task),
             form: Form::Bytes,
             checksums: Checksums::default(),
+            sums: Sums::default(),
         }
     }
 
@@ -43,7 +44,7 @@ impl<'a> State<'a> {
 
     /// The length that no input may pass.
     pub fn hard_max_len(&self) -> usize {
-        self.task.tuning.max_len.unwrap_or(ASKED_MAX_LEN)
+        self.task.tuning.hard_max_len()
     }
 
     /// The limit for random mutants. It opens up to the longest entry.
@@ -52,11 +53,22 @@ impl<'a> State<'a> {
         self.task.tuning.max_len.unwrap_or(USUAL_MAX_LEN).max(self.corpus.longest)
     }
 
+    /// Whether any checksum is known, of either kind.
+    pub fn knows_checksums(&self) -> bool {
+        self.checksums.are_known() || self.sums.are_known()
+    }
+
+    /// Whether a traced input passed a checksum, which an edit would break.
+    pub fn is_sealed(&self, trace: &Trace) -> bool {
+        self.checksums.seal(trace) || self.sums.seal(trace)
+    }
+
     /// Tells the host how the search stands.
     pub fn publish(&mut self) {
         let mut figures = self.evaluator.figures();
         figures.set(Figure::Corpus, self.corpus.entries.len());
         figures.set(Figure::CorpusBytes, self.corpus.bytes);
+        figures.set(Figure::Turns, self.scheduler.turns);
         self.form.publish(&mut figures);
         self.evaluator.host.tell(Notice::Figures(&figures));
     }

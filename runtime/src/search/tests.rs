@@ -83,6 +83,7 @@ fn failure() -> Failure {
         identity: Identity { kind: Kind::Panic, was_stopped: false, places: vec!["here".into()] },
         message: String::new(),
         detail: None,
+        scaling: None,
         addresses: Vec::new(),
         location: None,
         frames: Vec::new(),

@@ -7,11 +7,13 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static LARGEST: AtomicUsize = AtomicUsize::new(0);
 static REQUESTED: AtomicUsize = AtomicUsize::new(0);
 
 /// From now on, a request for more than this ends the process.
 pub fn set_limit(bytes: Option<u64>) {
     LIMIT.store(bytes.map_or(usize::MAX, |bytes| bytes as usize), Relaxed);
+    LARGEST.store(0, Relaxed);
 }
 
 /// A running total of the bytes asked for, which wraps around.
@@ -19,11 +21,19 @@ pub fn requested_bytes() -> usize {
     REQUESTED.load(Relaxed)
 }
 
+/// The most bytes asked for at once since the last call.
+pub fn take_largest_request() -> usize {
+    LARGEST.swap(0, Relaxed)
+}
+
 /// Ends the process if so many bytes are too many.
 #[inline(always)]
 pub(super) fn limit(bytes: usize) {
-    if bytes > LIMIT.load(Relaxed) {
-        death::die(Cause::Allocation, bytes as u64);
+    if bytes > LARGEST.load(Relaxed) {
+        if bytes > LIMIT.load(Relaxed) {
+            death::die(Cause::Allocation, bytes as u64);
+        }
+        LARGEST.store(bytes, Relaxed);
     }
 }
 

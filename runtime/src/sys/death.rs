@@ -3,7 +3,7 @@
 use super::last_words::Cause;
 use super::platform::{faults, optional_function, process, Fault};
 use super::slot::{Header, Phase, Slot};
-use super::{panics, side};
+use super::{breakpoints, panics, recovery, side};
 use crate::common::exit;
 use std::ffi::{c_int, c_void};
 use std::panic::PanicHookInfo;
@@ -116,6 +116,11 @@ fn set_their_hook(hook: Option<Hook>) {
     *THEIR_HOOK.write().unwrap_or_else(PoisonError::into_inner) = hook;
 }
 
+/// Whether any panic ends the process, even one that the target would catch.
+fn is_fatal() -> bool {
+    HAS_FIRST_HOOK.load(Relaxed)
+}
+
 /// Installs the hooks, before the target's set-up. libfuzzer-sys then wraps the panic hook.
 pub(super) fn install_hooks() {
     set_their_hook(None);
@@ -138,7 +143,7 @@ pub(super) fn install_hooks() {
 /// Call after the target's set-up, which may have replaced the panic hook in order to catch its
 /// own panics. That keeps working.
 pub(super) fn observe_panics(ignores_caught: bool) {
-    let is_dropped = ignores_caught && HAS_FIRST_HOOK.load(Relaxed);
+    let is_dropped = ignores_caught && is_fatal();
     set_their_hook(Some(std::panic::take_hook()).filter(|_| !is_dropped));
     std::panic::set_hook(Box::new(|panic| {
         if side::is_engine() {
@@ -150,6 +155,9 @@ pub(super) fn observe_panics(ignores_caught: bool) {
         {
             die_of_panic(panic);
         }
+        if is_fatal() && header().is_some_and(|header| recovery::claim(panic, header)) {
+            return;
+        }
         panics::note(panic);
         if let Some(theirs) = THEIR_HOOK.read().ok().as_deref().and_then(Option::as_ref) {
             theirs(panic);
@@ -157,7 +165,10 @@ pub(super) fn observe_panics(ignores_caught: bool) {
     }));
 }
 
-fn on_fault(fault: &Fault) {
+fn on_fault(fault: &mut Fault) {
+    if fault.breakpoint().is_some_and(breakpoints::pass) {
+        return;
+    }
     let Some(header) = header() else { return fault.take_its_course() };
     if fault.is_sample() && header.is_held() {
         return header.last_words.samples.add();

@@ -57,6 +57,8 @@ pub struct LastWords {
     /// A signal's number, an allocation's size, or a panic's line.
     pub number: AtomicU64,
     pub column: AtomicU64,
+    /// What a later worker would know this panic by, or zero.
+    pub key: AtomicU64,
     /// The address, if the signal is for an invalid access to memory.
     pub address: AtomicU64,
     pub file: Text<1024>,
@@ -80,6 +82,7 @@ impl LastWords {
     pub fn clear(&self) {
         self.cause.store(Cause::Unknown as u8, Relaxed);
         self.address.store(0, Relaxed);
+        self.key.store(0, Relaxed);
         self.report.set(b"");
         self.file.set(b"");
         self.stack.clear();

@@ -4,6 +4,7 @@
 pub mod allocation;
 mod arena;
 pub mod branches;
+pub mod breakpoints;
 pub mod capture;
 pub mod counters;
 pub mod death;
@@ -14,6 +15,7 @@ pub mod modules;
 mod panics;
 pub mod platform;
 pub mod recording;
+pub mod recovery;
 pub mod sanitizer;
 pub mod shared;
 mod side;

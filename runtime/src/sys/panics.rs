@@ -4,8 +4,8 @@
 //! goes through the unwinder with its stack still whole, so the linker wraps the way in.
 
 use super::platform::faults;
-use super::side;
 use super::stack::Stack;
+use super::{recovery, side};
 use std::any::{Any, TypeId};
 use std::ffi::c_int;
 use std::panic::{catch_unwind, resume_unwind, PanicHookInfo};
@@ -152,6 +152,10 @@ unsafe extern "C-unwind" fn __wrap__Unwind_RaiseException(exception: *mut u64) -
     }
     // SAFETY: the caller's argument passes through unchanged.
     let raise = || unsafe { __real__Unwind_RaiseException(exception) };
+    if recovery::take_claim() {
+        drop(catch_unwind(std::panic::AssertUnwindSafe(raise)));
+        recovery::leave_run();
+    }
     // SAFETY: it points to an exception.
     if !IS_FOLLOWING.load(Relaxed) || unsafe { *exception } != RUST {
         return raise();

@@ -1,5 +1,6 @@
 //! Lists of plain values in shared memory, which one process writes and another then reads.
 
+use super::breakpoints::Hidden;
 use super::counters::Hit;
 use super::modules;
 use super::platform::Mapping;
@@ -27,7 +28,7 @@ macro_rules! plain {
         }
     )*};
 }
-plain!(u8 = 1, u64 = 2, Hit = 3, Numbers = 4, Texts = 5);
+plain!(u8 = 1, u64 = 2, Hit = 3, Numbers = 4, Texts = 5, Hidden = 6);
 
 /// Offsets into the lists, which all processes share.
 #[repr(C)]

@@ -58,6 +58,12 @@ pub struct Header {
     halts: AtomicU8,
     /// A lower limit on memory than the usual, or zero.
     pub allowance: AtomicU64,
+    /// A lower limit on the time of a run than the usual, in milliseconds, or zero.
+    pub short_limit: AtomicU64,
+    /// Whether the process has lived through a panic.
+    pub has_recovered: AtomicBool,
+    /// Set during a run with breakpoints.
+    pub has_breakpoints: AtomicBool,
     pub last_words: LastWords,
 }
 
@@ -104,6 +110,8 @@ impl Header {
         self.last_words.clear();
         self.halts.fetch_and(!HOLD, Relaxed);
         self.allowance.store(0, Relaxed);
+        self.has_recovered.store(false, Relaxed);
+        self.has_breakpoints.store(false, Relaxed);
         self.input.iter().for_each(|offset| offset.store(0, Relaxed));
     }
 }

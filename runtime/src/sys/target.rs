@@ -3,6 +3,7 @@
 use super::platform::{
     optional_function, process, run_constructors_after, seed_hash_maps, Constructor,
 };
+use super::recovery::{self, KnownPanics};
 use super::sanitizer::{self, Fenced, LeakWatch};
 use super::slot::{Header, Phase, Slot};
 use super::{allocation, death, side};
@@ -95,11 +96,22 @@ pub fn tear_down(slot: &Slot) -> ! {
     side::as_target(|| process::exit_in_order())
 }
 
+/// How a run came back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Return {
+    Accepted,
+    Rejected,
+    /// From a known panic.
+    Recovered,
+}
+
 /// A target whose set-up has run.
 pub struct LiveTarget<'a> {
     slot: &'a Slot,
     is_sanitized: bool,
     leaks: Option<LeakWatch>,
+    /// The panics to live through, unless there is a sanitizer.
+    pub known_panics: Option<&'a KnownPanics>,
 }
 
 impl<'a> LiveTarget<'a> {
@@ -122,6 +134,7 @@ impl<'a> LiveTarget<'a> {
         Self {
             slot,
             is_sanitized: sanitizer::is_present(),
+            known_panics: None,
             leaks: settings
                 .detects_leaks
                 .then(|| LeakWatch::start(!settings.seeks_every_leak))
@@ -139,9 +152,9 @@ impl<'a> LiveTarget<'a> {
         self.slot
     }
 
-    /// Runs one input. Returns false if the target rejected it, and not at all if it failed.
+    /// Runs one input. This does not return if it fails, unless by a known panic.
     #[inline(always)]
-    pub fn run(&mut self, input: &[u8]) -> bool {
+    pub fn run(&mut self, input: &[u8]) -> Return {
         self.run_between(input, || {}, || {})
     }
 
@@ -152,38 +165,48 @@ impl<'a> LiveTarget<'a> {
         input: &[u8],
         before: impl FnOnce(),
         after: impl FnOnce(),
-    ) -> bool {
+    ) -> Return {
         let shared = self.slot.store_input(input);
         if self.is_sanitized {
             return self.call_sanitized(input, before, after);
         }
         // SAFETY: the slot holds a copy of the input.
-        unsafe { self.call(shared, input.len(), before, after) }
+        unsafe { self.call(self.known_panics, shared, input.len(), before, after) }
     }
 
     /// Requires `len` readable bytes at `data`.
     #[inline(always)]
     unsafe fn call(
         &self,
+        known_panics: Option<&KnownPanics>,
         data: *const u8,
         len: usize,
         before: impl FnOnce(),
         after: impl FnOnce(),
-    ) -> bool {
+    ) -> Return {
         let slot: &Header = self.slot;
         slot.runs.store(slot.runs.load(Relaxed) + 1, Relaxed);
         slot.enter(Phase::Target);
         before();
         side::set_engine(false);
         // SAFETY: as the caller promises.
-        let code = unsafe { LLVMFuzzerTestOneInput(data, len) };
+        let code = unsafe {
+            match known_panics {
+                Some(known) => recovery::call(known, LLVMFuzzerTestOneInput, data, len),
+                None => LLVMFuzzerTestOneInput(data, len),
+            }
+        };
         side::set_engine(true);
         after();
         slot.enter(Phase::Engine);
-        if code == -1 {
-            slot.rejected.store(slot.rejected.load(Relaxed) + 1, Relaxed);
+        match code {
+            -1 => {
+                slot.rejected.store(slot.rejected.load(Relaxed) + 1, Relaxed);
+                Return::Rejected
+            }
+            recovery::PANICKED if known_panics.is_some() => Return::Recovered,
+            _ => Return::Accepted,
         }
-        code != -1
     }
 
     #[cold]
@@ -192,13 +215,13 @@ impl<'a> LiveTarget<'a> {
         input: &[u8],
         before: impl FnOnce(),
         after: impl FnOnce(),
-    ) -> bool {
+    ) -> Return {
         let own = Fenced::new(input);
         self.leaks.iter().for_each(LeakWatch::before_run);
         // SAFETY: `own` is a copy of the input.
-        let is_accepted = unsafe { self.call(own.start(), input.len(), before, after) };
+        let returned = unsafe { self.call(None, own.start(), input.len(), before, after) };
         self.leaks.iter_mut().for_each(LeakWatch::after_run);
-        is_accepted
+        returned
     }
 
     /// Applies the target's `fuzz_mutator!`, which may call back into `ours`.

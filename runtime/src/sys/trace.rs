@@ -4,8 +4,10 @@
 //! `memcmp`, and a race can lose an entry but no more.
 
 use super::branches::list;
+use super::breakpoints::{self, Hidden};
 use super::platform::{hook, image};
-use super::target::LiveTarget;
+use super::target::{LiveTarget, Return};
+use std::cell::Cell;
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
 };
@@ -23,6 +25,8 @@ const MAX_PER_SITE: u32 = 24;
 pub enum Tracing {
     PathOnly,
     Comparisons,
+    /// Also the comparisons that no hook sees.
+    Everything,
 }
 
 /// A comparison of integers.
@@ -34,6 +38,16 @@ pub struct Numbers {
     pub width: u8,
     pub value: u64,
     pub against: Against,
+}
+
+impl Numbers {
+    /// Its value and what that is compared with, unless it is a `match`.
+    pub fn sides(&self) -> Option<[u64; 2]> {
+        let (Against::Constant(other) | Against::Variable(other)) = self.against else {
+            return None;
+        };
+        Some([self.value, other])
+    }
 }
 
 /// The other side of a comparison of integers.
@@ -67,14 +81,17 @@ pub struct Trace {
     pub path: u64,
     /// How many branches.
     pub steps: u64,
+    /// The most bytes of stack that one thread used.
+    pub depth: u64,
     pub numbers: Vec<Numbers>,
     pub texts: Vec<Texts>,
+    pub hidden: Vec<Hidden>,
 }
 
 impl Trace {
-    /// Runs one input with the gate open. Returns false if the target rejected it.
-    pub fn record(&mut self, target: &mut LiveTarget, input: &[u8], tracing: Tracing) -> bool {
-        for count in [&PATH, &STEPS] {
+    /// Runs one input with the gate open.
+    pub fn record(&mut self, target: &mut LiveTarget, input: &[u8], tracing: Tracing) -> Return {
+        for count in [&PATH, &STEPS, &DEPTH] {
             count.store(0, Relaxed);
         }
         for len in [&NUMBER_LEN, &TEXT_LEN] {
@@ -82,22 +99,35 @@ impl Trace {
         }
         EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
         let gate = |is_open: bool| {
-            LOG_COMPARISONS.store(is_open && tracing == Tracing::Comparisons, Relaxed);
+            LOG_COMPARISONS.store(is_open && tracing != Tracing::PathOnly, Relaxed);
             __sancov_should_track.store(is_open.into(), Relaxed);
         };
-        let is_accepted = target.run_between(input, || gate(true), || gate(false));
+        STACK_TOP.set(0);
+        let slot = target.slot();
+        if tracing == Tracing::Everything && count_hidden_sites() > 0 {
+            slot.has_breakpoints.store(true, Relaxed);
+            breakpoints::set();
+        }
+        let returned = target.run_between(input, || gate(true), || gate(false));
+        breakpoints::clear(&mut self.hidden);
+        slot.has_breakpoints.store(false, Relaxed);
         self.read_logs();
-        is_accepted
+        returned
     }
 
     /// Takes in what has been logged so far, also from within a run that is dying.
     pub fn read_logs(&mut self) {
-        (self.path, self.steps) = (PATH.load(Relaxed), STEPS.load(Relaxed));
+        [self.path, self.steps, self.depth] = [&PATH, &STEPS, &DEPTH].map(|it| it.load(Relaxed));
         self.numbers.clear();
         self.numbers.extend(NUMBERS.iter().take(NUMBER_LEN.load(Relaxed)).map(NumberEntry::read));
         self.texts.clear();
         self.texts.extend(TEXTS.iter().take(TEXT_LEN.load(Relaxed)).map(TextEntry::read));
     }
+}
+
+/// How many comparisons of the binary no hook sees. The first call reads all its code, for later forks too.
+pub fn count_hidden_sites() -> usize {
+    breakpoints::prepare(__sancov_should_track.as_ptr().addr())
 }
 
 /// Instrumented code calls the guard and compare hooks only while this is not zero.
@@ -110,6 +140,12 @@ pub(super) static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
 static FIRST_GUARD: AtomicUsize = AtomicUsize::new(0);
 static PATH: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
+static DEPTH: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// The highest place on this thread's stack at which it has taken an edge.
+    static STACK_TOP: Cell<usize> = const { Cell::new(0) };
+}
 
 #[no_mangle]
 extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
@@ -125,6 +161,10 @@ extern "C" fn on_edge(guard: usize, caller: usize) {
     PATH.store(mix(PATH.load(Relaxed), edge as u64 + 1), Relaxed);
     STEPS.store(STEPS.load(Relaxed) + 1, Relaxed);
     list(site_of(caller));
+    let here = (&raw const edge).addr();
+    STACK_TOP.set(STACK_TOP.get().max(here));
+    DEPTH.store(DEPTH.load(Relaxed).max((STACK_TOP.get() - here) as u64), Relaxed);
+    breakpoints::put_back();
 }
 
 #[inline(always)]

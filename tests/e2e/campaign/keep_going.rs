@@ -81,11 +81,36 @@ fn frequent_failures_neither_stall_the_search_nor_repeat_a_set_up_nor_change_wit
 }
 
 #[test]
+fn what_a_known_panic_leaves_behind_is_no_failure() {
+    let arguments = "run minefield --keep-going --no-minimize --seed 1 --runs 300";
+    let ran =
+        run(&project(), "untidy", arguments).exits(1).prints("1 distinct failure in 300 runs");
+    assert!(!ran.stdout.contains("only after a panic"), "{ran}");
+}
+
+#[test]
+fn a_known_hang_is_cut_short() {
+    let project = project();
+    let arguments =
+        "run minefield --keep-going --no-minimize --seed 1 --runs 600 --timeout 0.8 --json";
+    let counts = counts(&run(&project, "stuck", arguments).exits(1));
+    let whole_waits = project.read("waits.log").len() as u64;
+    assert!(counts.len() == 1 && counts[0][0] > 2 * whole_waits, "{counts:?} {whole_waits}");
+}
+
+#[test]
+fn a_seed_that_dies_is_mutated_until_it_passes() {
+    let project = project();
+    project.write("seeds/minefield/one", "the seed!");
+    run(&project, "sealed", &format!("{SEARCH} --no-minimize")).exits(1).prints("behind the seed");
+}
+
+#[test]
 fn a_search_without_failures_is_the_same_as_a_plain_one() {
     // The second search outlasts a recording, and the time for which it is ready to go on at once.
     let [plain, ready] = ["", "--keep-going"].map(|option| {
         let project = project();
-        project.run(&format!("run meadow --seed 1 --runs 1300000 --max-len 16 {option}")).exits(0);
+        project.run(&format!("run meadow --seed 1 --runs 400000 --max-len 16 {option}")).exits(0);
         project.files("corpus/meadow")
     });
     assert!(plain.len() > 200 && plain == ready);

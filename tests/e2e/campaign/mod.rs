@@ -5,6 +5,7 @@ mod jobs;
 mod keep_going;
 mod losses;
 mod stability;
+mod walls;
 
 use crate::support::{Ran, Sandbox};
 

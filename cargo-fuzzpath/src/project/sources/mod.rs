@@ -1,5 +1,4 @@
 //! What is learnt by reading the text of sources.
 
-pub mod literals;
 pub mod placeholder;
 pub mod unsafe_code;

@@ -92,6 +92,16 @@ pub fn insert_run(draft: &mut Draft) -> Option<()> {
     Some(())
 }
 
+/// A trimmed input ends where its parser does, so a change that makes that read on needs more.
+pub fn extend(draft: &mut Draft) -> Option<()> {
+    let (len, kind) = (draft.input.len() + 8 + draft.rng.skewed(128), draft.rng.below(3));
+    for at in draft.input.len()..len.min(draft.max_len) {
+        let repeated = at.checked_sub(4).map_or(0, |earlier| draft.input[earlier]);
+        draft.input.push([0, draft.rng.byte(), repeated][kind]);
+    }
+    Some(())
+}
+
 pub fn randomize_range(draft: &mut Draft) -> Option<()> {
     let (range, is_zeroed) = (draft.range()?, !draft.is_text && draft.rng.one_in(3));
     for at in range.take(16) {

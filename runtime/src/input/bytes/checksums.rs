@@ -1,5 +1,6 @@
 //! The comparisons that check a stored checksum, and how to mend that after an edit.
 
+use crate::input::field::Field;
 use crate::sys::trace::{Against, Numbers, Trace};
 
 const MAX_SITES: usize = 8;
@@ -18,6 +19,10 @@ pub struct Checksums {
 impl Checksums {
     pub fn are_known(&self) -> bool {
         !self.sites.is_empty()
+    }
+
+    pub fn has_site(&self, site: u32) -> bool {
+        self.sites.contains(&site)
     }
 
     /// One site may check many chunks.
@@ -120,23 +125,6 @@ fn variable_pairs(trace: &Trace) -> impl Iterator<Item = (&Numbers, [u64; 2])> {
 fn looks_random(value: u64, width: u8) -> bool {
     value >= if width == 2 { 1 << 8 } else { 1 << 21 }
         && value.count_ones() + 2 < 8 * u32::from(width)
-}
-
-/// Where an integer is stored.
-struct Field {
-    at: usize,
-    len: usize,
-    is_big_endian: bool,
-}
-
-impl Field {
-    fn write(&self, input: &mut [u8], value: u64) {
-        let field = &mut input[self.at..self.at + self.len];
-        field.copy_from_slice(&value.to_le_bytes()[..self.len]);
-        if self.is_big_endian {
-            field.reverse();
-        }
-    }
 }
 
 /// A field that holds `stored` and has room for `computed`.

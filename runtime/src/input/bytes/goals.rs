@@ -1,6 +1,7 @@
 //! Keeps account of the comparisons that no input has satisfied yet.
 
 use crate::base::rng::Rng;
+use crate::input::dictionary::Dictionary;
 use crate::input::edit::{Edit, Short};
 use crate::sys::trace::{Against, Numbers, Trace};
 
@@ -59,6 +60,19 @@ impl Goals {
         is_worth_it
     }
 
+    /// Counts an attempt at a comparison that may be of two variables, unless it is not worth another.
+    pub fn attempt_wide(&mut self, site: u32, want: u64, rng: &mut Rng) -> bool {
+        self.attempt(site, want, rng).is_some() && self.attempt_site(site, rng)
+    }
+
+    /// Counts an attempt that takes many runs, unless it is not worth another.
+    pub fn attempt_rarely(&mut self, site: u32, key: u64, rng: &mut Rng) -> bool {
+        let attempts = slot(&mut self.attempts, !site, key);
+        let is_worth_it = rng.one_in(1 << (3 * u32::from(*attempts)).min(30));
+        *attempts = attempts.saturating_add(is_worth_it.into());
+        is_worth_it
+    }
+
     /// Lists the goals among a trace's numbers that deserve an attempt, the latest first.
     pub fn choose(&mut self, trace: &Trace, rng: &mut Rng, goals: &mut Vec<Goal>) {
         goals.clear();
@@ -87,6 +101,32 @@ impl Goals {
                     consider(self, rng, other, value);
                 }
                 Against::Variable(_) => {}
+            }
+        }
+    }
+
+    /// Lists edits that put each word of a table where the input has a word that was looked up in that. A
+    /// lookup by hash or by halves compares few of them.
+    pub fn table_edits(
+        &mut self,
+        trace: &Trace,
+        input: &[u8],
+        dictionary: &Dictionary,
+
+        rng: &mut Rng,
+        edits: &mut Vec<Edit>,
+    ) {
+        let Some(texts) = rng.pick(&trace.texts) else { return };
+        for side in 0..2 {
+            let have = texts.sides()[1 - side];
+            let Some(table) = dictionary.table_at(texts.addresses[side]) else { continue };
+            let Some(at) = occurrences_in_any_case(input, have).last() else { continue };
+            if self.attempt_rarely(texts.site, trace.path, rng) {
+                edits.extend(table.iter().map(|word| Edit::Replace {
+                    at,
+                    len: have.len(),
+                    with: Short::new(word),
+                }));
             }
         }
     }

@@ -3,13 +3,12 @@
 mod bandit;
 mod basic;
 pub mod checksums;
-mod elements;
 mod fragments;
 pub mod goals;
 pub mod operands;
+pub mod sums;
 mod text;
-
-pub use elements::Elements;
+pub mod wide;
 
 use super::corpus::Corpus;
 use super::dictionary::Dictionary;
@@ -28,7 +27,6 @@ pub struct Draft<'a> {
     pub dictionary: &'a Dictionary,
     /// The comparisons of the input's parent.
     pub trace: &'a Trace,
-    pub elements: &'a Elements,
     pub max_len: usize,
     /// Whether the result should be valid UTF-8.
     pub is_text: bool,
@@ -89,6 +87,7 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (basic::set_integer, None, [3.0, 0.0]),
     (basic::insert_bytes, None, [2.0, 4.0]),
     (basic::insert_run, None, [1.0, 0.3]),
+    (basic::extend, None, [2.0, 0.0]),
     (basic::randomize_range, None, [1.0, 0.2]),
     (basic::delete_range, None, [1.5, 1.5]),
     (basic::repeat_range, None, [1.0, 1.0]),
@@ -101,11 +100,6 @@ const CHANGES: &[(Change, Option<Technique>, [f32; 2])] = &[
     (basic::put_word, None, [1.0, 1.5]),
     (basic::put_constant, Some(Technique::Words), [1.0, 0.3]),
     (basic::replace_operand, Some(Technique::Operands), [2.0, 1.5]),
-    (elements::drop_element, Some(Technique::Elements), [0.4, 0.0]),
-    (elements::copy_element, Some(Technique::Elements), [1.2, 0.0]),
-    (elements::insert_element, Some(Technique::Elements), [2.0, 0.0]),
-    (elements::resize_element, Some(Technique::Elements), [2.0, 0.0]),
-    (elements::resize_counted_from_end, Some(Technique::Elements), [0.3, 0.0]),
     (text::put_character, Some(Technique::Text), [0.2, 1.5]),
     (text::nudge_character, Some(Technique::Text), [0.0, 0.5]),
     (text::put_number, Some(Technique::Text), [0.2, 0.7]),
@@ -200,10 +194,7 @@ mod tests {
     fn for_many_drafts(mut check: impl FnMut(&mut Draft)) {
         let mut corpus = Corpus::default();
         for input in ["", "f(a, [1, 22], {b: \"é€\"});\nx = 3", "\u{10ffff}(("] {
-            corpus.add(
-                Entry { input: input.as_bytes().into(), cost: 1, ancestors: 0, mutants: 0 },
-                true,
-            );
+            corpus.add(Entry { input: input.as_bytes().into(), cost: 1, ..Entry::default() }, true);
         }
         let dictionary = Dictionary::new(&[b"word".to_vec(), vec![0xff]]);
         let (mut rng, trace, mut input) = (Rng::new(1), Trace::default(), Vec::new());
@@ -218,7 +209,6 @@ mod tests {
                 corpus: &corpus,
                 dictionary: &dictionary,
                 trace: &trace,
-                elements: &Elements::default(),
                 max_len,
                 is_text,
             });

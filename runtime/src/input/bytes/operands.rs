@@ -76,6 +76,9 @@ pub fn number_edits(goal: &Goal, input: &[u8], rng: &mut Rng, edits: &mut Vec<Ed
     for encoding in ENCODINGS.into_iter().filter(|encoding| !encoding.repeats_another(have, want)) {
         let Some(old) = encoding.encode(have, width) else { continue };
         let count = occurrences(input, &old).count();
+        if count == 0 {
+            continue;
+        }
         // The comparison may be `<` or `>`, which a neighbour satisfies.
         let beyond = if want > have { want.wrapping_add(1) } else { want.wrapping_sub(1) };
         for at in occurrences(input, &old).filter(|_| rng.below(count) < most_places) {

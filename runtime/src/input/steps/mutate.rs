@@ -266,7 +266,6 @@ fn copy(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::bytes::Elements;
     use crate::input::corpus::{Corpus, Entry};
     use crate::input::dictionary::Dictionary;
     use crate::input::steps::{decode, encode, tests::some_steps};
@@ -278,7 +277,7 @@ mod tests {
         let (mut rng, mut corpus) = (Rng::new(1), Corpus::default());
         for _ in 0..8 {
             let input = encode(&some_steps(&mut rng)).into();
-            corpus.add(Entry { input, cost: 1, ancestors: 0, mutants: 0 }, true);
+            corpus.add(Entry { input, cost: 1, ..Entry::default() }, true);
         }
         let (mut steps, mut bytes) =
             (StepMutator::default(), ByteMutator::new(Techniques::default()));
@@ -292,7 +291,6 @@ mod tests {
                 corpus: &corpus,
                 dictionary: &dictionary,
                 trace: &Trace::default(),
-                elements: &Elements::default(),
                 max_len,
                 is_text: false,
             };

@@ -3,18 +3,20 @@
 use super::job::{Exit, Job};
 use super::plan::Plan;
 use super::progress::Progress;
+use super::pumping::{self, Pumps, Surroundings};
 use super::store::Store;
 use super::tally::{Case, Tally};
 use crate::base::Result;
 use crate::common::events::Status;
-use crate::common::failure::Failure;
+use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::host::Figure;
 use crate::modes::context::Context;
 use crate::modes::{artifacts, confirm};
 use crate::process::monitor::Ending;
-use crate::process::shuttle;
+use crate::process::{shuttle, TICK};
 use crate::sys::platform::{confinement, process};
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 /// An input that is interrupted after this long is worth keeping.
 const SLOW: Duration = Duration::from_secs(1);
@@ -28,6 +30,9 @@ pub struct Campaign<'a> {
     store: Store<'a>,
     /// The failures that the search went on after.
     pub tally: Tally,
+    /// Failures that are yet to be seen alone, each with its job.
+    doubts: VecDeque<(usize, Failure)>,
+    pumps: Pumps,
     /// How many runs panicked since a call was refused.
     pub refusals: u64,
     /// The failure or the error that ends the search.
@@ -50,6 +55,8 @@ impl<'a> Campaign<'a> {
             progress,
             store,
             tally: Tally::default(),
+            doubts: VecDeque::new(),
+            pumps: Pumps::default(),
             refusals: 0,
             fatal: None,
         })
@@ -67,6 +74,7 @@ impl<'a> Campaign<'a> {
                 self.fatal.get_or_insert(Err(error));
             }
         }
+        self.jobs.iter().for_each(|job| job.repeats.count(&mut self.tally));
         if !self.is_at_work() {
             return;
         }
@@ -79,6 +87,55 @@ impl<'a> Campaign<'a> {
             self.jobs.iter().for_each(Job::stop);
         }
         self.store.tick();
+    }
+
+    /// Runs alone what is in doubt, or else tries a pump. Returns false if neither is due.
+    pub fn look_into_next(&mut self) -> Result<bool> {
+        if let Some((job, doubted)) = self.doubts.front().cloned() {
+            let alone =
+                confirm::outcome_alone(self.context, &doubted.input.bytes, &mut || self.tend())?;
+            self.doubts.pop_front();
+            let is_same = alone.as_ref().is_some_and(|it| {
+                it.is_same_as(&doubted) || it.was_stopped() && doubted.was_stopped()
+            });
+            if !is_same {
+                self.jobs[job].repeats.distrust(&doubted);
+            }
+            alone.into_iter().for_each(|it| {
+                self.admit(Failure { confirmation: Confirmation::Reproduced, ..it })
+            });
+            return Ok(true);
+        }
+        self.store.pumps.drain(..).for_each(|pump| self.pumps.add(pump));
+        let (elapsed, has_run_out) = (self.progress.status.elapsed, !self.is_at_work());
+        let Some(pump) =
+            self.pumps.next(elapsed, has_run_out).filter(|_| !Surroundings::is_over(self))
+        else {
+            return Ok(false);
+        };
+        let started = Instant::now();
+        match pumping::climb(&pump, self.context.options.limits(), &self.plan.tuning, self)? {
+            Some(failure) => self.admit(failure),
+            None => self.pumps.charge(&pump, started),
+        }
+        Ok(true)
+    }
+
+    /// Takes in a failure that no worker of the search has met.
+    fn admit(&mut self, failure: Failure) {
+        if self.context.options.parallel.survives(failure.kind()) {
+            self.tally.count(&failure, false, || None);
+        } else {
+            self.fatal.get_or_insert(Ok(Case { failure, past: None }));
+        }
+    }
+
+    /// Notes what came of a closer look at a failure. Only one that comes every time is lived through.
+    pub fn close(&mut self, row: usize, failure: &Failure, confirmation: Confirmation) {
+        self.tally.close(row, confirmation);
+        if failure.kind() == Kind::Panic && confirmation != Confirmation::Reproduced {
+            self.jobs.iter_mut().for_each(|job| job.repeats.distrust(failure));
+        }
     }
 
     /// The kernel would kill any process of a container that is full, so the largest worker is stopped
@@ -145,12 +202,15 @@ impl<'a> Campaign<'a> {
         mut ending: Result<Ending>,
         can_go_on: bool,
     ) -> Option<Box<Failure>> {
-        let (job, parallel) = (&self.jobs[index], &self.context.options.parallel);
         if let Ok(Ending::Failed(failure)) = &mut ending {
+            if self.jobs[index].blames_breakpoints(failure) && self.fatal.is_none() {
+                return Some(failure.clone());
+            }
             if shuttle::needs_backtraces(failure) && self.fatal.is_none() {
                 confirm::look_closer(self.context, failure);
             }
         }
+        let (job, parallel) = (&mut self.jobs[index], &self.context.options.parallel);
         match ending {
             // The other workers were cut short, which is no failure of theirs.
             _ if self.fatal.is_some() => {}
@@ -173,11 +233,19 @@ impl<'a> Campaign<'a> {
                     );
                 }
                 self.refusals += u64::from(!job.was_repeating());
-                self.jobs[index].needs_standby = true;
+                job.needs_standby = true;
                 return Some(failure);
             }
             Ok(Ending::Failed(failure)) if can_go_on && parallel.survives(failure.kind()) => {
-                self.tally.count(&failure, job.was_repeating(), || job.past());
+                if !job.learn(&failure, &self.tally) {
+                    if job.repeats.was_cut(&failure) {
+                        self.tally.add(&failure.identity, || 1);
+                    } else {
+                        self.tally.count(&failure, job.was_repeating(), || Some(job.past()));
+                    }
+                } else if !self.doubts.iter().any(|it| it.1.is_same_as(&failure)) {
+                    self.doubts.push_back((index, *failure.clone()));
+                }
                 return Some(failure);
             }
             Ok(Ending::Failed(failure)) => {
@@ -215,5 +283,24 @@ impl<'a> Campaign<'a> {
     pub fn finish(&mut self) -> Result<(Status, Option<Case>)> {
         let status = Status { failures: self.tally.counts(), ..self.progress.status.clone() };
         Ok((status, self.fatal.take().transpose()?))
+    }
+}
+
+impl Surroundings for Campaign<'_> {
+    fn tend(&mut self) -> bool {
+        self.tend();
+        self.fatal.is_none()
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_over() || self.fatal.is_some()
+    }
+
+    fn short_limit(&self) -> Option<Duration> {
+        self.tally.has_stopped_runs().then_some(5 * TICK)
+    }
+
+    fn knows(&self, failure: &Failure) -> bool {
+        self.tally.knows(failure)
     }
 }

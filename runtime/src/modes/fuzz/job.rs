@@ -2,11 +2,14 @@
 
 use super::loader::Loader;
 use super::plan::Plan;
+use super::repeats::Repeats;
+use super::tally::Tally;
 use crate::base::Result;
 use crate::common::events::Status;
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Kind};
 use crate::executor::InProcess;
 use crate::host::{Direct, Failover, Figure, Figures, Link};
+use crate::input::technique::Technique;
 use crate::modes::confirm::Past;
 use crate::modes::context::Context;
 use crate::process::cannot_start;
@@ -22,9 +25,9 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// A first worker does without a standby after this many runs with no failure. The next failure then
-/// costs a new start, so each later worker waits twice as long.
-const PATIENCE: u64 = 1 << 20;
+/// A worker does without a standby after so many runs with no death: the first, and the second. The next
+/// death then costs a new start, so each later worker waits twice as long.
+const PATIENCE: [u64; 2] = [1 << 15, 1 << 21];
 
 /// What has become of a process of the job.
 pub enum Exit {
@@ -62,6 +65,9 @@ pub struct Job<'a> {
     starts: u32,
     /// Whether its workers are to go on after a death, whatever the options say.
     pub needs_standby: bool,
+    /// Whether breakpoints have made its target die.
+    shuns_breakpoints: bool,
+    pub repeats: Repeats,
     /// By the workers before the present one.
     earlier: Work,
     peak_bytes: u64,
@@ -87,6 +93,12 @@ impl<'a> Job<'a> {
             loader: Loader::new().map_err(cannot_start)?,
             starts: 0,
             needs_standby: false,
+            shuns_breakpoints: false,
+            repeats: Repeats::new(
+                context.options.limits(),
+                plan.tuning.techniques.has(Technique::Repeats),
+            )
+            .map_err(cannot_start)?,
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
@@ -136,11 +148,14 @@ impl<'a> Job<'a> {
         let Self { plan, index, monitor, earlier, .. } = self;
         let parallel = &self.context.options.parallel;
         let turn = u64::from(self.starts) << 16 | *index as u64;
-        let task = plan.task(
+        let mut task = plan.task(
             plan.seed ^ turn.wrapping_mul(0x9e37_79b9_7f4a_7c15),
             self.quota().map(|quota| quota.saturating_sub(earlier.runs)),
             *index == 0 && earlier.runs < plan.stored.files.len().max(1) as u64,
         );
+        if self.shuns_breakpoints {
+            task.tuning.techniques.turn_off(Technique::Breakpoints);
+        }
         let link = (parallel.survives_any() || self.needs_standby)
             .then(Link::new)
             .transpose()
@@ -151,12 +166,17 @@ impl<'a> Job<'a> {
             if !sanitizer::is_present() {
                 platform::prepare_heap_for_search();
             }
-            let executor = InProcess::new(target, journal.as_ref());
+            let mut executor = InProcess::new(target, journal.as_ref());
+            executor.target.known_panics =
+                parallel.survives(Kind::Panic).then_some(&self.repeats.panics);
             let mut direct =
                 Direct::new(executor, &plan.exchange, *index, &self.loader.feed, &cursors);
             match &link {
                 Some(link) => {
-                    let patience = PATIENCE << self.starts.min(30);
+                    let patience = self
+                        .starts
+                        .checked_sub(1)
+                        .map_or(PATIENCE[0], |later| PATIENCE[1] << later.min(30));
                     search::search(&mut Failover::new(direct, monitor, link, patience), &task);
                 }
                 None => search::search(&mut direct, &task),
@@ -167,6 +187,12 @@ impl<'a> Job<'a> {
 
     /// Serves the worker and holds it to the limits, and says if a process has ended.
     pub fn tend(&mut self) -> Option<Exit> {
+        // A stored input is never cut short, and a new worker runs those again.
+        let short_limit = self.repeats.short_limit().filter(|_| self.figure(Figure::Turns) > 0);
+        self.monitor
+            .slot()
+            .short_limit
+            .store(short_limit.unwrap_or_default().as_millis() as u64, Relaxed);
         let Worker { child, watchdog, link } = self.worker.as_mut()?;
         if let Some(end) = link.as_ref().and_then(Link::death) {
             return Some(Exit::Primary(self.judge(&end)));
@@ -197,6 +223,20 @@ impl<'a> Job<'a> {
         let ending = self.monitor.judge(end);
         self.slow.take_if(|_| !matches!(ending, Ok(Ending::Finished)));
         ending
+    }
+
+    /// Learns of the failure that has just ended its process, and tells whether that has to be checked alone.
+    pub fn learn(&mut self, failure: &Failure, tally: &Tally) -> bool {
+        self.repeats.learn(failure, self.monitor.slot(), tally)
+    }
+
+    /// Whether that failure is the doing of breakpoints, as when the target blocks their signal. The input
+    /// has passed without them, so later workers set none.
+    pub fn blames_breakpoints(&mut self, failure: &Failure) -> bool {
+        let is_theirs =
+            failure.kind() == Kind::Signal && self.monitor.slot().has_breakpoints.load(Relaxed);
+        self.shuns_breakpoints |= is_theirs;
+        is_theirs
     }
 
     /// The last input that the process which has just ended ran.

@@ -2,10 +2,13 @@
 
 mod campaign;
 mod job;
+mod ladder;
 mod loader;
 mod plan;
 mod progress;
+mod pumping;
 mod reload;
+mod repeats;
 mod saving;
 mod store;
 mod tally;
@@ -31,13 +34,16 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     context.send(Event::Started { seed: plan.seed, edges, files });
 
     let mut campaign = Campaign::start(context, &plan)?;
-    while campaign.is_at_work() || campaign.tally.has_cases() {
-        match campaign.tally.next_case() {
-            Some((case, row, earlier)) => {
-                let confirmation = saving::survived(context, case, earlier, &mut campaign)?;
-                campaign.tally.close(row, confirmation);
+    loop {
+        if let Some((case, row, earlier)) = campaign.tally.next_case() {
+            let failure = case.failure.clone();
+            let confirmation = saving::survived(context, case, earlier, &mut campaign)?;
+            campaign.close(row, &failure, confirmation);
+        } else if !campaign.look_into_next()? {
+            if !campaign.is_at_work() {
+                break;
             }
-            None => process::sleep(TICK),
+            process::sleep(TICK);
         }
         campaign.tend();
     }

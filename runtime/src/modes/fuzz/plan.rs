@@ -19,7 +19,7 @@ pub struct Plan {
     pub seed: u64,
     pub stored: Listing,
     pub exchange: Exchange,
-    tuning: Tuning,
+    pub tuning: Tuning,
     words: Vec<Vec<u8>>,
     memory_limit: Option<u64>,
 }

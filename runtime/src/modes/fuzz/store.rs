@@ -3,6 +3,7 @@
 use super::reload::Reloader;
 use crate::base::{sha1, Result};
 use crate::host::{Exchange, Post};
+use crate::input::pump::Pump;
 use crate::modes::artifacts;
 use crate::modes::context::Context;
 use crate::modes::files::Listing;
@@ -27,13 +28,23 @@ pub struct Store<'a> {
     refusal: Option<String>,
     /// All jobs do the same work, so the first to warn speaks for the others.
     speaker: Option<usize>,
+    /// Those that came among the finds, until they are taken.
+    pub pumps: Vec<Pump>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(context: &'a Context, exchange: &'a Exchange, stored: &Listing) -> Self {
         let inboxes = vec![Inbox::default(); context.options.parallel.jobs_in_a_search()];
         let reloader = Reloader::new(&context.options, stored);
-        Self { context, exchange, inboxes, reloader, refusal: None, speaker: None }
+        Self {
+            context,
+            exchange,
+            inboxes,
+            reloader,
+            refusal: None,
+            speaker: None,
+            pumps: Vec::new(),
+        }
     }
 
     /// Saves what the jobs have kept, and offers them what other commands have saved. A slow disk
@@ -92,6 +103,7 @@ impl<'a> Store<'a> {
                 waiting.retain(|find| find.0 != tag);
                 self.save(&input);
             }
+            Some(Post::Pump { pump }) => self.pumps.push(pump),
             Some(Post::Warning { message }) => {
                 if *self.speaker.get_or_insert(job) == job {
                     self.context.reporter.warn(&message);

@@ -1,6 +1,6 @@
 //! Counts the failures that a search goes on after, and picks those that deserve a closer look.
 
-use crate::common::failure::{Confirmation, Failure, Identity};
+use crate::common::failure::{Confirmation, Failure, Identity, Kind};
 use crate::modes::confirm::Past;
 
 struct Row {
@@ -24,8 +24,38 @@ pub struct Case {
 pub struct Tally(Vec<Row>);
 
 impl Tally {
+    /// A run that was cut short may have been on its way to the limit on memory.
+    fn row_of(&self, identity: &Identity) -> Option<usize> {
+        let is_in_same_loop = |row: &Row| {
+            identity.kind == Kind::Timeout
+                && row.identity.was_stopped
+                && row.identity.shares_place_with(identity)
+        };
+        self.0
+            .iter()
+            .position(|row| row.identity.is_same_as(identity))
+            .or_else(|| self.0.iter().position(is_in_same_loop))
+    }
+
+    /// Whether such a failure has been counted.
+    pub fn knows(&self, failure: &Failure) -> bool {
+        self.row_of(&failure.identity).is_some()
+    }
+
+    /// Adds to the count of a failure, if that is known.
+    pub fn add(&mut self, identity: &Identity, times: impl FnOnce() -> u64) {
+        if let Some(at) = self.row_of(identity) {
+            self.0[at].count += times();
+        }
+    }
+
     /// An input that several workers run, such as a stored one, counts once.
-    pub fn count(&mut self, failure: &Failure, is_repeat: bool, past: impl FnOnce() -> Past) {
+    pub fn count(
+        &mut self,
+        failure: &Failure,
+        is_repeat: bool,
+        past: impl FnOnce() -> Option<Past>,
+    ) {
         let identity = &failure.identity;
         let at =
             self.0.iter().position(|row| row.identity.is_same_as(identity)).unwrap_or_else(|| {
@@ -53,13 +83,14 @@ impl Tally {
             Some(_) => is_memory || row.count.is_power_of_two(),
         };
         if is_due && !row.is_open {
-            let past = row.confirmation.is_none().then(past);
+            let past = row.confirmation.is_none().then(past).flatten();
             (row.is_open, row.case) = (true, Some(Case { failure: failure.clone(), past }));
         }
     }
 
-    pub fn has_cases(&self) -> bool {
-        self.0.iter().any(|row| row.is_open)
+    /// Whether any run had to be stopped at a limit.
+    pub fn has_stopped_runs(&self) -> bool {
+        self.0.iter().any(|row| row.identity.was_stopped)
     }
 
     /// A case to look at, its row, and what came of that row's last.

@@ -70,7 +70,9 @@ pub fn run(context: &Context, files: &[PathBuf], fixed: usize) -> Result<Survey,
             Ok(Outcome::Failed(failure)) => {
                 survey.fates.extend(look_into(context, *failure, &files[start..=done])?)
             }
-            Ok(Outcome::Accepted | Outcome::Rejected) => survey.fates.push(Fate::Unreadable),
+            Ok(Outcome::Accepted | Outcome::Rejected | Outcome::Recovered) => {
+                survey.fates.push(Fate::Unreadable)
+            }
         }
     }
     survey.fates.resize_with(files.len(), || Fate::NotRun);

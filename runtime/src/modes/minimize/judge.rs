@@ -9,7 +9,7 @@ use crate::input::steps::Program;
 use crate::process::limits::Limits;
 use crate::shrink;
 use crate::sys::platform::process;
-use crate::sys::trace::{Against, Tracing};
+use crate::sys::trace::Tracing;
 use std::time::{Duration, Instant};
 
 /// How many other failures are kept.
@@ -204,11 +204,7 @@ impl shrink::Oracle for Judge<'_> {
         if executor.shares_set_up() {
             let _ = executor.run(input, &Observe::traced(Tracing::Comparisons), &mut seen);
         }
-        let pairs = seen.trace.numbers.iter().filter_map(|numbers| match numbers.against {
-            Against::Constant(other) | Against::Variable(other) => Some((numbers.value, other)),
-            Against::Cases(_) => None,
-        });
-        pairs.collect()
+        seen.trace.numbers.iter().filter_map(|numbers| Some(numbers.sides()?.into())).collect()
     }
 
     fn improved(&mut self, input: &[u8]) {

@@ -12,6 +12,7 @@ const SHOWN_FRAMES: usize = 32;
 pub fn report(failure: &Failure) -> String {
     let input = &failure.input.bytes;
     let mut out = describe(failure);
+    out.extend(failure.scaling.iter().map(|scaling| format!("NOTE: {scaling}\n")));
     out += match failure.confirmation {
         Confirmation::Reproduced | Confirmation::Unchecked => "",
         Confirmation::Differed => {

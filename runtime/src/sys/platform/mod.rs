@@ -13,10 +13,13 @@ pub use linux::process::{self, Child, ExitStatus};
 pub use linux::sockets::{adopt, socket_pair, Doorbell, Socket};
 pub(crate) use linux::start::{first_constructor, Constructor};
 
-pub(super) use architecture::{argument_after, hook, optional_function, VectorScan};
+pub(super) use architecture::{
+    argument_after, comparisons, escape, hook, optional_function, Context, VectorScan,
+};
 pub(super) use linux::faults::{self, Fault};
 pub(super) use linux::files::next_descriptor;
 pub(super) use linux::image;
 pub(super) use linux::memory::Mapping;
 pub(super) use linux::randomness::seed_hash_maps;
 pub(super) use linux::start::run_constructors_after;
+pub(super) use linux::unwinding::unwind_to;

@@ -8,10 +8,10 @@ pub use super::ffi::{_Unwind_Backtrace as real_backtrace, UnwindStep as Step};
 
 const FATAL: [c_int; 8] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM, SAMPLE];
 
-type Handler = extern "C" fn(c_int, &SigInfo, &Context);
+type Handler = extern "C" fn(c_int, &SigInfo, &mut Context);
 
 struct Handlers {
-    ours: fn(&Fault),
+    ours: fn(&mut Fault),
     /// Those that ours replaced.
     earlier: [SigAction; FATAL.len()],
 }
@@ -25,7 +25,7 @@ pub struct Fault<'a> {
     pub address: Option<usize>,
     pub stack_pointer: usize,
     info: &'a SigInfo,
-    context: &'a Context,
+    context: &'a mut Context,
 }
 
 impl Fault<'_> {
@@ -38,6 +38,11 @@ impl Fault<'_> {
         self.signal == SAMPLE
     }
 
+    /// The thread's registers, if it has stopped at a breakpoint.
+    pub fn breakpoint(&mut self) -> Option<&mut Context> {
+        (self.signal == SIGTRAP && self.info.code > 0).then_some(self.context)
+    }
+
     /// Has it do what it would with no handler.
     pub fn take_its_course(&self) {
         // SAFETY: these only change this process's signal state.
@@ -48,7 +53,7 @@ impl Fault<'_> {
     }
 
     /// Calls the handler that ours replaced, if there was one.
-    pub fn pass_on(&self) {
+    pub fn pass_on(&mut self) {
         let index = FATAL.iter().position(|&signal| signal == self.signal);
         let earlier = HANDLERS.get().zip(index).map(|(all, index)| &all.earlier[index]);
         if let Some(action) =
@@ -62,12 +67,12 @@ impl Fault<'_> {
 }
 
 /// Has `on_fault` called for each fatal signal, and `on_exit` if the process exits.
-pub fn catch(on_fault: fn(&Fault), on_exit: extern "C" fn()) {
-    extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &Context) {
+pub fn catch(on_fault: fn(&mut Fault), on_exit: extern "C" fn()) {
+    extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &mut Context) {
         let address = (signal == SIGSEGV && info.code > 0).then_some(info.address);
         if let Some(handlers) = HANDLERS.get() {
             let stack_pointer = context.stack_pointer;
-            (handlers.ours)(&Fault { signal, address, stack_pointer, info, context });
+            (handlers.ours)(&mut Fault { signal, address, stack_pointer, info, context });
         }
     }
     HANDLERS.get_or_init(|| {

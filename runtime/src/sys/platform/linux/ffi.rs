@@ -153,6 +153,7 @@ extern "C" {
     pub fn _exit(status: c_int) -> !;
     pub fn atexit(callback: extern "C" fn()) -> c_int;
     pub fn pause() -> c_int;
+    pub fn clock_gettime(clock: c_int, time: *mut TimeSpec) -> c_int;
     pub fn gettid() -> c_int;
 
     pub fn signal(signal: c_int, handler: usize) -> usize;
@@ -163,6 +164,7 @@ extern "C" {
 
     pub fn mmap(at: usize, len: usize, prot: c_int, flags: c_int, fd: c_int, offset: i64) -> isize;
     pub fn madvise(at: usize, len: usize, advice: c_int) -> c_int;
+    pub fn mprotect(at: usize, len: usize, prot: c_int) -> c_int;
     pub fn munmap(at: usize, len: usize) -> c_int;
 
     pub fn memfd_create(name: *const c_char, flags: u32) -> c_int;

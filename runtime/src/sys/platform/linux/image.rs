@@ -1,6 +1,6 @@
 //! The layout of the running binary.
 
-use super::ffi::{dladdr, dlopen, LoaderInfo, RTLD_PIN};
+use super::ffi::{dladdr, dlopen, mprotect, LoaderInfo, PAGE, RTLD_PIN};
 use std::ops::Range;
 
 extern "C" {
@@ -49,14 +49,11 @@ pub struct Constants {
     pub pointers: &'static [usize],
 }
 
-/// Reads the binary's program headers.
-pub fn constants() -> Constants {
+/// The flags and the addresses of each of the binary's segments of one kind.
+fn segments(kind: u32) -> impl Iterator<Item = (u32, Range<usize>)> {
     const AT_PHDR: u64 = 3;
     const AT_PHNUM: u64 = 5;
-    const PT_LOAD: u32 = 1;
     const PT_PHDR: u32 = 6;
-    const PT_GNU_RELRO: u32 = 0x6474_e552;
-    const ONLY_READABLE: u32 = 4;
     extern "C" {
         fn getauxval(key: u64) -> usize;
     }
@@ -66,15 +63,53 @@ pub fn constants() -> Constants {
     };
     let of_kind = |kind| headers.iter().filter(move |header| header.kind == kind);
     let base = of_kind(PT_PHDR).next().map_or(0, |own| headers.as_ptr() as usize - own.address);
-    let range = |header: &ProgramHeader| base + header.address..base + header.address + header.len;
-    let pointers = of_kind(PT_GNU_RELRO).map(range).find(|range| range.start % 8 == 0).map_or(
+    of_kind(kind).map(move |it| (it.flags, base + it.address..base + it.address + it.len))
+}
+
+/// The code of each function but the last, in order, by the unwinder's table of their starts.
+pub fn functions() -> impl Iterator<Item = &'static [u8]> {
+    const PT_GNU_EH_FRAME: u32 = 0x6474_e550;
+    /// Version 1, with all numbers in four bytes, and the table's counted from its start.
+    const FORMAT: i32 = i32::from_ne_bytes([1, 0x1b, 3, 0x3b]);
+    // SAFETY: the segment is mapped and aligned.
+    let words = |range: Range<usize>| unsafe {
+        std::slice::from_raw_parts(range.start as *const i32, range.len() / 4)
+    };
+    let table = segments(PT_GNU_EH_FRAME).next().map_or(&[][..], |(_, range)| words(range));
+    let entries = match table {
+        [FORMAT, _, count, entries @ ..] => entries.get(..2 * *count as usize).unwrap_or_default(),
+        _ => &[],
+    };
+    let start = |entry: i32| table.as_ptr().addr().wrapping_add_signed(entry as isize);
+    let ranges = entries.windows(3).step_by(2).map(move |next| start(next[0])..start(next[2]));
+    // SAFETY: the range is within the code, and nothing changes that before it has been read.
+    ranges
+        .filter(|range| code().contains(&range.start) && code().contains(&range.end))
+        .map(|range| unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) })
+}
+
+/// Allows or forbids writes to some code. Returns false if the system refuses.
+pub fn protect(code: Range<usize>, is_writable: bool) -> bool {
+    const READ_AND_EXECUTE: i32 = 5;
+    let start = code.start / PAGE * PAGE;
+    // SAFETY: the code stays readable and executable.
+    unsafe {
+        mprotect(start, code.end - start, READ_AND_EXECUTE | i32::from(is_writable) << 1) == 0
+    }
+}
+
+/// Reads the binary's program headers.
+pub fn constants() -> Constants {
+    const PT_LOAD: u32 = 1;
+    const PT_GNU_RELRO: u32 = 0x6474_e552;
+    const ONLY_READABLE: u32 = 4;
+    let pointers = segments(PT_GNU_RELRO).map(|it| it.1).find(|range| range.start % 8 == 0).map_or(
         &[][..],
         |range| {
             // SAFETY: this segment is mapped, and constant from before `main`.
             unsafe { std::slice::from_raw_parts(range.start as *const usize, range.len() / 8) }
         },
     );
-    let read_only =
-        of_kind(PT_LOAD).filter(|header| header.flags == ONLY_READABLE).map(range).collect();
+    let read_only = segments(PT_LOAD).filter(|it| it.0 == ONLY_READABLE).map(|it| it.1).collect();
     Constants { read_only, pointers }
 }

@@ -16,3 +16,4 @@ pub mod sockets;
 pub mod start;
 mod strays;
 mod threads;
+pub mod unwinding;

@@ -99,6 +99,15 @@ pub fn with_more_stack<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// How long this process's threads have run for in all.
+pub fn processor_time() -> Duration {
+    const CLOCK_PROCESS_CPUTIME_ID: c_int = 2;
+    let mut time = TimeSpec { seconds: 0, nanoseconds: 0 };
+    // SAFETY: the pointer is to a live value.
+    unsafe { clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    Duration::new(time.seconds as u64, time.nanoseconds as u32)
+}
+
 /// Has this supervisor end, with all that it has started, when its parent does.
 pub fn end_with_parent() {
     // SAFETY: this only changes this process's signal state.

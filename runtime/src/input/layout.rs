@@ -1,0 +1,204 @@
+//! The length fields of an input and what each covers, and edits that keep all of them right.
+
+use super::edit::replace;
+use super::field::Field;
+use crate::base::rng::Rng;
+use std::ops::Range;
+
+const MOST_SPARES: usize = 512;
+const LONGEST_SPARE: usize = 256;
+
+/// A field that grows and shrinks with some bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Length {
+    pub field: Field,
+    /// It leaves out a header that the field may count too. For an offset it starts at zero.
+    pub covers: Range<usize>,
+}
+
+/// Some bytes that can be replaced by any number of others.
+pub struct Region {
+    pub range: Range<usize>,
+    /// What it is a part of. That tells the end of an inner length from that of an outer.
+    pub within: Range<usize>,
+}
+
+/// Records of earlier parents.
+#[derive(Default)]
+pub struct Spares(Vec<Box<[u8]>>);
+
+/// The known lengths of one input, by the places of their fields.
+#[derive(Clone, Default)]
+pub struct Layout(Vec<Length>);
+
+impl Layout {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Adds one whose field comes after those of all others.
+    pub fn push(&mut self, length: Length) {
+        self.0.push(length);
+    }
+
+    /// Whether a byte is part of a length.
+    pub fn has_field_at(&self, at: usize) -> bool {
+        self.0.iter().any(|length| length.field.range().contains(&at))
+    }
+
+    /// Puts `with` in a region's place, and adds the difference to every length around that.
+    pub fn replace(&self, input: &mut Vec<u8>, region: &Region, with: &[u8]) {
+        let is_around = |it: &&Length| {
+            it.covers.start <= region.within.start && region.within.end <= it.covers.end
+        };
+        for length in self.0.iter().filter(is_around) {
+            length.field.add(input, with.len() as i64 - region.range.len() as i64);
+        }
+        replace(input, region.range.clone(), with);
+    }
+
+    /// The end of what some length covers, from the last field or inner length in that. It may be empty.
+    pub fn some_region(&self, rng: &mut Rng) -> Region {
+        self.tail(&self.0[rng.below(self.0.len())])
+    }
+
+    /// The ways to take a length from one value to another, the innermost first: each a region, and how many
+    /// bytes go in its place.
+    pub fn resizings<'a>(
+        &'a self,
+        input: &'a [u8],
+        from: u64,
+        to: u64,
+    ) -> impl Iterator<Item = (Region, usize)> + 'a {
+        let lengths = self.0.iter().rev().filter(move |it| {
+            from != to && [it.field.read(input), it.covers.len() as u64].contains(&from)
+        });
+        lengths.filter_map(move |length| {
+            let Region { range, within } = self.tail(length);
+            let start = range
+                .end
+                .checked_sub(from.saturating_sub(to) as usize)
+                .filter(|&it| it >= range.start)?;
+            Some((Region { range: start..range.end, within }, to.saturating_sub(from) as usize))
+        })
+    }
+
+    fn tail(&self, length: &Length) -> Region {
+        let within = length.covers.clone();
+        let inner = self.0.iter().filter(|it| within.contains(&it.field.at));
+        let taken = inner.map(|it| it.covers.end.max(it.field.range().end)).max();
+        Region { range: taken.unwrap_or(within.start).min(within.end)..within.end, within }
+    }
+
+    /// The innermost range around a length's own, or the whole input.
+    fn around(&self, length: &Length, len: usize) -> Range<usize> {
+        let is_around = |it: &&Length| {
+            *it != length
+                && it.covers.contains(&length.field.at)
+                && length.covers.end <= it.covers.end
+        };
+        self.0.iter().rfind(is_around).map_or(0..len, |it| it.covers.clone())
+    }
+
+    /// A length's field and all up to that of the next in the same range, or to that range's end.
+    fn some_record(&self, len: usize, rng: &mut Rng) -> Region {
+        let length = &self.0[rng.below(self.0.len())];
+        let within = self.around(length, len);
+        let after = length.covers.end.max(length.field.range().end);
+        let next = self.0.iter().map(|it| it.field.at).find(|at| (after..within.end).contains(at));
+        // The last one must bring the tag that may come before its field, and the checksum that may follow.
+        let mut slack = || if next.is_some() { 0 } else { [0, 0, 0, 1, 2, 4][rng.below(6)] };
+        let start = length.field.at.saturating_sub(slack()).max(within.start);
+        Region { range: start..next.unwrap_or(after + slack()).min(within.end), within }
+    }
+
+    /// Chooses to drop, replace or insert a whole record. Gives the region, and leaves in `with` what goes there.
+    pub fn change_records(
+        &self,
+        input: &[u8],
+        with: &mut Vec<u8>,
+        spares: &mut Spares,
+        rng: &mut Rng,
+    ) -> Region {
+        let own = &input[self.some_record(input.len(), rng).range];
+        if own.len() <= LONGEST_SPARE && rng.one_in(8) {
+            let Spares(spares) = spares;
+            spares.push(own.into());
+            (spares.len() > MOST_SPARES).then(|| spares.swap_remove(rng.below(MOST_SPARES)));
+        }
+        rng.pick(&spares.0).filter(|_| rng.one_in(2)).map_or(own, |spare| spare).clone_into(with);
+        // The tag is near the start.
+        if let Some(byte) = with.get_mut(rng.below(32)).filter(|_| rng.one_in(2)) {
+            *byte = rng.byte();
+        }
+        let Region { range, within } = self.some_record(input.len(), rng);
+        let range = match rng.below(8) {
+            0 => {
+                with.clear();
+                range
+            }
+            1 => range,
+            2..4 => range.start..range.start,
+            4..6 => range.end..range.end,
+            _ => {
+                let Region { range, within } = self.some_region(rng);
+                let start = if rng.one_in(2) { range.start } else { range.end };
+                return Region { range: start..range.end, within };
+            }
+        };
+        Region { range, within }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_length_around_a_change_stays_right_and_no_other_moves() {
+        let input = b"\x07\x02ab\x03cde\x01f";
+        let mut layout = Layout::default();
+        for at in [0, 1, 4, 8] {
+            let field = Field { at, len: 1, is_big_endian: false };
+            layout.push(Length { field, covers: at + 1..at + 1 + usize::from(input[at]) });
+        }
+        let (mut rng, mut mutants) = (Rng::new(1), std::collections::BTreeSet::new());
+        for _ in 0..100 {
+            let mut mutant = input.to_vec();
+            layout.replace(&mut mutant, &layout.some_region(&mut rng), b"X");
+            mutants.insert(mutant);
+        }
+        let expected: [&[u8]; 4] = [
+            b"\x05\x02ab\x01X\x01f",
+            b"\x06\x01X\x03cde\x01f",
+            b"\x07\x02ab\x03cde\x01X",
+            b"\x08\x02ab\x03cdeX\x01f",
+        ];
+        assert_eq!(Vec::from_iter(mutants), expected);
+    }
+
+    #[test]
+    fn any_layout_gives_regions_within_the_input() {
+        let (mut rng, mut spares, mut with) = (Rng::new(1), Spares::default(), Vec::new());
+        for _ in 0..20_000 {
+            let (mut layout, input) = (Layout::default(), vec![1; 20]);
+            for at in (0..4).map(|index| 4 * index + rng.below(2)).collect::<Vec<_>>() {
+                let (field, start) =
+                    (Field { at, len: 2, is_big_endian: true }, [0, at + 2, at + 4][rng.below(3)]);
+                layout.push(Length { field, covers: start..start + rng.below(21 - start) });
+            }
+            for region in [
+                layout.some_region(&mut rng),
+                layout.change_records(&input, &mut with, &mut spares, &mut rng),
+            ] {
+                let mut mutant = input.clone();
+                layout.replace(&mut mutant, &region, &with);
+                assert_eq!(mutant.len() + region.range.len(), input.len() + with.len());
+            }
+        }
+    }
+}

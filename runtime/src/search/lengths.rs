@@ -1,0 +1,113 @@
+//! Learns an input's length fields. A field is one if raising it loses coverage, and adding as many bytes in
+//! the right place brings that back.
+
+use super::checksums;
+use super::influence::Influence;
+use super::parent::Parent;
+use super::state::State;
+use crate::executor::{Halt, Observation, Observe};
+use crate::input::field::Field;
+use crate::input::layout::{Layout, Length, Region};
+use crate::sys::counters::Hit;
+use crate::sys::trace::Tracing;
+
+const FILLER: [u8; 4] = [0; 4];
+const MOST_RUNS: usize = 256;
+
+/// What the unchanged input does.
+struct Baseline {
+    hits: Vec<Hit>,
+    steps: u64,
+}
+
+impl Baseline {
+    /// How many of its edges a run lacks or takes less often, and one more if it ends much sooner.
+    fn loss(&self, seen: &Observation) -> usize {
+        let class = |edge| {
+            seen.all_hits
+                .binary_search_by_key(&edge, |hit| hit.edge)
+                .map_or(0, |at| seen.all_hits[at].class)
+        };
+        let lost = self.hits.iter().filter(|hit| class(hit.edge) < hit.class).count();
+        lost + usize::from(seen.trace.steps * 10 < self.steps * 9)
+    }
+}
+
+/// The lengths of a parent. The outer ones come first, and are kept right while the inner ones are tested.
+pub fn learn(state: &mut State, parent: &Parent, influence: &Influence) -> Result<Layout, Halt> {
+    let (input, mut layout, started) = (&parent.input, Layout::default(), state.evaluator.runs());
+    let survey = |state: &mut State, mut input: Vec<u8>| {
+        if parent.is_sealed {
+            checksums::mend(state, &mut input)?;
+        }
+        state.evaluator.evaluate(&input, Observe::survey(Some(Tracing::PathOnly)))
+    };
+    survey(state, input.clone())?;
+    let seen = &state.evaluator.seen;
+    let baseline = Baseline { hits: seen.all_hits.clone(), steps: seen.trace.steps };
+    let loss = |state: &mut State, input| {
+        survey(state, input).map(|_| baseline.loss(&state.evaluator.seen))
+    };
+    for low in (0..input.len()).filter(|&at| influence.is_low_byte(at)) {
+        if state.evaluator.runs() - started > MOST_RUNS as u64 || state.evaluator.has_lost_much() {
+            break;
+        }
+        let Some(field) = widest_field(input, low, &layout) else { continue };
+        let mut raised = input.clone();
+        field.add(&mut raised, FILLER.len() as i64);
+        let (mut best, mut least) = (None, loss(state, raised)?.div_ceil(2));
+        for length in guesses(field, input) {
+            let covers = &length.covers;
+            // A copy suits a list of records, and zeros most else.
+            let copy = Some(&input[covers.clone()]).filter(|it| covers.start > 0 && !it.is_empty());
+            for more in copy.into_iter().chain([&FILLER[..]]) {
+                if least == 0 {
+                    break;
+                }
+                let (mut grown, end) = (
+                    input.clone(),
+                    Region { range: covers.end..covers.end, within: covers.clone() },
+                );
+                field.add(&mut grown, more.len() as i64);
+                layout.replace(&mut grown, &end, more);
+                grown.truncate(state.hard_max_len());
+                let lost = loss(state, grown)?;
+                if lost < least {
+                    (best, least) = (Some(length.clone()), lost);
+                }
+            }
+        }
+        best.into_iter().for_each(|length| layout.push(length));
+    }
+    Ok(layout)
+}
+
+/// The widest field with this low byte whose value could be a length.
+fn widest_field(input: &[u8], low: usize, layout: &Layout) -> Option<Field> {
+    let shapes = [(4, true), (4, false), (2, true), (2, false), (1, false)];
+    let mut fields = shapes
+        .into_iter()
+        .filter_map(|(len, order)| Field::with_low_byte(low, len, order, input.len()));
+    fields.find(|field| {
+        field.read(input) <= input.len() as u64 && !field.range().any(|at| layout.has_field_at(at))
+    })
+}
+
+/// What a field may cover, by the ways in which formats count.
+fn guesses(field: Field, input: &[u8]) -> Vec<Length> {
+    let (value, Field { at, len, .. }) = (field.read(input) as usize, field);
+    let after = at + len;
+    let mut ranges = vec![
+        // What follows it, or what follows a tag after it.
+        after..after + value,
+        after + len..after + len + value,
+        // The whole record, with or without such a tag, or with one before it.
+        after + len..at + value,
+        after..at + value,
+        after..(at + value).saturating_sub(len),
+    ];
+    // All up to an offset.
+    ranges.extend((value >= after).then_some(0..value));
+    ranges.retain(|range| range.start <= range.end && range.end <= input.len());
+    ranges.into_iter().map(|covers| Length { field, covers }).collect()
+}
