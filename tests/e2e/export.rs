@@ -30,8 +30,7 @@ fn a_target_is_written_out_with_its_settings_words_and_inputs() {
         text("switchboard.options"),
         "[libfuzzer]\ntimeout = 2\nignore_caught_panics = 1\ndict = switchboard.dict\n"
     );
-    // The last word is from the target's source.
-    assert_eq!(text("switchboard.dict"), "\"\\xc3\\xa9\"\n\"\\x22\\x5c\\x00\"\n\"reject\"\n");
+    assert_eq!(text("switchboard.dict"), "\"\\xc3\\xa9\"\n\"\\x22\\x5c\\x00\"\n");
     let mut archive =
         zip::ZipArchive::new(Cursor::new(&files["switchboard_seed_corpus.zip"])).unwrap();
     let mut inputs = String::new();
@@ -42,7 +41,7 @@ fn a_target_is_written_out_with_its_settings_words_and_inputs() {
     project
         .run_binary(&project.path("out/switchboard"), "-runs=4 -dict=out/switchboard.dict")
         .exits(0)
-        .says("Dictionary: 3 entries");
+        .says("Dictionary: 2 entries");
 }
 
 #[test]

@@ -50,6 +50,33 @@ impl Layout {
         self.0.iter().any(|length| length.field.range().contains(&at))
     }
 
+    /// Those of its lengths that seem to hold in a mutant of its input, if that was resized in one place at most.
+    pub fn inherited(&self, input: &[u8], mutant: &[u8]) -> Self {
+        let growth = mutant.len() as isize - input.len() as isize;
+        let moved = |length: &Length, [field, start, end]: [isize; 3]| {
+            let field = Field { at: length.field.at.checked_add_signed(field)?, ..length.field };
+            let covers = length.covers.start.checked_add_signed(start)?
+                ..length.covers.end.checked_add_signed(end)?;
+            let fits =
+                covers.start <= covers.end && covers.end.max(field.range().end) <= mutant.len();
+            let value = length.field.read(input).checked_add_signed((end - start) as i64)?;
+            (fits && field.read(mutant) == value).then_some(Length { field, covers })
+        };
+        // The place is inside what it covers, after that, or before its field.
+        let cases = [[0, 0, growth], [0; 3], [growth; 3]];
+        Self(
+            self.0
+                .iter()
+                .filter_map(|length| cases.into_iter().find_map(|case| moved(length, case)))
+                .collect(),
+        )
+    }
+
+    /// The end of what a length covers, from the last field or inner length in that. They count from the last.
+    pub fn tail_from_last(&self, index: usize) -> Option<Region> {
+        self.0.iter().nth_back(index).map(|length| self.tail(length))
+    }
+
     /// Puts `with` in a region's place, and adds the difference to every length around that.
     pub fn replace(&self, input: &mut Vec<u8>, region: &Region, with: &[u8]) {
         let is_around = |it: &&Length| {
@@ -179,6 +206,17 @@ mod tests {
             b"\x08\x02ab\x03cdeX\x01f",
         ];
         assert_eq!(Vec::from_iter(mutants), expected);
+    }
+
+    #[test]
+    fn a_mutant_inherits_the_lengths_before_around_and_after_its_change() {
+        let at = |at: usize, len: usize| Length {
+            field: Field { at, len: 1, is_big_endian: false },
+            covers: at + 1..at + 1 + len,
+        };
+        let layout = Layout(vec![at(0, 1), at(2, 2), at(5, 1), at(7, 0)]);
+        let inherited = layout.inherited(b"\x01a\x02bc\x01d\0", b"\x01a\x04bcXY\x01d!");
+        assert_eq!(inherited.0, [at(0, 1), at(2, 4), at(7, 1)]);
     }
 
     #[test]

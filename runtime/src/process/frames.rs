@@ -67,12 +67,11 @@ pub fn below_hooks(addresses: Vec<usize>) -> Vec<usize> {
     addresses[start..].to_vec()
 }
 
-/// Whether a panic with this stack aborts at once, as those of the checks on `unsafe` code do.
-pub fn cannot_unwind(addresses: &[usize]) -> bool {
-    addresses
-        .iter()
-        .flat_map(|&address| symbols::resolve(address))
-        .any(|frame| frame.function.contains("panic_nounwind"))
+/// Whether a panic with this stack can be known again by that, and unwound. The checks on `unsafe` code abort
+/// at once, and shuttle raises all its failures from a few places.
+pub fn is_recoverable(addresses: &[usize]) -> bool {
+    let mut frames = addresses.iter().flat_map(|&address| symbols::resolve(address));
+    !frames.any(|frame| frame.function.contains("panic_nounwind") || is_in_shuttle(&frame.file))
 }
 
 pub fn is_in_shuttle(file: &str) -> bool {

@@ -9,13 +9,9 @@ use crate::feedback::Worth;
 use crate::input::bytes::checksums::Suspect;
 use crate::sys::trace::Tracing;
 
-fn trace(evaluator: &mut Evaluator, input: &[u8]) -> Result<Judgement, Halt> {
-    evaluator.evaluate(input, Observe::traced(Tracing::Comparisons))
-}
-
 /// Runs an input until its checksums hold, or cannot be made to.
 pub fn mend(state: &mut State, input: &mut [u8]) -> Result<Judgement, Halt> {
-    let judgement = trace(&mut state.evaluator, input)?;
+    let judgement = state.evaluator.trace(input)?;
     mend_after_run(state, input, judgement)
 }
 
@@ -33,7 +29,7 @@ pub fn mend_after_run(
         }
         if state.checksums.mend_one(input, &state.evaluator.seen.trace) {
             state.evaluator.normalize(input);
-            judgement = trace(&mut state.evaluator, input)?;
+            judgement = state.evaluator.trace(input)?;
         } else if let Some(mended) = sums::mend_one(state, input)? {
             judgement = mended;
         } else {
@@ -48,7 +44,7 @@ pub fn discover(state: &mut State, input: &[u8]) -> Result<(), Halt> {
     let State { evaluator, checksums, .. } = state;
     let Some(suspect) = checksums.suspect(input, &evaluator.seen.trace) else { return Ok(()) };
     checksums.settle(&suspect, is_checksum(evaluator, input, &suspect)?);
-    trace(evaluator, input).map(drop)
+    evaluator.trace(input).map(drop)
 }
 
 /// A checksum depends on many bytes, and a wrong one sends the target another way.
@@ -63,7 +59,7 @@ fn is_checksum(evaluator: &mut Evaluator, input: &[u8], suspect: &Suspect) -> Re
         let mut edited = input.to_vec();
         edited.resize(edited.len().max(at + 1), 0);
         edited[at] ^= 1;
-        trace(evaluator, &edited)?;
+        evaluator.trace(&edited)?;
         sums.extend(suspect.operands(&evaluator.seen.trace));
     }
     sort_by(&mut sums, Ord::cmp);

@@ -3,10 +3,9 @@
 use super::influence::{distance, Feeder};
 use super::state::State;
 use crate::base::sorted::sort_by_key;
-use crate::executor::{Halt, Observe};
+use crate::executor::Halt;
 use crate::input::bytes::goals::Goal;
 use crate::input::field::Field;
-use crate::sys::trace::Tracing;
 
 /// How often a step is halved or renewed before the next byte has its turn.
 const TRIES: usize = 6;
@@ -59,7 +58,7 @@ impl Descent<'_> {
     }
 
     fn measure(&self, state: &mut State, input: &[u8]) -> Result<Option<i64>, Halt> {
-        state.evaluator.evaluate(input, Observe::traced(Tracing::Comparisons))?;
+        state.evaluator.trace(input)?;
         Ok(distance(&state.evaluator.seen.trace, self.site, self.goal))
     }
 

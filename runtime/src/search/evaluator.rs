@@ -8,6 +8,7 @@ use crate::executor::{Halt, Observation, Observe, Outcome};
 use crate::feedback::{Feature, Feedbacks, News, Purpose, Run, Setup, Worth};
 use crate::host::{Figure, Figures, Host, Notice};
 use crate::input::ascii::make_ascii;
+use crate::input::layout::Layout;
 use crate::sys::trace::Tracing;
 use std::collections::VecDeque;
 
@@ -19,6 +20,7 @@ pub struct Find {
     pub is_accepted: bool,
     pub is_failing: bool,
     pub ancestors: u32,
+    pub layout: Layout,
     /// Names it to the host, however it is trimmed.
     tag: u64,
 }
@@ -27,6 +29,12 @@ impl Find {
     /// One for an input that failed before it could show anything.
     pub fn failing(input: Vec<u8>) -> Self {
         Self { input, is_failing: true, ..Self::default() }
+    }
+
+    /// Puts a trimmed input in the place of its own.
+    pub fn set_input(&mut self, input: Vec<u8>) {
+        self.layout = self.layout.inherited(&self.input, &input);
+        self.input = input;
     }
 
     pub fn is_major(&self) -> bool {
@@ -188,6 +196,11 @@ impl<'a> Evaluator<'a> {
         Ok(self.judge(input, Purpose::Other, outcome))
     }
 
+    /// The same, with its comparisons traced.
+    pub fn trace(&mut self, input: &[u8]) -> Result<Judgement, Halt> {
+        self.evaluate(input, Observe::traced(Tracing::Comparisons))
+    }
+
     /// Runs an input, and tells whether it shows a find's news. It must be accepted, or fail as the find does.
     pub fn shows(&mut self, input: &[u8], find: &Find) -> Result<bool, Halt> {
         let mut observe = Observe::default();
@@ -214,6 +227,7 @@ impl<'a> Evaluator<'a> {
             news: std::mem::take(&mut self.news),
             is_accepted,
             is_failing: is_failure,
+            layout: Layout::default(),
             ancestors,
             tag,
         };

@@ -206,6 +206,9 @@ impl Search<'_> {
         let State { scheduler, corpus, evaluator, .. } = state;
         scheduler.end(turn, corpus, &evaluator.feedbacks, evaluator.lost);
         scheduler.excursion.keep(evaluator)?;
+        for find in &mut evaluator.finds {
+            find.layout = self.parent.layout.inherited(&self.parent.input, &find.input);
+        }
         self.intake.keep_finds(state)?;
         self.intake.import(state)?;
         state.evaluator.lost = 0;

@@ -1,9 +1,9 @@
 //! Finds which bytes of an input feed each comparison, by changing each in turn.
 
 use super::evaluator::Evaluator;
-use crate::executor::{Halt, Observe};
+use crate::executor::Halt;
 use crate::input::bytes::goals::Goal;
-use crate::sys::trace::{Against, Numbers, Trace, Tracing};
+use crate::sys::trace::{Against, Numbers, Trace};
 
 /// The longest input worth a traced run for each byte.
 pub const MAX_LEN: usize = 1024;
@@ -35,7 +35,7 @@ impl Influence {
                 break;
             }
             changed[at] ^= 1;
-            evaluator.evaluate(&changed, Observe::traced(Tracing::Comparisons))?;
+            evaluator.trace(&changed)?;
             changed[at] ^= 1;
             let mut shift = 0;
             for (index, before) in trace.numbers.iter().enumerate() {

@@ -167,14 +167,11 @@ fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
         find.news.counts.extend(rare.map(|hit| Hit { class: u8::MAX, ..*hit }));
     }
     if !state.form.is_timeline() {
+        trim_within_lengths(state, find, budget, is_sealed)?;
         let mut input = find.input.clone();
-        let trimmed = trim::trim(&mut input, budget, |candidate| {
-            if is_sealed {
-                checksums::mend(state, candidate)?;
-            }
-            state.evaluator.shows(candidate, find)
-        });
-        find.input = input;
+        let trimmed =
+            trim::trim(&mut input, budget, |candidate| shows(state, candidate, find, is_sealed));
+        find.set_input(input);
         trimmed?;
     } else if find.input.starts_with(HEADER) {
         let is_as_good = &mut |candidate: &[u8]| state.evaluator.shows(candidate, find);
@@ -187,12 +184,55 @@ fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
     Ok(())
 }
 
+fn shows(
+    state: &mut State,
+    candidate: &mut [u8],
+    find: &Find,
+    is_sealed: bool,
+) -> Result<bool, Halt> {
+    if is_sealed {
+        checksums::mend(state, candidate)?;
+    }
+    state.evaluator.shows(candidate, find)
+}
+
+/// Cuts from what each known length covers, and lowers that and those around it by as much.
+fn trim_within_lengths(
+    state: &mut State,
+    find: &mut Find,
+    budget: usize,
+    is_sealed: bool,
+) -> Result<(), Halt> {
+    let (end, mut index) = (state.evaluator.runs() + budget as u64, 0);
+    while let Some(region) =
+        find.layout.tail_from_last(index).filter(|_| state.evaluator.runs() < end)
+    {
+        let (mut part, mut best) = (find.input[region.range.clone()].to_vec(), None);
+        trim::trim(&mut part, budget / 2, |part| {
+            let mut candidate = find.input.clone();
+            find.layout.replace(&mut candidate, &region, part);
+            let is_as_good = shows(state, &mut candidate, find, is_sealed)?;
+            best = is_as_good.then_some(candidate).or(best.take());
+            Ok::<_, Halt>(is_as_good)
+        })?;
+        best.into_iter().for_each(|input| find.set_input(input));
+        index += 1;
+    }
+    Ok(())
+}
+
 /// Adds a find, which must be the last input surveyed.
 fn add(state: &mut State, find: Find) {
     let (is_major, seen) = (find.is_major(), &state.evaluator.seen);
-    let Find { input, ancestors, is_accepted, is_failing, .. } = find;
-    let entry =
-        Entry { input: input.into(), cost: seen.cost, ancestors, is_failing, ..Entry::default() };
+    let Find { input, ancestors, is_accepted, is_failing, layout, .. } = find;
+    let entry = Entry {
+        input: input.into(),
+        cost: seen.cost,
+        ancestors,
+        is_failing,
+        layout,
+        ..Entry::default()
+    };
     let index = state.corpus.add(entry, is_major);
     let hits = if is_accepted || is_failing { &seen.all_hits[..] } else { &[] };
     state.scheduler.add(&state.corpus, index, hits, is_major);

@@ -98,9 +98,10 @@ fn guesses(field: Field, input: &[u8]) -> Vec<Length> {
     let (value, Field { at, len, .. }) = (field.read(input) as usize, field);
     let after = at + len;
     let mut ranges = vec![
-        // What follows it, or what follows a tag after it.
-        after..after + value,
+        // What follows a tag after it, or what follows it. Bytes that are added before the true end may do no
+        // harm, so the later end comes first.
         after + len..after + len + value,
+        after..after + value,
         // The whole record, with or without such a tag, or with one before it.
         after + len..at + value,
         after..at + value,

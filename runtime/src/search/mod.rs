@@ -11,6 +11,7 @@ mod hidden;
 mod influence;
 mod intake;
 mod lengths;
+mod levers;
 mod mutator;
 mod parent;
 mod path_tier;

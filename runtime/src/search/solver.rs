@@ -4,7 +4,7 @@ use super::descent::Descent;
 use super::influence::{distance, Influence};
 use super::parent::Parent;
 use super::state::State;
-use super::{lengths, probe, sums};
+use super::{lengths, levers, probe};
 use crate::executor::Halt;
 use crate::input::bytes::goals::{Goal, Goals};
 use crate::input::bytes::operands;
@@ -71,7 +71,7 @@ impl Solver {
             return Ok(());
         }
         if state.uses(Technique::Sums) {
-            sums::discover(state, parent, &influence)?;
+            levers::discover(state, parent, &influence)?;
         }
         if state.uses(Technique::Descent) {
             self.descend(state, parent, &influence)?;
@@ -132,6 +132,19 @@ impl Solver {
                 self.edited.clone_from(&parent.input);
                 parent.layout.replace(&mut self.edited, &region, &filler);
                 parent.run_edited(state, &mut self.edited)?;
+                // Slices of equal length are then compared, often with no edge before that.
+                state.evaluator.trace(&self.edited)?;
+                self.goals.text_edits(
+                    &state.evaluator.seen.trace,
+                    &self.edited,
+                    &mut state.rng,
+                    &mut self.edits,
+                );
+                for edit in self.edits.drain(..) {
+                    let mut edited = self.edited.clone();
+                    edit.apply(&mut edited, &mut state.rng, false);
+                    parent.run_edited(state, &mut edited)?;
+                }
             }
         }
         Ok(())

@@ -55,7 +55,7 @@ impl Repeats {
         if self.recovers
             && key != 0
             && failure.kind() == Kind::Panic
-            && !frames::cannot_unwind(&failure.addresses)
+            && frames::is_recoverable(&failure.addresses)
         {
             self.identities
                 .extend(self.panics.insert(key).map(|place| (place, failure.identity.clone())));
