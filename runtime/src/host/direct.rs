@@ -2,8 +2,10 @@
 
 use super::exchange::{Exchange, Post};
 use super::{CustomMutation, Host, Notice, Source};
+use crate::common::exit;
 use crate::executor::{Executor, Halt, InProcess, Observation, Observe, Outcome};
 use crate::process::feed::Feed;
+use crate::sys::platform::process;
 use crate::sys::shared::Words;
 use crate::sys::target::Mutate;
 use std::sync::atomic::Ordering::Relaxed;
@@ -111,6 +113,13 @@ impl Host for Direct<'_> {
                 }
             }
             Notice::Dropped { tag } => post(Post::Dropped { tag }),
+            Notice::Spoilt => {
+                let slot = self.executor.slot();
+                if slot.has_recovered.load(Relaxed) {
+                    slot.is_spoilt.store(true, Relaxed);
+                    process::exit_now(exit::CRASH);
+                }
+            }
             Notice::Pump(pump) => post(Post::Pump { pump: pump.clone() }),
             Notice::Warning(message) => post(Post::Warning { message: message.into() }),
         }

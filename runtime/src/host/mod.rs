@@ -85,6 +85,8 @@ pub enum Notice<'a> {
     Dropped {
         tag: u64,
     },
+    /// Inputs that passed no longer do as they did. If the process has lived through a panic, it is to end.
+    Spoilt,
     /// An input is to be tried with far more repeats than a search can afford.
     Pump(&'a Pump),
     Warning(&'a str),

@@ -41,7 +41,12 @@ pub fn save(context: &Context, failure: Failure) -> Option<Failure> {
 
 /// Saves an input that took long, and warns of `what` happened.
 pub fn save_slow(context: &Context, what: &str, input: &[u8]) {
-    let path = named_by_contents(&context.options, "slow-unit-", input);
+    save_aside(context, "slow-unit-", what, input);
+}
+
+/// The same for any input that is no failure, under a name with this start.
+pub fn save_aside(context: &Context, start: &str, what: &str, input: &[u8]) {
+    let path = named_by_contents(&context.options, start, input);
     let fate = match write_anywhere(&path, input) {
         Ok(()) => format!("saved as {}", path.display()),
         Err(error) => format!("not saved ({error}): b\"{}\"", input.escape_ascii()),

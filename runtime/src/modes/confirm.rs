@@ -49,23 +49,21 @@ pub fn alone(context: &Context, failure: &mut Failure, tend: &mut dyn FnMut()) -
     Ok(())
 }
 
-/// The failure that an input gives alone, if any. Workers need `tend` in the meantime.
+/// What comes of an input alone. Workers need `tend` in the meantime.
 pub fn outcome_alone(
     context: &Context,
     input: &[u8],
     tend: &mut dyn FnMut(),
-) -> Result<Option<Failure>> {
+) -> Result<Result<Outcome, Halt>> {
     let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
-    Ok(match run(&mut executor, &[Entry::once(input)], tend) {
-        Ok(Outcome::Failed(failure)) => Some(*failure),
-        _ => None,
-    })
+    Ok(run(&mut executor, &[Entry::once(input)], tend))
 }
 
 /// Puts in a failure's place what its input gives alone, where more is observed than in a search.
 pub fn look_closer(context: &Context, failure: &mut Failure) {
-    if let Ok(Some(again)) = outcome_alone(context, &failure.input.bytes, &mut || {}) {
-        *failure = again;
+    if let Ok(Ok(Outcome::Failed(again))) = outcome_alone(context, &failure.input.bytes, &mut || {})
+    {
+        *failure = *again;
     }
 }
 

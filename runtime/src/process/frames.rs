@@ -68,10 +68,14 @@ pub fn below_hooks(addresses: Vec<usize>) -> Vec<usize> {
 }
 
 /// Whether a panic with this stack can be known again by that, and unwound. The checks on `unsafe` code abort
-/// at once, and shuttle raises all its failures from a few places.
+/// at once, a `catch_unwind` lets nothing pass, and shuttle raises all its failures from a few places.
 pub fn is_recoverable(addresses: &[usize]) -> bool {
-    let mut frames = addresses.iter().flat_map(|&address| symbols::resolve(address));
-    !frames.any(|frame| frame.function.contains("panic_nounwind") || is_in_shuttle(&frame.file))
+    let frames = addresses.iter().flat_map(|&address| symbols::resolve(address));
+    let is_obstacle = |frame: Frame| {
+        ["panic_nounwind", "catch_unwind"].iter().any(|name| frame.function.contains(name))
+            || is_in_shuttle(&frame.file)
+    };
+    !frames.take_while(|frame| frame.function != "rust_fuzzer_test_input").any(is_obstacle)
 }
 
 pub fn is_in_shuttle(file: &str) -> bool {

@@ -1,5 +1,5 @@
 //! Runs inputs and has the feedbacks judge them. Every run of a search passes through here, whatever
-//! it is for, so nothing new goes unnoticed.
+//! it is for, so no new edge goes unnoticed.
 
 use super::Task;
 use crate::base::hash::{digest, fingerprint, Seen};
@@ -70,8 +70,10 @@ pub struct Evaluator<'a> {
     pub finds: VecDeque<Find>,
     /// Inputs that are news only to the focus, each with a new feature.
     pub near_finds: Vec<(Vec<u8>, Feature)>,
-    /// What failures have cost since this was last taken, in branches.
+    /// What failures have cost in this turn, in branches.
     pub lost: u64,
+    /// How many runs have ended in a known panic.
+    pub recoveries: u64,
     /// The first input of each panic, which died before it could be observed.
     unobserved: Vec<Vec<u8>>,
     panics: Seen,
@@ -95,6 +97,7 @@ impl<'a> Evaluator<'a> {
             finds: VecDeque::new(),
             near_finds: Vec::new(),
             lost: 0,
+            recoveries: 0,
             unobserved: Vec::new(),
             panics: Seen::default(),
             news: News::default(),
@@ -114,7 +117,7 @@ impl<'a> Evaluator<'a> {
         self.runs
     }
 
-    /// Runs an input. The outcome must go to [`Self::judge`] before the next.
+    /// Runs an input. If the outcome is to be judged, that must come before the next.
     #[inline(always)]
     pub fn run(&mut self, input: &[u8], observe: Observe) -> Result<Outcome, Halt> {
         if let Some(ascii) = &mut self.ascii {
@@ -129,6 +132,7 @@ impl<'a> Evaluator<'a> {
         self.runs += u64::from(!is_repeat);
         if outcome.is_failure() {
             self.lost += price(&outcome);
+            self.recoveries += u64::from(matches!(outcome, Outcome::Recovered));
             if let Outcome::Failed(failure) = &outcome {
                 let is_new = failure.kind() == Kind::Panic
                     && self.panics.insert(fingerprint(&failure.identity.places));
@@ -138,13 +142,19 @@ impl<'a> Evaluator<'a> {
         Ok(outcome)
     }
 
+    /// Runs an input that has been run before. That does not count.
+    pub fn run_again(&mut self, input: &[u8], observe: Observe) -> Result<Outcome, Halt> {
+        let origin = std::mem::replace(&mut self.origin, Origin::Import { is_repeat: true });
+        let outcome = self.run(input, observe);
+        self.origin = origin;
+        outcome
+    }
+
     /// Runs the inputs that died of a new panic again, since the target may now live through that.
     pub fn observe_panics(&mut self) -> Result<(), Halt> {
         while let Some(input) = self.unobserved.pop() {
-            let origin = std::mem::replace(&mut self.origin, Origin::Import { is_repeat: true });
-            let outcome = self.run(&input, Observe::survey(Some(Tracing::PathOnly)));
-            self.origin = origin;
-            self.judge(&input, Purpose::Other, outcome?);
+            let outcome = self.run_again(&input, Observe::survey(Some(Tracing::PathOnly)))?;
+            self.judge(&input, Purpose::Other, outcome);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::evaluator::{Judgement, Origin};
 use super::form::Form;
-use super::hidden::Hidden;
+use super::hidden::Unmasker;
 use super::intake::Intake;
 use super::mutator::Mutator;
 use super::parent::Parent;
@@ -33,7 +33,7 @@ pub fn search(host: &mut dyn Host, task: &Task) {
         state: State::new(host, task),
         mutator: Mutator::new(task),
         solver: Solver::default(),
-        hidden: Hidden::default(),
+        unmasker: Unmasker::default(),
         pumper: Pumper::new(task),
         intake: Intake::default(),
         parent: Parent::default(),
@@ -47,7 +47,7 @@ struct Search<'a> {
     state: State<'a>,
     mutator: Mutator,
     solver: Solver,
-    hidden: Hidden,
+    unmasker: Unmasker,
     pumper: Pumper,
     intake: Intake,
     parent: Parent,
@@ -91,7 +91,9 @@ impl Search<'_> {
                 state.evaluator.evaluate(&input, Observe::default())?;
             }
         }
-        self.intake.keep_first_finds(state)
+        self.intake.keep_first_finds(state)?;
+        state.evaluator.lost = 0;
+        Ok(())
     }
 
     /// Chooses a parent, and works on that before it is mutated.
@@ -134,7 +136,7 @@ impl Search<'_> {
         if state.uses(Technique::Operands) && (is_fresh || state.rng.one_in(8)) {
             self.solver.replace_operands(state, parent, 3 * turn_len)?;
         }
-        self.hidden.consider(state, parent, is_fresh && is_pioneer)?;
+        self.unmasker.consider(state, parent, is_fresh && is_pioneer)?;
         if probes {
             self.solver.probe(state, parent)?;
             state.corpus.entries[index].layout.clone_from(&parent.layout);

@@ -12,7 +12,7 @@ use crate::input::bytes::wide;
 use crate::input::edit::{occurrences, Edit, Short};
 use crate::input::steps;
 use crate::input::technique::Technique;
-use crate::sys::breakpoints::Hidden as Comparison;
+use crate::sys::breakpoints::Hidden;
 use crate::sys::trace::Tracing;
 
 /// What a run with breakpoints costs beyond a traced one, and each stop, in branches.
@@ -27,12 +27,12 @@ const LONGEST_CHAIN: usize = 16;
 
 /// What has been attempted, and what that has cost.
 #[derive(Default)]
-pub struct Hidden {
+pub struct Unmasker {
     goals: Goals,
     spent: u64,
 }
 
-impl Hidden {
+impl Unmasker {
     /// Works on a parent if there is time. One that has just brought a new edge comes before others.
     pub fn consider(
         &mut self,
@@ -49,8 +49,8 @@ impl Hidden {
         self.extend(state, parent, &parent.input, &seen, Chain::default())
     }
 
-    /// The comparisons of an input that has passed without breakpoints.
-    fn look(&mut self, state: &mut State, input: &[u8]) -> Result<Vec<Comparison>, Halt> {
+    /// Runs an input with breakpoints, and gives what they saw.
+    fn look(&mut self, state: &mut State, input: &[u8]) -> Result<Vec<Hidden>, Halt> {
         state.evaluator.evaluate(input, Observe::traced(Tracing::Everything))?;
         let seen = &mut state.evaluator.seen;
         self.spent += ARMING + 3 * seen.cost + STOP * seen.trace.hidden.len() as u64;
@@ -63,7 +63,7 @@ impl Hidden {
         state: &mut State,
         parent: &Parent,
         input: &[u8],
-        seen: &[Comparison],
+        seen: &[Hidden],
         chain: Chain,
     ) -> Result<(), Halt> {
         for (index, comparison) in

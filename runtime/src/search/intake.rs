@@ -15,12 +15,17 @@ use crate::sys::counters::Hit;
 use crate::sys::trace::Tracing;
 use std::collections::VecDeque;
 
+/// The most known panics between two checks of what they have left behind.
+const MOST_UNCHECKED: u64 = 1000;
+
 /// The finds that are still to join.
 #[derive(Default)]
 pub struct Intake {
     /// Minor finds. One joins after each turn, the shortest first.
     backlog: VecDeque<Find>,
     drift: Drift,
+    /// The count of recoveries at which the target is next checked.
+    next_check: u64,
 }
 
 impl Intake {
@@ -54,6 +59,11 @@ impl Intake {
     pub fn keep_finds(&mut self, state: &mut State) -> Result<(), Halt> {
         if state.uses(Technique::Failing) {
             state.evaluator.observe_panics()?;
+        }
+        if state.evaluator.recoveries > self.next_check {
+            stability::check_after_recovery(&mut state.evaluator, &state.corpus, &mut state.rng)?;
+            let recoveries = state.evaluator.recoveries;
+            self.next_check = recoveries + (recoveries / 2).min(MOST_UNCHECKED);
         }
         if let Some(find) = self.backlog.pop_front() {
             self.keep(state, find)?;

@@ -4,6 +4,7 @@
 use super::checksums;
 use super::influence::Influence;
 use super::parent::Parent;
+use super::stability::class_in;
 use super::state::State;
 use crate::executor::{Halt, Observation, Observe};
 use crate::input::field::Field;
@@ -23,12 +24,8 @@ struct Baseline {
 impl Baseline {
     /// How many of its edges a run lacks or takes less often, and one more if it ends much sooner.
     fn loss(&self, seen: &Observation) -> usize {
-        let class = |edge| {
-            seen.all_hits
-                .binary_search_by_key(&edge, |hit| hit.edge)
-                .map_or(0, |at| seen.all_hits[at].class)
-        };
-        let lost = self.hits.iter().filter(|hit| class(hit.edge) < hit.class).count();
+        let lost =
+            self.hits.iter().filter(|hit| class_in(&seen.all_hits, hit.edge) < hit.class).count();
         lost + usize::from(seen.trace.steps * 10 < self.steps * 9)
     }
 }

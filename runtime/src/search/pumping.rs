@@ -79,9 +79,8 @@ impl Pumper {
         if times > pump.most_times(state.max_len()) {
             return Ok(None);
         }
-        let is_accepted = state
-            .evaluator
-            .measure(&pump.input(times), Observe::survey(Some(Tracing::PathOnly)))?;
+        let is_accepted =
+            state.evaluator.measure(&pump.input(times), Observe::survey(Some(Tracing::Depth)))?;
         let seen = &state.evaluator.seen;
         self.spent += 4 * OVERHEAD + 3 * seen.cost;
         Ok(is_accepted.then_some(Reading { times, cost: seen.cost, depth: seen.trace.depth }))

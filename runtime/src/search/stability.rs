@@ -2,8 +2,10 @@
 //! make them do. They say nothing about an input, so they stop counting as news.
 
 use super::evaluator::{Evaluator, Find};
+use crate::base::rng::Rng;
 use crate::executor::{Halt, Observe};
 use crate::feedback::Worth;
+use crate::host::Notice;
 use crate::input::corpus::Corpus;
 use crate::sys::counters::Hit;
 use crate::sys::trace::Tracing;
@@ -16,7 +18,8 @@ const OFTEN: usize = 3;
 /// What a target sets up on first use can explain this many changes in what an input does.
 const CHANGES_OF_SET_UP: u32 = 2;
 
-fn class_in(hits: &[Hit], edge: u32) -> u8 {
+/// The class of an edge among some hits, or zero.
+pub fn class_in(hits: &[Hit], edge: u32) -> u8 {
     hits.binary_search_by_key(&edge, |hit| hit.edge).map_or(0, |at| hits[at].class)
 }
 
@@ -90,6 +93,30 @@ fn calibrate(
         runs.push(hits);
     }
     Ok(if is_steady { Vec::new() } else { runs })
+}
+
+/// Runs a few entries again, since a panic that was lived through may have left a static half changed. If most
+/// now fail or end far sooner, the host is told.
+pub fn check_after_recovery(
+    evaluator: &mut Evaluator,
+    corpus: &Corpus,
+    rng: &mut Rng,
+) -> Result<(), Halt> {
+    const SAMPLES: usize = 6;
+    let (mut same, mut changed) = (0, 0);
+    for entry in (0..SAMPLES).filter_map(|_| rng.pick(&corpus.entries)).filter(|it| !it.is_failing)
+    {
+        let outcome = evaluator.run_again(&entry.input, Observe::traced(Tracing::PathOnly))?;
+        *if outcome.is_failure() || 2 * evaluator.seen.cost < entry.cost {
+            &mut changed
+        } else {
+            &mut same
+        } += 1;
+    }
+    if changed > same && changed > 2 {
+        evaluator.host.tell(Notice::Spoilt);
+    }
+    Ok(())
 }
 
 /// Change in the target that is too slow for runs in a row to differ.

@@ -4,7 +4,7 @@
 //! next edge. A stop costs as much as a thousand branches, so few runs have any.
 
 use super::platform::comparisons::{self, Comparison, BREAKPOINT};
-use super::platform::{image, Context};
+use super::platform::{faults, image, Context};
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst,
 };
@@ -77,10 +77,10 @@ fn make_writable(is_writable: bool) -> bool {
     })
 }
 
-/// Sets all, unless the system forbids changes to code.
+/// Sets all, unless the target has a handler of its own, or the system forbids changes to code.
 pub(super) fn set() {
     LOG_LEN.store(0, Relaxed);
-    if make_writable(true) {
+    if faults::catches_breakpoints() && make_writable(true) {
         ARE_SET.store(true, SeqCst);
         for site in sites() {
             site.stops.store(0, Relaxed);
@@ -104,7 +104,12 @@ pub(super) fn clear(seen: &mut Vec<Hidden>) {
     make_writable(false);
     for entry in LOG.iter().take(LOG_LEN.load(Relaxed)) {
         let [index, halves @ ..] = entry.each_ref().map(|word| word.load(Relaxed));
-        let Comparison { address, len, is_float, .. } = sites()[index as usize].comparison;
+        let Comparison { address, len, is_float, is_of_variables, .. } =
+            sites()[index as usize].comparison;
+        // The other side may be an address, or the distance between two, and those differ from process to process.
+        if is_of_variables && halves[0].min(halves[2]) < 1 << 16 {
+            continue;
+        }
         let sides = [0, 2]
             .map(|at| (u128::from(halves[at + 1]) << 64 | u128::from(halves[at])).to_le_bytes());
         seen.push(Hidden { site: (address - image::code().start) as u32, len, is_float, sides });

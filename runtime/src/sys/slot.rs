@@ -3,7 +3,9 @@
 
 use super::last_words::LastWords;
 use super::platform::Mapping;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicU32, AtomicU64, AtomicU8, Ordering::Relaxed, Ordering::SeqCst,
+};
 
 /// The largest input, in bytes.
 pub const MAX_INPUT: usize = 64 << 20;
@@ -19,6 +21,7 @@ const ALIGNMENT: usize = 64;
 /// The bits of [`Header::halts`].
 const STOP: u8 = 1;
 const HOLD: u8 = 2;
+const PAUSE: u8 = 4;
 
 /// What stands just before each input.
 #[derive(Clone, Copy)]
@@ -64,6 +67,11 @@ pub struct Header {
     pub has_recovered: AtomicBool,
     /// Set during a run with breakpoints.
     pub has_breakpoints: AtomicBool,
+    pub shuns_breakpoints: AtomicBool,
+    /// Whether the process has ended itself, since a panic that it lived through has changed the target.
+    pub is_spoilt: AtomicBool,
+    /// Set by a worker that is waiting out a pause.
+    is_resting: AtomicBool,
     pub last_words: LastWords,
 }
 
@@ -99,10 +107,29 @@ impl Header {
         self.halts.load(Relaxed) & HOLD != 0
     }
 
-    /// Whether it is stopped or held.
+    /// Has the worker wait before its next run, or go on. Tells whether it is waiting.
+    pub fn pause(&self, is_paused: bool) -> bool {
+        match is_paused {
+            true => self.halts.fetch_or(PAUSE, SeqCst),
+            false => self.halts.fetch_and(!PAUSE, SeqCst),
+        };
+        self.is_resting.load(SeqCst)
+    }
+
+    /// Whether it is stopped or held. This waits out a pause first.
     #[inline]
     pub fn is_halted(&self) -> bool {
-        self.halts.load(Relaxed) != 0
+        self.halts.load(Relaxed) != 0 && self.rest()
+    }
+
+    #[cold]
+    fn rest(&self) -> bool {
+        while self.halts.load(SeqCst) == PAUSE {
+            self.is_resting.store(true, SeqCst);
+            std::thread::sleep(std::time::Duration::from_micros(500));
+            self.is_resting.store(false, SeqCst);
+        }
+        self.halts.load(SeqCst) & !PAUSE != 0
     }
 
     /// Makes room for another process, which carries the counts on.
@@ -112,6 +139,8 @@ impl Header {
         self.allowance.store(0, Relaxed);
         self.has_recovered.store(false, Relaxed);
         self.has_breakpoints.store(false, Relaxed);
+        self.is_spoilt.store(false, Relaxed);
+        self.is_resting.store(false, Relaxed);
         self.input.iter().for_each(|offset| offset.store(0, Relaxed));
     }
 }

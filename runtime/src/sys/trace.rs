@@ -24,6 +24,7 @@ const MAX_PER_SITE: u32 = 24;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tracing {
     PathOnly,
+    Depth,
     Comparisons,
     /// Also the comparisons that no hook sees.
     Everything,
@@ -81,7 +82,7 @@ pub struct Trace {
     pub path: u64,
     /// How many branches.
     pub steps: u64,
-    /// The most bytes of stack that one thread used.
+    /// The most bytes of stack that one thread used, unless only the path was traced.
     pub depth: u64,
     pub numbers: Vec<Numbers>,
     pub texts: Vec<Texts>,
@@ -99,12 +100,19 @@ impl Trace {
         }
         EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
         let gate = |is_open: bool| {
-            LOG_COMPARISONS.store(is_open && tracing != Tracing::PathOnly, Relaxed);
+            LOG_COMPARISONS.store(
+                is_open && matches!(tracing, Tracing::Comparisons | Tracing::Everything),
+                Relaxed,
+            );
             __sancov_should_track.store(is_open.into(), Relaxed);
         };
         STACK_TOP.set(0);
+        IS_DETAILED.store(tracing != Tracing::PathOnly, Relaxed);
         let slot = target.slot();
-        if tracing == Tracing::Everything && count_hidden_sites() > 0 {
+        if tracing == Tracing::Everything
+            && !slot.shuns_breakpoints.load(Relaxed)
+            && count_hidden_sites() > 0
+        {
             slot.has_breakpoints.store(true, Relaxed);
             breakpoints::set();
         }
@@ -137,6 +145,8 @@ static __sancov_should_track: AtomicU64 = AtomicU64::new(0);
 
 pub(super) static LOG_COMPARISONS: AtomicBool = AtomicBool::new(false);
 
+/// Whether an edge is more than a step of the path.
+static IS_DETAILED: AtomicBool = AtomicBool::new(false);
 static FIRST_GUARD: AtomicUsize = AtomicUsize::new(0);
 static PATH: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
@@ -160,8 +170,15 @@ extern "C" fn on_edge(guard: usize, caller: usize) {
     let edge = guard.wrapping_sub(FIRST_GUARD.load(Relaxed));
     PATH.store(mix(PATH.load(Relaxed), edge as u64 + 1), Relaxed);
     STEPS.store(STEPS.load(Relaxed) + 1, Relaxed);
+    if IS_DETAILED.load(Relaxed) {
+        on_detailed_edge(caller);
+    }
+}
+
+#[inline(never)]
+fn on_detailed_edge(caller: usize) {
     list(site_of(caller));
-    let here = (&raw const edge).addr();
+    let here = (&raw const caller).addr();
     STACK_TOP.set(STACK_TOP.get().max(here));
     DEPTH.store(DEPTH.load(Relaxed).max((STACK_TOP.get() - here) as u64), Relaxed);
     breakpoints::put_back();

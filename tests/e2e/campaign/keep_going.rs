@@ -86,6 +86,9 @@ fn what_a_known_panic_leaves_behind_is_no_failure() {
     let ran =
         run(&project(), "untidy", arguments).exits(1).prints("1 distinct failure in 300 runs");
     assert!(!ran.stdout.contains("only after a panic"), "{ran}");
+    run(&project(), "cluttered", &format!("{SEARCH} --no-minimize"))
+        .exits(1)
+        .prints("behind the clutter");
 }
 
 #[test]

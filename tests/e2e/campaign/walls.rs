@@ -22,3 +22,8 @@ fn a_recursive_type_is_not_blamed_for_the_depth_of_its_decoder() {
 fn a_target_that_blocks_the_signal_of_breakpoints_does_without_them() {
     run(&project(), "deaf", SEARCH).exits(0).prints("in 100,000 runs");
 }
+
+#[test]
+fn a_long_input_is_never_tried_while_the_only_job_runs_another() {
+    run(&project(), "lone", &SEARCH.replace("100000", "40000")).exits(0);
+}

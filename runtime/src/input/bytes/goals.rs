@@ -112,7 +112,6 @@ impl Goals {
         trace: &Trace,
         input: &[u8],
         dictionary: &Dictionary,
-
         rng: &mut Rng,
         edits: &mut Vec<Edit>,
     ) {

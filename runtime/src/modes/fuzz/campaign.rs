@@ -3,20 +3,20 @@
 use super::job::{Exit, Job};
 use super::plan::Plan;
 use super::progress::Progress;
-use super::pumping::{self, Pumps, Surroundings};
 use super::store::Store;
 use super::tally::{Case, Tally};
 use crate::base::Result;
 use crate::common::events::Status;
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::host::Figure;
+use crate::input::pump::Pump;
 use crate::modes::context::Context;
 use crate::modes::{artifacts, confirm};
 use crate::process::monitor::Ending;
-use crate::process::{shuttle, TICK};
+use crate::process::shuttle;
 use crate::sys::platform::{confinement, process};
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// An input that is interrupted after this long is worth keeping.
 const SLOW: Duration = Duration::from_secs(1);
@@ -31,8 +31,7 @@ pub struct Campaign<'a> {
     /// The failures that the search went on after.
     pub tally: Tally,
     /// Failures that are yet to be seen alone, each with its job.
-    doubts: VecDeque<(usize, Failure)>,
-    pumps: Pumps,
+    pub doubts: VecDeque<(usize, Failure)>,
     /// How many runs panicked since a call was refused.
     pub refusals: u64,
     /// The failure or the error that ends the search.
@@ -56,7 +55,7 @@ impl<'a> Campaign<'a> {
             store,
             tally: Tally::default(),
             doubts: VecDeque::new(),
-            pumps: Pumps::default(),
+
             refusals: 0,
             fatal: None,
         })
@@ -89,40 +88,53 @@ impl<'a> Campaign<'a> {
         self.store.tick();
     }
 
-    /// Runs alone what is in doubt, or else tries a pump. Returns false if neither is due.
-    pub fn look_into_next(&mut self) -> Result<bool> {
-        if let Some((job, doubted)) = self.doubts.front().cloned() {
-            let alone =
-                confirm::outcome_alone(self.context, &doubted.input.bytes, &mut || self.tend())?;
-            self.doubts.pop_front();
-            let is_same = alone.as_ref().is_some_and(|it| {
-                it.is_same_as(&doubted) || it.was_stopped() && doubted.was_stopped()
-            });
-            if !is_same {
-                self.jobs[job].repeats.distrust(&doubted);
-            }
-            alone.into_iter().for_each(|it| {
-                self.admit(Failure { confirmation: Confirmation::Reproduced, ..it })
-            });
-            return Ok(true);
+    /// The pumps that the jobs have posted since the last call.
+    pub fn take_pumps(&mut self) -> Vec<Pump> {
+        std::mem::take(&mut self.store.pumps)
+    }
+
+    /// For how long the search has gone on.
+    pub fn elapsed(&self) -> Duration {
+        self.progress.status.elapsed
+    }
+
+    /// Tends it during the supervisor's own work, whose time counts also when no job is left.
+    pub fn tend_meanwhile(&mut self) {
+        self.tend();
+        if !self.is_at_work() {
+            self.progress.tick(&self.jobs, &self.tally);
         }
-        self.store.pumps.drain(..).for_each(|pump| self.pumps.add(pump));
-        let (elapsed, has_run_out) = (self.progress.status.elapsed, !self.is_at_work());
-        let Some(pump) =
-            self.pumps.next(elapsed, has_run_out).filter(|_| !Surroundings::is_over(self))
-        else {
-            return Ok(false);
-        };
-        let started = Instant::now();
-        match pumping::climb(&pump, self.context.options.limits(), &self.plan.tuning, self)? {
-            Some(failure) => self.admit(failure),
-            None => self.pumps.charge(&pump, started),
-        }
-        Ok(true)
+    }
+
+    /// Has a lone job wait, since its target may not bear a second copy, or go on. Tells whether another copy may run.
+    pub fn pause(&self, is_paused: bool) -> bool {
+        self.jobs.len() > 1 || self.jobs[0].pause(is_paused)
+    }
+
+    /// The memory that its workers hold.
+    pub fn held_bytes(&self) -> u64 {
+        self.jobs.iter().map(Job::held_bytes).sum()
+    }
+
+    /// How long a run may last before it is taken for a known hang, if any is known.
+    pub fn short_limit(&self) -> Option<Duration> {
+        self.jobs[0].repeats.short_limit()
+    }
+
+    /// Has a job give up what led to a failure that did not come back alone. Tells whether that was a run cut short.
+    pub fn distrust(&mut self, job: usize, failure: &Failure) -> bool {
+        self.jobs[job].repeats.distrust(failure);
+        self.jobs[job].repeats.was_cut(failure)
+    }
+
+    /// Whether a failure or an error has ended the search.
+    pub fn has_failed(&self) -> bool {
+        self.fatal.is_some()
     }
 
     /// Takes in a failure that no worker of the search has met.
-    fn admit(&mut self, failure: Failure) {
+    pub fn admit(&mut self, failure: Failure) {
+        self.jobs.iter_mut().for_each(|job| job.repeats.expect(&failure));
         if self.context.options.parallel.survives(failure.kind()) {
             self.tally.count(&failure, false, || None);
         } else {
@@ -145,7 +157,7 @@ impl<'a> Campaign<'a> {
         else {
             return;
         };
-        let excess = self.jobs.iter().map(Job::held_bytes).sum::<u64>().checked_sub(room);
+        let excess = self.held_bytes().checked_sub(room);
         if let Some((job, excess)) = self.jobs.iter().max_by_key(|job| job.held_bytes()).zip(excess)
         {
             job.allow(job.held_bytes().saturating_sub(excess + 1));
@@ -203,7 +215,7 @@ impl<'a> Campaign<'a> {
         can_go_on: bool,
     ) -> Option<Box<Failure>> {
         if let Ok(Ending::Failed(failure)) = &mut ending {
-            if self.jobs[index].blames_breakpoints(failure) && self.fatal.is_none() {
+            if self.jobs[index].excuses(failure) && self.fatal.is_none() {
                 return Some(failure.clone());
             }
             if shuttle::needs_backtraces(failure) && self.fatal.is_none() {
@@ -256,7 +268,7 @@ impl<'a> Campaign<'a> {
         None
     }
 
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         self.progress.is_time_up() || process::interrupted()
     }
 
@@ -283,24 +295,5 @@ impl<'a> Campaign<'a> {
     pub fn finish(&mut self) -> Result<(Status, Option<Case>)> {
         let status = Status { failures: self.tally.counts(), ..self.progress.status.clone() };
         Ok((status, self.fatal.take().transpose()?))
-    }
-}
-
-impl Surroundings for Campaign<'_> {
-    fn tend(&mut self) -> bool {
-        self.tend();
-        self.fatal.is_none()
-    }
-
-    fn is_over(&self) -> bool {
-        self.is_over() || self.fatal.is_some()
-    }
-
-    fn short_limit(&self) -> Option<Duration> {
-        self.tally.has_stopped_runs().then_some(5 * TICK)
-    }
-
-    fn knows(&self, failure: &Failure) -> bool {
-        self.tally.knows(failure)
     }
 }

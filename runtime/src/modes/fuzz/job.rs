@@ -9,7 +9,6 @@ use crate::common::events::Status;
 use crate::common::failure::{Failure, Kind};
 use crate::executor::InProcess;
 use crate::host::{Direct, Failover, Figure, Figures, Link};
-use crate::input::technique::Technique;
 use crate::modes::confirm::Past;
 use crate::modes::context::Context;
 use crate::process::cannot_start;
@@ -94,11 +93,7 @@ impl<'a> Job<'a> {
             starts: 0,
             needs_standby: false,
             shuns_breakpoints: false,
-            repeats: Repeats::new(
-                context.options.limits(),
-                plan.tuning.techniques.has(Technique::Repeats),
-            )
-            .map_err(cannot_start)?,
+            repeats: Repeats::new(&context.options).map_err(cannot_start)?,
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
@@ -127,6 +122,7 @@ impl<'a> Job<'a> {
     pub fn start(&mut self) -> Result<()> {
         self.earlier = self.work();
         self.monitor.clear();
+        self.monitor.slot().shuns_breakpoints.store(self.shuns_breakpoints, Relaxed);
         self.plan.exchange.publish(self.index, &Figures::default());
         if self.starts > 0 {
             self.loader = Loader::new().map_err(cannot_start)?;
@@ -148,14 +144,11 @@ impl<'a> Job<'a> {
         let Self { plan, index, monitor, earlier, .. } = self;
         let parallel = &self.context.options.parallel;
         let turn = u64::from(self.starts) << 16 | *index as u64;
-        let mut task = plan.task(
+        let task = plan.task(
             plan.seed ^ turn.wrapping_mul(0x9e37_79b9_7f4a_7c15),
             self.quota().map(|quota| quota.saturating_sub(earlier.runs)),
             *index == 0 && earlier.runs < plan.stored.files.len().max(1) as u64,
         );
-        if self.shuns_breakpoints {
-            task.tuning.techniques.turn_off(Technique::Breakpoints);
-        }
         let link = (parallel.survives_any() || self.needs_standby)
             .then(Link::new)
             .transpose()
@@ -230,13 +223,25 @@ impl<'a> Job<'a> {
         self.repeats.learn(failure, self.monitor.slot(), tally)
     }
 
-    /// Whether that failure is the doing of breakpoints, as when the target blocks their signal. The input
-    /// has passed without them, so later workers set none.
-    pub fn blames_breakpoints(&mut self, failure: &Failure) -> bool {
-        let is_theirs =
-            failure.kind() == Kind::Signal && self.monitor.slot().has_breakpoints.load(Relaxed);
+    /// Whether that death is the search's own doing. If so, it gives up what led there.
+    pub fn excuses(&mut self, failure: &Failure) -> bool {
+        let slot = self.monitor.slot();
+        if slot.is_spoilt.load(Relaxed) {
+            self.repeats.distrust(failure);
+            return true;
+        }
+        // The target may block the signal of breakpoints, or forbid the call that sets them.
+        let is_theirs = failure.kind() == Kind::Signal
+            && ["SIGTRAP", "SIGSYS"].iter().any(|name| failure.message.contains(name))
+            && slot.has_breakpoints.load(Relaxed);
         self.shuns_breakpoints |= is_theirs;
+        slot.shuns_breakpoints.store(self.shuns_breakpoints, Relaxed);
         is_theirs
+    }
+
+    /// Has the worker wait before its next run, or go on. Tells whether the target is at rest.
+    pub fn pause(&self, is_paused: bool) -> bool {
+        self.monitor.slot().pause(is_paused) || !self.is_at_work()
     }
 
     /// The last input that the process which has just ended ran.

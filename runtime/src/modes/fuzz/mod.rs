@@ -1,6 +1,7 @@
 //! Supervises a search: keeps its workers going, reports its progress, and saves what they find.
 
 mod campaign;
+mod doubts;
 mod job;
 mod ladder;
 mod loader;
@@ -22,6 +23,7 @@ use crate::sys::modules;
 use crate::sys::platform::process;
 use campaign::Campaign;
 use plan::Plan;
+use pumping::Pumps;
 
 pub fn run(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
@@ -34,12 +36,15 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     context.send(Event::Started { seed: plan.seed, edges, files });
 
     let mut campaign = Campaign::start(context, &plan)?;
+    let mut pumps = Pumps::default();
     loop {
         if let Some((case, row, earlier)) = campaign.tally.next_case() {
             let failure = case.failure.clone();
             let confirmation = saving::survived(context, case, earlier, &mut campaign)?;
             campaign.close(row, &failure, confirmation);
-        } else if !campaign.look_into_next()? {
+        } else if !doubts::settle_next(context, &mut campaign)?
+            && !pumps.try_next(context, &plan, &mut campaign)?
+        {
             if !campaign.is_at_work() {
                 break;
             }

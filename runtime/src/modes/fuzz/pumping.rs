@@ -1,15 +1,18 @@
 //! Repeats a piece of an input until a limit is passed, or is seen to be out of reach.
 //!
 //! This takes a clock and huge inputs. So the supervisor does it, in processes of their own, and the search
-//! goes the same way whatever comes of it.
+//! takes the same steps up to the failure, if one comes.
 
+use super::campaign::Campaign;
 use super::ladder::{self, Gauge, Hope};
+use super::plan::Plan;
 use crate::base::Result;
 use crate::common::failure::{Confirmation, Detail, Failure, Kind};
 use crate::common::scaling::Resource;
-use crate::executor::{Forked, Observation, Observe, Outcome, Usage};
+use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Usage};
 use crate::input::ascii::make_ascii;
 use crate::input::pump::Pump;
+use crate::modes::context::Context;
 use crate::process::limits::Limits;
 use crate::process::monitor::Output;
 use crate::search::Tuning;
@@ -27,39 +30,61 @@ const TIMED_LENS: [usize; 2] = [8 << 10, 64 << 10];
 /// The limits that are climbed towards where the user has set none. Passing them is no failure.
 const OWN_LIMITS: (Duration, u64) = (Duration::from_secs(10), 2 << 30);
 
-/// The search, as far as a climb has to mind it.
-pub trait Surroundings {
-    /// Does all that is due. Returns false if the present run is to be given up.
-    fn tend(&mut self) -> bool;
-
-    /// Whether no further run is to be begun.
-    fn is_over(&self) -> bool;
-
-    /// How long a run may last before it is checked for a known hang, if any is known.
-    fn short_limit(&self) -> Option<Duration>;
-
-    fn knows(&self, failure: &Failure) -> bool;
-}
-
 /// The pumps that wait for their turn, and the time that others have had.
 #[derive(Default)]
 pub struct Pumps {
     /// The suspects, and the others.
     waiting: [VecDeque<Pump>; 2],
     spent: [Duration; 2],
+    /// Whether the target cannot be started beside the search.
+    is_broken: bool,
 }
 
 impl Pumps {
-    pub fn add(&mut self, pump: Pump) {
-        let queue = &mut self.waiting[usize::from(!pump.is_suspect())];
-        if queue.len() == MOST_WAITING {
-            queue.pop_back();
+    /// Tries a pump, and returns false if none is due.
+    pub fn try_next(
+        &mut self,
+        context: &Context,
+        plan: &Plan,
+        campaign: &mut Campaign,
+    ) -> Result<bool> {
+        for pump in campaign.take_pumps() {
+            let queue = &mut self.waiting[usize::from(!pump.is_suspect())];
+            queue.truncate(MOST_WAITING - 1);
+            queue.push_back(pump);
         }
-        queue.push_back(pump);
+        let is_wanted = |campaign: &Campaign| !campaign.is_over() && !campaign.has_failed();
+        let Some(pump) =
+            (is_wanted(campaign) && !self.is_broken).then(|| self.next(campaign)).flatten()
+        else {
+            return Ok(false);
+        };
+        while is_wanted(campaign) && !campaign.pause(true) {
+            std::thread::sleep(Duration::from_micros(200));
+            campaign.tend_meanwhile();
+        }
+        let (started, mut limits) = (Instant::now(), context.options.limits());
+        if let Some(room) = context.options.room_in_container() {
+            limits.memory =
+                limits.memory.map(|it| it.min(room.saturating_sub(campaign.held_bytes())));
+        }
+        let climbed = climb(&pump, limits, &plan.tuning, campaign);
+        campaign.pause(false);
+        match climbed {
+            Ok(Some(failure)) => campaign.admit(failure),
+            Err(Halt::Broken(error)) => {
+                let cause = error.lines().next().unwrap_or_default();
+                context.reporter.warn(&format!("no long input is tried for its depth or cost, since in a second process {cause}"));
+                self.is_broken = true;
+            }
+            _ => self.spent[usize::from(!pump.is_suspect())] += started.elapsed(),
+        }
+        Ok(true)
     }
 
-    /// One that there is time for, so long after the start. A search that has used up its runs has time for every suspect.
-    pub fn next(&mut self, elapsed: Duration, has_run_out: bool) -> Option<Pump> {
+    /// One that there is time for. A search that has used up its runs has time for every suspect.
+    fn next(&mut self, campaign: &Campaign) -> Option<Pump> {
+        let (elapsed, has_run_out) = (campaign.elapsed(), !campaign.is_at_work());
         let is_due = [
             has_run_out || self.spent[0] < ADVANCE + elapsed.mul_f64(SHARES[0]),
             !has_run_out && self.spent[1] + ADVANCE / 10 < elapsed.mul_f64(SHARES[1]),
@@ -69,20 +94,15 @@ impl Pumps {
             .zip(is_due)
             .find_map(|(queue, is_due)| is_due.then(|| queue.pop_front())?)
     }
-
-    /// Notes the time that a pump has taken in vain.
-    pub fn charge(&mut self, pump: &Pump, since: Instant) {
-        self.spent[usize::from(!pump.is_suspect())] += since.elapsed();
-    }
 }
 
 /// The new failure that a pump leads to, if any.
-pub fn climb(
+fn climb(
     pump: &Pump,
     limits: Limits,
     tuning: &Tuning,
-    search: &mut dyn Surroundings,
-) -> Result<Option<Failure>> {
+    campaign: &mut Campaign,
+) -> Result<Option<Failure>, Halt> {
     let (time, memory) =
         (limits.time.unwrap_or(OWN_LIMITS.0), limits.memory.unwrap_or(OWN_LIMITS.1));
     let mut executor =
@@ -99,12 +119,12 @@ pub fn climb(
     };
     let (mut next, mut least_memory) = (Some(pump.times), None);
     let most = pump.most_times(tuning.hard_max_len());
-    while let Some(times) = next.filter(|_| !search.is_over()) {
+    while let Some(times) = next.filter(|_| !campaign.is_over() && !campaign.has_failed()) {
         let (mut input, mut seen) = (pump.input(times), Observation::default());
         if tuning.only_ascii {
             make_ascii(&mut input);
         }
-        let Some(outcome) = run(&mut executor, &input, &mut seen, search) else { break };
+        let Some(outcome) = run(&mut executor, &input, &mut seen, campaign)? else { break };
         if let Outcome::Failed(failure) = outcome {
             let counts = match failure.detail {
                 Some(Detail::Time { .. }) => limits.time.is_some(),
@@ -145,22 +165,24 @@ fn run(
     executor: &mut Forked,
     input: &[u8],
     seen: &mut Observation,
-    search: &mut dyn Surroundings,
-) -> Option<Outcome> {
+    campaign: &mut Campaign,
+) -> Result<Option<Outcome>, Halt> {
     let observe = Observe { usage: true, ..Observe::default() };
-    let mut short_limit = search.short_limit();
+    let mut short_limit = campaign.short_limit();
     loop {
         let mut is_wanted = true;
         let outcome = executor.run_afresh(&mut [input].into_iter(), &observe, seen, &mut |slot| {
-            is_wanted &= search.tend();
+            campaign.tend_meanwhile();
+            is_wanted = !campaign.has_failed();
             let limit = if is_wanted { short_limit.unwrap_or_default().as_millis() } else { 1 };
             slot.short_limit.store(limit as u64, Relaxed);
         });
-        match outcome.ok().filter(|_| is_wanted)? {
-            Outcome::Failed(failure) if search.knows(&failure) => return None,
-            Outcome::Failed(failure)
+        match outcome {
+            _ if !is_wanted => return Ok(None),
+            Ok(Outcome::Failed(failure)) if campaign.tally.knows(&failure) => return Ok(None),
+            Ok(Outcome::Failed(failure))
                 if failure.kind() == Kind::Timeout && short_limit.take().is_some() => {}
-            outcome => return Some(outcome),
+            outcome => return outcome.map(Some),
         }
     }
 }
@@ -185,8 +207,8 @@ fn explained(failure: Failure, pump: &Pump, [processor, clock, memory]: &[Gauge;
         Kind::OutOfMemory => measured(memory),
         _ => None,
     };
-    // It has failed alone, but a limit can also be passed by a busy machine.
-    let confirmation =
-        if scaling.is_some() { Confirmation::Reproduced } else { Confirmation::Unchecked };
+    // It has failed alone, but a busy machine can also pass the limit on time.
+    let is_sure = failure.kind() != Kind::Timeout || processor.rise().is_some();
+    let confirmation = if is_sure { Confirmation::Reproduced } else { Confirmation::Unchecked };
     Failure { scaling, confirmation, ..failure }
 }

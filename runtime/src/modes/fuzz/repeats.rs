@@ -5,7 +5,8 @@
 
 use super::tally::Tally;
 use crate::common::failure::{Detail, Failure, Identity, Kind};
-use crate::process::limits::Limits;
+use crate::input::technique::Technique;
+use crate::modes::options::Options;
 use crate::process::{frames, TICK};
 use crate::sys::recovery::KnownPanics;
 use crate::sys::slot::Header;
@@ -24,19 +25,21 @@ pub struct Repeats {
     /// The identity of the panic at each of that table's places.
     identities: Vec<(usize, Identity)>,
     recovers: bool,
+    /// The full limit on time, if runs may be cut short of that.
     limit: Option<Duration>,
     short_limit: Option<Duration>,
     cuts: u64,
 }
 
 impl Repeats {
-    /// If it is not wanted, every failure costs in full.
-    pub fn new(limits: Limits, is_wanted: bool) -> std::io::Result<Self> {
-        let (panics, limit) = (KnownPanics::new()?, limits.time.filter(|_| is_wanted));
+    pub fn new(options: &Options) -> std::io::Result<Self> {
+        let recovers = options.tuning.techniques.has(Technique::Repeats);
+        let limit =
+            options.limits().time.filter(|_| recovers && options.parallel.survives(Kind::Timeout));
         Ok(Self {
-            panics,
+            panics: KnownPanics::new()?,
             identities: Vec::new(),
-            recovers: is_wanted,
+            recovers,
             limit,
             short_limit: None,
             cuts: 0,
@@ -60,14 +63,19 @@ impl Repeats {
             self.identities
                 .extend(self.panics.insert(key).map(|place| (place, failure.identity.clone())));
         }
-        if failure.was_stopped() {
-            self.short_limit.get_or_insert(SHORTEST * TICK);
-        }
+        self.expect(failure);
         if !self.was_cut(failure) {
             return slot.has_recovered.load(Relaxed) && !tally.knows(failure);
         }
         self.cuts += 1;
         !tally.knows(failure) || CHECKS.pow(self.cuts.ilog(CHECKS)) == self.cuts
+    }
+
+    /// Starts to cut long runs short, if this one had to be stopped.
+    pub fn expect(&mut self, failure: &Failure) {
+        if failure.was_stopped() {
+            self.short_limit.get_or_insert(SHORTEST * TICK);
+        }
     }
 
     /// Whether a run was stopped at the short limit.

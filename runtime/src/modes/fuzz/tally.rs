@@ -88,11 +88,6 @@ impl Tally {
         }
     }
 
-    /// Whether any run had to be stopped at a limit.
-    pub fn has_stopped_runs(&self) -> bool {
-        self.0.iter().any(|row| row.identity.was_stopped)
-    }
-
     /// A case to look at, its row, and what came of that row's last.
     pub fn next_case(&mut self) -> Option<(Case, usize, Option<Confirmation>)> {
         self.0

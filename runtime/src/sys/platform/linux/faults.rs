@@ -66,15 +66,24 @@ impl Fault<'_> {
     }
 }
 
+extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &mut Context) {
+    let address = (signal == SIGSEGV && info.code > 0).then_some(info.address);
+    if let Some(handlers) = HANDLERS.get() {
+        let stack_pointer = context.stack_pointer;
+        (handlers.ours)(&mut Fault { signal, address, stack_pointer, info, context });
+    }
+}
+
+/// Whether the handler for breakpoints is still ours.
+pub fn catches_breakpoints() -> bool {
+    let mut action = SigAction::default();
+    // SAFETY: with no new action, this only reads the present one.
+    unsafe { sigaction(SIGTRAP, std::ptr::null(), &mut action) };
+    action.handler == on_signal as Handler as usize
+}
+
 /// Has `on_fault` called for each fatal signal, and `on_exit` if the process exits.
 pub fn catch(on_fault: fn(&mut Fault), on_exit: extern "C" fn()) {
-    extern "C" fn on_signal(signal: c_int, info: &SigInfo, context: &mut Context) {
-        let address = (signal == SIGSEGV && info.code > 0).then_some(info.address);
-        if let Some(handlers) = HANDLERS.get() {
-            let stack_pointer = context.stack_pointer;
-            (handlers.ours)(&mut Fault { signal, address, stack_pointer, info, context });
-        }
-    }
     HANDLERS.get_or_init(|| {
         super::threads::give_signal_stack().map(Mapping::leak);
         let action = SigAction {

@@ -21,6 +21,7 @@ pub const SIGTERM: c_int = 15;
 pub const SIGCHLD: c_int = 17;
 pub const SIGIO: c_int = 29;
 pub const SIGPWR: c_int = 30;
+pub const SIGSYS: c_int = 31;
 /// A real-time signal, which a target is unlikely to have a use for.
 pub const SAMPLE: c_int = 45;
 

@@ -312,6 +312,7 @@ pub fn describe_signal(signal: i32) -> String {
         SIGKILL => "SIGKILL (killed)",
         SIGSEGV => "SIGSEGV (invalid memory access)",
         SIGALRM => "SIGALRM (alarm)",
+        SIGSYS => "SIGSYS (forbidden system call)",
         _ => return format!("signal {signal}"),
     };
     known.to_owned()

@@ -20,6 +20,8 @@ pub struct Comparison {
     /// The operands' size in bytes.
     pub len: u8,
     pub is_float: bool,
+    /// Whether it compares two words that may both be addresses.
+    pub is_of_variables: bool,
     /// Whether it adds floats, and so compares one with the other's negative.
     is_sum: bool,
     sides: [Operand; 2],
@@ -37,7 +39,7 @@ pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
         code.push((address, it));
         at += it.len;
     }
-    let mut reach = 0_usize;
+    let (mut reach, mut holder) = (0_usize, None);
     for (index, &(address, it)) in code.iter().enumerate().filter(|_| has_gate) {
         let is_next = |test: fn(&Instruction) -> bool| {
             code[index + 1..].iter().take(6).any(|next| test(&next.1))
@@ -57,7 +59,8 @@ pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
             0x158 | 0x15c => fixed_address(&it).is_some(),
             _ => false,
         };
-        found.extend(is_wanted.then(|| Comparison::of(&it, address)).flatten());
+        found.extend(is_wanted.then(|| Comparison::of(&it, address, holder)).flatten());
+        holder = if matches!(it.opcode, 0xb8..=0xbf) { Some(it.register) } else { holder };
         reach = if prepares_array(&it) { REACH } else { reach.saturating_sub(1) };
     }
 }
@@ -88,7 +91,8 @@ fn prepares_array(it: &Instruction) -> bool {
 }
 
 impl Comparison {
-    fn of(it: &Instruction, address: usize) -> Option<Self> {
+    /// `holder` is the register that was last given a constant.
+    fn of(it: &Instruction, address: usize, holder: Option<u8>) -> Option<Self> {
         let (first, constant) = (Operand::Register(it.register), Operand::Constant(it.constant));
         let sides = match it.opcode {
             0x35 | 0x3d => [Operand::Register(0), constant],
@@ -104,10 +108,15 @@ impl Comparison {
             _ => return None,
         };
         let is_sum = it.opcode == 0x158;
+        let is_constant = |side: &Operand| {
+            matches!(side, Operand::Constant(_)) || Some(*side) == holder.map(Operand::Register)
+        };
+        let is_of_variables = len == 8 && !is_float && !sides.iter().any(is_constant);
         (!it.is_unusual && sides[0] != sides[1]).then_some(Self {
             address,
             len,
             is_float,
+            is_of_variables,
             is_sum,
             sides,
         })

@@ -57,6 +57,7 @@ impl Instruction {
         let (mut it, mut reader) = (Self::default(), Reader { code, at: 0 });
         let extension = it.read_opcode(&mut reader)?;
         it.is_wide = extension & 8 != 0;
+        it.register = it.opcode as u8 & 7 | (extension & 1) << 3;
         let (has_operand, mut constant_len) = it.shape()?;
         let is_relative = has_operand && it.read_operand(&mut reader, extension)?;
         if matches!(it.opcode, 0xf6 | 0xf7) && it.register & 7 > 1 {
