@@ -32,6 +32,8 @@ pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf
     let file = found.file.as_ref()?;
     if found.confirmation != Confirmation::Reproduced
         && found.confirmation != Confirmation::NotReproduced
+        // Its piece is small already, and its length is what the limit takes.
+        || found.kind() == Kind::Timeout && found.scaling.is_some()
         || interrupt::has_happened()
     {
         return None;

@@ -4,7 +4,7 @@ use super::failure::{self, MINIMIZE, REPRODUCE};
 use super::output::Output;
 use super::{json, place, timeline};
 use crate::base::text;
-use crate::base::units::counted;
+use crate::base::units::{counted, grouped};
 use crate::common::events::Minimized;
 use crate::launch::Invocation;
 use serde_json::{json, Value};
@@ -43,7 +43,9 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
     let caveat =
         if minimized.is_finished { "" } else { " Stopped early: this is the best so far." };
     match failure.history.is_empty() {
-        true => out.line(format_args!("Minimized from {from} to {to} in {runs}.{caveat}")),
+        true => {
+            out.line(format_args!("Minimized from {} to {to} in {runs}.{caveat}", grouped(from)))
+        }
         false => out.line(format_args!("Minimized in {runs}.{caveat}")),
     }
     minimized.shrinking.iter().for_each(|shrinking| timeline::print_methods(out, shrinking));

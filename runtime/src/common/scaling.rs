@@ -75,6 +75,7 @@ impl fmt::Display for Scaling {
         let law = self.degree().map_or("exponentially".to_owned(), |it| format!("as n^{it:.1}"));
         let shown = |(times, amount): Sample| match self.resource {
             Resource::Nanoseconds => format!("{:.1} ms for n = {times}", amount as f64 / 1e6),
+            Resource::MemoryBytes => format!("{} MiB for n = {times}", amount >> 20),
             _ => format!("{amount} {unit} for n = {times}"),
         };
         write!(

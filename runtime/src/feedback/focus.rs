@@ -80,7 +80,8 @@ impl Feedback for Focus {
     #[inline(always)]
     fn watch<'a>(&'a self, observe: &mut Observe<'a>) {
         if self.is_on {
-            (observe.all_hits, observe.trace) = (true, Self::observe().trace);
+            observe.all_hits = true;
+            observe.trace = observe.trace.max(Self::observe().trace);
         }
     }
 

@@ -9,8 +9,8 @@ pub enum Figure {
     CorpusBytes,
     /// Inputs kept since the stored corpus was loaded.
     Finds,
-    /// Turns that have ended.
-    Turns,
+    /// One, once this worker has run the stored inputs.
+    HasLoaded,
     /// Runs that had a new edge.
     EdgeFinds,
     /// A rough estimate, or zero if there is none.

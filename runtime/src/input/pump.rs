@@ -60,6 +60,35 @@ impl Pump {
         })
     }
 
+    /// Others that lack its second piece, all of one part, or a character of a piece.
+    pub fn simpler(&self) -> Vec<Self> {
+        let without = |index: usize, range: std::ops::Range<usize>| {
+            let mut parts = self.parts.clone();
+            parts[index].drain(range);
+            parts
+        };
+        let mut all = Vec::new();
+        if let [before, piece, after @ .., _, _] = &self.parts[..] {
+            all.extend(
+                after.first().map(|after| vec![before.clone(), piece.clone(), after.clone()]),
+            );
+        }
+        for (index, part) in self.parts.iter().enumerate().filter(|it| !it.1.is_empty()) {
+            let text = std::str::from_utf8(part).ok();
+            let cuts = Vec::from_iter(
+                (0..=part.len()).filter(|&at| text.is_none_or(|it| it.is_char_boundary(at))),
+            );
+            match index % 2 {
+                0 => all.push(without(index, 0..part.len())),
+                _ if cuts.len() > 2 => {
+                    all.extend(cuts.windows(2).map(|cut| without(index, cut[0]..cut[1])))
+                }
+                _ => {}
+            }
+        }
+        all.into_iter().map(|parts| Self { parts, times: 1, depth: None, work: None }).collect()
+    }
+
     fn pieces(&self) -> impl Iterator<Item = &Vec<u8>> {
         self.parts.iter().skip(1).step_by(2)
     }
@@ -112,6 +141,8 @@ mod tests {
         for pump in (0..2000).filter_map(|_| Pump::of("é={a:[1]}€".as_bytes(), &mut rng)) {
             let most = pump.most_times(200);
             assert!(pump.input(most).len() <= 200 && pump.input(most + 1).len() > 200);
+            let len = |it: &Pump| it.input(1).len();
+            assert!(pump.simpler().iter().all(|it| len(it) < len(&pump) && it.most_times(200) > 0));
             inputs.push(String::from_utf8(pump.input(3)).unwrap());
         }
         assert!(inputs.contains(&"é={a:[{a:[{a:[1]}]}]}€".to_owned()));

@@ -12,6 +12,7 @@ use crate::sys::platform::{confinement, process, Child, Container, ExitStatus, M
 use crate::sys::sanitizer;
 use crate::sys::slot::{Phase, Slot};
 use crate::sys::target::{self, LiveTarget, Settings};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// How much of a worker's output is reported, and how much is held.
 const OUTPUT_SHOWN: u64 = 16 << 10;
@@ -146,7 +147,8 @@ impl Monitor {
     pub fn wait(&self, mut worker: Child, on_tick: &mut dyn FnMut(u64)) -> End {
         let mut watchdog = Watchdog::new(self.limits);
         loop {
-            process::sleep(TICK);
+            let is_hurried = self.slot.short_limit.load(Relaxed) != 0;
+            process::sleep(if is_hurried { TICK / 8 } else { TICK });
             if let Some(end) = self.look(&mut worker, &mut watchdog) {
                 return end;
             }

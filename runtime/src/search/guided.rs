@@ -82,6 +82,8 @@ impl Search<'_> {
         self.intake.load(state)?;
         state.evaluator.host.limit_runs(state.task.runs.unwrap_or(u64::MAX));
         self.intake.import(state)?;
+        state.has_loaded = true;
+        state.publish();
         state.evaluator.origin = Origin::Search { ancestors: 0 };
         let max_len = state.hard_max_len();
         state.form.run_openings(&mut state.evaluator, &mut state.rng, max_len)?;
@@ -106,7 +108,10 @@ impl Search<'_> {
             Tier::Corpus { index, earlier_mutants } => {
                 self.work_on(index, earlier_mutants..earlier_mutants + turn.len as u64)?
             }
-            Tier::Excursion => parent.study(state, false)?,
+            Tier::Excursion => {
+                parent.study(state, false)?;
+                self.unmasker.consider(state, parent, false)?;
+            }
             Tier::Paths => {}
         }
         Ok(turn)

@@ -41,7 +41,7 @@ impl Unmasker {
         is_new: bool,
     ) -> Result<(), Halt> {
         let earned = state.scheduler.work / SHARE;
-        let allowance = if is_new { earned + ADVANCE } else { earned / 8 };
+        let allowance = if is_new { earned + ADVANCE } else { earned / 4 };
         if self.spent >= allowance || !state.uses(Technique::Breakpoints) {
             return Ok(());
         }

@@ -11,6 +11,7 @@ use crate::input::field::Field;
 use crate::input::layout::{Layout, Length, Region};
 use crate::sys::counters::Hit;
 use crate::sys::trace::Tracing;
+use std::ops::Range;
 
 const FILLER: [u8; 4] = [0; 4];
 const MOST_RUNS: usize = 256;
@@ -55,9 +56,13 @@ pub fn learn(state: &mut State, parent: &Parent, influence: &Influence) -> Resul
         let (mut best, mut least) = (None, loss(state, raised)?.div_ceil(2));
         for length in guesses(field, input) {
             let covers = &length.covers;
-            // A copy suits a list of records, and zeros most else.
+            // A copy suits a list of records, and zeros most else. What must fill its length exactly grows with it.
             let copy = Some(&input[covers.clone()]).filter(|it| covers.start > 0 && !it.is_empty());
-            for more in copy.into_iter().chain([&FILLER[..]]) {
+            let inner = ending_with(covers, input, &layout, influence);
+            let together = Some((&FILLER[..], &inner[..])).filter(|_| !inner.is_empty());
+            for (more, inner) in
+                copy.into_iter().chain([&FILLER[..]]).map(|more| (more, &[][..])).chain(together)
+            {
                 if least == 0 {
                     break;
                 }
@@ -65,7 +70,10 @@ pub fn learn(state: &mut State, parent: &Parent, influence: &Influence) -> Resul
                     input.clone(),
                     Region { range: covers.end..covers.end, within: covers.clone() },
                 );
-                field.add(&mut grown, more.len() as i64);
+                inner
+                    .iter()
+                    .chain([&field])
+                    .for_each(|field| field.add(&mut grown, more.len() as i64));
                 layout.replace(&mut grown, &end, more);
                 grown.truncate(state.hard_max_len());
                 let lost = loss(state, grown)?;
@@ -77,6 +85,20 @@ pub fn learn(state: &mut State, parent: &Parent, influence: &Influence) -> Resul
         best.into_iter().for_each(|length| layout.push(length));
     }
     Ok(layout)
+}
+
+/// The fields within a range that may each count the bytes from there to its end.
+fn ending_with(
+    range: &Range<usize>,
+    input: &[u8],
+    layout: &Layout,
+    influence: &Influence,
+) -> Vec<Field> {
+    let fields = range
+        .clone()
+        .filter(|&at| range.start > 0 && influence.is_low_byte(at))
+        .filter_map(|low| widest_field(input, low, layout));
+    fields.filter(|field| field.range().end + field.read(input) as usize == range.end).collect()
 }
 
 /// The widest field with this low byte whose value could be a length.

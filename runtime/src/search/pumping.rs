@@ -26,6 +26,7 @@ const MOST_COST: u64 = 1 << 18;
 const UNREMARKABLE: usize = 16;
 /// The smallest frame that a call leaves on the stack.
 const FRAME: u64 = 16;
+const MOST_SIMPLIFICATIONS: usize = 24;
 /// The supervisor is told of no more.
 const MOST_TOLD: usize = 4096;
 
@@ -116,9 +117,33 @@ impl Pumper {
         };
         if (is_new || pump.is_suspect()) && (self.told.insert(kind) || is_new && pump.is_suspect())
         {
+            let pump = self.simplify(state, pump)?;
             state.evaluator.host.tell(Notice::Pump(&pump));
         }
         Ok(())
+    }
+
+    /// Takes from a suspect what its growth does not need, so that a report names no more than the cause.
+    fn simplify(&mut self, state: &mut State, mut pump: Pump) -> Result<Pump, Halt> {
+        let (mut next, mut candidates) = (0, pump.simpler());
+        for _ in 0..if pump.is_suspect() { MOST_SIMPLIFICATIONS } else { 0 } {
+            let Some(mut simpler) = candidates.get(next).cloned() else { break };
+            let mut readings = Vec::new();
+            // Fewer repeats do for the stack.
+            let most =
+                if pump.work.is_some() { pump.times } else { pump.times.min(4 * FIRST_TIMES) };
+            for times in [most / 4, most / 2, most] {
+                readings.extend(self.read(state, &simpler, times)?);
+            }
+            judge(&mut simpler, &readings);
+            let keeps = |old: &Option<_>, new: &Option<_>| old.is_none() || new.is_some();
+            if keeps(&pump.depth, &simpler.depth) && keeps(&pump.work, &simpler.work) {
+                (pump, candidates) = (simpler.clone(), simpler.simpler());
+            } else {
+                next += 1;
+            }
+        }
+        Ok(pump)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct State<'a> {
     pub form: Form,
     pub checksums: Checksums,
     pub sums: Sums,
+    /// Whether the stored inputs have been run.
+    pub has_loaded: bool,
 }
 
 impl<'a> State<'a> {
@@ -35,6 +37,7 @@ impl<'a> State<'a> {
             form: Form::Bytes,
             checksums: Checksums::default(),
             sums: Sums::default(),
+            has_loaded: false,
         }
     }
 
@@ -68,7 +71,7 @@ impl<'a> State<'a> {
         let mut figures = self.evaluator.figures();
         figures.set(Figure::Corpus, self.corpus.entries.len());
         figures.set(Figure::CorpusBytes, self.corpus.bytes);
-        figures.set(Figure::Turns, self.scheduler.turns);
+        figures.set(Figure::HasLoaded, self.has_loaded.into());
         self.form.publish(&mut figures);
         self.evaluator.host.tell(Notice::Figures(&figures));
     }

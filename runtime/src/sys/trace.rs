@@ -20,8 +20,8 @@ const MAX_TEXTS: usize = 256;
 /// A loop's counter must not crowd out every other comparison.
 const MAX_PER_SITE: u32 = 24;
 
-/// How much of a run to record, besides the hash and length of its path.
-#[derive(Clone, Copy, PartialEq)]
+/// How much of a run to record, besides the hash and length of its path. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tracing {
     PathOnly,
     Depth,

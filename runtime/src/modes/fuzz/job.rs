@@ -181,7 +181,7 @@ impl<'a> Job<'a> {
     /// Serves the worker and holds it to the limits, and says if a process has ended.
     pub fn tend(&mut self) -> Option<Exit> {
         // A stored input is never cut short, and a new worker runs those again.
-        let short_limit = self.repeats.short_limit().filter(|_| self.figure(Figure::Turns) > 0);
+        let short_limit = self.repeats.short_limit().filter(|_| self.figure(Figure::HasLoaded) > 0);
         self.monitor
             .slot()
             .short_limit

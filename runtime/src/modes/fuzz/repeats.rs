@@ -7,14 +7,14 @@ use super::tally::Tally;
 use crate::common::failure::{Detail, Failure, Identity, Kind};
 use crate::input::technique::Technique;
 use crate::modes::options::Options;
-use crate::process::{frames, TICK};
+use crate::process::frames;
 use crate::sys::recovery::KnownPanics;
 use crate::sys::slot::Header;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// The first short limit is so many ticks, and is multiplied by the other number each time that it proves too short.
-const SHORTEST: u32 = 2;
+/// The first short limit, and what that is multiplied by each time that it proves too short.
+const SHORTEST: Duration = Duration::from_millis(8);
 const BACKOFF: u32 = 4;
 /// Of the runs that are cut short in a known loop, the first is checked, and then ever fewer by this factor.
 const CHECKS: u64 = 16;
@@ -74,7 +74,7 @@ impl Repeats {
     /// Starts to cut long runs short, if this one had to be stopped.
     pub fn expect(&mut self, failure: &Failure) {
         if failure.was_stopped() {
-            self.short_limit.get_or_insert(SHORTEST * TICK);
+            self.short_limit.get_or_insert(SHORTEST);
         }
     }
 

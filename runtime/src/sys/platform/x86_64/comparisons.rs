@@ -11,7 +11,7 @@ use super::Context;
 pub const BREAKPOINT: u8 = 0xcc;
 
 /// Within so many instructions, an array that is being put together is compared.
-const REACH: usize = 10;
+const REACH: usize = 12;
 
 /// An instruction that compares two values.
 #[derive(Clone, Copy, Debug)]
@@ -47,12 +47,21 @@ pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
         let is_wanted = match it.opcode {
             // `cmp`, and `xor` where an `or` joins it with another.
             0x39 | 0x3b => reach > 0,
+            // Without optimization it is a `sub`, whose flags are read at once.
+            0x29 | 0x2b | 0x2d | 0x81 if is_operation(&it, 5) => {
+                reach > 0
+                    && code
+                        .get(index + 1)
+                        .is_some_and(|next| matches!(next.1.opcode, 0x194 | 0x195))
+            }
             0x3d | 0x81 if is_operation(&it, 7) => reach > 0 && it.constant > 0xff,
             0x31 | 0x33 | 0x35 | 0x81 | 0x83 if is_operation(&it, 6) => {
                 reach > 0 && is_next(|next| matches!(next.opcode, 0x09 | 0x0b))
             }
             // `pcmpeqb` with a test that all bytes are equal, and `pxor` with a `ptest`.
-            0x174 => is_next(|next| next.constant == 0xffff && is_operation(next, 7)),
+            0x174 => is_next(|next| {
+                next.constant == 0xffff && (is_operation(next, 7) || is_operation(next, 5))
+            }),
             0x1ef => is_next(|next| next.opcode == 0x217),
             0x12e | 0x12f | 0x1c2 => true,
             // Floats are often compared by their difference.
@@ -95,7 +104,7 @@ impl Comparison {
     fn of(it: &Instruction, address: usize, holder: Option<u8>) -> Option<Self> {
         let (first, constant) = (Operand::Register(it.register), Operand::Constant(it.constant));
         let sides = match it.opcode {
-            0x35 | 0x3d => [Operand::Register(0), constant],
+            0x2d | 0x35 | 0x3d => [Operand::Register(0), constant],
             0x81 | 0x83 => [it.operand?, constant],
             0x12e | 0x12f => [first, it.operand?],
             _ => [it.source.map_or(first, Operand::Register), it.operand?],
