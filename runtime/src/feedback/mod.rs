@@ -6,6 +6,7 @@ mod counts;
 mod edges;
 mod focus;
 mod forecast;
+mod hazards;
 mod paths;
 mod rarity;
 
@@ -150,6 +151,7 @@ feedbacks! {
     edges: edges::Edges,
     counts: counts::Counts,
     focus: focus::Focus,
+    hazards: hazards::Hazards,
     paths: paths::Paths,
     rarity: rarity::Rarity,
     comparisons: comparisons::Comparisons,

@@ -61,6 +61,11 @@ impl Influence {
     pub fn is_low_byte(&self, at: usize) -> bool {
         self.is_low_byte[at]
     }
+
+    /// Whether a byte is compared, and never as the lowest of a number.
+    pub fn is_high_byte(&self, at: usize) -> bool {
+        self.reach[at] > 0 && !self.is_low_byte[at]
+    }
 }
 
 /// The same comparison in another run, and its place. Repeats are not logged, so it may have moved a little.

@@ -50,7 +50,7 @@ pub fn learn(state: &mut State, parent: &Parent, influence: &Influence) -> Resul
         if state.evaluator.runs() - started > MOST_RUNS as u64 || state.evaluator.has_lost_much() {
             break;
         }
-        let Some(field) = widest_field(input, low, &layout) else { continue };
+        let Some(field) = widest_field(input, low, &layout, influence) else { continue };
         let mut raised = input.clone();
         field.add(&mut raised, FILLER.len() as i64);
         let (mut best, mut least) = (None, loss(state, raised)?.div_ceil(2));
@@ -97,18 +97,21 @@ fn ending_with(
     let fields = range
         .clone()
         .filter(|&at| range.start > 0 && influence.is_low_byte(at))
-        .filter_map(|low| widest_field(input, low, layout));
+        .filter_map(|low| widest_field(input, low, layout, influence));
     fields.filter(|field| field.range().end + field.read(input) as usize == range.end).collect()
 }
 
 /// The widest field with this low byte whose value could be a length.
-fn widest_field(input: &[u8], low: usize, layout: &Layout) -> Option<Field> {
+fn widest_field(input: &[u8], low: usize, layout: &Layout, influence: &Influence) -> Option<Field> {
     let shapes = [(4, true), (4, false), (2, true), (2, false), (1, false)];
     let mut fields = shapes
         .into_iter()
         .filter_map(|(len, order)| Field::with_low_byte(low, len, order, input.len()));
     fields.find(|field| {
-        field.read(input) <= input.len() as u64 && !field.range().any(|at| layout.has_field_at(at))
+        field.read(input) <= input.len() as u64
+            && field
+                .range()
+                .all(|at| !layout.has_field_at(at) && (at == low || influence.is_high_byte(at)))
     })
 }
 

@@ -17,6 +17,11 @@ const GROWTH: usize = 32;
 /// One mutant in this many may be of any allowed length.
 const LONG_MUTANTS: usize = 256;
 
+/// While deaths are frequent, a mutant with more than a small risk has up to so many rivals, but for one in so many.
+const SMALL_RISK: f32 = 0.01;
+const RIVALS: usize = 12;
+const UNSTEERED: usize = 64;
+
 /// The mutators for each form.
 pub struct Mutator {
     bytes: ByteMutator,
@@ -44,7 +49,34 @@ impl Mutator {
         parent: &Parent,
         mutant: &mut Vec<u8>,
     ) -> Result<(), Halt> {
-        self.make(state, parent, mutant, false)
+        self.make(state, parent, mutant, false)?;
+        if state.evaluator.feedbacks.hazards.is_alert() {
+            self.steer(state, parent, mutant)?;
+        }
+        Ok(())
+    }
+
+    /// Puts the least risky of a few mutants in the place of one. Now and then that is left as it is.
+    #[inline(never)]
+    fn steer(
+        &mut self,
+        state: &mut State,
+        parent: &Parent,
+        mutant: &mut Vec<u8>,
+    ) -> Result<(), Halt> {
+        let risk = |state: &State, input: &[u8]| state.evaluator.feedbacks.hazards.risk(input);
+        let (mut least, mut rival) = (risk(state, mutant), Vec::new());
+        for _ in 0..if state.rng.one_in(UNSTEERED) { 0 } else { RIVALS } {
+            if least <= SMALL_RISK {
+                break;
+            }
+            self.make(state, parent, &mut rival, false)?;
+            if risk(state, &rival) < least {
+                least = risk(state, &rival);
+                std::mem::swap(mutant, &mut rival);
+            }
+        }
+        Ok(())
     }
 
     /// Makes a mutant by one change.
