@@ -16,8 +16,6 @@ pub struct Dictionary {
     /// Constants above a byte, with their widths.
     numbers: Vec<(u64, u8)>,
     bytes: Vec<u8>,
-    /// The static tables that the strings came from.
-    tables: Vec<Vec<&'static [u8]>>,
     seen_strings: Seen,
     seen_numbers: Seen,
     seen_sites: Sites,
@@ -81,18 +79,9 @@ impl Dictionary {
     /// static table, that gives all of it, and its neighbours too.
     fn add_static(&mut self, address: usize, shown: &[u8]) {
         match self.statics.take_table_of(address) {
-            Some(table) => {
-                table.iter().for_each(|word| self.add_string(word));
-                self.tables.extend((table.len() > 1).then_some(table));
-            }
+            Some(table) => table.iter().for_each(|word| self.add_string(word)),
             None => self.add_string(shown),
         }
-    }
-
-    /// The words of the static table that holds the string at an address, if that is known.
-    pub fn table_at(&self, address: usize) -> Option<&[&'static [u8]]> {
-        let holds = |table: &&Vec<&[u8]>| table.iter().any(|word| word.as_ptr().addr() == address);
-        self.statics.contains(address).then(|| self.tables.iter().find(holds))?.map(Vec::as_slice)
     }
 
     fn add_string(&mut self, word: &[u8]) {

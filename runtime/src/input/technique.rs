@@ -21,12 +21,11 @@ pub enum Technique {
     Repeats,
     Steering,
     Failing,
-    Tables,
     Excursions,
 }
 
 /// Each technique's name on the command line.
-pub const NAMES: [(&str, Technique); 20] = [
+pub const NAMES: [(&str, Technique); 19] = [
     ("operands", Technique::Operands),
     ("probing", Technique::Probing),
     ("checksums", Technique::Checksums),
@@ -44,7 +43,6 @@ pub const NAMES: [(&str, Technique); 20] = [
     ("pumping", Technique::Pumping),
     ("repeats", Technique::Repeats),
     ("steering", Technique::Steering),
-    ("tables", Technique::Tables),
     ("excursions", Technique::Excursions),
     ("failing", Technique::Failing),
 ];

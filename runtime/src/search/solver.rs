@@ -15,15 +15,11 @@ use crate::input::technique::Technique;
 /// The most goals of one parent that get a descent.
 const DESCENTS: usize = 2;
 const LONGEST_RESIZED: usize = 1024;
-/// How many words of tables may be tried for each turn of the search.
-const SWEPT_A_TURN: usize = 20;
 
 /// The comparisons that have been attempted. Its other fields are buffers.
 #[derive(Default)]
 pub struct Solver {
     goals: Goals,
-    /// How many words of tables have been tried.
-    swept: usize,
     open_goals: Vec<Goal>,
     edits: Vec<Edit>,
     edited: Vec<u8>,
@@ -45,14 +41,6 @@ impl Solver {
             if edits.len() < budget {
                 operands::number_edits(goal, &parent.input, rng, edits);
             }
-        }
-        if state.task.tuning.techniques.has(Technique::Tables)
-            && self.swept < SWEPT_A_TURN * (state.scheduler.turns + 100)
-        {
-            let (dictionary, before) =
-                (&state.evaluator.feedbacks.comparisons.dictionary, edits.len());
-            self.goals.table_edits(&parent.trace, &parent.input, dictionary, rng, edits);
-            self.swept += edits.len() - before;
         }
         self.try_edits(state, parent)?;
         self.resize(state, parent)

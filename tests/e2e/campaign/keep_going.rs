@@ -102,6 +102,16 @@ fn a_known_hang_is_cut_short() {
 }
 
 #[test]
+fn mutants_keep_away_from_the_bytes_that_come_with_deaths() {
+    let deaths = |flags: &str| {
+        let search = "run minefield --keep-going --no-minimize --seed 1 --runs 1500 --json";
+        counts(&run(&project(), "mined", &format!("{search} {flags}")).exits(1))[0][0]
+    };
+    let (steered, unsteered) = (deaths(""), deaths("-- -without=steering"));
+    assert!(2 * steered < unsteered, "{steered} and {unsteered} deaths");
+}
+
+#[test]
 fn a_seed_that_dies_is_mutated_until_it_passes() {
     let project = project();
     project.write("seeds/minefield/one", "the seed!");

@@ -1,7 +1,6 @@
 //! Keeps account of the comparisons that no input has satisfied yet.
 
 use crate::base::rng::Rng;
-use crate::input::dictionary::Dictionary;
 use crate::input::edit::{Edit, Short};
 use crate::sys::trace::{Against, Numbers, Trace};
 
@@ -101,31 +100,6 @@ impl Goals {
                     consider(self, rng, other, value);
                 }
                 Against::Variable(_) => {}
-            }
-        }
-    }
-
-    /// Lists edits that put each word of a table where the input has a word that was looked up in that. A
-    /// lookup by hash or by halves compares few of them.
-    pub fn table_edits(
-        &mut self,
-        trace: &Trace,
-        input: &[u8],
-        dictionary: &Dictionary,
-        rng: &mut Rng,
-        edits: &mut Vec<Edit>,
-    ) {
-        let Some(texts) = rng.pick(&trace.texts) else { return };
-        for side in 0..2 {
-            let have = texts.sides()[1 - side];
-            let Some(table) = dictionary.table_at(texts.addresses[side]) else { continue };
-            let Some(at) = occurrences_in_any_case(input, have).last() else { continue };
-            if self.attempt_rarely(texts.site, trace.path, rng) {
-                edits.extend(table.iter().map(|word| Edit::Replace {
-                    at,
-                    len: have.len(),
-                    with: Short::new(word),
-                }));
             }
         }
     }
