@@ -15,7 +15,7 @@ use std::path::Path;
 pub const VERSION: u32 = 2;
 
 /// In a ratio, shorter times count as this, since they are mostly the process starting.
-const SHORTEST_TIME: f64 = 0.05;
+pub const SHORTEST_TIME: f64 = 0.05;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {

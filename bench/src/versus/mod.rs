@@ -2,10 +2,11 @@
 
 mod corpus;
 
-use crate::builder::{self, Builder};
+use crate::builder::{self, Binaries, Builder};
 use crate::engine::Engine;
 use crate::minimize::{starts, Subject};
 use crate::process;
+use crate::results::{Record, SHORTEST_TIME};
 use crate::stats::{geometric_mean, Spread};
 use crate::suite::{self, Suite, SuiteTarget, EMPTY};
 use crate::table::{self, Table};
@@ -20,6 +21,8 @@ enum Part {
     Corpus,
     /// Runs a second on the empty target and on `reach`
     Speed,
+    /// The time to the first failure on `faults` and `puzzles`
+    Failures,
     /// The results and times of `tmin` on `shrink` and `faults`
     Minimize,
     /// The time to compile the runtime
@@ -31,7 +34,7 @@ pub struct Args {
     /// The other cargo-fuzzpath executable
     other: PathBuf,
     /// What to measure, separated by commas
-    #[arg(long, value_delimiter = ',', default_value = "corpus,speed,minimize,compile")]
+    #[arg(long, value_delimiter = ',', default_value = "corpus,speed,failures,minimize,compile")]
     parts: Vec<Part>,
     /// Seeds, failing inputs or builds for each tool and target
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
@@ -42,6 +45,9 @@ pub struct Args {
     /// The seconds of each trial of speed
     #[arg(long, default_value_t = 3.0, value_parser = crate::seconds)]
     duration: f64,
+    /// The seconds allowed for each of the faults and puzzles
+    #[arg(long, default_value_t = 8.0, value_parser = crate::seconds)]
+    limit: f64,
 }
 
 pub fn run(args: &Args, builder: Builder) -> Result<()> {
@@ -51,6 +57,7 @@ pub fn run(args: &Args, builder: Builder) -> Result<()> {
         let table = match part {
             Part::Corpus => corpus::run(args, builders),
             Part::Speed => speed(args, builders),
+            Part::Failures => failures(args, builders),
             Part::Minimize => minimize(args, builders),
             Part::Compile => compile(args, builders),
         }?;
@@ -75,6 +82,29 @@ fn cells([ours, theirs]: [Spread; 2], show: fn(f64) -> String) -> [String; 3] {
     [ours.show(show), theirs.show(show), table::ratio(ours.median / theirs.median)]
 }
 
+/// One search on one core, which ends at its first failure.
+fn search(
+    builder: &Builder,
+    target: &SuiteTarget,
+    binaries: &Binaries,
+    seed: u32,
+    limit: f64,
+) -> Result<Record> {
+    let trial = Trial {
+        engine: Engine::Fuzzpath,
+        target,
+        binary: &binaries[target],
+        build: "",
+        judge: None,
+        samples: &[],
+        flags: &[],
+        seed,
+        stops: vec![limit],
+        cpu_time: false,
+    };
+    process::on_one_core(|| trial.run(builder))
+}
+
 fn speed(args: &Args, builders: &[Builder; 2]) -> Result<Table> {
     let mut targets = vec![SuiteTarget { suite: Suite::Added, name: EMPTY.into() }];
     targets.extend(suite::select(&[Suite::Reach], &[])?);
@@ -85,25 +115,35 @@ fn speed(args: &Args, builders: &[Builder; 2]) -> Result<Table> {
     for target in &targets {
         eprintln!("timing {target}");
         let speeds = in_turn(args.trials, |side, seed| {
-            let trial = Trial {
-                engine: Engine::Fuzzpath,
-                target,
-                binary: &binaries[side][target],
-                build: "",
-                judge: None,
-                samples: &[],
-                flags: &[],
-                seed,
-                stops: vec![args.duration],
-                cpu_time: false,
-            };
-            let record = process::on_one_core(|| trial.run(&builders[side]))?;
+            let record = search(&builders[side], target, &binaries[side], seed, args.duration)?;
             record.runs_per_second.with_context(|| format!("no count of runs from {record}"))
         })?;
         ratios.extend((target.suite == Suite::Reach).then(|| speeds[0].median / speeds[1].median));
         table.row(&target.name, cells(speeds, table::count));
     }
     table.row("reach, geometric mean", geometric_mean(ratios).map(table::ratio));
+    Ok(table)
+}
+
+fn failures(args: &Args, builders: &[Builder; 2]) -> Result<Table> {
+    let mut table = Table::new(["seconds to failure", "this", "other", "ratio"]);
+    for suite in [Suite::Faults, Suite::Puzzles] {
+        let targets = suite::select(&[suite], &[])?;
+        let [ours, theirs] = builders.each_ref().map(|it| it.binaries(Engine::Fuzzpath, &targets));
+        let (binaries, mut ratios) = ([ours?, theirs?], Vec::new());
+        for target in &targets {
+            eprintln!("timing {target}");
+            let seconds = in_turn(args.trials, |side, seed| {
+                let record = search(&builders[side], target, &binaries[side], seed, args.limit)?;
+                Ok(record.failure.map_or(args.limit, |failure| failure.seconds))
+            })?;
+            let ratio = seconds[0].median.max(SHORTEST_TIME) / seconds[1].median.max(SHORTEST_TIME);
+            let times = seconds.iter().map(|it| it.show(table::significant));
+            table.row(&target.name, times.chain([table::ratio(ratio)]));
+            ratios.push(ratio);
+        }
+        table.row(format!("{suite}, geometric mean"), geometric_mean(ratios).map(table::ratio));
+    }
     Ok(table)
 }
 
