@@ -31,6 +31,9 @@ pub struct Comparison {
 pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
     /// The gate is read on entry.
     const LONGEST_PROLOGUE: usize = 64;
+    if !may_name(&function[..function.len().min(8 * LONGEST_PROLOGUE)], gate) {
+        return;
+    }
     let (mut code, mut at, mut has_gate) = (Vec::new(), 0, false);
     while has_gate || code.len() < LONGEST_PROLOGUE {
         let address = function.as_ptr().addr() + at;
@@ -72,6 +75,16 @@ pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
         holder = if matches!(it.opcode, 0xb8..=0xbf) { Some(it.register) } else { holder };
         reach = if prepares_array(&it) { REACH } else { reach.saturating_sub(1) };
     }
+}
+
+/// Whether any four bytes could be an address, or the distance to it. This is far faster than decoding.
+fn may_name(code: &[u8], address: usize) -> bool {
+    let from_start = address.wrapping_sub(code.as_ptr().addr() + 4) as u32;
+    code.windows(4).zip(0_u32..).fold(false, |is_met, (bytes, at)| {
+        let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+        // A distance counts from the instruction's end, which may be a constant further on.
+        is_met | (word == address as u32) | (from_start.wrapping_sub(at).wrapping_sub(word) <= 4)
+    })
 }
 
 fn fixed_address(it: &Instruction) -> Option<usize> {
