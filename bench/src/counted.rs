@@ -58,13 +58,14 @@ pub fn t_norms(builder: &Builder) -> Result<()> {
 }
 
 /// Checks the estimate of the runs to the next edge. One search stops at a count of runs and gives
-/// its estimate. A second, with the same seed, freezes its corpus there and goes on.
+/// its estimate. A second, with the same seed, freezes its corpus there and goes on. That takes
+/// targets that repeat by seed and do not fail, as those of `reach`.
 pub fn forecast(builder: &Builder) -> Result<()> {
     const FREEZE: u64 = 200_000;
     const SEEDS: [u32; 3] = [1, 2, 3];
     /// The frozen search runs for as long as this many new edges should take.
     const EXPECTED: u64 = 4;
-    let targets = suite::select(&[Suite::Reach, Suite::Added], &[])?;
+    let targets = suite::select(&[Suite::Reach], &[])?;
     let mut table = Table::new(["target", "estimated runs", "runs when frozen", "ratio"]);
     let mut ratios = Vec::new();
     for (target, binary) in builder.binaries(Engine::Fuzzpath, &targets)? {
@@ -76,7 +77,8 @@ pub fn forecast(builder: &Builder) -> Result<()> {
                 FREEZE + EXPECTED * estimate
             );
             let (_, after) = fuzz(builder, &binary, &flags)?;
-            Ok((estimate, read(&after, "edge_finds:")? - read(&before, "edge_finds:")?))
+            let finds = read(&after, "edge_finds:")?.checked_sub(read(&before, "edge_finds:")?);
+            Ok((estimate, finds.with_context(|| format!("{target} did not repeat seed {seed}"))?))
         })?;
         let estimate =
             Spread::of(trials.iter().map(|trial| trial.0 as f64)).context("no trials")?;

@@ -49,7 +49,7 @@ pub fn find(function: &[u8], gate: usize, found: &mut Vec<Comparison>) {
         };
         let is_wanted = match it.opcode {
             // `cmp`, and `xor` where an `or` joins it with another.
-            0x39 | 0x3b => reach > 0,
+            0x39 | 0x3b => reach > 0 && !tests_order(&code[index + 1..]),
             // Without optimization it is a `sub`, whose flags are read at once.
             0x29 | 0x2b | 0x2d | 0x81 if is_operation(&it, 5) => {
                 reach > 0
@@ -85,6 +85,14 @@ fn may_name(code: &[u8], address: usize) -> bool {
         // A distance counts from the instruction's end, which may be a constant further on.
         is_met | (word == address as u32) | (from_start.wrapping_sub(at).wrapping_sub(word) <= 4)
     })
+}
+
+/// Whether the next use of the flags asks for more than equality. Arrays are not compared so, and the
+/// bytes that cannot change the order may be uninitialized, and differ from process to process.
+fn tests_order(code: &[(usize, Instruction)]) -> bool {
+    let is_conditional = |opcode: &_| matches!(opcode, 0x70..=0x7f | 0x140..=0x14f | 0x180..=0x19f);
+    let next = code.iter().take(6).map(|(_, it)| it.opcode).find(is_conditional);
+    next.is_some_and(|opcode| !matches!(opcode & 0xf, 4 | 5))
 }
 
 fn fixed_address(it: &Instruction) -> Option<usize> {
