@@ -135,8 +135,9 @@ impl<'a> Body<'a> {
                 Some("|p, q| p == q".to_owned())
             }
             (("bool", _), [first, ..]) if can_capture && standard::is_scalar(first.core()) => {
+                // Drawn numbers are mostly small, so it mostly holds, and the code behind it is reached.
                 let limit = self.draw("limit", first.core(), false)?;
-                let test = format!("{}p < {limit}", if first.is_ref() { "*" } else { "" });
+                let test = format!("{}p >= {limit}", if first.is_ref() { "*" } else { "" });
                 Some(format!("move {}", using(Some(0), &test)?))
             }
             _ if source.is_some() => {
