@@ -98,7 +98,7 @@ fn close_fd_mask_hides_the_targets_output_and_not_the_log() {
 }
 
 #[test]
-fn the_seed_that_a_search_prints_repeats_it_even_with_hash_maps() {
+fn the_seed_that_a_search_prints_repeats_it_with_its_hash_maps_and_addresses() {
     let project = Sandbox::features();
     let binary = project.build("words");
     let search = |folder: &str, seed: &str| {
@@ -106,6 +106,10 @@ fn the_seed_that_a_search_prints_repeats_it_even_with_hash_maps() {
         project.run_binary(&binary, &flags).exits(0).stderr
     };
     let log = search("a", "0");
-    search("b", log.split_once("Seed: ").unwrap().1.lines().next().unwrap());
+    let after =
+        |log: &str, start| log.split_once(start).unwrap().1.lines().next().unwrap().to_owned();
+    let again = search("b", &after(&log, "Seed: "));
     assert!(project.files("a") == project.files("b"), "{log}");
+    let can_fix_addresses = project.run_binary("setarch".as_ref(), "-R true").code == Some(0);
+    assert_eq!(after(&log, "The heap is at") == after(&again, "The heap is at"), can_fix_addresses);
 }

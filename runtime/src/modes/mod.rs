@@ -21,7 +21,7 @@ mod words;
 use crate::common::exit;
 use crate::executor::Halt;
 use crate::process::monitor::OUR_BUG;
-use crate::sys::platform::{confinement, process};
+use crate::sys::platform::{confinement, fix_addresses, process};
 use crate::sys::sanitizer;
 use context::Context;
 use options::{Mode, Options};
@@ -30,10 +30,14 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 
 /// Does what the command line asks for, and gives the exit code.
 pub fn main() -> i32 {
+    let options = Options::parse(std::env::args_os().skip(1));
+    if options.as_ref().is_ok_and(Options::may_search) {
+        fix_addresses();
+    }
     process::open_standard_streams();
     process::become_supervisor();
     let reporter = Reporter::connect();
-    match Options::parse(std::env::args_os().skip(1)) {
+    match options {
         Ok(options) => {
             let context = Context::new(options, reporter);
             let ended = catch_unwind(AssertUnwindSafe(|| dispatch(&context)));

@@ -244,6 +244,11 @@ impl Options {
         }
     }
 
+    /// Whether the mode is a search, once any missing folder has been made.
+    pub fn may_search(&self) -> bool {
+        self.asked_mode.is_none() && !self.paths.iter().any(|path| path.is_file())
+    }
+
     /// The one file that a mode works on, and its bytes.
     pub fn only_input(&self) -> Result<(&Path, Vec<u8>)> {
         match &self.paths[..] {

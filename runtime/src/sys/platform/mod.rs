@@ -10,6 +10,7 @@ pub use linux::container::Container;
 pub use linux::files::{file_identity, os_str, Files, MemoryFile};
 pub use linux::heap::prepare_heap_for_search;
 pub use linux::process::{self, Child, ExitStatus};
+pub use linux::randomness::fix_addresses;
 pub use linux::sockets::{adopt, socket_pair, Doorbell, Socket};
 pub(crate) use linux::start::{first_constructor, Constructor};
 
