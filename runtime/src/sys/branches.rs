@@ -16,6 +16,11 @@ struct Branches {
 
 static CURRENT: AtomicPtr<Branches> = AtomicPtr::new(std::ptr::null_mut());
 
+/// Whether a list is being recorded.
+pub(super) fn is_listing() -> bool {
+    !CURRENT.load(Relaxed).is_null()
+}
+
 /// Adds a site to the list that is being recorded, if one is.
 #[inline(always)]
 pub(super) fn list(site: u32) {

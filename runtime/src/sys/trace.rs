@@ -3,7 +3,7 @@
 //! The target's threads share the logs, so they are atomics. Nothing here takes a lock or calls
 //! `memcmp`, and a race can lose an entry but no more.
 
-use super::branches::list;
+use super::branches::{is_listing, list};
 use super::breakpoints::{self, Hidden};
 use super::platform::{hook, image};
 use super::target::{LiveTarget, Return};
@@ -20,13 +20,13 @@ const MAX_TEXTS: usize = 256;
 /// A loop's counter must not crowd out every other comparison.
 const MAX_PER_SITE: u32 = 24;
 
-/// How much of a run to record, besides the hash and length of its path. Each takes in those before it.
+/// How much of a run to record, besides the hash and length of its path.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tracing {
     PathOnly,
     Depth,
     Comparisons,
-    /// Also the comparisons that no hook sees.
+    /// Both, and the comparisons that no hook sees.
     Everything,
 }
 
@@ -82,7 +82,7 @@ pub struct Trace {
     pub path: u64,
     /// How many branches.
     pub steps: u64,
-    /// The most bytes of stack that one thread used, unless only the path was traced.
+    /// The most bytes of stack that one thread used, if that was traced.
     pub depth: u64,
     pub numbers: Vec<Numbers>,
     pub texts: Vec<Texts>,
@@ -107,7 +107,12 @@ impl Trace {
             __sancov_should_track.store(is_open.into(), Relaxed);
         };
         STACK_TOP.set(0);
-        IS_DETAILED.store(tracing != Tracing::PathOnly, Relaxed);
+        let is_detailed = match tracing {
+            Tracing::PathOnly => false,
+            Tracing::Comparisons => is_listing(),
+            Tracing::Depth | Tracing::Everything => true,
+        };
+        IS_DETAILED.store(is_detailed, Relaxed);
         let slot = target.slot();
         if tracing == Tracing::Everything
             && !slot.shuns_breakpoints.load(Relaxed)

@@ -156,6 +156,7 @@ extern "C" {
     pub fn pause() -> c_int;
     pub fn clock_gettime(clock: c_int, time: *mut TimeSpec) -> c_int;
     pub fn gettid() -> c_int;
+    pub fn getauxval(key: u64) -> usize;
 
     pub fn signal(signal: c_int, handler: usize) -> usize;
     pub fn sigaction(signal: c_int, new: *const SigAction, old: *mut SigAction) -> c_int;

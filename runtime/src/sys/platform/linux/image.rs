@@ -1,6 +1,6 @@
 //! The layout of the running binary.
 
-use super::ffi::{dladdr, dlopen, mprotect, LoaderInfo, PAGE, RTLD_PIN};
+use super::ffi::{dladdr, dlopen, getauxval, mprotect, LoaderInfo, PAGE, RTLD_PIN};
 use std::ops::Range;
 
 extern "C" {
@@ -54,9 +54,6 @@ fn segments(kind: u32) -> impl Iterator<Item = (u32, Range<usize>)> {
     const AT_PHDR: u64 = 3;
     const AT_PHNUM: u64 = 5;
     const PT_PHDR: u32 = 6;
-    extern "C" {
-        fn getauxval(key: u64) -> usize;
-    }
     // SAFETY: the kernel tells every process where its program headers are mapped.
     let headers = unsafe {
         std::slice::from_raw_parts(getauxval(AT_PHDR) as *const ProgramHeader, getauxval(AT_PHNUM))

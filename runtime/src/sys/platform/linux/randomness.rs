@@ -1,7 +1,7 @@
 //! Takes from the target what the system makes random: the keys of its hash maps, and its addresses.
 //! With either, the same seed would not give the same corpus.
 
-use super::ffi::{c_char, c_int, c_void};
+use super::ffi::{c_char, c_int, c_void, getauxval};
 use std::ffi::{c_ulong, CStr, OsStr};
 use std::os::unix::{ffi::OsStrExt, process::CommandExt};
 use std::path::Path;
@@ -21,16 +21,15 @@ static SEED: AtomicU64 = AtomicU64::new(0);
 pub fn fix_addresses() {
     extern "C" {
         fn personality(persona: c_ulong) -> c_int;
-        fn getauxval(kind: c_ulong) -> *const c_char;
     }
     const ONLY_ASK: c_ulong = 0xffff_ffff;
     const ADDR_NO_RANDOMIZE: c_int = 0x4_0000;
-    const AT_EXECFN: c_ulong = 31;
+    const AT_EXECFN: u64 = 31;
     /// An emulator may accept the request and forget it.
     const HAS_TRIED: &str = "FUZZPATH_RESTARTED";
     // SAFETY: the persona only bears on the next `exec`, and the kernel ends the path with a zero.
     let path = unsafe {
-        let (persona, path) = (personality(ONLY_ASK), getauxval(AT_EXECFN));
+        let (persona, path) = (personality(ONLY_ASK), getauxval(AT_EXECFN) as *const c_char);
         if persona & ADDR_NO_RANDOMIZE != 0
             || path.is_null()
             || std::env::var_os(HAS_TRIED).is_some()
