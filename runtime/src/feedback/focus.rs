@@ -30,6 +30,11 @@ impl Focus {
         self.edge = edge;
     }
 
+    /// The edge that a run must take to count, if there is one.
+    pub fn edge(&self) -> Option<u32> {
+        self.edge
+    }
+
     pub fn count(&self, feature: Feature) -> u32 {
         self.counts[usize::from(feature)]
     }

@@ -6,10 +6,11 @@
 use super::evaluator::Evaluator;
 use super::schedule::{Schedule, OVERHEAD};
 use crate::base::rng::Rng;
-use crate::executor::Halt;
+use crate::executor::{Halt, Observe};
 use crate::feedback::{Feature, Feedbacks, Focus};
 use crate::input::corpus::Corpus;
 use crate::input::trim::trim;
+use crate::sys::counters::Hit;
 
 /// An excursion ends after so many turns, or so many without a find, or when its inputs take so many bytes.
 const MOST_TURNS: u32 = 2000;
@@ -100,4 +101,14 @@ impl Excursion {
         }
         Ok(())
     }
+}
+
+/// Whether a mutant takes the excursion's edge. About half do not, and a bare run spares them a traced one.
+pub fn stays(evaluator: &mut Evaluator, mutant: &[u8]) -> Result<bool, Halt> {
+    let Some(edge) = evaluator.feedbacks.focus.edge() else { return Ok(true) };
+    let wanted = &[Hit { edge, class: u8::MAX }];
+    evaluator.feedbacks.focus.is_on = false;
+    let judgement = evaluator.evaluate(mutant, Observe { wanted, ..Observe::default() })?;
+    evaluator.feedbacks.focus.is_on = true;
+    Ok(judgement.is_accepted && evaluator.seen.has_wanted)
 }

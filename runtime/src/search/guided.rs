@@ -10,7 +10,7 @@ use super::pumping::Pumper;
 use super::scheduler::{Tier, Turn};
 use super::solver::Solver;
 use super::state::State;
-use super::{checksums, influence, Task};
+use super::{checksums, excursion, influence, Task};
 use crate::executor::{Halt, Observe};
 use crate::feedback::{Purpose, Worth};
 use crate::host::Host;
@@ -60,13 +60,20 @@ impl Search<'_> {
             let turn = self.pick()?;
             let most_lost = self.state.scheduler.most_lost();
             for index in 0..turn.len {
+                if self.state.evaluator.lost > most_lost && index > 0 {
+                    break;
+                }
                 let (purpose, observe) = self.mutate(&turn, index)?;
+                // A sealed mutant cannot take the edge before it is mended.
+                if turn.tier == Tier::Excursion
+                    && !self.parent.is_sealed
+                    && !excursion::stays(&mut self.state.evaluator, &self.mutant)?
+                {
+                    continue;
+                }
                 let outcome = self.state.evaluator.run(&self.mutant, observe)?;
                 let judgement = self.state.evaluator.judge(&self.mutant, purpose, outcome);
                 self.follow_up(&turn, purpose, judgement)?;
-                if self.state.evaluator.lost > most_lost {
-                    break;
-                }
             }
             self.keep(&turn)?;
         }
