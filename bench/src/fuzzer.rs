@@ -17,7 +17,9 @@ pub const SHORT_TIMEOUT: &str = "-timeout=1";
 /// Seconds that an interrupted engine has to print its final figures.
 pub const GRACE: f64 = 2.0;
 
-const GO_ON: [&str; 4] = ["-fork=1", "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1"];
+/// Has fuzzpath go on past failures.
+pub const GO_ON: [&str; 4] =
+    ["-fork=1", "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1"];
 
 /// All that is needed to start an engine.
 pub struct Launch<'a> {

@@ -2,6 +2,7 @@
 
 use super::{Args, LANES};
 use crate::builder::Builder;
+use crate::engine::Engine;
 use crate::process::{self, Group, Memory};
 use crate::table::{self, Table};
 use crate::{fuzzer, lanes};
@@ -25,10 +26,12 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     for target in args.targets(&["markdown".into()])? {
         let mut binaries = Vec::new();
         for &engine in &args.engines {
-            binaries.extend(builder.build(engine, &target.suite.project(), &[&target.name])?);
+            let built = builder.build(engine, &target.suite.project(), &[&target.name])?;
+            binaries.extend(built.into_iter().map(|binary| (engine, binary)));
         }
         eprintln!("watching memory on {target} for {} s", args.memory_duration);
-        let histories = lanes::run(LANES, &binaries, |binary| watch(binary, builder, step))?;
+        let histories =
+            lanes::run(LANES, &binaries, |(engine, binary)| watch(*engine, binary, builder, step))?;
 
         let mut header = vec!["MiB".to_string()];
         for engine in &args.engines {
@@ -58,9 +61,13 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     Ok(())
 }
 
-fn watch(binary: &Path, builder: &Builder, step: f64) -> Result<History> {
+fn watch(engine: Engine, binary: &Path, builder: &Builder, step: f64) -> Result<History> {
     let folder = builder.scratch()?;
     let mut command = Command::new(binary);
+    // It finds timeouts that the peers do not.
+    if engine == Engine::Fuzzpath {
+        command.args(fuzzer::GO_ON);
+    }
     let group = Group::start(command.args(fuzzer::prepare(folder.path(), 1)?), folder.path())?;
     let mut history = History::default();
     while history.marks.len() < ROWS {
