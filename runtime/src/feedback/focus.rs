@@ -86,7 +86,9 @@ impl Feedback for Focus {
     fn watch<'a>(&'a self, observe: &mut Observe<'a>) {
         if self.is_on {
             observe.all_hits = true;
-            observe.trace = observe.trace.max(Self::observe().trace);
+            if observe.trace != Some(Tracing::Everything) {
+                observe.trace = Self::observe().trace;
+            }
         }
     }
 

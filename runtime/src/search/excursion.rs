@@ -3,7 +3,7 @@
 //! Each has a fresh and finer coverage, the [`Focus`]. So whatever is reached together with that edge is kept
 //! and built on, and so is whatever comes nearer to meeting a comparison.
 
-use super::evaluator::Evaluator;
+use super::evaluator::{Evaluator, Judgement};
 use super::schedule::{Schedule, OVERHEAD};
 use crate::base::rng::Rng;
 use crate::executor::{Halt, Observe};
@@ -103,12 +103,11 @@ impl Excursion {
     }
 }
 
-/// Whether a mutant takes the excursion's edge. About half do not, and a bare run spares them a traced one.
-pub fn stays(evaluator: &mut Evaluator, mutant: &[u8]) -> Result<bool, Halt> {
-    let Some(edge) = evaluator.feedbacks.focus.edge() else { return Ok(true) };
+/// Runs a mutant untraced, and observes whether it takes the excursion's edge.
+pub fn look_for(edge: u32, evaluator: &mut Evaluator, mutant: &[u8]) -> Result<Judgement, Halt> {
     let wanted = &[Hit { edge, class: u8::MAX }];
     evaluator.feedbacks.focus.is_on = false;
     let judgement = evaluator.evaluate(mutant, Observe { wanted, ..Observe::default() })?;
     evaluator.feedbacks.focus.is_on = true;
-    Ok(judgement.is_accepted && evaluator.seen.has_wanted)
+    Ok(judgement)
 }

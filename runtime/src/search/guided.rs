@@ -64,11 +64,7 @@ impl Search<'_> {
                     break;
                 }
                 let (purpose, observe) = self.mutate(&turn, index)?;
-                // A sealed mutant cannot take the edge before it is mended.
-                if turn.tier == Tier::Excursion
-                    && !self.parent.is_sealed
-                    && !excursion::stays(&mut self.state.evaluator, &self.mutant)?
-                {
+                if !self.is_worth_observing(&turn)? {
                     continue;
                 }
                 let outcome = self.state.evaluator.run(&self.mutant, observe)?;
@@ -180,6 +176,29 @@ impl Search<'_> {
         Ok((Purpose::Path, Observe::traced(tracing)))
     }
 
+    /// About half of an excursion's mutants leave its edge, and a bare run spares them a traced one.
+    #[inline(always)]
+    fn is_worth_observing(&mut self, turn: &Turn) -> Result<bool, Halt> {
+        // A sealed mutant cannot take the edge before it is mended.
+        if turn.tier != Tier::Excursion || self.parent.is_sealed {
+            return Ok(true);
+        }
+        let evaluator = &mut self.state.evaluator;
+        let Some(edge) = evaluator.feedbacks.focus.edge() else { return Ok(true) };
+        let judgement = excursion::look_for(edge, evaluator, &self.mutant)?;
+        let stays = judgement.is_accepted && evaluator.seen.has_wanted;
+        self.reward(judgement);
+        Ok(stays)
+    }
+
+    /// Credits the changes that made the mutant with any news.
+    #[inline(always)]
+    fn reward(&mut self, judgement: Judgement) {
+        if judgement.worth > Worth::Nothing {
+            self.mutator.reward(judgement.is_accepted && judgement.worth == Worth::Major);
+        }
+    }
+
     /// Does what a mutant's judgement calls for, and runs the variants of it that come nearly free.
     #[inline(always)]
     fn follow_up(
@@ -199,9 +218,8 @@ impl Search<'_> {
             }
             _ => {}
         }
-        if judgement.worth > Worth::Nothing {
-            self.mutator.reward(judgement.is_accepted && judgement.worth == Worth::Major);
-        }
+        self.reward(judgement);
+        let Self { state, parent, mutant, .. } = self;
         if parent.is_sealed || !state.form.takes_any_bytes() {
             return Ok(());
         }

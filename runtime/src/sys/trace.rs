@@ -21,7 +21,7 @@ const MAX_TEXTS: usize = 256;
 const MAX_PER_SITE: u32 = 24;
 
 /// How much of a run to record, besides the hash and length of its path.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tracing {
     PathOnly,
     Depth,
