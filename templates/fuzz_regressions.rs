@@ -511,6 +511,7 @@ impl Target {
     fn failure(&self, binary: &Path, file: &Path) -> Option<String> {
         let log = own_file(binary, "log");
         let ignores = self.ignores_caught_panics.to_string();
+        let ignores_leaks = self.needs.contains("flag -detect_leaks=0");
         // Other threads have a quarter of the main one's stack, as they do by default.
         let stack = self.need("stack").map(|size| size.trim_end_matches("KiB"));
         let quarter = stack.map(|size| (size.parse::<u64>().unwrap() * 1024 / 4).to_string());
@@ -518,6 +519,7 @@ impl Target {
             .envs(&*self.variables.borrow())
             .envs(stack.map(|kibibytes| ("REGRESSION_STACK", kibibytes)))
             .envs(quarter.map(|bytes| ("RUST_MIN_STACK", bytes)))
+            .envs(ignores_leaks.then_some(("LSAN_OPTIONS", "detect_leaks=0")))
             .env("REGRESSION_SECONDS", self.seconds.to_string())
             .env("FUZZPATH_TARGET", self.name)
             .env("REGRESSION_FILE", file)

@@ -271,7 +271,7 @@ impl Builder {
 }
 
 /// Copies a project's sources to `copy`, and returns their digest.
-fn mirror(project: &Project, copy: &Path) -> Result<String> {
+pub fn mirror(project: &Project, copy: &Path) -> Result<String> {
     let targets = project.target_names()?.into_iter();
     let targets = targets.map(|name| format!("fuzz_targets/{name}.rs"));
     let mut sources = Vec::new();

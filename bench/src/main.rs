@@ -14,6 +14,7 @@ mod fuzzer;
 mod hunt;
 mod judge;
 mod lanes;
+mod memory;
 mod minimize;
 mod overhead;
 mod process;
@@ -74,6 +75,8 @@ enum Command {
     /// Build folders and fuzzpath's runtime cache start empty; cargo's downloads are kept.
     /// The peer is cargo-fuzz with `-s none`. Each tool has the whole machine in turn.
     Cold(cold::Args),
+    /// Measure how soon plain `run` finds memory errors, and what its sanitized twin costs
+    Memory(memory::Args),
     /// Measure `hunt` on published crates, or its cost by the size of an API
     Hunt(hunt::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
@@ -113,6 +116,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Samples(args) => samples::run(&args),
         Command::Ablate(args) => ablate::run(&args, &builder()?),
         Command::Overhead(args) => overhead::run(&args, &builder()?),
+        Command::Memory(args) => memory::run(&args, &builder()?),
         Command::Hunt(args) => hunt::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),

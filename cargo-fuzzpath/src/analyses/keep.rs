@@ -2,10 +2,10 @@
 
 use super::guard::OWN_STACK;
 use super::inputs::Inputs;
-use super::inspect;
+use super::{inspect, second_opinion};
 use crate::base::{disk, interrupt, log, text};
 use crate::common::failure::{Failure, Input, Kind};
-use crate::launch::{variant, LaunchOptions, Launcher, Stdout};
+use crate::launch::{twin, variant, LaunchOptions, Launcher, Stdout};
 use crate::project::settings::Sanitizer;
 use crate::project::store::marks::{self, Verdict};
 use crate::project::store::needs::Needs;
@@ -66,7 +66,14 @@ pub fn input(
             failure => return store((launcher, options), (file, bytes), copy, &earlier, failure),
         }
     }
-    store(passing.context("the target does not build")?, (file, bytes), copy, &earlier, None)
+    let (launcher, options) = passing.context("the target does not build")?;
+    if !second_opinion::needing_twin(&launcher, &[file.to_owned()])?.is_empty() {
+        let options = variant::with_needs(options, &twin::needs(Needs::default()));
+        let launcher = Launcher::build(target, &options, stdout)?;
+        let failure = inspect::failure(&launcher, file)?;
+        return store((launcher, &options), (file, bytes), copy, &earlier, failure);
+    }
+    store((launcher, options), (file, bytes), copy, &earlier, None)
 }
 
 /// Gives the failure of a file that holds these `bytes` a verdict. Gives it, and the files to commit.
@@ -77,11 +84,12 @@ pub fn mark(
     verdict: Verdict,
 ) -> Result<(Failure, Vec<PathBuf>)> {
     ensure!(target.is_hunted(), "only the failures of the targets that `hunt` writes have verdicts\nIn `{}`, return early from an input that breaks a precondition.", target.name);
-    let launcher = Launcher::build(target, options, stdout)?;
+    let launcher = second_opinion::launcher_for(target, options, stdout, file)?;
     let failure = inspect::failure(&launcher, file)?;
     let failure = failure.with_context(|| {
         format!("{} does not fail\nName an input that `hunt` has just reported.", text::path(file))
     })?;
+    ensure!(!failure.is_memory_error(), "a memory error from safe calls is always a bug, and takes no verdict\nIf callers must keep a rule to avoid it, make the function `unsafe`.");
     let files = marks::add(target, (name, bytes), &failure, verdict)?;
     // `test` would fail on an artifact, and `run` would pass over a precondition.
     let other = if verdict == Verdict::Bug { target.preconditions() } else { target.artifacts() };
@@ -106,7 +114,8 @@ fn store(
         None => (earlier.stack, earlier.needs_tool),
     };
     // The test knows no other flags, and that sanitizer needs our wrappers around the locks of `std`.
-    needs.needs_tool |= !needs.flags.is_empty() || needs.sanitizer == Some(Sanitizer::Thread);
+    needs.needs_tool |= needs.flags.iter().any(|flag| flag != twin::NO_LEAKS)
+        || needs.sanitizer == Some(Sanitizer::Thread);
     let meaning = meaning(&launcher, file, bytes)?;
     regressions::add(launcher.target(), copy, bytes, &needs, meaning.as_ref())?;
     let variable = match failure {

@@ -43,7 +43,10 @@ pub fn found(launcher: &Launcher, found: &Failure) -> Option<(Minimized, PathBuf
         .ok()?;
     let is_hang = found.kind() == Kind::Timeout;
     let job = Job::MinimizeFound { input: &original, time: TIME_FOR_A_FAILURE, is_hang };
-    let (outcome, minimized) = run(launcher, job);
+    let (outcome, minimized) = match launcher.showing(found) {
+        Ok(launcher) => run(&launcher, job),
+        Err(error) => (Err(error), None),
+    };
     if let (Err(error), Confirmation::Reproduced) = (outcome, found.confirmation) {
         log::warning(&format!("cannot minimize the input: {error:#}"));
     }

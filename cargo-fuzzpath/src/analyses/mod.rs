@@ -13,4 +13,5 @@ pub mod keep;
 pub mod minimize;
 pub mod replay;
 pub mod search;
+pub mod second_opinion;
 pub mod transcript;

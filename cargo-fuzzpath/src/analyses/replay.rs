@@ -1,11 +1,11 @@
 //! Runs the stored inputs of a target.
 
-use super::inspect;
+use super::{inspect, second_opinion};
 use crate::base::units::counted;
 use crate::base::{disk, interrupt, text, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
-use crate::launch::{variant, Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
+use crate::launch::{twin, variant, Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
 use crate::project::store::values::{Form, Record};
@@ -128,12 +128,17 @@ impl Replay<'_> {
         let (folder, settings) = (self.folder(shelf), &self.launcher.invocation().settings);
         let usual = variant::needs_of(self.options, settings, None);
         let mut groups: [Vec<Group>; 2] = Default::default();
+        // An artifact may have come without its record, as from another fuzzer.
+        let unrecorded = (shelf == Shelf::Artifacts)
+            .then(|| second_opinion::needing_twin(self.launcher, &files));
+        let unrecorded = self.go_on(unrecorded.transpose())?.flatten().unwrap_or_default();
         for file in files {
             let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error));
             let Some(needs) = self.go_on(bytes.and_then(|bytes| Needs::find(&folder, &bytes)))?
             else {
                 continue;
             };
+            let needs = if unrecorded.contains(&file) { twin::needs(needs) } else { needs };
             let own = variant::with_needs(self.options, &needs);
             let settings = settings.clone().with_sanitizer(own.build.sanitizer);
             let is_other =

@@ -24,6 +24,25 @@ pub struct Step {
     pub changed: Vec<String>,
 }
 
+impl Step {
+    const CATCH: &str = "panic_at(";
+
+    fn bind(&mut self, pattern: &str) {
+        self.pattern = Some(if self.code.starts_with(Self::CATCH) {
+            format!("Some({pattern})")
+        } else {
+            pattern.into()
+        });
+    }
+
+    /// Has it catch a panic, which its `nth` callback may raise.
+    fn catch(&mut self, nth: &str) {
+        if !self.code.starts_with(Self::CATCH) && self.pattern.is_none() {
+            self.code = format!("{}{nth}, || {})", Self::CATCH, self.code);
+        }
+    }
+}
+
 /// One run.
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -45,6 +64,8 @@ pub struct Transcript {
     /// The source from that place to the end of its line, if that can be read.
     pub source: String,
     pub has_numbers: bool,
+    /// Whether it made a call whose arguments may misbehave.
+    pub is_hostile: bool,
 }
 
 /// A file that was run.
@@ -77,7 +98,10 @@ impl Transcript {
     ) -> Result<Vec<Ran>> {
         let (folder, mut ran) = (confinement::scratch_folder()?, Vec::new());
         let script = folder.path().join("script");
-        for paths in paths.chunks(256) {
+        let shares = launcher.share_out(paths)?;
+        for (launcher, paths) in
+            shares.iter().flat_map(|(it, paths)| paths.chunks(256).map(move |paths| (it, paths)))
+        {
             launcher.run(
                 Job::Transcribe { paths, script: &script, ledger },
                 |event| match event {
@@ -137,11 +161,12 @@ impl Transcript {
                     let changed = changed.split_whitespace().map(String::from).collect();
                     run.add(file, Step { code: code.into(), changed, ..Step::default() })
                 }
-                ["bind", pattern] => run
-                    .steps
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|it| it.pattern = Some(pattern.into())),
+                ["bind", pattern] => {
+                    run.steps.last_mut().into_iter().for_each(|it| it.bind(pattern))
+                }
+                ["hostile"] => run.is_hostile = true,
+                ["fuse", nth] => run.steps.last_mut().into_iter().for_each(|it| it.catch(nth)),
+                ["unwound"] => run.steps.last_mut().into_iter().for_each(|it| it.catch("0")),
                 ["number", magnitude] => {
                     run.has_numbers = true;
                     if magnitude.parse().is_ok_and(|it: u128| it > LARGE) {

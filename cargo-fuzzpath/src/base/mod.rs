@@ -5,6 +5,7 @@
 
 pub mod atomic;
 pub mod disk;
+mod errand;
 pub mod interrupt;
 pub mod lines;
 pub mod log;
@@ -16,6 +17,7 @@ pub mod sys;
 pub mod text;
 pub mod units;
 
+pub use errand::Errand;
 pub use outcome::Outcome;
 pub use shared::Shared;
 pub use status_line::StatusLine;

@@ -2,9 +2,9 @@
 
 use super::shared::{destination, Command, OneInput};
 use crate::analyses::explain::explain;
+use crate::analyses::second_opinion;
 use crate::base::{units, Outcome};
 use crate::common::failure::Failure;
-use crate::launch::Launcher;
 use crate::project::selection;
 use crate::report::{self, Output};
 use anyhow::Result;
@@ -39,7 +39,7 @@ impl Command for Explain {
         let (target, input) = selection::target_and_input(&project, &words)?;
         let usual = target.page("explanation.html");
         let html = destination::page(html, usual, &project, std::slice::from_ref(&input))?;
-        let launcher = Launcher::build(target, launch, out.for_target())?;
+        let launcher = second_opinion::launcher_for(target, launch, out.for_target(), &input)?;
         let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         let seed = self.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
         let on_failure = |failure: &Failure| report::explanation::started(target, failure, seed);

@@ -21,7 +21,12 @@ impl Command for Fmt {
     fn run(self, out: Output) -> Result<Outcome> {
         let project = self.input.project()?;
         let (target, input) = selection::target_and_input(&project, &self.input.words)?;
-        let launcher = Launcher::build(target, &self.input.launch, out.for_target())?;
+        let launcher = Launcher::build_as_recorded(
+            target,
+            &self.input.launch,
+            out.for_target(),
+            std::slice::from_ref(&input),
+        )?;
         let mut is_undecodable = false;
         let outcome = launcher.run(Job::Decode { input: &input }, |event| match event {
             Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),

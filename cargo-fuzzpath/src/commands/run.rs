@@ -3,8 +3,10 @@
 use super::shared::Command;
 use crate::analyses::hunt::Preconditions;
 use crate::analyses::search::{self, News, Participant, Summary};
+use crate::analyses::second_opinion;
 use crate::base::{interrupt, sys, text, units, Outcome};
 use crate::common::events::Event;
+use crate::launch::twin::{Priority, Workshop};
 use crate::launch::{Budget, Job, LaunchOptions, Launcher, SearchOptions};
 use crate::project::{selection, Project};
 use crate::report::{self, Output};
@@ -71,15 +73,19 @@ pub struct Run {
 impl Command for Run {
     fn run(self, out: Output) -> Result<Outcome> {
         if self.all {
-            return self.fuzz_all(out);
+            let projects = self.projects()?;
+            return Workshop::during(Priority::Low, |workshop| {
+                self.fuzz_all(out, &projects, workshop)
+            });
         }
         let project = selection::project(&self.launch.build.location, &self.words)?;
         let (target, paths) = selection::target_and_paths(&project, &self.words)?;
-        let launcher = Launcher::build(target, &self.launch, out.for_target())?;
         if let Some(program) = &self.debugger {
             if paths.is_empty() || paths.iter().any(|path| path.is_dir()) {
                 bail!("--debugger runs files, and does not search\nName an input that fails.");
             }
+            let launcher =
+                Launcher::build_as_recorded(target, &self.launch, out.for_target(), &paths)?;
             let (mut debugger, _scratch) = launcher.debugger(program, &paths)?;
             let error = sys::exec(&mut debugger);
             bail!(
@@ -88,19 +94,25 @@ impl Command for Run {
             );
         }
         if !paths.iter().all(|path| path.is_dir()) {
+            let launcher =
+                Launcher::build_as_recorded(target, &self.launch, out.for_target(), &paths)?;
             return self.run_files(out, &launcher, &paths);
         }
-        let summary = self.fuzz(out, &launcher, paths, self.budget())?;
+        let summary = Workshop::during(Priority::Low, |workshop| {
+            let twin = workshop.foresee(target, &self.launch)?;
+            let launcher = Launcher::build(target, &self.launch, out.for_target())?.with_twin(twin);
+            self.fuzz(out, (&launcher, workshop), paths, self.budget())
+        })?;
         report::search::summary(out, target, &summary);
         Ok(if summary.failures.is_empty() { Outcome::Done } else { Outcome::TargetFailed })
     }
 }
 
 impl Run {
-    fn fuzz(
+    fn fuzz<'a>(
         &self,
         out: Output,
-        launcher: &Launcher,
+        (launcher, workshop): (&Launcher<'a>, &Workshop<'a>),
         folders: Vec<PathBuf>,
         budget: Budget,
     ) -> Result<Summary> {
@@ -108,7 +120,7 @@ impl Run {
         let listener = |news: News| report::search::news(out, invocation, status_line, news);
         let ledger = self.preconditions.file_for(launcher)?;
         search::fuzz(
-            launcher,
+            (launcher, workshop),
             folders,
             self.options(budget),
             ledger.as_deref(),
@@ -117,16 +129,25 @@ impl Run {
         )
     }
 
-    fn fuzz_all(&self, out: Output) -> Result<Outcome> {
+    /// Those whose targets `--all` means.
+    fn projects(&self) -> Result<Vec<Project>> {
         if self.time.is_none() && self.runs.is_none() && self.until_plateau.is_none() {
             bail!("--all needs a budget, or the first target would never end\nAdd one, such as `--time 10min`.");
         }
+        self.launch.build.location.in_scope()
+    }
+
+    fn fuzz_all<'a>(
+        &'a self,
+        out: Output,
+        projects: &'a [Project],
+        workshop: &Workshop<'a>,
+    ) -> Result<Outcome> {
         let complain = |error: &anyhow::Error| {
             if !interrupt::has_happened() {
                 out.error(error);
             }
         };
-        let projects = self.launch.build.location.in_scope()?;
         let mut participants: Vec<Participant> = Vec::new();
         for target in
             projects.iter().flat_map(Project::targets).take_while(|_| !interrupt::has_happened())
@@ -143,7 +164,8 @@ impl Run {
         }
 
         search::take_turns(&mut participants, self.budget(), &|launcher, budget| {
-            let summary = self.fuzz(out, launcher, Vec::new(), budget).inspect_err(complain)?;
+            let summary =
+                self.fuzz(out, (launcher, workshop), Vec::new(), budget).inspect_err(complain)?;
             report::search::verdict(out, launcher.target(), &summary);
             Ok(summary)
         });
@@ -158,21 +180,35 @@ impl Run {
     fn run_files(&self, out: Output, launcher: &Launcher, files: &[PathBuf]) -> Result<Outcome> {
         let options = self.options(Budget { time: None, ..self.budget() });
         // Folders among the files are the binary's to refuse.
-        let is_one_by_one = self.keep_going && !files.iter().any(|path| path.is_dir());
+        let is_refused = files.iter().any(|path| path.is_dir());
+        let doubtful =
+            if is_refused { Vec::new() } else { second_opinion::needing_twin(launcher, files)? };
+        let needs_twin = |file: &PathBuf| {
+            !is_refused && (doubtful.contains(file) || launcher.is_recorded_for_twin(file))
+        };
+        let is_together = |a: &PathBuf, b: &PathBuf| {
+            is_refused || !self.keep_going && needs_twin(a) == needs_twin(b)
+        };
         let (invocation, mut outcome) = (launcher.invocation(), Outcome::Done);
-        for files in files.chunks(if is_one_by_one { 1 } else { files.len() }) {
+        for files in files.chunk_by(is_together) {
+            let launcher = launcher.or_sanitized(needs_twin(&files[0]))?;
+            let mut found = None;
             let ended = launcher.run(Job::Reproduce { files, options }, |event| match event {
                 Event::Passed { file, is_rejected } => {
                     report::input::passed(out, invocation.target, &file, is_rejected)
                 }
                 Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),
-                Event::Found { failure } => report::failure::found(out, invocation, &failure),
+                Event::Found { failure } => found = Some(failure),
                 _ => {}
             })?;
+            if let Some(mut failure) = found {
+                second_opinion::annotate(&launcher, &mut failure);
+                report::failure::found(out, invocation, &failure);
+            }
             if ended != Outcome::Done {
                 outcome = ended;
             }
-            if interrupt::has_happened() {
+            if interrupt::has_happened() || outcome != Outcome::Done && !self.keep_going {
                 break;
             }
         }

@@ -1,9 +1,8 @@
 //! `tmin`: shrink a failing input.
 
 use super::shared::{Command, OneInput};
-use crate::analyses::minimize;
+use crate::analyses::{minimize, second_opinion};
 use crate::base::{disk, text, units, Outcome};
-use crate::launch::Launcher;
 use crate::project::selection;
 use crate::report::{self, Output};
 use anyhow::{anyhow, bail, Result};
@@ -36,7 +35,8 @@ impl Command for Tmin {
         if output.is_none() && disk::is_within(&input, &target.preconditions()) {
             output = Some(target.preconditions().join("minimized"));
         }
-        let launcher = Launcher::build(target, &self.input.launch, out.for_target())?;
+        let launcher =
+            second_opinion::launcher_for(target, &self.input.launch, out.for_target(), &input)?;
         // A seed or a regression is never replaced, so the result is only compared with it.
         let stored = output.take_if(|output| project.is_curated(output));
         let (mut outcome, minimized) =

@@ -1,14 +1,14 @@
 //! Runs cargo, and gathers what it tells.
 
 use super::runner::{self, Variables};
-use crate::base::interrupt;
+use crate::base::{interrupt, Errand};
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
 use std::collections::BTreeMap;
-use std::io::BufReader;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::io::{BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 /// What one run of cargo told.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub struct Account {
     pub variables: Option<Variables>,
     /// The name and the package of each library.
     pub libraries: Vec<(String, PackageId)>,
+    /// Each crate that was built, but for build scripts.
+    pub artifacts: Vec<Artifact>,
     /// What the compiler said, unless cargo was told to print that.
     pub remarks: Vec<Diagnostic>,
     pub is_success: bool,
@@ -36,12 +38,41 @@ pub struct Account {
 impl Account {
     /// Runs cargo to its end.
     pub fn of(cargo: &mut Command) -> Result<Self> {
-        let (account, status) = interrupt::supervise(cargo.stdout(Stdio::piped()), |cargo| {
-            let (output, mut account) = (cargo.stdout.take().into_iter(), Self::default());
-            let messages = output.flat_map(|out| Message::parse_stream(BufReader::new(out)));
-            messages.map_while(Result::ok).for_each(|message| account.add(message));
-            account
-        })?;
+        Self::started_by(cargo, interrupt::start)
+    }
+
+    /// The same, with nothing shown. Gives what it printed for a person too, by way of a file in `folder`.
+    pub fn quietly(
+        cargo: &mut Command,
+        folder: &Path,
+        errand: Option<&Errand>,
+    ) -> Result<(Self, String)> {
+        let (mut file, mut said) = (tempfile::tempfile_in(folder)?, String::new());
+        cargo.stderr(file.try_clone()?);
+        let account = match errand {
+            Some(errand) => {
+                Self::started_by(cargo.stdin(Stdio::null()), |cargo| errand.start(cargo))
+            }
+            None => Self::of(cargo),
+        };
+        errand.inspect(|errand| errand.forget_child());
+        let _ = file.rewind().and_then(|()| file.read_to_string(&mut said));
+        Ok((account?, said))
+    }
+
+    fn started_by(
+        cargo: &mut Command,
+        start: impl FnOnce(&mut Command) -> Result<Child>,
+    ) -> Result<Self> {
+        let (account, status) = interrupt::supervise_started(
+            || start(cargo.stdout(Stdio::piped())),
+            |cargo| {
+                let (output, mut account) = (cargo.stdout.take().into_iter(), Self::default());
+                let messages = output.flat_map(|out| Message::parse_stream(BufReader::new(out)));
+                messages.map_while(Result::ok).for_each(|message| account.add(message));
+                account
+            },
+        )?;
         let variables = account.variables.map(|all| runner::set_by(cargo, all));
         Ok(Self { is_success: status.success(), variables, ..account })
     }
@@ -53,9 +84,10 @@ impl Account {
 
     fn add(&mut self, message: Message) {
         match message {
-            Message::CompilerArtifact(Artifact {
-                target, executable, fresh, package_id, ..
-            }) => {
+            Message::CompilerArtifact(artifact) => {
+                self.artifacts
+                    .extend((!artifact.target.is_custom_build()).then(|| artifact.clone()));
+                let Artifact { target, executable, fresh, package_id, .. } = artifact;
                 self.has_compiled |= !fresh;
                 self.crates.push(target.name.replace('-', "_"));
                 if target.is_lib() || target.is_rlib() {

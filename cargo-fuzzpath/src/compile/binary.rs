@@ -5,10 +5,12 @@ use super::folders::Folders;
 use super::native::Library;
 use super::private::{self, Private};
 use super::runner::Variables;
+use super::safety::{Origin, SafeCode};
 use crate::base::{disk, sys};
 use crate::project::{Project, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
 /// A target's binary, which no later build changes. Only `launch` starts one.
@@ -18,8 +20,12 @@ pub struct Binary {
     /// All that it was made from, outside registries and the build's own output.
     pub(super) inputs: Vec<PathBuf>,
     sources: Vec<PathBuf>,
+    /// The same with those of this tool.
+    rust_inputs: Vec<PathBuf>,
     variables: Variables,
     libraries: Vec<Library>,
+    origin: Origin,
+    safe_code: OnceLock<SafeCode>,
 }
 
 impl Binary {
@@ -29,7 +35,7 @@ impl Binary {
         file: &Path,
         account: &Account,
         folders: &Folders,
-        libraries: Vec<Library>,
+        (libraries, origin): (Vec<Library>, Origin),
     ) -> io::Result<Self> {
         let mut inputs = listed_in(&file.with_extension("d"));
         let written = target.source().parent().filter(|_| target.is_hunted());
@@ -43,6 +49,11 @@ impl Binary {
                     .any(|it| file.starts_with(it))
         };
         let sources = inputs.iter().filter(is_source).cloned().collect();
+        let rust_inputs = inputs
+            .iter()
+            .filter(|it| it.extension().is_some_and(|it| it == "rs") && !account.tools.contains(it))
+            .cloned()
+            .collect();
         // The binary is in TARGET_DIR/TRIPLE/PROFILE.
         let triple = file.iter().nth_back(2).unwrap_or_default();
         inputs.retain(|file| !file.starts_with(folders.build.join(triple)));
@@ -51,8 +62,11 @@ impl Binary {
             public: publish(target, file)?,
             inputs,
             sources,
+            rust_inputs,
             variables: account.variables.clone().unwrap_or_default(),
             libraries,
+            origin,
+            safe_code: OnceLock::new(),
         })
     }
 
@@ -82,15 +96,18 @@ impl Binary {
         &self.variables
     }
 
-    /// The path and text of each of its sources that is not from a registry, nor from this tool.
-    pub fn sources(&self) -> impl Iterator<Item = (PathBuf, String)> + '_ {
-        self.sources.iter().filter_map(|file| Some((file.clone(), fs::read_to_string(file).ok()?)))
-    }
-
-    /// The paths of those that no build script wrote.
+    /// Its sources that are not from a registry, nor from this tool or a build script.
     pub fn own_sources(&self) -> impl Iterator<Item = &PathBuf> {
         let inputs = BTreeSet::from_iter(&self.inputs);
         self.sources.iter().filter(move |file| inputs.contains(file))
+    }
+
+    /// If it holds `unsafe` code or C, the start and the end of each stretch of its code that does not.
+    pub fn safe_code(&self) -> Option<&[usize]> {
+        let notes = || self.public.with_extension("safety");
+        self.safe_code
+            .get_or_init(|| self.origin.safe_code(self.path(), &self.rust_inputs, &notes()))
+            .as_deref()
     }
 
     /// The names of the native libraries in which any code gives coverage.

@@ -1,14 +1,16 @@
 //! Builds a project's targets in as few runs of cargo as their settings allow.
 
 use super::binary::Binary;
+use super::folders::Folders;
 use super::options::{BuildOptions, Purpose};
 use super::{cargo, linkage};
-use crate::base::{log, sys};
-use crate::project::settings::Settings;
+use crate::base::{log, sys, Errand};
+use crate::project::settings::{Sanitizer, Settings};
 use crate::project::sources::placeholder;
 use crate::project::{follow, manifest, Project, Target};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A target that has been built.
@@ -34,7 +36,7 @@ pub fn build<'a>(
     let mut all = Vec::new();
     for group in groups(targets, options)? {
         let targets: Vec<Target> = group.iter().map(|(target, _)| *target).collect();
-        let binaries = cargo::build(&targets, &group[0].1, options, purpose)?;
+        let binaries = cargo::build(&targets, &group[0].1, options, (purpose, None))?;
         for (target, settings) in group {
             let Some(binary) = binaries.get(target.program()).cloned() else { continue };
             all.push(Built { target, settings, binary });
@@ -43,6 +45,22 @@ pub fn build<'a>(
     all.sort_by_key(|built| built.target.name);
     all.iter().filter(|it| !it.target.is_hunted()).for_each(|it| placeholder::warn(it.target));
     Ok(all)
+}
+
+/// Builds a target under AddressSanitizer, in a project that has been prepared.
+pub fn build_twin(
+    target: Target,
+    options: &BuildOptions,
+    errand: Option<&Errand>,
+) -> Result<Arc<Binary>> {
+    let settings = settings(target, options)?.with_sanitizer(Some(Sanitizer::Address));
+    let built = cargo::build(&[target], &settings, options, (Purpose::Twin, errand))?;
+    built.into_values().next().context("cargo built no binary\nRun with -v to see what it did.")
+}
+
+/// The folder of a project's builds with no sanitizer.
+pub fn folder(project: &Project, options: &BuildOptions) -> Result<PathBuf> {
+    Folders::of(project, options, None, Purpose::Fuzz).map(|folders| folders.target)
 }
 
 /// The compiler's errors in building a target, which are not printed. With none, it is built.
@@ -57,7 +75,8 @@ pub fn settings(target: Target, options: &BuildOptions) -> Result<Settings> {
     Ok(settings.with_dictionaries(target.dictionaries()))
 }
 
-fn prepare(project: &Project, options: &BuildOptions) -> Result<()> {
+/// Refuses a project that cannot be fuzzed, and brings any other up to date with its crate's workspace.
+pub fn prepare(project: &Project, options: &BuildOptions) -> Result<()> {
     linkage::check_dependencies(project)?;
     if !options.cargo.is_locked() && sys::is_writable(&project.folder) {
         let usual = || project.target_dir.join("fuzzpath");

@@ -6,54 +6,67 @@ use super::ledger::Ledger;
 use super::options::{BuildOptions, Purpose};
 use super::plan::Plan;
 use super::runner::Variables;
+use super::safety::Origin;
 use super::{exclusion, linkage, native};
-use crate::base::{log, text};
+use crate::base::{log, text, Errand};
 use crate::common::escape::harmless;
 use crate::project::entry_point;
 use crate::project::settings::Settings;
 use crate::project::Target;
-use anyhow::{anyhow, ensure, Context, Result};
+use anyhow::{anyhow, bail, ensure, Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
 /// Builds these targets, of which there is at least one, and returns their binaries by the names
-/// that cargo has for them.
+/// that cargo has for them. An errand shows nothing, and its error has the compiler's first.
 pub fn build<'a>(
     targets: &[Target<'a>],
     settings: &Settings,
     options: &BuildOptions,
-    purpose: Purpose,
+    (purpose, errand): (Purpose, Option<&Errand>),
 ) -> Result<BTreeMap<&'a str, Arc<Binary>>> {
     let programs = BTreeMap::from_iter(targets.iter().map(|&target| (target.program(), target)));
     let targets = &Vec::from_iter(programs.into_values())[..];
     let plan = Plan::new(targets[0], settings, options, purpose)?;
-    let _locks = plan.folders.lock();
+    let _locks = plan.folders.lock(errand);
+    ensure!(!errand.is_some_and(Errand::is_dismissed), "it is no longer needed");
     let ledger = Ledger::open(&plan.folders.build, &plan.triple, targets[0].project)?;
-    let will_start = matches!(purpose, Purpose::Fuzz | Purpose::CountLines);
+    let will_start = matches!(purpose, Purpose::Fuzz | Purpose::Twin | Purpose::CountLines);
     let verb = match (purpose, targets) {
         (Purpose::Check, _) => "check",
         // This also tells the target's environment, and spares a second run of cargo.
         (_, [_]) if will_start => "run",
         _ => "build",
     };
-    let mut account = Account::of(&mut plan.command(verb, targets))?;
+    let run = || match (&mut plan.command(verb, targets), errand) {
+        (cargo, Some(_)) => {
+            Account::quietly(cargo.arg("--color=never"), &plan.folders.target, errand)
+        }
+        (cargo, None) => Ok((Account::of(cargo)?, String::new())),
+    };
+    let (mut account, mut said) = run()?;
     if plan.linkage.forget_stale_orders(&account) {
-        account = Account::of(&mut plan.command(verb, targets))?;
+        (account, said) = run()?;
         plan.linkage.check_orders(&account)?;
     }
-    account
-        .errors()
-        .filter_map(|error| error.rendered.as_ref())
-        .for_each(|it| log::note(harmless(it)));
+    let mut errors = account.errors().filter_map(|error| error.rendered.as_deref());
+    if errand.is_some() && !account.is_success {
+        let first =
+            errors.next().into_iter().chain(said.lines()).find(|it| it.starts_with("error"));
+        bail!("{}", first.and_then(|it| it.lines().next()).unwrap_or("cargo failed"));
+    }
+    errors.for_each(|it| log::note(harmless(it)));
     ensure!(account.is_success, failure(targets, options, &account));
     ensure!(
         account.has_compiled || !ledger.has_forgotten,
         "cargo reused what another project built in {}\nGive this one a folder of its own, with --target-dir.",
         text::path(&plan.folders.build)
     );
-    exclusion::check(&settings.excluded_crates, &account.crates);
+    if purpose != Purpose::Twin {
+        exclusion::check(&settings.excluded_crates, &account.crates);
+    }
     if will_start && account.variables.is_none() {
         account.variables = Some(variables(&plan, targets[0])?);
     }
@@ -63,7 +76,9 @@ pub fn build<'a>(
     for &target in targets {
         let Some(file) = account.binaries.get(target.program()) else { continue };
         linkage::check_binary(target, file)?;
-        let binary = Binary::take(target, file, &account, &plan.folders, libraries.clone());
+        let origin = Origin::of(target, &account, &plan.triple, &settings.excluded_crates);
+        let binary =
+            Binary::take(target, file, &account, &plan.folders, (libraries.clone(), origin));
         let name = target.program();
         let failure = || {
             format!("cannot take the binary of `{name}`\nCheck the free space in the build folder.")
@@ -83,7 +98,7 @@ pub fn errors(
     options: &BuildOptions,
 ) -> Result<Vec<Diagnostic>> {
     let plan = Plan::new(target, settings, options, Purpose::Fuzz)?;
-    let _locks = plan.folders.lock();
+    let _locks = plan.folders.lock(None);
     Ledger::open(&plan.folders.build, &plan.triple, target.project)?;
     let (said, pipe) = std::io::pipe()?;
     // Cargo's last line would be alarming, and the errors are yet to be dealt with.
@@ -104,10 +119,9 @@ pub fn errors(
 /// What `cargo run` sets for a target that has been built. All of a package's get the same.
 fn variables(plan: &Plan, target: Target) -> Result<Variables> {
     // Cargo would repeat the build's warnings.
-    let (mut errors, mut said) = (tempfile::tempfile_in(&plan.folders.target)?, String::new());
-    let account = Account::of(plan.command("run", &[target]).stderr(errors.try_clone()?))?;
+    let (account, said) =
+        Account::quietly(&mut plan.command("run", &[target]), &plan.folders.target, None)?;
     account.variables.with_context(|| {
-        let _ = errors.rewind().and_then(|()| errors.read_to_string(&mut said));
         format!("cannot learn the target's environment from cargo\n{said}Check that `cargo run` works here.")
     })
 }

@@ -12,6 +12,8 @@ pub const GATE: &str = "-sanitizer-coverage-gated-trace-callbacks";
 const LLVM_FLAGS: &[&str] = &[
     "-sanitizer-coverage-level=3",
     "-sanitizer-coverage-inline-8bit-counters",
+    // Tells which function a counter is in.
+    "-sanitizer-coverage-pc-table",
     "-sanitizer-coverage-trace-pc-guard",
     GATE,
     // Short comparisons of strings would be inlined after instrumentation, where no hook sees them.
@@ -58,7 +60,7 @@ const ALLOCATOR: [&str; 4] =
     ["12___rust_alloc", "14___rust_dealloc", "14___rust_realloc", "19___rust_alloc_zeroed"];
 
 /// What a shared library with coverage looks for in the binary, also if it is opened later.
-const EXPORTED: [&str; 3] = ["__sanitizer_cov_*", "__sancov_*", "__wrap_*"];
+const EXPORTED: [&str; 4] = ["__sanitizer_cov_*", "__sancov_*", "__wrap_*", "__asan_*"];
 
 /// LTO would drop the instrumentation, reports need lines and whole function names, and the runtime
 /// is built to unwind.

@@ -26,7 +26,7 @@ pub struct BuildOptions {
     /// Build with debug assertions and overflow checks (the default without -O)
     #[arg(short = 'a', long)]
     pub debug_assertions: bool,
-    /// Build with a sanitizer [default: none]
+    /// Build with a sanitizer [default: none, and a second build with `address` for unsafe code]
     #[arg(short, long, value_enum)]
     pub sanitizer: Option<Sanitizer>,
     #[command(flatten)]
@@ -107,6 +107,8 @@ impl BuildOptions {
 pub enum Purpose {
     /// Running the target, with coverage of its edges.
     Fuzz,
+    /// The same under AddressSanitizer, beside the binary that was asked for.
+    Twin,
     /// The same binary, for someone else to run.
     Build,
     /// Counting the lines that inputs run.

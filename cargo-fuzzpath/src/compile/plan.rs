@@ -77,7 +77,13 @@ impl Plan {
             let names = [project.package.as_str(), harness::NAME];
             cargo.args(names.map(quick).into_iter().filter(|_| target.is_hunted()));
         } else {
-            native::arrange(&mut cargo, &config, &toolchain.triple, &runtime.with_file_name(""));
+            native::arrange(
+                &mut cargo,
+                &config,
+                &toolchain.triple,
+                &runtime.with_file_name(""),
+                settings.sanitizer == Some(Sanitizer::Address),
+            );
         }
         let linkage = Linkage::arrange(&mut cargo, &config, &toolchain, runtime);
         Ok(Self { cargo, folders, triple: toolchain.triple, linkage })

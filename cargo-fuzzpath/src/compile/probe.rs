@@ -12,7 +12,6 @@ use anyhow::{bail, Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -77,8 +76,11 @@ impl<'a> Probe<'a> {
         let mut manifest: DocumentMut = MANIFEST.parse()?;
         let Library { key, folder, workspace_root, .. } = self.library;
         manifest["dependencies"][key] = value(self.library.entry(&folder.to_string_lossy()));
-        if test.contains("serde_json::") && key != "serde_json" {
-            manifest["dependencies"]["serde_json"] = value("1");
+        for name in api::HELPERS
+            .into_iter()
+            .filter(|name| test.contains(&format!("{name}::")) && key != name)
+        {
+            manifest["dependencies"][name] = value("1");
         }
         manifest["workspace"]["metadata"]["fuzzpath"]["follow"] =
             value(&*workspace_root.to_string_lossy());
@@ -88,24 +90,31 @@ impl<'a> Probe<'a> {
     }
 
     fn cargo(&self, verb: &str) -> Result<Command> {
+        self.cargo_with(verb, false)
+    }
+
+    fn cargo_with(&self, verb: &str, is_sanitized: bool) -> Result<Command> {
         let mut cargo = Command::new(cargo::program()?);
         cargo
             .args([verb, "--message-format=json", "--manifest-path"])
             .arg(self.folder.join("Cargo.toml"));
-        cargo.args(["--target", &self.toolchain.triple, "--target-dir"]).arg(&self.target_dir);
+        cargo
+            .args(["--target", &self.toolchain.triple, "--target-dir"])
+            .arg(self.target_dir.join(if is_sanitized { "address" } else { "" }));
         cargo.args(self.is_offline.then_some("--offline"));
         cargo.args(PROFILE.map(|setting| format!("--config=profile.dev.{setting}")));
-        let flags = [&self.toolchain.flags[..], &["--cap-lints=warn".to_owned()]].concat();
+        let mut flags = [&self.toolchain.flags[..], &["--cap-lints=warn".to_owned()]].concat();
+        if is_sanitized {
+            flags.push("-Zsanitizer=address".to_owned());
+            cargo.env("RUSTC_BOOTSTRAP", "1");
+        }
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("CARGO_INCREMENTAL", "0");
         Ok(cargo)
     }
 
     /// Runs cargo, and gives what it printed for a person too.
     fn quietly(&self, cargo: &mut Command) -> Result<(Account, String)> {
-        let (mut file, mut said) = (tempfile::tempfile_in(&self.target_dir)?, String::new());
-        let account = Account::of(cargo.arg("--quiet").stderr(file.try_clone()?))?;
-        let _ = file.rewind().and_then(|()| file.read_to_string(&mut said));
-        Ok((account, said))
+        Account::quietly(cargo.arg("--quiet"), &self.target_dir, None)
     }
 
     /// Reads the API. It also gives a fingerprint, which changes with the library's items.
@@ -173,11 +182,17 @@ impl<'a> Probe<'a> {
         })
     }
 
-    /// Compiles a test into the file `binary`. Gives the compiler's remarks on it, unless it fails.
-    pub fn compile_test(&self, source: &str, binary: &Path) -> Result<Option<Vec<Diagnostic>>> {
+    /// Compiles a test into the file `binary`, perhaps with AddressSanitizer. Gives the compiler's remarks on it, unless it fails.
+    pub fn compile_test(
+        &self,
+        source: &str,
+        binary: &Path,
+        is_sanitized: bool,
+    ) -> Result<Option<Vec<Diagnostic>>> {
         let _turn = self.turn.lock();
         let _lock = self.open(source)?;
-        let (account, _) = self.quietly(self.cargo("test")?.arg("--no-run").arg("--tests"))?;
+        let (account, _) =
+            self.quietly(self.cargo_with("test", is_sanitized)?.arg("--no-run").arg("--tests"))?;
         let Some(built) = account.binaries.values().next().filter(|_| account.is_success) else {
             return Ok(None);
         };

@@ -2,12 +2,13 @@
 
 use super::environment::{self, Variable};
 use super::job::{Grouping, Job, SearchOptions};
-use crate::base::sys::MemoryFile;
-use crate::common::{exit, flags};
+use crate::base::sys::{MemoryFile, Socket};
+use crate::common::{exit, flags, wire};
 use crate::project::hunt::choices;
 use crate::project::settings::{CaughtPanics, Settings};
 use crate::project::Target;
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,8 +51,10 @@ pub struct Arguments {
     pub paths: Vec<PathBuf>,
     /// Each names a file in a folder that the target has to write to.
     pub outputs: Vec<Variable>,
-    /// A flag names this file, so it must last until the binary has read it.
-    own_words: Option<MemoryFile>,
+    /// The binary gets this, and its descriptor as the value of the flag.
+    pub socket: Option<(&'static str, Socket)>,
+    /// Flags name these files, so they must last until the binary has read them.
+    files: Vec<MemoryFile>,
 }
 
 impl Arguments {
@@ -70,7 +73,9 @@ impl Arguments {
                 .with_own_words(target)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
                 .writing(steering.ledger.map(environment::ledger))
+                .with(steering.resumes_twin.then(|| Flag::switch(flags::RESUMES_TWIN, true)))
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
+            Job::Serve => Self::default(),
             Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
             Job::Replay { paths, grouping } => {
                 Self::on(paths).with([replay(grouping), artifacts()])
@@ -103,8 +108,17 @@ impl Arguments {
     }
 
     /// Those that have it compare the inputs that come on a socket with this failing one.
-    pub fn oracle(input: &Path, descriptor: String) -> Self {
-        Self::on(&[input]).with([Flag::new(flags::ORACLE, descriptor)])
+    pub fn oracle(input: &Path, socket: Socket) -> Self {
+        Self { socket: Some((flags::ORACLE, socket)), ..Self::on(&[input]) }
+    }
+
+    /// Adds the socket between a search and its twin. The search also gets the bounds of its safe code.
+    pub fn over(self, socket: Socket, safe_code: Option<&[usize]>) -> io::Result<Self> {
+        let Some(bounds) = safe_code else {
+            return Ok(Self { socket: Some((flags::SERVE, socket)), ..self });
+        };
+        let file = MemoryFile::new(&wire::encode(&bounds.to_vec()))?;
+        Ok(Self { socket: Some((flags::TWIN, socket)), ..self.naming(flags::SAFE_CODE, file) })
     }
 
     /// Those that have it print the words of a search's dictionaries, unless there is none.
@@ -113,7 +127,7 @@ impl Arguments {
             .with([Flag::switch(flags::WORDS, true)])
             .with(dictionaries(&settings.dictionaries))
             .with_own_words(target);
-        (arguments.own_words.is_some() || !settings.dictionaries.is_empty()).then_some(arguments)
+        (!arguments.files.is_empty() || !settings.dictionaries.is_empty()).then_some(arguments)
     }
 
     fn on(paths: &[impl AsRef<Path>]) -> Self {
@@ -140,9 +154,16 @@ impl Arguments {
     /// Adds a dictionary of the words that a hunted target reads.
     fn with_own_words(self, target: Target) -> Self {
         let words = target.is_hunted().then(choices::dictionary);
-        let own_words = words.and_then(|words| MemoryFile::new(words.as_bytes()).ok());
-        let flag = own_words.as_ref().map(|file| Flag::new("dict", file.path()));
-        Self { own_words, ..self.with(flag) }
+        match words.and_then(|words| MemoryFile::new(words.as_bytes()).ok()) {
+            Some(file) => self.naming("dict", file),
+            None => self,
+        }
+    }
+
+    fn naming(mut self, flag: &'static str, file: MemoryFile) -> Self {
+        self.flags.push(Flag::new(flag, file.path()));
+        self.files.push(file);
+        self
     }
 }
 

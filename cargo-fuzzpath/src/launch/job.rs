@@ -14,6 +14,8 @@ pub enum Job<'a> {
         saves_finds: bool,
         steering: Steering<'a>,
     },
+    /// Be the twin of the search at the other end of a socket.
+    Serve,
     /// Have a hunted target add to the file `script` what it does with these inputs, each run alone.
     Transcribe { paths: &'a [PathBuf], script: &'a Path, ledger: Option<&'a Path> },
     /// Run the inputs in some folders through a hunted target, which may have a ledger.
@@ -43,6 +45,8 @@ pub struct Steering<'a> {
     pub ledger: Option<&'a Path>,
     /// The folder for failing inputs, in place of its artifacts.
     pub failures: Option<&'a Path>,
+    /// Whether its twin has had the stored inputs already.
+    pub resumes_twin: bool,
 }
 
 /// Which process each file of a replay runs in.

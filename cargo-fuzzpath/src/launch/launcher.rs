@@ -7,6 +7,7 @@ use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
+use super::twin::{self, Twin};
 use super::{preface, variant};
 use crate::base::sys::{self, Socket};
 use crate::base::{interrupt, text, Outcome, StatusLine};
@@ -15,7 +16,7 @@ use crate::common::failure::Failure;
 use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
-use crate::project::settings::Settings;
+use crate::project::settings::{Sanitizer, Settings};
 use crate::project::store::artifacts;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
@@ -47,6 +48,9 @@ pub struct Launcher<'a> {
     preface: Arc<Once>,
     /// The variables of ours that it does not get.
     withheld: Vec<OsString>,
+    pub(super) twin: Twin,
+    /// Whether its binary is that one.
+    is_twin: bool,
 }
 
 /// The error of a search in which no input got as far as the code under test.
@@ -102,7 +106,91 @@ impl<'a> Launcher<'a> {
         let invocation =
             Invocation { target, settings: settings.with_limits(options.limits), options };
         let (status_line, preface) = (Arc::new(StatusLine::new()), Arc::new(Once::new()));
-        Self { invocation, binary, stdout, status_line, preface, withheld: Vec::new() }
+        Self {
+            invocation,
+            binary,
+            stdout,
+            status_line,
+            preface,
+            withheld: Vec::new(),
+            twin: Twin::default(),
+            is_twin: false,
+        }
+    }
+
+    /// Builds the target, or only its twin if the records of all these files ask for that.
+    pub fn build_as_recorded(
+        target: Target<'a>,
+        options: &'a LaunchOptions,
+        stdout: Stdout,
+        files: &[PathBuf],
+    ) -> Result<Self> {
+        let settings = compile::settings(target, &options.build)?;
+        if settings.sanitizer.is_some()
+            || !files.iter().all(|file| twin::is_recorded(file, &shelves(target, options)))
+        {
+            return Self::build(target, options, stdout);
+        }
+        compile::prepare(target.project, &options.build)?;
+        let binary = Twin::default().binary(target, options, None)?;
+        let settings = settings.with_sanitizer(Some(Sanitizer::Address));
+        Ok(Self { is_twin: true, ..Self::new(Built { target, settings, binary }, options, stdout) })
+    }
+
+    /// The same, with a twin that may be under way already.
+    pub fn with_twin(self, twin: Twin) -> Self {
+        Self { twin, ..self }
+    }
+
+    /// Whether its binary holds `unsafe` code or C, and the user has left the sanitizer to us.
+    pub fn may_have_twin(&self) -> bool {
+        self.invocation.settings.sanitizer.is_none() && self.binary.safe_code().is_some()
+    }
+
+    /// Whether the build of its twin has ended, well or not.
+    pub fn is_twin_settled(&self) -> bool {
+        self.twin.is_settled()
+    }
+
+    /// That of its twin, which is built if it has not been.
+    pub fn sanitized(&self) -> Result<Self> {
+        let Invocation { target, settings, options } = &self.invocation;
+        let binary = if self.is_twin {
+            self.binary.clone()
+        } else {
+            self.twin.binary(*target, options, None)?
+        };
+        let settings = settings.clone().with_sanitizer(Some(Sanitizer::Address));
+        Ok(Self { binary, is_twin: true, ..self.with(*target, settings) })
+    }
+
+    /// That of the binary which shows a failure.
+    pub fn showing(&self, failure: &Failure) -> Result<Self> {
+        self.or_sanitized(failure.is_from_twin)
+    }
+
+    /// Itself, or that of its twin if that `is_needed`.
+    pub fn or_sanitized(&self, is_needed: bool) -> Result<Self> {
+        match is_needed {
+            true => self.sanitized(),
+            false => Ok(self.with(self.target(), self.invocation.settings.clone())),
+        }
+    }
+
+    /// Whether a file's record says that it needs the twin.
+    pub fn is_recorded_for_twin(&self, file: &Path) -> bool {
+        let Invocation { target, settings, options } = &self.invocation;
+        settings.sanitizer.is_none() && twin::is_recorded(file, &shelves(*target, options))
+    }
+
+    /// Some files in order, in stretches that need the same binary by their records.
+    pub fn share_out<'f>(&self, files: &'f [PathBuf]) -> Result<Vec<(Self, &'f [PathBuf])>> {
+        let (mut rest, needs) =
+            (files, Vec::from_iter(files.iter().map(|it| self.is_recorded_for_twin(it))));
+        let stretch = |alike: &[bool]| {
+            Ok((self.or_sanitized(alike[0])?, rest.split_off(..alike.len()).unwrap_or_default()))
+        };
+        needs.chunk_by(PartialEq::eq).map(stretch).collect()
     }
 
     /// As `build`, but with no build if the target is in the binary of the `last` one.
@@ -127,7 +215,9 @@ impl<'a> Launcher<'a> {
     /// The same, with low limits on time and memory, which a search passes quickly.
     pub fn hurried(&self) -> Self {
         let mut settings = self.invocation.settings.clone();
-        settings.timeout = settings.timeout.map(|limit| limit.min(HURRIED_TIME));
+        settings.timeout = settings
+            .timeout
+            .map(|limit| limit.min(HURRIED_TIME * if self.is_twin { 5 } else { 1 }));
         settings.memory_limit = settings
             .memory_limit
             .or(settings.sanitizer_name().map_or(Some(HURRIED_MEMORY), |_| None));
@@ -142,6 +232,8 @@ impl<'a> Launcher<'a> {
             status_line: self.status_line.clone(),
             preface: self.preface.clone(),
             withheld: self.withheld.clone(),
+            twin: self.twin.clone(),
+            is_twin: self.is_twin,
         }
     }
 
@@ -162,8 +254,8 @@ impl<'a> Launcher<'a> {
 
     /// The folder for failing inputs and their records.
     pub fn artifacts(&self) -> PathBuf {
-        let Invocation { target, options, .. } = &self.invocation;
-        arguments::artifact_folder(&options.flags).unwrap_or_else(|| target.artifacts())
+        let [artifacts, _] = shelves(self.target(), self.invocation.options);
+        artifacts
     }
 
     /// The binary, to read or to copy.
@@ -183,11 +275,26 @@ impl<'a> Launcher<'a> {
 
     /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
     pub fn run(&self, job: Job, on_event: impl FnMut(Event)) -> Result<Outcome> {
+        self.supervise(self.arguments(job), on_event)
+    }
+
+    /// The same for a search and its twin, each of which gets one end of a socket.
+    pub(super) fn run_over(
+        &self,
+        socket: Socket,
+        job: Job,
+        on_event: impl FnMut(Event),
+    ) -> Result<Outcome> {
+        let safe_code = (!self.is_twin).then(|| self.binary.safe_code()).flatten();
+        self.supervise(self.arguments(job).over(socket, safe_code)?, on_event)
+    }
+
+    fn arguments(&self, job: Job) -> Arguments {
         let Invocation { target, settings, .. } = &self.invocation;
         if let Job::Search { options, .. } = job {
             self.preface.call_once(|| preface::tell(*target, &self.binary, options));
         }
-        self.supervise(&Arguments::of(job, *target, settings), on_event)
+        Arguments::of(job, *target, settings)
     }
 
     /// Runs an input until it fails, and gives `work` that failure and an oracle for it. Gives
@@ -198,13 +305,10 @@ impl<'a> Launcher<'a> {
         work: impl FnOnce(Failure, Oracle) -> T,
     ) -> Result<Option<T>> {
         let (ours, theirs) = Socket::pair()?;
-        let arguments = Arguments::oracle(input, sys::share_with_children(&theirs)?);
-        let (mut waiting, mut result) = (Some((ours, theirs, work)), None);
-        self.supervise(&arguments, |event| {
+        let (mut waiting, mut result) = (Some((ours, work)), None);
+        self.supervise(Arguments::oracle(input, theirs), |event| {
             let Event::Found { failure } = event else { return };
-            let Some((ours, theirs, work)) = waiting.take() else { return };
-            // With our copy of its end closed, we see it if the target dies.
-            drop(theirs);
+            let Some((ours, work)) = waiting.take() else { return };
             result = Some(work(failure, Oracle(ours)));
         })?;
         Ok(result)
@@ -259,9 +363,10 @@ impl<'a> Launcher<'a> {
         command
     }
 
-    fn supervise(&self, arguments: &Arguments, on_event: impl FnMut(Event)) -> Result<Outcome> {
+    fn supervise(&self, mut arguments: Arguments, on_event: impl FnMut(Event)) -> Result<Outcome> {
         let Invocation { settings, options, .. } = &self.invocation;
-        let mut command = self.command(arguments);
+        let (mut command, socket) = (self.command(&arguments), arguments.socket.take());
+        command.args(self.is_twin.then_some(twin::NO_LEAKS));
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
         command.args(arguments::listening().map(|flag| flag.spelt()));
@@ -279,7 +384,11 @@ impl<'a> Launcher<'a> {
         }
         let (events, pipe) = std::io::pipe()?;
         let start = move || {
-            let pipe = pipe;
+            // With our copies closed once it has started, the other ends see it if it dies.
+            let (pipe, socket) = (pipe, socket);
+            if let Some((flag, socket)) = &socket {
+                command.arg(Flag::new(flag, sys::share_with_children(socket)?).spelt());
+            }
             interrupt::start(command.envs([environment::events(sys::share_with_children(&pipe)?)]))
         };
         let (heard, status) =
@@ -305,8 +414,8 @@ impl<'a> Launcher<'a> {
                 Some(Event::Error { message }) => heard = Err(anyhow!(message)),
                 Some(Event::Untested { message }) => heard = Err(anyhow!(Untested(message))),
                 Some(Event::Warning { message }) => self.status_line.warn(&message),
-                Some(event) => {
-                    self.record(&event);
+                Some(mut event) => {
+                    self.record(&mut event);
                     on_event(event)
                 }
                 None => heard = Err(anyhow!("cannot understand the target's report")),
@@ -317,18 +426,22 @@ impl<'a> Launcher<'a> {
 
     /// Any job may save an input, since the user's flags can change what it does. The failure
     /// matters more than its records, so an error here is only a warning.
-    fn record(&self, event: &Event) {
-        let failure = match event {
-            Event::Found { failure } | Event::Survived { failure } => failure,
-            Event::Minimized { minimized } => &minimized.failure,
+    fn record(&self, event: &mut Event) {
+        let (failure, others) = match event {
+            Event::Found { failure } | Event::Survived { failure } => (failure, &mut [][..]),
+            Event::Minimized { minimized } => (&mut minimized.failure, &mut minimized.others[..]),
             _ => return,
         };
-        self.keep_records(failure);
+        for failure in others.iter_mut().chain([failure]) {
+            failure.is_from_twin |= self.is_twin;
+            self.keep_records(failure);
+        }
     }
 
     /// Writes the records of a failure whose input has just been saved among the artifacts.
     pub fn keep_records(&self, failure: &Failure) {
         let needs = variant::asked_for(self.invocation.options);
+        let needs = if failure.is_from_twin { twin::needs(needs) } else { needs };
         if let Err(error) = artifacts::record(&self.artifacts(), failure, &needs) {
             self.status_line.warn(&format!("{error:#}"));
         }
@@ -348,6 +461,14 @@ impl<'a> Launcher<'a> {
             ),
         }
     }
+}
+
+/// The folders of a target's artifacts and of its regressions, whose files have records.
+fn shelves(target: Target, options: &LaunchOptions) -> [PathBuf; 2] {
+    [
+        arguments::artifact_folder(&options.flags).unwrap_or_else(|| target.artifacts()),
+        target.regressions(),
+    ]
 }
 
 /// The messages from a binary, which must not have to wait while an event is being dealt with.

@@ -8,7 +8,9 @@ mod job;
 mod launcher;
 mod options;
 mod oracle;
+pub mod pair;
 mod preface;
+pub mod twin;
 pub mod variant;
 
 pub use arguments::{standalone_flags, Flag};

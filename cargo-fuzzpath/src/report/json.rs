@@ -28,6 +28,7 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "target": invocation.target.name,
         "kind": kind(failure),
         "message": failure.message,
+        "sanitizer": if failure.is_from_twin { Some("address") } else { invocation.settings.sanitizer_name() },
         "scaling": failure.scaling.as_ref().map(scaling),
         "location": failure.location.as_ref().map(|at| frame(invocation.target, at)),
         "backtrace": failure.frames.iter().map(|at| frame(invocation.target, at)).collect::<Value>(),

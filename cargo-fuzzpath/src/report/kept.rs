@@ -5,6 +5,7 @@ use super::{json, place};
 use crate::analyses::keep::Kept;
 use crate::base::{log, text};
 use crate::common::failure::Failure;
+use crate::project::settings::Sanitizer;
 use crate::project::store::marks::Verdict;
 use crate::project::Target;
 use serde_json::json;
@@ -61,6 +62,14 @@ pub fn verdict(
             "`cargo test` runs it through cargo-fuzzpath, and fails where that is not installed.",
         );
     }
+    if let Some(sanitizer) =
+        kept.needs.sanitizer.filter(|_| test.is_some() && !kept.needs.needs_tool)
+    {
+        out.line(format_args!(
+            "A plain build cannot see it, so the generated test builds this target with the {} sanitizer.",
+            sanitizer.name()
+        ));
+    }
     let headline = kept.failure.as_ref().map(|failure| place::headline(target, failure));
     out.line(match (headline, test_fails) {
         (Some(headline), true) => {
@@ -80,6 +89,7 @@ pub fn verdict(
             "test": test.map(json::path),
             "still_fails": kept.failure.is_some(),
             "test_fails": test_fails,
+            "sanitizer": kept.needs.sanitizer.map(Sanitizer::name),
             "needs_tool": kept.needs.needs_tool,
         }),
     );

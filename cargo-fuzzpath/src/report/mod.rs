@@ -16,6 +16,7 @@ mod output;
 pub mod path;
 mod place;
 pub mod replay;
+mod scrutiny;
 pub mod search;
 mod table;
 pub mod targets;

@@ -1,36 +1,32 @@
 //! A search while it goes on, and its summary.
 
 use super::output::Output;
-use super::{failure, json, minimized, place, table};
+use super::{failure, json, minimized, place, scrutiny, table};
 use crate::analyses::search::{Met, News, Participant, Summary};
 use crate::base::units::{counted, grouped, show_count, show_duration};
 use crate::base::{log, text, StatusLine};
 use crate::common::events::Status;
+use crate::launch::pair::Scrutiny;
 use crate::launch::Invocation;
 use crate::project::Target;
-use console::style;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
 
 /// Tells of something that has just happened.
 pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news: News) {
     match news {
-        News::Unsanitized(file) => log::note(format_args!(
-            "{}: {} has `unsafe` code, and without a sanitizer most memory errors go unseen.\n  \
-             Add `-s address`, or `sanitizer = \"address\"` under [package.metadata.fuzzpath].",
-            style("note").cyan().bold().for_stderr(),
-            text::path(file)
-        )),
         News::Started { seed, jobs, files } => log::note(format_args!(
             "Fuzzing {} with seed {seed}{}, from {}",
             invocation.target.label(),
             if jobs > 1 { format!(" and {jobs} jobs") } else { String::new() },
             counted(files, "stored input")
         )),
-        News::Progress(status) => status_line.show(line(status)),
+        News::WantsTwin => status_line.note("The inputs reach `unsafe` code, so a second build checks some of them with AddressSanitizer."),
+        News::AwaitsTwin => status_line.note("Waiting for the build with AddressSanitizer. `-s none` does without it."),
+        News::Progress { status, lacks_twin } => status_line.show(line(status, lacks_twin)),
         News::Ended(status) => {
             status_line.clear();
-            log::note(line(status));
+            log::note(line(status, false));
         }
         News::Found(failure) => failure::found(out, invocation, failure),
         News::Minimized { minimized, original } => {
@@ -42,7 +38,7 @@ pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news
 }
 
 /// The status of a search, on one line.
-fn line(status: &Status) -> String {
+fn line(status: &Status, lacks_twin: bool) -> String {
     let mut fields = vec![
         show_duration(status.elapsed.as_secs_f64()),
         format!("{} runs/s", show_count(status.runs_per_second())),
@@ -52,6 +48,11 @@ fn line(status: &Status) -> String {
         format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
         format!("last find {} ago", show_duration(status.since_find.as_secs_f64())),
     ];
+    if status.sanitized > 0 {
+        fields.push(format!("sanitized {}", show_count(status.sanitized)));
+    } else if lacks_twin {
+        fields.push("sanitizer building".to_owned());
+    }
     if status.unstable_edges > 0 {
         let share = (100 * status.unstable_edges).div_ceil(status.edges.max(status.unstable_edges));
         fields.push(format!("unstable {share}%"));
@@ -81,8 +82,10 @@ pub fn summary(out: Output, target: Target, summary: &Summary) {
 pub fn verdict(out: Output, target: Target, summary: &Summary) {
     let Status { runs, elapsed, .. } = summary.status;
     let effort = format!("{} ({})", counted(runs, "run"), show_duration(elapsed.as_secs_f64()));
+    let memory = scrutiny::sentence(&summary.scrutiny, summary.status.sanitized);
     if summary.failures.is_empty() && summary.has_started {
         out.line(format_args!("No failure in {effort}."));
+        out.line(memory);
     } else if summary.went_on {
         let distinct = counted(summary.failures.len() as u64, "distinct failure");
         out.line(format_args!("\n{distinct} in {effort}:\n"));
@@ -93,6 +96,7 @@ pub fn verdict(out: Output, target: Target, summary: &Summary) {
         };
         let columns = [("times", Right), ("in all", Right), ("failure", Left), ("file", Left)];
         table::print(out, columns, &summary.failures.iter().map(row).collect::<Vec<_>>());
+        out.line(format_args!("\n{memory}"));
     }
 }
 
@@ -119,6 +123,7 @@ fn as_json(target: Target, summary: &Summary) -> Value {
         "unstable_edges": status.unstable_edges,
         "total_edges": status.total_edges,
         "corpus": status.corpus,
+        "memory": scrutiny::as_json(&summary.scrutiny, status.sanitized),
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
     })
 }
@@ -154,6 +159,9 @@ fn row(Participant { target, summary, error, .. }: &Participant) -> [String; 6] 
         (None, Some(summary)) => match &summary.failures[..] {
             [] if summary.status.rejected == summary.status.runs.max(1) => {
                 "every input was rejected".to_owned()
+            }
+            [] if matches!(summary.scrutiny, Scrutiny::Failed(_)) => {
+                "no failure, but memory errors were not looked for".to_owned()
             }
             [] => "no failure".to_owned(),
             [only] => format!("FAILED: {}", place::headline(*target, &only.failure)),

@@ -40,6 +40,12 @@ pub enum Event {
     Progress {
         status: Status,
     },
+    /// An input has reached `unsafe` code, or has ended in a signal.
+    WantsTwin,
+    /// The search waits for its twin to start: to explain a failure, or else before it passes.
+    AwaitsTwin {
+        for_failure: bool,
+    },
     /// The runs are over. If a failure ended them, it is reported next.
     Done {
         status: Status,
@@ -121,6 +127,8 @@ wire!(enum Event {
     Started { seed, edges, files },
     Loaded { status },
     Progress { status },
+    WantsTwin,
+    AwaitsTwin { for_failure },
     Done { status, is_cut_by_failure },
     Exiting { code, elapsed },
     Running { file },
@@ -145,6 +153,8 @@ pub struct Status {
     pub elapsed: Duration,
     pub runs: u64,
     pub rejected: u64,
+    /// How many inputs the twin has run.
+    pub sanitized: u64,
     pub edges: u64,
     pub unstable_edges: u64,
     pub total_edges: u64,
@@ -169,7 +179,7 @@ pub struct Status {
     pub failures: Vec<(Identity, u64)>,
 }
 wire!(struct Status {
-    elapsed, runs, rejected, edges, unstable_edges, total_edges, features, paths, corpus,
+    elapsed, runs, rejected, sanitized, edges, unstable_edges, total_edges, features, paths, corpus,
     corpus_bytes, finds, since_find, stalled, edge_finds, runs_to_next_edge, peak_bytes, slowest,
     failures,
 });

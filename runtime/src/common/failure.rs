@@ -35,10 +35,12 @@ pub struct Failure {
     /// Whether this job has just written that file.
     pub is_just_saved: bool,
     pub confirmation: Confirmation,
+    /// Whether it takes another binary than the one that was asked for: the target's sanitized twin.
+    pub is_from_twin: bool,
 }
 wire!(struct Failure {
     identity, message, detail, scaling, addresses, location, frames, output, sanitizer_report, input, history, file,
-    is_just_saved, confirmation,
+    is_just_saved, confirmation, is_from_twin,
 });
 
 impl Failure {
@@ -54,6 +56,13 @@ impl Failure {
     /// Whether the supervisor stopped the run, at whatever place it had reached.
     pub fn was_stopped(&self) -> bool {
         self.identity.was_stopped
+    }
+
+    /// Whether a sanitizer has seen more than a signal, which any binary sees.
+    pub fn is_memory_error(&self) -> bool {
+        let is_signal = |name| self.message.ends_with(name);
+        self.kind() == Kind::Sanitizer
+            && !["SEGV", "BUS", "FPE", "ILL", "ABRT", "TRAP"].into_iter().any(is_signal)
     }
 
     /// Whether it is a panic at an error that confinement gives.

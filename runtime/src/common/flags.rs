@@ -13,6 +13,8 @@ pub const DECODE: &str = "fuzzpath_decode";
 pub const PATH: &str = "fuzzpath_path";
 /// Judge the variants of the input that arrive on this descriptor.
 pub const ORACLE: &str = "fuzzpath_oracle";
+/// Be the twin of the search that is at the other end of this descriptor.
+pub const SERVE: &str = "fuzzpath_serve";
 /// Name the files that a corpus can do without.
 pub const CULL: &str = "fuzzpath_cull";
 /// Print the dictionaries as one.
@@ -21,6 +23,12 @@ pub const WORDS: &str = "fuzzpath_words";
 /// Confine the workers: the descriptor of a Landlock ruleset, and then a seccomp filter, as numbers with
 /// commas between them.
 pub const CONFINE: &str = "fuzzpath_confine";
+/// The descriptor at whose other end a search's twin may come.
+pub const TWIN: &str = "fuzzpath_twin";
+/// The file that lists the code with no `unsafe` in it: a start and an end for each stretch, in wire form.
+pub const SAFE_CODE: &str = "fuzzpath_safe_code";
+/// The twin has had the stored inputs, and its eager first second, in an earlier search.
+pub const RESUMES_TWIN: &str = "fuzzpath_resumes_twin";
 /// Off if the first folder must not be written to.
 pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
 /// Off to search even if the folder for artifacts is missing.

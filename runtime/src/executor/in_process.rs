@@ -1,6 +1,7 @@
 //! Calls the target. Every input that is run, for whatever job, passes through here.
 
 use super::observation::{Observation, Observe, Steps, Usage};
+use super::sieve::Sifter;
 use super::{Executor, Halt, Outcome};
 use crate::common::history;
 use crate::sys::allocation;
@@ -18,6 +19,7 @@ pub struct InProcess<'a> {
     pub target: LiveTarget<'a>,
     /// The count of runs at which it stops.
     pub max_runs: u64,
+    pub sifter: Option<Sifter<'a>>,
     counters: Counters,
     nothing_known: Vec<u8>,
     journal: Option<&'a Journal>,
@@ -27,7 +29,7 @@ impl<'a> InProcess<'a> {
     /// Steps can only be observed if there is a journal.
     pub fn new(target: LiveTarget<'a>, journal: Option<&'a Journal>) -> Self {
         let (counters, nothing_known) = (Counters::of_program(), Vec::new());
-        Self { target, max_runs: u64::MAX, counters, nothing_known, journal }
+        Self { target, max_runs: u64::MAX, sifter: None, counters, nothing_known, journal }
     }
 
     #[inline]
@@ -75,8 +77,23 @@ impl<'a> InProcess<'a> {
             && observe.steps.is_none()
             && !observe.is_repeat
             && !observe.usage;
-        let returned =
-            if is_bare { self.target.run(input) } else { self.call_observed(input, observe, seen) };
+        let mut path = 0;
+        let returned = match &mut self.sifter {
+            Some(sifter) if is_bare && sifter.sieve.watch.choice == 3 => {
+                let returned = sifter.trace.record(
+                    &mut self.target,
+                    input,
+                    crate::sys::trace::Tracing::PathOnly,
+                );
+                path = sifter.trace.path;
+                returned
+            }
+            _ if is_bare => self.target.run(input),
+            _ => self.call_observed(input, observe, seen),
+        };
+        if let Some(sifter) = &mut self.sifter {
+            sifter.sift(input, if is_bare { path } else { seen.trace.path });
+        }
         let has = |hit: &Hit| self.counters.class(hit.edge) & hit.class != 0;
         seen.has_wanted = observe.wanted.is_empty() || observe.wanted.iter().all(has);
         let known = match returned {

@@ -9,12 +9,14 @@ mod forked;
 mod in_process;
 mod observation;
 mod series;
+mod sieve;
 mod variants;
 
 pub use decoder::{meaning, Decoder};
 pub use forked::{Forked, Meanwhile};
 pub use in_process::InProcess;
 pub use observation::{Known, Observation, Observe, Steps, Usage};
+pub use sieve::{Lines, Sieve};
 pub use variants::{first_failure, short_limit, Likeness, Shortcuts, Variants};
 
 use crate::base::Error;

@@ -33,6 +33,10 @@ impl EdgeSet {
         self.0[edge as usize / 64].fetch_or(1 << (edge % 64), Relaxed);
     }
 
+    pub fn has(&self, edge: u32) -> bool {
+        self.0[edge as usize / 64].load(Relaxed) >> (edge % 64) & 1 == 1
+    }
+
     pub fn count(&self) -> u64 {
         self.0
             .iter()

@@ -8,6 +8,7 @@ pub mod edit;
 pub mod field;
 pub mod layout;
 pub mod pump;
+pub mod resize;
 pub mod steps;
 pub mod technique;
 pub mod trim;

@@ -6,6 +6,7 @@ use crate::base::Result;
 use crate::common::failure::{Confirmation, Failure};
 use crate::common::history::{self, Entry};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome};
+use crate::input::steps::UNPINNABLE;
 use crate::process::monitor::Output;
 use crate::shrink::history::{attempt, shorten, Stopped, Trial};
 use crate::sys::slot::MAX_INPUT;
@@ -76,8 +77,42 @@ fn run(executor: &mut Forked, entries: &[Entry], tend: &mut dyn FnMut()) -> Resu
     )
 }
 
+/// A failure that has been run alone and described, with a better input if there is one: pinned, or with the
+/// part of its `past` that it needs.
+pub fn improved(
+    context: &Context,
+    failure: &Failure,
+    past: Option<Past>,
+    tend: &mut dyn FnMut(),
+) -> Option<Failure> {
+    if failure.confirmation == Confirmation::Reproduced {
+        return pin(context, failure, tend);
+    }
+    let mut found = with_history(context, failure, &past?, tend)?;
+    context.describe(&mut found);
+    Some(found)
+}
+
+/// A timeline as it ran, if that fails in the same way. Open steps would mean something else once
+/// the target's weights change.
+fn pin(context: &Context, failure: &Failure, tend: &mut dyn FnMut()) -> Option<Failure> {
+    // A run that was stopped at a limit would, without its later steps, only just reach it.
+    let timeline = failure.input.timeline().filter(|_| !failure.was_stopped())?;
+    let mut pinned = failure.clone();
+    pinned.input.bytes.clone_from(&timeline.pinned);
+    if timeline.pinned != failure.input.bytes {
+        alone(context, &mut pinned, tend).ok()?;
+    }
+    match pinned.confirmation {
+        Confirmation::Reproduced => return Some(pinned),
+        Confirmation::Unchecked => {}
+        _ => context.reporter.warn(UNPINNABLE),
+    }
+    None
+}
+
 /// For a failure that did not come back alone: the same with the shortest history that gives it.
-pub fn with_history(
+fn with_history(
     context: &Context,
     failure: &Failure,
     past: &Past,

@@ -65,8 +65,11 @@ impl Context {
         is_wanted.then(|| executor::meaning(input, self.options.limits()).ok()).flatten()
     }
 
-    /// A failure with its frames named, as an event needs it.
+    /// A failure with its frames named, as an event needs it. The twin has named its own.
     pub fn named(&self, mut failure: Failure) -> Failure {
+        if failure.is_from_twin {
+            return failure;
+        }
         frames::name(&mut failure);
         if self.options.describes_inputs {
             let lines = |address| frames::own_at(address).map(frame_line).collect();

@@ -24,6 +24,22 @@ impl Channel {
         Some(Self(socket))
     }
 
+    /// Tells the other end that this one is ready.
+    pub fn greet(&self) {
+        let _ = (&self.0).write_all(&[0]);
+    }
+
+    /// Whether the other end has just said so. This never waits, and fails if that end is gone.
+    pub fn is_greeted(&self) -> io::Result<bool> {
+        self.0.set_nonblocking(true)?;
+        let read = (&self.0).read_exact(&mut [0]);
+        self.0.set_nonblocking(false)?;
+        match read {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(false),
+            read => read.map(|()| true),
+        }
+    }
+
     /// Returns false if the other end is gone.
     pub fn send(&self, message: &[u8]) -> bool {
         (&self.0).write_all(&wire::framed(message)).is_ok()

@@ -74,6 +74,7 @@ pub fn diagnose(words: &LastWords, status: ExitStatus, breach: Option<Detail>) -
         file: None,
         is_just_saved: false,
         confirmation: Confirmation::Unchecked,
+        is_from_twin: false,
     };
     failure.identity.places = locate(&mut failure, &samples);
     failure

@@ -8,6 +8,7 @@ pub mod limits;
 pub mod monitor;
 pub mod places;
 pub mod queue;
+pub mod ring;
 pub mod sanitizer_report;
 pub mod shuttle;
 pub mod watchdog;

@@ -80,6 +80,7 @@ impl Host for Simulation {
 
 fn failure() -> Failure {
     Failure {
+        is_from_twin: false,
         identity: Identity { kind: Kind::Panic, was_stopped: false, places: vec!["here".into()] },
         message: String::new(),
         detail: None,

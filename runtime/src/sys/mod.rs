@@ -26,6 +26,7 @@ mod strings;
 pub mod symbols;
 pub mod target;
 pub mod trace;
+pub mod watch;
 
 /// To be called first, by this static constructor and with its arguments.
 pub fn start(

@@ -122,4 +122,4 @@ macro_rules! ignore {
         extern "C" fn $name() {}
     )*};
 }
-ignore!(__sanitizer_cov_pcs_init __sanitizer_cov_trace_pc_indir __sanitizer_cov_trace_div4 __sanitizer_cov_trace_div8 __sanitizer_cov_trace_gep);
+ignore!(__sanitizer_cov_trace_pc_indir __sanitizer_cov_trace_div4 __sanitizer_cov_trace_div8 __sanitizer_cov_trace_gep);

@@ -11,6 +11,8 @@ use super::writing;
 use crate::analyses::coverage::{self, File};
 use crate::base::units::{counted, show_count, show_duration};
 use crate::base::{interrupt, log, Outcome, Shared, StatusLine};
+use crate::launch::pair::Scrutiny;
+use crate::launch::twin::{Priority, Workshop};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
 use crate::project::hunt::{samples, Entry, Layout, Plan, Style};
@@ -32,6 +34,16 @@ pub struct Effort {
     pub seed: u64,
 }
 
+/// What the search of a hunt has come to.
+struct Effect {
+    elapsed: Duration,
+    runs: u64,
+    sanitized: u64,
+    is_unfinished: bool,
+    has_searched: bool,
+    has_failed: bool,
+}
+
 /// Hunts in one crate.
 pub fn hunt(
     quarry: &Quarry,
@@ -39,7 +51,7 @@ pub fn hunt(
     (options, stdout): (&LaunchOptions, Stdout),
     listener: &mut dyn FnMut(News),
 ) -> Result<Outcome> {
-    let plan = Plan::of(&quarry.api);
+    let plan = Plan::of(&quarry.api, quarry.has_unsafe_code());
     let (project, program, layout) = writing::write(quarry, &plan, &options.build, listener)?;
     let mut launchers: Vec<Launcher> = Vec::new();
     for target in project.targets().filter(|target| target.program() == program.name) {
@@ -73,34 +85,35 @@ pub fn hunt(
     // Ctrl-C may come between two turns, and the bugs so far are still to be told of.
     let _delay = interrupt::delay_exit();
     let (samples, started) = (Samples::of(&files, parsers.unwrap_or_default())?, Instant::now());
-    let searchers = Searchers {
-        runners: &runners,
-        triage: &triage,
-        presenter: &presenter,
-        samples: &samples,
-        schedule: Shared::new(Schedule::new(
-            targets,
-            effort.time.unwrap_or_default() * jobs as u32,
-            effort.ends_by_itself,
-        )),
-        deadline: effort.time.map(|time| started + time),
-        runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
-        seed,
-        runs: 0.into(),
-        turns: 0.into(),
-        has_failed: false.into(),
-    };
-    let elapsed = search(&searchers, jobs, launcher.status_line(), listener);
-    let (runs, is_unfinished) =
-        (searchers.runs.load(Relaxed), searchers.schedule.lock().lively() > 0);
+    let Effect { elapsed, runs, sanitized, is_unfinished, has_searched, has_failed } =
+        Workshop::during(Priority::Usual, |workshop| {
+            let searchers = Searchers {
+                runners: &runners,
+                triage: &triage,
+                presenter: &presenter,
+                samples: &samples,
+                workshop,
+                schedule: Shared::new(Schedule::new(
+                    targets,
+                    effort.time.unwrap_or_default() * jobs as u32,
+                    effort.ends_by_itself,
+                )),
+                deadline: effort.time.map(|time| started + time),
+                runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
+                seed,
+                runs: 0.into(),
+                sanitized: 0.into(),
+                turns: 0.into(),
+                has_failed: false.into(),
+            };
+            search(&searchers, jobs, launcher.status_line(), listener)
+        });
     ensure!(
-        searchers.turns.load(Relaxed) > 0
-            || interrupt::has_happened()
-            || !triage.findings.lock().is_empty(),
+        has_searched || interrupt::has_happened() || !triage.findings.lock().is_empty(),
         "no target of `{}` could be fuzzed\nThe warnings above say why.",
         quarry.library.package
     );
-    let has_failed = searchers.has_failed.load(Relaxed);
+    let scrutiny = runners.iter().map(|it| it.scrutiny.lock().clone()).max().unwrap_or_default();
     let files = (!interrupt::has_happened()).then(|| lines(&runners, options, stdout)).flatten();
     let findings = triage.finish();
     let has_finding = |function: &Function| {
@@ -124,6 +137,8 @@ pub fn hunt(
         seed,
         elapsed,
         runs,
+        scrutiny,
+        sanitized,
         targets,
         is_unfinished,
         findings,
@@ -153,7 +168,15 @@ fn runners<'a>(
             let rank = entry.map(|it| {
                 (it.uses_files, it.style != Style::Parser, std::cmp::Reverse(layout.size_of(it)))
             });
-            all.push((rank, Runner { launcher, parsers, kindred: kindred.map(|it| it.corpus()) }));
+            all.push((
+                rank,
+                Runner {
+                    launcher,
+                    parsers,
+                    kindred: kindred.map(|it| it.corpus()),
+                    scrutiny: Shared::default(),
+                },
+            ));
         }
     }
     all.sort_by_key(|it| it.0);
@@ -161,19 +184,24 @@ fn runners<'a>(
 }
 
 /// Searches in other threads, while this one shows their progress and their bugs. One more gets the bugs
-/// ready, and the others join it when they are done. Gives the time that the search took.
+/// ready, and the others join it when they are done.
 fn search(
     searchers: &Searchers,
     jobs: usize,
     status_line: &StatusLine,
     listener: &mut dyn FnMut(News),
-) -> Duration {
+) -> Effect {
     const TICK: Duration = Duration::from_millis(50);
     // Each searcher holds a share, which it loses even if it panics.
     let (started, searching, (sender, bugs)) = (Instant::now(), Arc::new(()), mpsc::channel());
     let at_work = &Arc::downgrade(&searching);
     let work = |searching: Option<Arc<()>>, sender: mpsc::Sender<_>| {
-        let elapsed = searching.map(|_held| searchers.work()).map(|()| started.elapsed());
+        let elapsed = searching.map(|_held| {
+            searchers.work();
+            let elapsed = started.elapsed();
+            searchers.catch_up();
+            elapsed
+        });
         loop {
             let is_over = at_work.strong_count() == 0;
             match searchers.presenter.next(is_over) {
@@ -183,7 +211,7 @@ fn search(
             }
         }
     };
-    std::thread::scope(|scope| {
+    let elapsed = std::thread::scope(|scope| {
         let senders = std::iter::repeat_n(Some(searching), jobs)
             .chain([None])
             .zip(std::iter::repeat_n(sender, jobs + 1));
@@ -202,7 +230,16 @@ fn search(
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         ends.flatten().max().unwrap_or_default()
-    })
+    });
+    let is_unfinished = searchers.schedule.lock().lively() > 0;
+    Effect {
+        elapsed,
+        runs: searchers.runs.load(Relaxed),
+        sanitized: searchers.sanitized.load(Relaxed),
+        is_unfinished,
+        has_searched: searchers.turns.load(Relaxed) > 0,
+        has_failed: searchers.has_failed.load(Relaxed),
+    }
 }
 
 fn progress(searchers: &Searchers, elapsed: Duration) -> String {
@@ -219,7 +256,13 @@ fn progress(searchers: &Searchers, elapsed: Duration) -> String {
         counted(bugs.len() as u64, "bug"),
         counted(preconditions.len() as u64, "precondition"),
     ];
-    fields.join(StatusLine::GAP)
+    let is_waiting =
+        |it: &Runner| *it.scrutiny.lock() == Scrutiny::Unfinished && !it.launcher.is_twin_settled();
+    let twin = match searchers.sanitized.load(Relaxed) {
+        0 => searchers.runners.iter().any(is_waiting).then(|| "sanitizer building".to_owned()),
+        inputs => Some(format!("sanitized {}", show_count(inputs))),
+    };
+    Vec::from_iter(fields.into_iter().chain(twin)).join(StatusLine::GAP)
 }
 
 fn lines(runners: &[Runner], options: &LaunchOptions, stdout: Stdout) -> Option<Vec<File>> {

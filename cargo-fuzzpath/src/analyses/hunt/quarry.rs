@@ -2,9 +2,11 @@
 
 use crate::compile::Probe;
 use crate::project::api::{Api, Function, Library};
+use crate::project::sources::unsafe_code;
 use cargo_metadata::{Metadata, Package};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// That crate, once its API has been read.
 pub struct Quarry<'a> {
@@ -40,6 +42,22 @@ impl Quarry<'_> {
     /// Whether the user asked for a function.
     pub fn wants(&self, function: &Function) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|path| Self::means(path, function))
+    }
+
+    /// Whether its own sources have `unsafe` code.
+    pub(super) fn has_unsafe_code(&self) -> bool {
+        let folder = Library::target(self.package).map(|it| it.src_path.with_file_name(""));
+        let beside = folder.into_iter().flat_map(|it| {
+            WalkDir::new(it).into_iter().filter_entry(|it| !it.path().join("CACHEDIR.TAG").exists())
+        });
+        let files = beside.flatten().map(|it| it.into_path()).filter(|it| {
+            it.extension().is_some_and(|it| it == "rs") && !it.starts_with(&self.folder)
+        });
+        let mut files = BTreeSet::from_iter(
+            files.chain(self.api.functions.iter().map(|it| it.place.0.clone())),
+        )
+        .into_iter();
+        files.any(|file| unsafe_code::is_in(&file))
     }
 
     /// A target keeps the name that it has, whatever others come and go.

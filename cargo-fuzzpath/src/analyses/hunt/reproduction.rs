@@ -15,8 +15,17 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// What an `async` call is written with.
-const POLL: &str = include_str!("../../../embedded/harness/hunt/poll.rs");
+/// What a test may need besides the crate: a word that shows so, and the source. One may need a later one.
+const HELPERS: [(&str, &str); 5] = [
+    ("poll(", include_str!("../../../embedded/harness/hunt/poll.rs")),
+    ("Fragile", include_str!("../../../embedded/harness/hunt/hostile/fragile.rs")),
+    ("Miscounted", include_str!("../../../embedded/harness/hunt/hostile/miscounted.rs")),
+    ("Overstating", include_str!("../../../embedded/harness/hunt/hostile/overstating.rs")),
+    ("callback()", include_str!("../../../embedded/harness/hunt/hostile/fuse.rs")),
+];
+/// How to run a test that only a sanitizer fails.
+const SANITIZED: &str = "// A plain `cargo test` may pass. Run it with Miri, or with\n\
+    // RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address cargo test --target";
 /// A test is not optimized, so one that is to fail otherwise than by a hang gets this long.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -26,7 +35,8 @@ pub fn test(probe: &Probe, finding: &Finding) -> Result<Test> {
     let binary = folder.path().join("test");
     for body in rendition::bodies(&finding.transcript.steps) {
         let source = source(finding, &body);
-        let remarks = probe.compile_test(&source, &binary)?;
+        let remarks =
+            probe.compile_test(&source, &binary, finding.failure.kind() == Kind::Sanitizer)?;
         let source = tidied(&source, remarks.as_deref().unwrap_or_default());
         if remarks.is_some() && fails_alike(finding, &binary)? {
             return Ok(Test { source, reproduces: true, file: None });
@@ -56,18 +66,26 @@ fn source(finding: &Finding, body: &[String]) -> String {
         (_, Kind::Panic) => "does_not_panic",
         (_, Kind::Timeout) => "ends_in_time",
         (_, Kind::OutOfMemory) => "fits_in_memory",
+        (_, Kind::Sanitizer) => "is_sound",
         _ => "does_not_crash",
     };
     let name = words::of(&finding.call().replace(|c: char| !c.is_alphanumeric(), "_")).join("_");
     let name = [name.trim_start_matches(char::is_numeric), hope].join("_");
     let lines = imports.iter().map(ToString::to_string).chain(body.iter().cloned());
     let lines = String::from_iter(lines.map(|line| format!("    {line}\n")));
-    let helper = if body.iter().any(|line| line.contains("poll(")) {
-        format!("\n{}", POLL.replace("pub fn", "fn"))
-    } else {
-        String::new()
-    };
-    format!("#[test]\nfn {}() {{\n{lines}}}\n{helper}", name.trim_start_matches('_'))
+    let mut source = format!("#[test]\nfn {}() {{\n{lines}}}\n", name.trim_start_matches('_'));
+    for (word, helper) in HELPERS {
+        if source.contains(word) || helper.contains("fn panic_at") && source.contains("panic_at(") {
+            let lines = helper.lines().skip_while(|it| it.starts_with("use ") || it.is_empty());
+            source.extend(
+                ["\n".to_owned()].into_iter().chain(lines.map(|it| it.replace("pub ", "") + "\n")),
+            );
+        }
+    }
+    match finding.failure.kind() {
+        Kind::Sanitizer => format!("{SANITIZED} {}\n{source}", sys::SUPPORTED_TRIPLE),
+        _ => source,
+    }
 }
 
 /// Mends what the compiler warned of, where that changes nothing else.
@@ -95,6 +113,7 @@ fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
     command
         .arg("--nocapture")
         .env("RUST_BACKTRACE", "0")
+        .env("ASAN_OPTIONS", "symbolize=0:detect_leaks=0")
         .envs(finding.launcher.binary().variables().iter().cloned());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?);
     let limit = settings.timeout.filter(|_| failure.kind() == Kind::Timeout).unwrap_or(PATIENCE);
@@ -103,7 +122,10 @@ fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
         false => interrupt::start(&mut command),
     };
     let (is_late, status) = interrupt::supervise_started(start, |test| {
-        sys::limit_memory(test, settings.memory_limit.filter(|&it| it > 0).unwrap_or(2 << 30));
+        // A sanitizer maps far more than it uses.
+        if failure.kind() != Kind::Sanitizer {
+            sys::limit_memory(test, settings.memory_limit.filter(|&it| it > 0).unwrap_or(2 << 30));
+        }
         outlasts(test, limit)
     })?;
     let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
@@ -121,6 +143,7 @@ fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
         }
         Kind::StackOverflow => output.contains("overflowed its stack"),
         Kind::OutOfMemory => output.contains("memory allocation of"),
+        Kind::Sanitizer => output.contains("ERROR: AddressSanitizer"),
         _ => sys::was_killed(status),
     })
 }

@@ -89,6 +89,11 @@ impl Schedule {
         (record.edges, record.loading) = (after.max(record.edges), loading.as_secs_f64());
     }
 
+    /// How long each target's first turn is.
+    pub fn first_turn(&self) -> Duration {
+        Duration::from_secs_f64(self.first_turn)
+    }
+
     /// How many targets may yet find something.
     pub fn lively(&self) -> usize {
         self.records.iter().filter(|record| !record.is_out && !record.is_dry()).count()

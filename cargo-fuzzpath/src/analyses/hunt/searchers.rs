@@ -8,6 +8,8 @@ use super::triage::Triage;
 use crate::base::{disk, interrupt, Shared};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
+use crate::launch::pair::{self, Patience, Scrutiny};
+use crate::launch::twin::Workshop;
 use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering, Untested};
 use crate::project::store::growers;
 use anyhow::Result;
@@ -22,6 +24,8 @@ pub struct Runner<'a> {
     pub parsers: Option<usize>,
     /// The corpus of another target that takes the same inputs.
     pub kindred: Option<PathBuf>,
+    /// What its last turn did about memory errors.
+    pub scrutiny: Shared<Scrutiny>,
 }
 
 /// What all the threads share.
@@ -30,12 +34,15 @@ pub struct Searchers<'a, 'b> {
     pub triage: &'b Triage<'a>,
     pub presenter: &'b Presenter<'a, 'b>,
     pub samples: &'b Samples,
+    pub workshop: &'b Workshop<'a>,
     pub schedule: Shared<Schedule>,
     pub deadline: Option<Instant>,
     /// If there is a count, each target has one turn of so many runs.
     pub runs_each: Option<u64>,
     pub seed: u64,
     pub runs: AtomicU64,
+    /// How many inputs the twin has run.
+    pub sanitized: AtomicU64,
     /// How many turns have come to an end without an error.
     pub turns: AtomicU64,
     /// Whether some of the work could not be done.
@@ -56,25 +63,65 @@ impl<'a> Searchers<'a, '_> {
                 time: self.runs_each.map_or(Some(time), |_| left()),
                 runs: self.runs_each,
             };
-            let outcome = self.take_turn(runner, turn, budget);
-            match &outcome {
-                Ok(_) => _ = self.turns.fetch_add(1, Relaxed),
-                Err(_) if interrupt::has_happened() => {}
-                Err(error) => {
-                    let (name, cause) = (runner.launcher.target().name, format!("{error:#}"));
-                    runner.launcher.status_line().warn(&format!(
-                        "`{name}` is left out: {}",
-                        cause.lines().next().unwrap_or_default()
-                    ));
-                    // A target that has nothing to test shows as functions that were not called.
-                    self.has_failed.fetch_or(!error.is::<Untested>(), Relaxed);
-                }
-            }
-            self.schedule.lock().report(at, given, outcome.ok());
+            let patience =
+                if self.runs_each.is_some() { Patience::Always } else { Patience::ForFailures };
+            let outcome = self.take_turn(runner, turn, budget, patience);
+            self.schedule.lock().report(at, given, self.note(runner, outcome));
         }
     }
 
-    fn take_turn(&self, runner: &Runner<'a>, turn: usize, budget: Budget) -> Result<Outcome> {
+    /// Gives one more turn to each target that had its last before the twin was built.
+    pub fn catch_up(&self) {
+        let is_behind = |it: &&Runner| {
+            let mut scrutiny = it.scrutiny.lock();
+            // No other thread is to take it too.
+            *scrutiny == Scrutiny::Unfinished
+                && std::mem::replace(&mut *scrutiny, Scrutiny::Unreached) != Scrutiny::Unreached
+        };
+        for runner in
+            self.runners.iter().take_while(|_| !interrupt::has_happened()).filter(is_behind)
+        {
+            if !runner.launcher.is_twin_settled() {
+                let _ = runner.launcher.sanitized();
+            }
+            let time = Some(self.schedule.lock().first_turn());
+            self.note(
+                runner,
+                self.take_turn(
+                    runner,
+                    usize::from(u16::MAX),
+                    Budget { time, runs: None },
+                    Patience::Always,
+                ),
+            );
+        }
+    }
+
+    /// Counts a turn, or tells of its error.
+    fn note(&self, runner: &Runner, outcome: Result<Outcome>) -> Option<Outcome> {
+        match &outcome {
+            Ok(_) => _ = self.turns.fetch_add(1, Relaxed),
+            Err(_) if interrupt::has_happened() => {}
+            Err(error) => {
+                let (name, cause) = (runner.launcher.target().name, format!("{error:#}"));
+                runner.launcher.status_line().warn(&format!(
+                    "`{name}` is left out: {}",
+                    cause.lines().next().unwrap_or_default()
+                ));
+                // A target that has nothing to test shows as functions that were not called.
+                self.has_failed.fetch_or(!error.is::<Untested>(), Relaxed);
+            }
+        }
+        outcome.ok()
+    }
+
+    fn take_turn(
+        &self,
+        runner: &Runner<'a>,
+        turn: usize,
+        budget: Budget,
+        patience: Patience,
+    ) -> Result<Outcome> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
         let (hurried, known) = (launcher.hurried(), self.triage.findings.lock().len());
@@ -105,15 +152,22 @@ impl<'a> Searchers<'a, '_> {
         let mut folders = target.input_folders();
         folders.extend(runner.kindred.clone().filter(|folder| folder.is_dir()));
         let failures = confinement::scratch_folder()?;
-        let steering =
-            Steering { ledger: Some(self.triage.ledger.file()), failures: Some(failures.path()) };
+        let resumes_twin = *runner.scrutiny.lock() == Scrutiny::Twin;
+        let steering = Steering {
+            ledger: Some(self.triage.ledger.file()),
+            failures: Some(failures.path()),
+            resumes_twin,
+        };
         let seed =
             Some(self.seed.wrapping_add(turn as u64 * 0x9e37_79b9) % u64::from(u32::MAX) + 1);
         let options =
             SearchOptions { budget, seed, jobs: 1, keeps_going: true, ..SearchOptions::default() };
         let (mut edges, mut loading, mut runs) = ([0, 0], Duration::ZERO, 0);
-        hurried.run(
+        let mut sanitized = 0;
+        let (_, scrutiny) = pair::search(
+            &hurried,
             Job::Search { folders: &folders, options, saves_finds: true, steering },
+            (self.workshop, patience),
             |event| match event {
                 Event::Loaded { status } => (edges, loading) = ([status.edges; 2], status.elapsed),
                 Event::Progress { status } | Event::Done { status, .. } => {
@@ -121,12 +175,14 @@ impl<'a> Searchers<'a, '_> {
                         status.runs.saturating_sub(std::mem::replace(&mut runs, status.runs)),
                         Relaxed,
                     );
-                    edges[1] = status.edges;
+                    (edges[1], sanitized) = (status.edges, status.sanitized);
                 }
                 Event::Survived { failure } | Event::Found { failure } => meet(&failure),
                 _ => {}
             },
         )?;
+        self.sanitized.fetch_add(sanitized, Relaxed);
+        *runner.scrutiny.lock() = scrutiny;
         present(self.triage.meet_the_rest(launcher));
         let has_new_failure = self
             .triage

@@ -130,7 +130,7 @@ impl<'a> Triage<'a> {
     pub fn meet(&self, launcher: &'a Launcher, met: &Failure) -> Result<Option<Finding<'a>>> {
         let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
         let ledger = is_settled.then(|| self.lenient.file());
-        let (again, transcript) = run(ledger, &launcher.hurried(), &met.input.bytes)?;
+        let (again, transcript) = run(ledger, &launcher.showing(met)?.hurried(), &met.input.bytes)?;
         // One that comes only now and then is reported as it was met.
         let is_flaky = again.is_none()
             && met.confirmation == Confirmation::NotReproduced
@@ -215,7 +215,9 @@ impl<'a> Triage<'a> {
     fn admit(&self, mut finding: Finding<'a>) -> Result<Option<Finding<'a>>> {
         let is_in_scope = self.is_in_scope(&finding.transcript);
         let is_general = finding.judgement.is_general && (is_in_scope || !finding.is_bug());
-        self.ledger.steer(Some(&finding.failure), &finding.transcript, is_general);
+        if !finding.failure.is_from_twin {
+            self.ledger.steer(Some(&finding.failure), &finding.transcript, is_general);
+        }
         // One that the user has marked is stored already, and only for as long as the mark.
         if !finding.is_bug() && self.ruling_on(&finding).is_none() {
             finding.failure.file = Some(preconditions::store(&finding)?);

@@ -45,6 +45,9 @@ const WAITING: &[&str] = &[
     "never return",
 ];
 
+/// How the messages start of the checks that debug assertions add for undefined behaviour.
+const UNDEFINED: [&str; 3] = ["unsafe precondition", "misaligned pointer", "null pointer"];
+
 const REFUSED: &str = "the system refused a call";
 
 /// How a panic came about.
@@ -79,29 +82,34 @@ impl Case<'_> {
         let is_memory =
             message.contains("capacity overflow") || message.contains("memory allocation of");
         let (verdict, reason) = match self.failure.kind() {
-            _ if check == Some(Check::Law) => (Bug, "a trait's law does not hold"),
-            _ if check.is_some() => self.round_trip(),
-            _ if message.starts_with("unsafe precondition") => {
+            _ if UNDEFINED.iter().any(|it| message.starts_with(it)) => {
                 (Bug, "safe calls lead to undefined behaviour")
             }
+            Kind::Sanitizer => (Bug, "safe calls lead to a memory error"),
+            Kind::Signal | Kind::Leak => (Bug, "safe calls must not crash the process"),
+            _ if self.transcript.is_hostile => {
+                (Precondition, "the caller's own types may have misbehaved")
+            }
+            _ if check == Some(Check::Law) => (Bug, "a trait's law does not hold"),
+            _ if check.is_some() => self.round_trip(),
             Kind::Exit => (Precondition, "it ends the process, and was called no more"),
             Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow => self.exhaustion(),
             _ if is_memory && (self.transcript.has_numbers || self.is_parsed()) => {
                 self.exhaustion()
             }
             Kind::Panic => self.panic(),
-            Kind::Signal | Kind::Sanitizer | Kind::Leak => {
-                (Bug, "safe calls must not crash the process")
-            }
         };
         let doubt = match check {
-            _ if verdict != Bug => None,
+            _ if verdict != Bug || self.failure.kind() == Kind::Sanitizer => None,
             Some(Check::RoundTrip) => Some("it held for no input, so the two may not be inverses"),
             None if self.may_follow_refusal() => Some(REFUSED),
             _ => None,
         };
         let is_general = verdict == Bug
-            || self.cause() == Cause::Explicit && !self.is_parsed() && check.is_none();
+            || !self.transcript.is_hostile
+                && self.cause() == Cause::Explicit
+                && !self.is_parsed()
+                && check.is_none();
         Judgement { verdict, reason, check, is_general, doubt }
     }
 

@@ -1,7 +1,7 @@
 //! Tells of a search's failures, each minimized first if that is wanted.
 
 use super::news::News;
-use crate::analyses::minimize;
+use crate::analyses::{minimize, second_opinion};
 use crate::common::failure::Failure;
 use crate::launch::Launcher;
 
@@ -28,12 +28,14 @@ impl Announcer<'_> {
 
     /// Tells of a failure, minimized if that is wanted and can be done. Gives what it told of, and
     /// the other failures that it left unmentioned.
-    pub fn present(&self, failure: Failure, others: Others) -> (Failure, Vec<Failure>) {
+    pub fn present(&self, mut failure: Failure, others: Others) -> (Failure, Vec<Failure>) {
         let smaller = self.minimizes.then(|| minimize::found(self.launcher, &failure));
         let Some((mut minimized, original)) = smaller.flatten() else {
+            second_opinion::annotate(self.launcher, &mut failure);
             self.tell(News::Found(&failure));
             return (failure, Vec::new());
         };
+        second_opinion::annotate(self.launcher, &mut minimized.failure);
         let others = match others {
             Others::Mention => Vec::new(),
             Others::Return => minimized.others.extract_if(.., |it| it.file.is_some()).collect(),

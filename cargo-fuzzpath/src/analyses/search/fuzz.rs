@@ -6,17 +6,17 @@ use super::summary::{Met, Summary};
 use super::triage::Triage;
 use crate::base::{disk, log, Outcome};
 use crate::common::events::Event;
-use crate::launch::{Invocation, Job, Launcher, SearchOptions, Steering};
-use crate::project::sources::unsafe_code;
+use crate::launch::pair::{self, Patience};
+use crate::launch::twin::Workshop;
+use crate::launch::{Job, Launcher, SearchOptions, Steering};
 use crate::project::store::growers;
 use anyhow::{bail, Result};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
 /// A hunted target passes over what its `ledger` has.
-pub fn fuzz(
-    launcher: &Launcher,
+pub fn fuzz<'a>(
+    (launcher, workshop): (&Launcher<'a>, &Workshop<'a>),
     mut folders: Vec<PathBuf>,
     options: SearchOptions,
     ledger: Option<&Path>,
@@ -24,27 +24,33 @@ pub fn fuzz(
     listener: &dyn Fn(News),
 ) -> Result<Summary> {
     let announcer = Announcer { launcher, minimizes, listener };
-    if let Some(file) = unsanitized_source(launcher) {
-        announcer.tell(News::Unsanitized(&file));
-    }
     let refusal = prepare_folders(launcher, &mut folders);
     let saves_finds = refusal.is_none();
     // A folder that refuses the note refuses the finds too, and the search says so.
     let (target, libraries) = (launcher.target(), launcher.binary().libraries_with_coverage());
     let _ = saves_finds
         .then(|| growers::note(&folders[0], target, launcher.invocation().build(), &libraries));
-    let steering = Steering { ledger, failures: None };
+    let steering = Steering { ledger, ..Steering::default() };
     let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
     let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);
-    let outcome = launcher.run(job, |event| match event {
+    let mut wants_twin = false;
+    let ended = pair::search(launcher, job, (workshop, Patience::Always), |event| match event {
+        Event::WantsTwin => {
+            wants_twin = true;
+            announcer.tell(News::WantsTwin)
+        }
+        Event::AwaitsTwin { .. } => announcer.tell(News::AwaitsTwin),
         Event::Started { seed, files, .. } => {
             (summary.has_started, summary.seed) = (true, seed);
             announcer.tell(News::Started { seed, jobs: options.jobs, files });
         }
         Event::Loaded { status } | Event::Progress { status } => {
             triage.count(&status.failures);
-            announcer.tell(News::Progress(&status));
+            announcer.tell(News::Progress {
+                status: &status,
+                lacks_twin: wants_twin && !launcher.is_twin_settled(),
+            });
         }
         Event::Done { status, .. } => {
             triage.count(&status.failures);
@@ -61,7 +67,8 @@ pub fn fuzz(
         _ => {}
     });
     summary.failures = triage.finish();
-    let outcome = outcome?;
+    let outcome;
+    (outcome, summary.scrutiny) = ended?;
     summary.went_on = !summary.failures.is_empty();
     if let Some(failure) = fatal {
         let (failure, _) = announcer.present(failure, Others::Mention);
@@ -95,18 +102,4 @@ fn prepare_folders(launcher: &Launcher, folders: &mut Vec<PathBuf>) -> Option<an
     let seeds = Some(target.seeds()).filter(|seeds| seeds.is_dir() && !is_named(seeds));
     folders.extend(seeds);
     refusal
-}
-
-/// One of the user's own sources that has `unsafe` code, if no setting speaks of a sanitizer. It
-/// gives one only once for each project, until its build folder is cleaned.
-fn unsanitized_source(launcher: &Launcher) -> Option<PathBuf> {
-    let (Invocation { target, settings, .. }, binary) = (launcher.invocation(), launcher.binary());
-    let mark = format!(".unsafe-{}", disk::fingerprint(&target.project.folder));
-    let mark = binary.public_path().with_file_name(mark);
-    if settings.sanitizer.is_some() || mark.exists() {
-        return None;
-    }
-    let (file, _) = binary.sources().find(|(_, text)| unsafe_code::is_in(text))?;
-    let _ = fs::write(mark, "");
-    Some(file.canonicalize().unwrap_or(file))
 }

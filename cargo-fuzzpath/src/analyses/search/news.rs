@@ -6,12 +6,14 @@ use std::path::Path;
 
 /// One thing that has just happened.
 pub enum News<'a> {
-    /// This source has `unsafe` code, and no setting speaks of a sanitizer.
-    Unsanitized(&'a Path),
     /// The search begins, from this many stored files.
     Started { seed: u64, jobs: u16, files: u64 },
-    /// How far it has come.
-    Progress(&'a Status),
+    /// An input has reached `unsafe` code.
+    WantsTwin,
+    /// The search is waiting for the twin's build.
+    AwaitsTwin,
+    /// How far it has come, and whether it wants a twin that has yet to start.
+    Progress { status: &'a Status, lacks_twin: bool },
     /// How far it came.
     Ended(&'a Status),
     /// A failure, with its input as it was found.

@@ -2,6 +2,7 @@
 
 use crate::common::events::Status;
 use crate::common::failure::Failure;
+use crate::launch::pair::Scrutiny;
 
 /// A failure that a search met.
 pub struct Met {
@@ -25,6 +26,7 @@ pub struct Summary {
     pub seed: u64,
     pub status: Status,
     pub failures: Vec<Met>,
+    pub scrutiny: Scrutiny,
     /// Whether the search went on after a failure.
     pub went_on: bool,
     /// False if a flag such as `-merge=1` gave the binary another job.
@@ -37,6 +39,7 @@ impl Summary {
         later.status.elapsed += self.status.elapsed;
         later.status.runs += self.status.runs;
         later.status.rejected += self.status.rejected;
+        later.status.sanitized += self.status.sanitized;
         *self = Self { seed: self.seed, ..later };
     }
 }

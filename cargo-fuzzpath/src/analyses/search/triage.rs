@@ -229,17 +229,24 @@ impl<'a> Triage<'a> {
         if files.is_empty() || interrupt::has_happened() {
             return;
         }
-        let ran = self.announcer.launcher.run(
-            Job::Replay { paths: &files, grouping: Grouping::Alone },
-            |event| match event {
-                Event::Passed { file, .. } => _ = self.replayed.insert(name_of(&file), None),
-                Event::Found { failure } => self
-                    .replayed
-                    .extend(failure.file.as_deref().map(name_of).map(|name| (name, Some(failure)))),
-                _ => {}
-            },
-        );
-        self.warn(ran);
+        for (launcher, paths) in
+            self.warn(self.announcer.launcher.share_out(&files)).unwrap_or_default()
+        {
+            let ran =
+                launcher.run(
+                    Job::Replay { paths, grouping: Grouping::Alone },
+                    |event| match event {
+                        Event::Passed { file, .. } => {
+                            _ = self.replayed.insert(name_of(&file), None)
+                        }
+                        Event::Found { failure } => self.replayed.extend(
+                            failure.file.as_deref().map(name_of).map(|name| (name, Some(failure))),
+                        ),
+                        _ => {}
+                    },
+                );
+            self.warn(ran);
+        }
     }
 
     /// Deletes a new failure's file, since `kept` stands for it.

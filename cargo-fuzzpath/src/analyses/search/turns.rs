@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 const SHORTEST_TURN: Duration = Duration::from_secs(1);
 
 /// Searches on one target, within a budget.
-type Turn<'a> = &'a dyn Fn(&Launcher, Budget) -> Result<Summary>;
+type Turn<'t, 'a> = &'t dyn Fn(&Launcher<'a>, Budget) -> Result<Summary>;
 
 /// A target, and how it has fared.
 pub struct Participant<'a> {
@@ -46,7 +46,7 @@ impl<'a> Participant<'a> {
         self.launcher.is_some()
     }
 
-    fn take_turn(&mut self, turn: Turn, budget: Budget) {
+    fn take_turn(&mut self, turn: Turn<'_, 'a>, budget: Budget) {
         let Some(launcher) = self.launcher.take() else { return };
         let summary = match turn(&launcher, budget) {
             Ok(summary) => summary,
@@ -72,7 +72,7 @@ fn first_line(error: &anyhow::Error) -> Option<String> {
 }
 
 /// Gives every target a `turn`, and further ones while some of the time is left.
-pub fn take_turns(participants: &mut [Participant], budget: Budget, turn: Turn) {
+pub fn take_turns<'a>(participants: &mut [Participant<'a>], budget: Budget, turn: Turn<'_, 'a>) {
     let started = Instant::now();
     let time_left = || budget.time.map(|time| time.saturating_sub(started.elapsed()));
     round(participants, budget, turn);
@@ -86,7 +86,7 @@ pub fn take_turns(participants: &mut [Participant], budget: Budget, turn: Turn) 
 }
 
 /// Gives each target that wants one a turn. What one leaves of its time goes to those after it.
-fn round(participants: &mut [Participant], budget: Budget, turn: Turn) {
+fn round<'a>(participants: &mut [Participant<'a>], budget: Budget, turn: Turn<'_, 'a>) {
     let takers: Vec<_> = participants.iter_mut().filter(|one| one.wants_time()).collect();
     let (started, count) = (Instant::now(), takers.len() as u32);
     for (taker, index) in takers.into_iter().zip(0..).take_while(|_| !interrupt::has_happened()) {

@@ -10,7 +10,9 @@ pub use confinement::Confinement;
 pub use files::{
     is_writable, lock, lock_shared, own_program, symlink, try_lock, Access, Files, MemoryFile,
 };
-pub use process::{exec, limit_memory, share_with_children, was_killed, Descriptor, Socket};
+pub use process::{
+    exec, give_way, in_own_group, limit_memory, share_with_children, was_killed, Descriptor, Socket,
+};
 pub use signals::{interrupt, on_interrupt};
 pub use stack::with_stack;
 

@@ -22,6 +22,16 @@ pub fn exec(command: &mut Command) -> io::Error {
     command.exec()
 }
 
+/// Has a command's process lead a group, which all that it starts will join.
+pub fn in_own_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+/// Has this thread, and the processes that it starts, take about a seventh of a core that another wants.
+pub fn give_way() {
+    let _ = rustix::process::nice(8);
+}
+
 /// Makes a process's allocations fail once they pass this many bytes.
 pub fn limit_memory(process: &Child, bytes: u64) {
     let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };

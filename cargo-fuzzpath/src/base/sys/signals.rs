@@ -1,6 +1,6 @@
 //! Hears Ctrl-C, and sends it.
 
-use rustix::process::{kill_process, Pid, Signal};
+use rustix::process::{kill_process, kill_process_group, Pid, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::io;
@@ -13,10 +13,10 @@ pub fn on_interrupt(handler: fn()) -> io::Result<()> {
     Ok(())
 }
 
-/// Sends Ctrl-C to the process with this id, if it is still there.
+/// Sends Ctrl-C to the process with this id, if it is still there, and to its group if it leads one.
 pub fn interrupt(id: u32) {
     if let Some(pid) = id.try_into().ok().and_then(Pid::from_raw) {
-        let _ = kill_process(pid, Signal::INT);
+        let _ = kill_process_group(pid, Signal::INT).or_else(|_| kill_process(pid, Signal::INT));
     }
 }
 

@@ -5,6 +5,7 @@
             ", @function\n__sanitizer_cov_" name ": ret\n.popsection");
 
 FUZZPATH_CALLBACK("8bit_counters_init")
+FUZZPATH_CALLBACK("pcs_init")
 FUZZPATH_CALLBACK("trace_cmp1")
 FUZZPATH_CALLBACK("trace_cmp2")
 FUZZPATH_CALLBACK("trace_cmp4")

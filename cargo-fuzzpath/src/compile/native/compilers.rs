@@ -17,14 +17,27 @@ const LANGUAGES: [(&str, &str, &str); 2] =
     [("CC", "cc", "--driver-mode=gcc"), ("CXX", "c++", "--driver-mode=g++")];
 
 /// The usual compiler has given its warnings, and Rust's linker could not read the objects of LTO.
-const FLAGS: &str = "-fsanitize-coverage=inline-8bit-counters,trace-cmp -w -fno-lto";
+const FLAGS: &str = "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp -w -fno-lto";
+
+/// The command that takes clang's place where there is none.
+const NO_CLANG: &str = "false";
 
 /// Calls of these are kept, so that the runtime sees what is compared.
 const COMPARISONS: &str = "bcmp memcmp strcmp strncmp strcasecmp strncasecmp strstr";
 
-/// Has the build scripts that `cargo` runs use wrappers, which are kept in `cache`. A language is
-/// left as it is if there is no clang, or if the user has chosen another compiler.
-pub fn arrange(cargo: &mut Command, config: &Config, triple: &str, cache: &Path) {
+/// Has the build scripts that `cargo` runs use wrappers, which are kept in `cache`. Only clang adds
+/// coverage, so another compiler is left as it is unless the build `checks_addresses`.
+pub fn arrange(
+    cargo: &mut Command,
+    config: &Config,
+    triple: &str,
+    cache: &Path,
+    checks_addresses: bool,
+) {
+    if checks_addresses {
+        // A script may run a program that it has compiled.
+        cargo.env("LSAN_OPTIONS", "detect_leaks=0");
+    }
     for (variable, default, mode) in LANGUAGES {
         // In the order in which the `cc` crate reads them.
         let names = [
@@ -35,9 +48,10 @@ pub fn arrange(cargo: &mut Command, config: &Config, triple: &str, cache: &Path)
         ];
         let chosen = |name: &String| config::variable(config, name).filter(|it| !it.is_empty());
         let compiler = match names.iter().find_map(chosen) {
-            Some(chosen) => chosen.to_str().and_then(Compiler::chosen),
+            Some(chosen) => chosen.to_str().map(Compiler::chosen),
             None => Compiler::usual(default, mode),
         };
+        let compiler = compiler.filter(|it| checks_addresses || it.clang != [NO_CLANG]);
         let wrapper = compiler.and_then(|compiler| compiler.install(cache, default).ok());
         // Makefiles and `configure` would split such a path.
         let is_plain = |path: &PathBuf| text::command([path]) == path.to_string_lossy();
@@ -56,12 +70,17 @@ struct Compiler {
 impl Compiler {
     fn usual(default: &str, mode: &str) -> Option<Self> {
         which::which(default).ok()?;
-        let clang = which::which("clang").ok()?.to_str()?.to_owned();
-        Some(Self { usual: vec![default.to_owned()], clang: vec![clang, mode.to_owned()] })
+        let clang = which::which("clang")
+            .ok()
+            .and_then(|it| Some(vec![it.to_str()?.to_owned(), mode.to_owned()]));
+        Some(Self {
+            usual: vec![default.to_owned()],
+            clang: clang.unwrap_or(vec![NO_CLANG.to_owned()]),
+        })
     }
 
-    /// The user's own, such as `ccache clang-19`, if it is a clang.
-    fn chosen(value: &str) -> Option<Self> {
+    /// The user's own, such as `ccache clang-19`.
+    fn chosen(value: &str) -> Self {
         let words: Vec<String> = match Path::new(value).is_file() {
             true => vec![value.to_owned()],
             false => value.split_whitespace().map(Into::into).collect(),
@@ -69,7 +88,9 @@ impl Compiler {
         let is_clang = |word: &String| {
             !word.starts_with('-') && word.rsplit('/').next().is_some_and(|it| it.contains("clang"))
         };
-        words.iter().any(is_clang).then(|| Self { usual: words.clone(), clang: words })
+        let clang =
+            if words.iter().any(is_clang) { words.clone() } else { vec![NO_CLANG.to_owned()] };
+        Self { usual: words, clang }
     }
 
     /// The path changes with the contents, so that cargo then runs build scripts again.

@@ -12,10 +12,17 @@ case $CARGO_ENCODED_RUSTFLAGS in
 *) is_wanted=false ;;
 esac
 
-makes_object=false has_source=false
+case $CARGO_ENCODED_RUSTFLAGS in
+*-Zsanitizer=address*) checks=-fsanitize=address ;;
+*) checks= ;;
+esac
+
+makes_object=false has_source=false has_objects=false is_shared=false
 for word; do
     case $word in
-    -c | -shared) makes_object=true ;;
+    -c) makes_object=true ;;
+    -shared) makes_object=true is_shared=true ;;
+    *.o | *.a) has_objects=true ;;
     -E | -S | -M | -MM | -fsanitize-coverage* | -fsanitize=*fuzzer*) is_wanted=false ;;
     # Each compiler has libraries of its own for these.
     -fopenmp* | -fsanitize=* | -fprofile* | --coverage) $is_clang || is_wanted=false ;;
@@ -24,8 +31,17 @@ for word; do
 done
 
 if $is_wanted && $makes_object && $has_source &&
-    warnings=$(usual "$@" -fsyntax-only 2>&1) && instrumenting "$@" 2>/dev/null; then
+    warnings=$(usual "$@" -fsyntax-only 2>&1) && instrumenting "$@" ${checks:+"$checks"} 2>/dev/null; then
     [ -z "$warnings" ] || printf '%s\n' "$warnings" >&2
     exit 0
+fi
+# The usual compiler can add the sanitizer's checks too, and a script's own programs then need its library.
+if [ -n "$checks" ] && ! $is_shared; then
+    if $makes_object && $has_source; then
+        usual "$@" "$checks" 2>/dev/null && exit 0
+    elif $has_objects && ! $makes_object; then
+        usual "$@" 2>/dev/null || usual "$@" "$checks"
+        exit
+    fi
 fi
 usual "$@"

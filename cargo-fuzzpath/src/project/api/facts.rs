@@ -1,5 +1,6 @@
 //! Which types have which traits. This is a guess that is mostly right, and the compiler has the last word.
 
+use super::hostile;
 use super::model::{Api, Impl, Type};
 use super::standard::{self, trait_name};
 use super::ty::{Bindings, Ty};
@@ -55,7 +56,9 @@ impl Api {
                 .any(|it| self.vouched.contains(&(ty.head.clone(), it)))
             || self.impl_for(ty, bound, depth).is_some()
             || !self.traits.contains_key(&bound.head)
-                && standard::implements(ty, bound, &|ty, bound| self.holds(ty, bound, depth + 1));
+                && (hostile::implements(ty, bound)).unwrap_or_else(|| {
+                    standard::implements(ty, bound, &|ty, bound| self.holds(ty, bound, depth + 1))
+                });
         let is_met = |it: &Ty| {
             let actual = it
                 .head
@@ -132,7 +135,7 @@ impl Api {
             _ => (self
                 .impl_for(ty, bound, depth)
                 .and_then(|(block, bindings)| own(block, &bindings)))
-            .or_else(|| standard::associated(ty, name))
+            .or_else(|| hostile::associated(ty, name).or_else(|| standard::associated(ty, name)))
             .or_else(of_any_trait),
         }
     }

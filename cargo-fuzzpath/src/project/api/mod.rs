@@ -2,6 +2,7 @@
 
 mod document;
 mod facts;
+pub mod hostile;
 mod library;
 mod model;
 mod names;
@@ -18,3 +19,6 @@ pub use names::reexported_crates;
 pub use read::read;
 pub use solve::Solver;
 pub use ty::{Bindings, Ty};
+
+/// The crates that calls may need besides the library, each at its version 1.
+pub const HELPERS: [&str; 2] = ["serde_json", "typenum"];

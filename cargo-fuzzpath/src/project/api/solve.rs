@@ -1,5 +1,6 @@
 //! Chooses plain types for generic parameters.
 
+use super::hostile;
 use super::model::{Api, Generics};
 use super::standard::{self, trait_name};
 use super::ty::{Bindings, Ty};
@@ -22,6 +23,8 @@ pub struct Solver<'a> {
     /// The instances of the crate's types that are in use, which are tried before any others.
     known: &'a [Ty],
     accepts: &'a dyn Fn(&Bindings) -> bool,
+    /// Whether types that misbehave come first.
+    is_hostile: bool,
     tries: Cell<usize>,
 }
 
@@ -31,10 +34,10 @@ impl<'a> Solver<'a> {
         api: &'a Api,
         (generics, given): (&Generics, Bindings),
         can_make: &'a dyn Fn(&Ty) -> bool,
-        known: &'a [Ty],
+        (known, is_hostile): (&'a [Ty], bool),
         accepts: &'a dyn Fn(&Bindings) -> bool,
     ) -> Option<Bindings> {
-        Self { api, can_make, known, accepts, tries: Cell::new(0) }
+        Self { api, can_make, known, accepts, is_hostile, tries: Cell::new(0) }
             .search(generics.with(&given), given)
     }
 
@@ -121,7 +124,13 @@ impl<'a> Solver<'a> {
                 .flat_map(implementors)
                 .filter(|(ty, _)| ty.name() == "Value"),
         );
-        for ty in bounds.iter().flat_map(|bound| standard::suggestions(bound, &fresh)) {
+        let misbehaving = bounds
+            .iter()
+            .filter(|_| self.is_hostile)
+            .filter_map(|bound| hostile::suggestion(bound, &fresh));
+        for ty in
+            misbehaving.chain(bounds.iter().flat_map(|bound| standard::suggestions(bound, &fresh)))
+        {
             let params = Vec::from_iter(ty.find(&|it| *it == fresh).map(|it| (it.clone(), None)));
             // A type that holds a closure has no name.
             let ty = if &*ty.head == "closure"
@@ -134,6 +143,7 @@ impl<'a> Solver<'a> {
             all.push((ty, Generics { params, bounds: Vec::new() }));
         }
         let is_callable = all.iter().any(|(ty, _)| matches!(&*ty.head, "fn" | "closure"));
+        all.extend((self.is_hostile && !is_callable).then(|| alone(hostile::element())));
         all.extend(PLAIN.iter().filter(|_| !is_callable).map(|head| alone(Ty::plain(head))));
         bounds.sort_by_key(|bound| self.api.impls_of(bound).len());
         let narrowest = bounds.iter().find(|bound| !self.api.impls_of(bound).is_empty());

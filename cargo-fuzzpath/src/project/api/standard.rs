@@ -11,6 +11,9 @@ const ARITHMETIC: [&str; 8] = ["Add", "Sub", "Mul", "Div", "Rem", "Neg", "Sum", 
 pub const COLLECTIONS: [&str; 9] =
     ["Vec", "[]", "[;]", "VecDeque", "LinkedList", "BTreeSet", "HashSet", "BTreeMap", "HashMap"];
 
+/// The length of an array, for crates that take it as a type.
+pub const LENGTH: &str = "typenum::U4";
+
 /// Whether it is a type of integers.
 pub fn is_integer(ty: &Ty) -> bool {
     UNSIGNED.contains(&&*ty.head) || SIGNED.contains(&&*ty.head)
@@ -53,6 +56,9 @@ pub fn trait_name(bound: &Ty) -> &str {
         (Some("std"), "Write") if bound.head.starts_with("std::fmt") => "fmt::Write",
         (Some("serde" | "serde_core"), "DeserializeOwned") => "Deserialize",
         (Some("std" | "serde" | "serde_core"), name) => name,
+        (Some("generic_array"), "ArrayLength")
+        | (Some("hybrid_array"), "ArraySize")
+        | (Some("typenum"), _) => "Length",
         (Some("bytes"), name @ ("Buf" | "BufMut")) => name,
         (Some("num_traits" | "num_integer"), "Float" | "FloatCore" | "FloatConst" | "Real") => {
             "num::Float"
@@ -103,6 +109,7 @@ pub(super) fn suggestions(bound: &Ty, fresh: &Ty) -> Vec<Ty> {
             vec![bound.constraint("Output").unwrap_or(fresh).within("std::future::Ready")]
         }
         ("RangeBounds", [index]) => vec![Ty::new("()", vec![index.within("std::ops::Bound"); 2])],
+        ("Length", _) => plain(&[LENGTH]),
         ("Hasher", _) => plain(&["std::hash::DefaultHasher"]),
         ("BuildHasher", _) => plain(&["std::hash::RandomState"]),
         ("Serialize" | "Deserialize", _) => {
@@ -129,6 +136,10 @@ pub(super) fn implements(ty: &Ty, bound: &Ty, has: &dyn Fn(&Ty, &Ty) -> bool) ->
     let is_bytes = |ty: &Ty| matches!(ty.std(), ("Vec" | "[]", [item]) if &*item.head == "u8");
     match (trait_name(bound), bound.plain_args().next()) {
         ("Send" | "Sync" | "Sized" | "Unpin" | "UnwindSafe" | "RefUnwindSafe" | "Any", _) => true,
+        ("Length", _) => &*ty.head == LENGTH,
+        ("Clone" | "Copy" | "Debug" | "Default" | "PartialEq" | "Eq", _) if &*ty.head == LENGTH => {
+            true
+        }
         ("Into" | "From" | "TryInto" | "TryFrom" | "Borrow" | "BorrowMut", Some(other))
             if other == ty =>
         {

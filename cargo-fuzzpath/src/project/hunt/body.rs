@@ -6,13 +6,15 @@ use super::supply::Supply;
 use crate::project::api::{standard, words, Api, Ty};
 
 /// Names that the harness, a closure or a check has a use for.
-const RESERVED: &str = "h this other error poll p q parsed drop str self";
+const RESERVED: &str = "h this other error poll callback hostile p q parsed drop str self";
 
 /// All that writing a call depends on.
 pub struct Context<'a> {
     pub api: &'a Api,
     pub spelling: Spelling<'a>,
     pub supply: Supply<'a>,
+    /// Whether the crate has `unsafe` code, which is then put to the test.
+    pub is_unsafe: bool,
 }
 
 pub struct Body<'a> {
@@ -21,6 +23,8 @@ pub struct Body<'a> {
     pub imports: Vec<String>,
     /// Whether what is passed by reference has to last beyond the call.
     pub lends: bool,
+    /// Whether its closures may panic.
+    pub is_hostile: bool,
     variables: Vec<String>,
 }
 
@@ -31,6 +35,7 @@ impl<'a> Body<'a> {
             statements: Vec::new(),
             imports: Vec::new(),
             lends: false,
+            is_hostile: false,
             variables: Vec::new(),
         }
     }
@@ -119,20 +124,28 @@ impl<'a> Body<'a> {
     /// It keeps the promises that callers are asked to keep, such as that an order is total.
     fn closure(&mut self, inputs: &[Ty], output: &Ty, can_capture: bool) -> Option<String> {
         let (api, supply) = (self.context.api, &self.context.supply);
+        let is_hostile = self.is_hostile;
+        let ending = |code: &str| {
+            if is_hostile {
+                format!("{{ callback(); {code} }}")
+            } else {
+                code.to_owned()
+            }
+        };
         let using = |index: Option<usize>, code: &str| {
             let params = (0..inputs.len()).map(|at| if Some(at) == index { "p" } else { "_" });
-            Some(format!("|{}| {code}", Vec::from_iter(params).join(", ")))
+            Some(format!("|{}| {}", Vec::from_iter(params).join(", "), ending(code)))
         };
         let can_clone = api.is(output, "std::clone::Clone");
         let source = inputs.iter().position(|it| it == output || it.core() == output && can_clone);
         match (output.std(), inputs) {
             (("()", []), _) => using(None, "()"),
             (("Ordering", _), [a, b]) if a == b && api.is(a.core(), "std::cmp::Ord") => {
-                Some("|p, q| Ord::cmp(&p, &q)".to_owned())
+                Some(format!("|p, q| {}", ending("Ord::cmp(&p, &q)")))
             }
             (("Ordering", _), [_, _]) => using(None, "std::cmp::Ordering::Equal"),
             (("bool", _), [a, b]) if a == b && api.is(a.core(), "std::cmp::PartialEq") => {
-                Some("|p, q| p == q".to_owned())
+                Some(format!("|p, q| {}", ending("p == q")))
             }
             (("bool", _), [first, ..]) if can_capture && standard::is_scalar(first.core()) => {
                 // Drawn numbers are mostly small, so it mostly holds, and the code behind it is reached.
@@ -168,6 +181,7 @@ impl<'a> Body<'a> {
             function: None,
             imports: self.imports,
             may_panic: false,
+            is_hostile: self.is_hostile,
             is_auxiliary: false,
             is_drain: false,
             score: 0,

@@ -74,6 +74,8 @@ pub struct Call {
     /// The traits that its code needs in scope.
     pub imports: Vec<String>,
     pub may_panic: bool,
+    /// Whether its arguments may misbehave, so that only a memory error counts.
+    pub is_hostile: bool,
     /// Whether it is worth making only for the sake of others.
     pub is_auxiliary: bool,
     /// Whether it goes on until its subject, an iterator or a reader, has no more.

@@ -80,6 +80,12 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    fn body(&self) -> Body<'_> {
+        let mut body = Body::new(self.context);
+        body.is_hostile = self.signature.is_hostile;
+        body
+    }
+
     /// The call's code, with the arguments that `given` has for some places, and drawn ones for the rest.
     fn code(
         &self,
@@ -116,7 +122,7 @@ impl Writer<'_> {
     }
 
     fn maker(&self, made: &Ty, input: Option<usize>) -> Option<Placed> {
-        let mut body = Body::new(self.context);
+        let mut body = self.body();
         body.lends = self.context.api.borrows(made);
         self.signature
             .inputs
@@ -129,7 +135,7 @@ impl Writer<'_> {
     }
 
     fn alone(&self, input: Option<usize>) -> Option<Call> {
-        let mut body = Body::new(self.context);
+        let mut body = self.body();
         let code = self.code(&mut body, input, &[])?;
         // What has been fed is worth a look.
         let fed = match (self.signature.inputs.first(), body.statements.first()) {
@@ -153,7 +159,7 @@ impl Writer<'_> {
     /// With the subject as the argument at this place.
     fn method(&self, at: usize) -> Option<Placed> {
         let (api, Signature { inputs, output, function, .. }) = (self.context.api, self.signature);
-        let (subject, mut body) = (inputs[at].core(), Body::new(self.context));
+        let (subject, mut body) = (inputs[at].core(), self.body());
         body.lends = api.borrows(subject) && &*inputs[at].head != "&";
         let is_copy = api.is(subject, "std::marker::Copy");
         let shared = |ty: &Ty, name: &str| match &*ty.head {
@@ -205,4 +211,14 @@ pub fn drains(context: &Context, subject: &Ty) -> Vec<Call> {
         all.push(body.finish(format!("{} as Read", subject.name()), Role::Changes));
     }
     all.into_iter().map(|call| Call { is_drain: true, ..call }).collect()
+}
+
+/// The call that drops a value, which its elements may panic in.
+pub fn dropping(context: &Context, subject: &Ty) -> Vec<Call> {
+    let mut body = Body::new(context);
+    body.run(None, "drop(this)");
+    let call = body.finish(format!("{} as Drop", subject.name()), Role::Takes);
+    Vec::from_iter(
+        (!context.api.is_unsized(subject)).then_some(Call { is_auxiliary: true, ..call }),
+    )
 }

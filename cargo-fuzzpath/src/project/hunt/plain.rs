@@ -31,7 +31,7 @@ pub struct Candidate {
 pub fn candidates(apis: &[Api]) -> Vec<Candidate> {
     let mut all = Vec::new();
     for api in apis {
-        let plan = Plan::spelt(api, false);
+        let plan = Plan::spelt(api, false, false);
         let subjects = HashMap::from_iter(plan.subjects.iter().map(|(ty, calls)| (ty, &calls[..])));
         let writer = Writer { plan: &plan, subjects };
         for (subject, calls) in &plan.subjects {

@@ -7,13 +7,15 @@ use super::signature::{Namesakes, Signature};
 use super::spelling::{brief, Spelling};
 use super::supply::Supply;
 use super::{data, laws, round_trips};
-use crate::project::api::{Api, Bindings, Function, Ty};
+use crate::project::api::{hostile, Api, Bindings, Function, Ty};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 /// How many instances a generic type gets, and how deeply one may nest.
 const MOST_INSTANCES: usize = 5;
 const DEEPEST: usize = 5;
+/// How many it gets besides whose parameters misbehave.
+const MOST_HOSTILE: usize = 2;
 /// Macros write many implementations that differ only in a type. So many of those are called, and
 /// fewer where the code is the very same.
 const MOST_ALIKE: usize = 16;
@@ -31,14 +33,18 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// That for `hunt`.
-    pub fn of(api: &'a Api) -> Self {
-        Self::spelt(api, true)
+    /// That for `hunt`. A crate that `is_unsafe` gets hostile calls too.
+    pub fn of(api: &'a Api, is_unsafe: bool) -> Self {
+        Self::spelt(api, true, is_unsafe)
     }
 
-    pub(super) fn spelt(api: &'a Api, is_brief: bool) -> Self {
-        let context =
-            Context { api, spelling: Spelling::new(api, is_brief), supply: Supply::of(api) };
+    pub(super) fn spelt(api: &'a Api, is_brief: bool, is_unsafe: bool) -> Self {
+        let context = Context {
+            api,
+            spelling: Spelling::new(api, is_brief),
+            supply: Supply::of(api),
+            is_unsafe,
+        };
         let mut planner = Planner::new(&context);
         planner.plan();
         let (subjects, obstacles) = (planner.subjects, planner.obstacles);
@@ -75,6 +81,8 @@ struct Planner<'a> {
     signatures: Vec<Signature<'a>>,
     is_called: Vec<bool>,
     obstacles: BTreeMap<usize, String>,
+    /// Whether it has come to the hostile calls.
+    is_hostile: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -103,6 +111,7 @@ impl<'a> Planner<'a> {
             signatures: Vec::new(),
             is_called: vec![false; context.api.functions.len()],
             obstacles: BTreeMap::new(),
+            is_hostile: false,
         }
     }
 
@@ -140,11 +149,42 @@ impl<'a> Planner<'a> {
         round_trips::calls(self.context, &self.signatures.clone())
             .into_iter()
             .for_each(|call| self.place(call));
+        if self.context.is_unsafe {
+            self.plan_hostile(&order);
+        }
         for (index, function) in order {
             if !self.is_called[index] {
                 let obstacle = self.obstacle(function);
                 self.obstacles.entry(index).or_insert(obstacle);
             }
+        }
+    }
+
+    /// Gives each generic type an instance whose parameters misbehave, and each other function a call whose
+    /// arguments do. The honest calls are all in place by then, and stay as they are.
+    fn plan_hostile(&mut self, order: &[(usize, &Function)]) {
+        let (api, honest) = (self.context.api, self.signatures.clone());
+        self.is_hostile = true;
+        let has_instance = |planner: &Self, ty: &Ty| {
+            planner.instances.get(&ty.head).is_some_and(|all| all.iter().any(hostile::is_in))
+        };
+        for &(index, function) in order.iter().filter(|(_, it)| !it.is_unsafe) {
+            let owner = function.owner.as_ref().map(Ty::core);
+            if owner.is_some_and(|it| {
+                api.public(it).is_some() && !it.is_ground() && !has_instance(self, it)
+            }) {
+                let instance = self.solve(index, Bindings::new(), None).and_then(|it| it.owner);
+                instance.filter(hostile::is_in).inspect(|it| _ = self.admit(it.core()));
+                self.catch_up();
+            }
+        }
+        for Signature { index, function, owner, .. } in honest {
+            match owner.as_ref().map(Ty::core).filter(|it| api.public(it).is_some()) {
+                Some(instance) if has_instance(self, instance) => {}
+                Some(instance) => self.add_method(index, instance),
+                None => self.add_free(index, function),
+            }
+            self.catch_up();
         }
     }
 
@@ -155,7 +195,12 @@ impl<'a> Planner<'a> {
     }
 
     fn solve(&self, index: usize, bindings: Bindings, given: Option<&Ty>) -> Option<Signature<'a>> {
-        Signature::solve(self.context, (index, &self.namesakes, &self.known), bindings, given)
+        Signature::solve(
+            self.context,
+            (index, &self.namesakes, &self.known),
+            bindings,
+            (given, self.is_hostile),
+        )
     }
 
     /// Tries the instances that there are before any others.
@@ -169,7 +214,10 @@ impl<'a> Planner<'a> {
                 .filter(|it| self.context.api.public(it).is_some()),
         );
         for ty in own.iter().filter(|it| !it.is_ground()) {
-            let fits = |instance: &&Ty| ty.unify(instance, &mut bindings.clone());
+            let fits = |instance: &&Ty| {
+                hostile::is_in(instance) == self.is_hostile
+                    && ty.unify(instance, &mut bindings.clone())
+            };
             let instance = self.instances.get(&ty.head).into_iter().flatten().find(fits);
             instance.map(|instance| ty.unify(instance, &mut bindings));
         }
@@ -184,20 +232,22 @@ impl<'a> Planner<'a> {
     fn add_methods(&mut self, instance: &Ty) {
         let own =
             [&*instance.head, "$"].map(|head| self.methods.get(head).cloned().unwrap_or_default());
-        for index in own.concat() {
-            let (function, mut bindings) = (&self.context.api.functions[index], Bindings::new());
-            if function.owner.as_ref().is_some_and(|it| it.core().unify(instance, &mut bindings))
-                && self.has_room(index, instance)
-            {
-                self.solve(index, bindings, Some(instance)).into_iter().for_each(|it| self.add(it));
-            }
+        own.concat().into_iter().for_each(|index| self.add_method(index, instance));
+        let others: &[fn(&Context, &Ty) -> Vec<Call>] = match self.is_hostile {
+            false => &[data::calls, laws::calls, functions::drains, round_trips::through_serde],
+            true => &[data::calls, functions::drains, functions::dropping],
+        };
+        let calls = Vec::from_iter(others.iter().flat_map(|write| write(self.context, instance)));
+        calls.into_iter().for_each(|call| self.place((instance.clone(), call)));
+    }
+
+    fn add_method(&mut self, index: usize, instance: &Ty) {
+        let (function, mut bindings) = (&self.context.api.functions[index], Bindings::new());
+        if function.owner.as_ref().is_some_and(|it| it.core().unify(instance, &mut bindings))
+            && self.has_room(index, instance)
+        {
+            self.solve(index, bindings, Some(instance)).into_iter().for_each(|it| self.add(it));
         }
-        let context = self.context;
-        let others = [data::calls, laws::calls, functions::drains, round_trips::through_serde];
-        others
-            .iter()
-            .flat_map(|write| write(context, instance))
-            .for_each(|call| self.place((instance.clone(), call)));
     }
 
     /// The family that an implementation belongs to, and how many of that are called.
@@ -224,7 +274,9 @@ impl<'a> Planner<'a> {
 
     fn add(&mut self, signature: Signature<'a>) {
         let owner = signature.owner.as_ref().map(Ty::core);
-        if owner.is_some_and(|owner| !self.has_room(signature.index, owner)) {
+        if self.is_hostile && !signature.takes_callers_code()
+            || owner.is_some_and(|owner| !self.has_room(signature.index, owner))
+        {
             return;
         }
         let calls = functions::calls(self.context, &signature);
@@ -247,6 +299,9 @@ impl<'a> Planner<'a> {
         {
             return;
         }
+        if self.is_hostile {
+            (call.is_hostile, call.name) = (true, format!("{} (hostile)", call.name));
+        }
         while calls.iter().any(|other| other.name == call.name) {
             call.name += "'";
         }
@@ -263,7 +318,11 @@ impl<'a> Planner<'a> {
         if !ty.head.starts_with("mod ") {
             self.context.api.public(ty).and(self.context.spelling.ty(ty))?;
             let instances = self.instances.entry(ty.head.clone()).or_default();
-            (instances.len() < MOST_INSTANCES && ty.depth() <= DEEPEST).then_some(())?;
+            let alike =
+                instances.iter().filter(|it| hostile::is_in(it) == hostile::is_in(ty)).count();
+            (alike < if hostile::is_in(ty) { MOST_HOSTILE } else { MOST_INSTANCES }
+                && ty.depth() <= DEEPEST)
+                .then_some(())?;
             instances.push(ty.clone());
             self.known.push(ty.clone());
             self.waiting.push_back(ty.clone());

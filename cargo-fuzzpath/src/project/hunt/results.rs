@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::call::{Call, Role, Statement};
-use crate::project::api::{standard, Ty};
+use crate::project::api::{hostile, standard, Ty};
 
 /// A pattern for a value, and the statements that use its variables.
 type Use = (String, Vec<Statement>);
@@ -19,6 +19,14 @@ pub fn successful(ty: &Ty, inner: &str) -> String {
 /// The code that reads a reader to its end, or far enough.
 pub fn read_to_end(reader: &str) -> String {
     format!("std::io::copy(&mut std::io::Read::take({reader}, 1 << 20), &mut std::io::sink())")
+}
+
+/// Whether it is text, a scalar or a hostile element, or a slice of those.
+fn is_plain(ty: &Ty) -> bool {
+    match ty.parts() {
+        ("[]", [item]) => is_plain(item),
+        (head, _) => head == "str" || standard::is_scalar(ty) || *ty == hostile::element(),
+    }
 }
 
 /// What a closure takes, if this is one, perhaps in a box.
@@ -127,6 +135,11 @@ impl Body<'_> {
             {
                 let items = self.variable("items", core);
                 Some((format!("mut {items}"), vec![self.drain(&items, api.item_of(core).as_ref())]))
+            }
+            // Nothing else would read what a reference points to.
+            _ if self.context.is_unsafe && ty.is_ref() && is_plain(core) => {
+                let value = self.variable("", core);
+                Some((value.clone(), vec![run(None, format!("{value}.to_owned()"))]))
             }
             (kind, _) if standard::COLLECTIONS.contains(&kind) => {
                 let item = api

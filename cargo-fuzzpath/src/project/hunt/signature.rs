@@ -2,7 +2,7 @@
 
 use super::body::{Body, Context};
 use super::spelling::{brief, last};
-use crate::project::api::{Bindings, Function, Solver, Ty};
+use crate::project::api::{hostile, Bindings, Function, Solver, Ty};
 use std::collections::HashMap;
 
 /// How the methods of `std`'s traits are usually written. `$0` and `$1` are the arguments, and `$.` is
@@ -49,6 +49,8 @@ pub struct Signature<'a> {
     pub output: Ty,
     /// Whether its name alone tells it from its type's other methods.
     is_unique: bool,
+    /// Whether its arguments are to misbehave.
+    pub is_hostile: bool,
 }
 
 impl<'a> Signature<'a> {
@@ -57,7 +59,7 @@ impl<'a> Signature<'a> {
         context: &'a Context,
         (index, namesakes, known): (usize, &Namesakes, &[Ty]),
         bindings: Bindings,
-        given: Option<&Ty>,
+        (given, is_hostile): (Option<&Ty>, bool),
     ) -> Option<Self> {
         let (api, function) = (context.api, &context.api.functions[index]);
         let is_fmt = function
@@ -75,8 +77,13 @@ impl<'a> Signature<'a> {
         let accepts =
             |bindings: &Bindings| inputs.iter().all(|(_, ty)| can_pass(&resolve(ty, bindings)));
         let can_make = |ty: &Ty| context.supply.can_draw(ty);
-        let bindings =
-            Solver::solve(api, (&function.generics, bindings), &can_make, known, &accepts)?;
+        let bindings = Solver::solve(
+            api,
+            (&function.generics, bindings),
+            &can_make,
+            (known, is_hostile),
+            &accepts,
+        )?;
         let resolve = |ty: &Ty| resolve(ty, &bindings);
         let owner = function.owner.as_ref().map(resolve);
         let key = |owner: &Ty| namesakes.get(&(&*owner.core().head, &*function.name)).copied();
@@ -84,12 +91,20 @@ impl<'a> Signature<'a> {
             index,
             function,
             is_unique: owner.as_ref().and_then(key) == Some(1),
+            is_hostile,
             owner,
             of_trait: function.of_trait.as_ref().map(resolve),
             params: function.own_params.iter().map(resolve).collect(),
             inputs: inputs.iter().map(|(_, ty)| resolve(ty)).collect(),
             output: if is_fmt { Ty::plain("()") } else { resolve(&function.output) },
         })
+    }
+
+    /// Whether it is given anything that could misbehave.
+    pub fn takes_callers_code(&self) -> bool {
+        let is_callable = |ty: &Ty| ty.find(&|it| matches!(&*it.head, "fn" | "closure")).is_some();
+        self.inputs.iter().any(is_callable)
+            || self.inputs.iter().chain(&self.owner).chain(&self.params).any(hostile::is_in)
     }
 
     /// What a timeline calls it.

@@ -135,12 +135,14 @@ fn call_lines(call: &Call, spelling: &Spelling) -> Vec<String> {
         format!("{}({:?}, |{params}| {{", format!("{:?}", call.role).to_lowercase(), call.name);
     let is_toured = matches!(call.role, Role::Reads | Role::Compares | Role::Changes | Role::Takes)
         && call.drawn().next().is_none();
-    let (start, end) = if call.may_panic && is_toured {
-        (format!("may_panic({start}"), "})),")
-    } else {
-        (start, "}),")
-    };
-    [vec![start], indented(&body, 1), vec![end.to_owned()]].concat()
+    let marks = [("hostile(", call.is_hostile), ("may_panic(", call.may_panic && is_toured)];
+    let marks = Vec::from_iter(marks.into_iter().filter(|it| it.1).map(|it| it.0));
+    [
+        vec![marks.concat() + &start],
+        indented(&body, 1),
+        vec![format!("}}){},", ")".repeat(marks.len()))],
+    ]
+    .concat()
 }
 
 fn statement_lines(statements: &[Statement], spelling: &Spelling) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Writes types as code.
 
-use crate::project::api::{Api, Ty};
+use crate::project::api::{standard, Api, Ty};
 use std::collections::{BTreeMap, HashMap};
 
 /// What `std` has in scope everywhere, since the edition of 2021.
@@ -8,7 +8,7 @@ const PRELUDE: &str = "AsMut AsRef Box Clone Copy Default DoubleEndedIterator Dr
     Extend Fn FnMut FnOnce From FromIterator Into IntoIterator Iterator None Ok Option Ord PartialEq \
     PartialOrd Result Send Sized Some String Sync ToOwned ToString TryFrom TryInto Unpin Vec";
 /// What a hunted target has in scope besides.
-const OURS: &str = "Api Call Draw Entry Functions Hunt Subject";
+const OURS: &str = "Api Call Draw Entry Fragile Functions Hunt Miscounted Overstating Subject";
 
 /// The names of an API's types and traits.
 pub struct Spelling<'a> {
@@ -64,7 +64,9 @@ impl<'a> Spelling<'a> {
         match own {
             Some(path) => Some(self.shorten(path)),
             None if self.is_in_prelude(ty) => Some(ty.name().to_owned()),
-            None if ty.head.starts_with("std::") => Some(ty.head.to_string()),
+            None if ty.head.starts_with("std::") || &*ty.head == standard::LENGTH => {
+                Some(ty.head.to_string())
+            }
             None => ty.head.chars().all(char::is_alphanumeric).then(|| ty.head.to_string()),
         }
     }

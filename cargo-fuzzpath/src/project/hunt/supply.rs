@@ -1,6 +1,6 @@
 //! Which types a target can have values of.
 
-use crate::project::api::{standard, Api, Form, Function, Ty};
+use crate::project::api::{hostile, standard, Api, Form, Function, Ty};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -82,7 +82,9 @@ impl<'a> Supply<'a> {
             ("IntoIter", items) => ty.head.starts_with("std::vec") && all(items),
             ("Ordering", _) => ty.head.starts_with("std::cmp"),
             ("", _) => self.made.contains(&ty.head) && !self.api.is_unsized(ty),
-            (name, parts) => DRAWN.split(' ').any(|it| it == name) && all(parts),
+            (name, parts) => {
+                DRAWN.split(' ').chain(hostile::NAMES).any(|it| it == name) && all(parts)
+            }
         }
     }
 

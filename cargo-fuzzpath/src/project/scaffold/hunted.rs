@@ -3,7 +3,7 @@
 use super::copies::Update;
 use super::{harness, skeleton};
 use crate::base::{atomic, disk, text};
-use crate::project::api::Library;
+use crate::project::api::{Library, HELPERS};
 use crate::project::follow;
 use crate::project::hunt::Program;
 use crate::project::location::Location;
@@ -68,8 +68,8 @@ pub fn register(project: &Path, library: &Library, program: &Program) -> Result<
         }
         None => _ = dependencies.insert(&library.key, value(wanted)),
     }
-    if program.mentions("serde_json::") {
-        dependencies.entry("serde_json").or_insert(value("1"));
+    for name in HELPERS.into_iter().filter(|name| program.mentions(&format!("{name}::"))) {
+        dependencies.entry(name).or_insert(value("1"));
     }
     skeleton::list_binary(&mut manifest, &program.name, program.main().strip_prefix(project)?)?;
     atomic::replace_text(&file, &manifest.to_string())?;

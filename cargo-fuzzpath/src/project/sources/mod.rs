@@ -1,4 +1,6 @@
 //! What is learnt by reading the text of sources.
 
+mod cfg;
+mod items;
 pub mod placeholder;
 pub mod unsafe_code;

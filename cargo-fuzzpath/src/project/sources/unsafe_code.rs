@@ -1,87 +1,163 @@
-//! Notices code that can corrupt memory.
+//! Tells which lines of a binary's sources may stand for `unsafe` code. In doubt, a line does.
+//!
+//! A line does if its function has some. A macro, or a function that was optimized to nothing, has no lines in
+//! the binary, so a function that names one of those takes on what that holds.
 
-use crate::base::sys::SUPPORTED_CFG;
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use super::items::{Item, Items};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-/// Options that no build of a target has.
-const NEVER_SET: [&str; 6] = ["test", "doc", "doctest", "miri", "kani", "windows"];
+/// Methods that are called without being named, and often come to no code.
+const IMPLICIT: [&str; 2] = ["deref", "deref_mut"];
+
+/// One crate of a build.
+#[derive(Clone)]
+pub struct Crate {
+    /// As in `use`.
+    pub name: String,
+    /// That of its package.
+    pub folder: PathBuf,
+    /// Its sources, the root first.
+    pub files: Vec<PathBuf>,
+    pub is_macro: bool,
+    /// Whether it is only there to drive the target.
+    pub is_harness: bool,
+}
+
+/// The lines of each file for which a binary has code.
+pub type Lines = HashMap<PathBuf, BTreeSet<u32>>;
 
 /// Whether a source file has `unsafe` code that a target is built with.
-pub fn is_in(source: &str) -> bool {
-    source.contains("unsafe") && source.parse().is_ok_and(has_unsafe)
+pub fn is_in(file: &Path) -> bool {
+    std::fs::read_to_string(file)
+        .is_ok_and(|text| text.contains("unsafe") && Items::of(&text).has_unsafe())
 }
 
-/// Comments, strings and attributes such as `#[unsafe(no_mangle)]` do not count.
-fn has_unsafe(tokens: TokenStream) -> bool {
-    use TokenTree::{Group, Ident, Punct};
-    let tokens = Vec::from_iter(tokens);
-    let mut rest = &tokens[..];
-    loop {
-        rest = match rest {
-            [] => return false,
-            [Punct(hash), Punct(_), Group(it), ..] if hash.as_char() == '#' && leaves_out(it) => {
-                return false
-            }
-            [Punct(hash), Group(it), item @ ..] if hash.as_char() == '#' && leaves_out(it) => {
-                item.iter().position(ends_item).map_or(&[], |end| &item[end + 1..])
-            }
-            [Group(group), ..] if has_unsafe(group.stream()) => return true,
-            [Ident(_), Group(next), ..] if next.delimiter() == Delimiter::Parenthesis => &rest[1..],
-            [Ident(word), ..] if word == "unsafe" => return true,
-            [_, rest @ ..] => rest,
+/// An item, by its file and its place there.
+type Place<'a> = (&'a Path, usize);
+/// A crate's items that have no code, by name.
+type Index<'a> = HashMap<String, Vec<Place<'a>>>;
+
+/// The sources of one binary, which are read as they are needed.
+pub struct Survey<'a> {
+    crates: &'a [Crate],
+    lines: &'a Lines,
+    files: RefCell<HashMap<&'a Path, Rc<Items>>>,
+    indices: RefCell<HashMap<usize, Rc<Index<'a>>>>,
+    verdicts: HashMap<Place<'a>, bool>,
+}
+
+impl<'a> Survey<'a> {
+    /// For a binary of these crates, with code for these lines.
+    pub fn new(crates: &'a [Crate], lines: &'a Lines) -> Self {
+        Self {
+            crates,
+            lines,
+            files: RefCell::default(),
+            indices: RefCell::default(),
+            verdicts: HashMap::new(),
         }
     }
-}
 
-fn ends_item(token: &TokenTree) -> bool {
-    match token {
-        TokenTree::Group(body) => body.delimiter() == Delimiter::Brace,
-        TokenTree::Punct(mark) => mark.as_char() == ';',
-        _ => false,
-    }
-}
-
-/// Whether an attribute keeps its item out of a target, as `test` and `tokio::test` do.
-fn leaves_out(attribute: &Group) -> bool {
-    let tokens = Vec::from_iter(attribute.stream());
-    match &tokens[..] {
-        [TokenTree::Ident(name), TokenTree::Group(condition)] if name == "cfg" => {
-            holds(&Vec::from_iter(condition.stream())) == Some(false)
+    /// Those of the binary's lines in a file that may stand for `unsafe` code.
+    pub fn suspects(&mut self, file: &'a Path) -> BTreeSet<u32> {
+        let (lines, mut suspects) = (&self.lines[file], BTreeSet::new());
+        if self.crate_of(file).is_some_and(|at| self.crates[at].is_harness) {
+            return suspects;
         }
-        [.., TokenTree::Ident(name)] | [.., TokenTree::Ident(name), TokenTree::Group(_)] => {
-            name == "test" || name == "bench"
-        }
-        _ => false,
-    }
-}
-
-/// The value of a condition of `cfg`, unless it depends on the build.
-fn holds(condition: &[TokenTree]) -> Option<bool> {
-    let [TokenTree::Ident(name), rest @ ..] = condition else { return None };
-    let name = name.to_string();
-    match rest {
-        [] if NEVER_SET.contains(&&*name) => Some(false),
-        [TokenTree::Group(list)] => {
-            let list = Vec::from_iter(list.stream());
-            let parts = list.split(|it| matches!(it, TokenTree::Punct(it) if it.as_char() == ','));
-            let values = Vec::from_iter(parts.filter(|part| !part.is_empty()).map(holds));
-            let unless = |decisive| match values.contains(&Some(decisive)) {
-                true => Some(decisive),
-                false => (!values.contains(&None)).then_some(!decisive),
-            };
-            match &*name {
-                "not" => unless(false).map(|value| !value),
-                "all" => unless(false),
-                "any" => unless(true),
-                _ => None,
+        for (at, item) in self.items(file).all.iter().enumerate() {
+            let mut own = lines.range(item.lines.clone().unwrap_or(0..=u32::MAX)).peekable();
+            if own.peek().is_some() && self.leads_to_unsafe((file, at)) {
+                suspects.extend(own);
             }
         }
-        // The user's flags may add features of the processor.
-        _ if name == "target_feature" => None,
-        _ => {
-            let (_, set) = SUPPORTED_CFG.iter().find(|(known, _)| *known == name)?;
-            Some(rest.last().is_none_or(|value| value.to_string().trim_matches('"') == *set))
+        suspects
+    }
+
+    fn crate_of(&self, file: &Path) -> Option<usize> {
+        let around = self.crates.iter().enumerate().filter(|(_, it)| file.starts_with(&it.folder));
+        let rank = |it: &Crate| (it.folder.as_os_str().len(), it.files.iter().any(|it| it == file));
+        around.max_by_key(|(_, it)| rank(it)).map(|(at, _)| at)
+    }
+
+    /// A file that cannot be read may hold anything.
+    fn items(&self, file: &'a Path) -> Rc<Items> {
+        let read = || match std::fs::read_to_string(file) {
+            Ok(text) => Items::of(&text),
+            Err(_) => Items::unknown(),
+        };
+        self.files.borrow_mut().entry(file).or_insert_with(|| read().into()).clone()
+    }
+
+    fn index(&self, of: usize) -> Rc<Index<'a>> {
+        let make = || {
+            let mut index = Index::new();
+            for file in &self.crates[of].files {
+                let has_code = |item: &Item| {
+                    let lines = self.lines.get(file).zip(item.lines.clone());
+                    !item.name.ends_with('!')
+                        && lines.is_some_and(|(all, own)| all.range(own).next().is_some())
+                };
+                for (at, item) in
+                    self.items(file).all.iter().enumerate().filter(|it| !has_code(it.1))
+                {
+                    index.entry(item.name.clone()).or_default().push((file, at));
+                }
+            }
+            index.into()
+        };
+        self.indices.borrow_mut().entry(of).or_insert_with(make).clone()
+    }
+
+    fn leads_to_unsafe(&mut self, start: Place<'a>) -> bool {
+        let (mut waiting, mut met) = (vec![start], HashSet::from([start]));
+        while let Some(place @ (file, at)) = waiting.pop() {
+            match self.verdicts.get(&place) {
+                Some(false) => {}
+                None if !self.items(file).all[at].is_unsafe => {
+                    waiting.extend(self.named_by(place).into_iter().filter(|&it| met.insert(it)))
+                }
+                _ => {
+                    self.verdicts.insert(start, true);
+                    return true;
+                }
+            }
         }
+        self.verdicts.extend(met.into_iter().map(|place| (place, false)));
+        false
+    }
+
+    /// The items with no code that an item may use: those of its own crate, and of the crates that its file names.
+    fn named_by(&self, (file, at): Place<'a>) -> Vec<Place<'a>> {
+        let (items, own, mut named) = (self.items(file), self.crate_of(file), Vec::new());
+        let (item, root) =
+            (&items.all[at], own.and_then(|own| Some(self.items(self.crates[own].files.first()?))));
+        for (other, Crate { name, is_macro, .. }) in
+            self.crates.iter().enumerate().filter(|it| !it.1.is_harness)
+        {
+            let is_near = own == Some(other) || items.names(name);
+            // `#[macro_use]` at the root serves all files.
+            if !is_near && !root.as_ref().is_some_and(|root| root.names(name)) {
+                continue;
+            }
+            let index = self.index(other);
+            let names = item.mentions.iter().map(String::as_str).chain(IMPLICIT);
+            named.extend(
+                names
+                    .filter(|it| is_near || it.ends_with('!'))
+                    .filter_map(|it| index.get(it))
+                    .flatten(),
+            );
+            // What a procedural macro writes cannot be followed, and one may stand between two others.
+            if *is_macro || own == Some(other) && item.name.ends_with('!') {
+                named.extend(
+                    index.iter().filter(|it| *is_macro || it.0.ends_with('!')).flat_map(|it| it.1),
+                );
+            }
+        }
+        named
     }
 }
 
@@ -89,35 +165,45 @@ fn holds(condition: &[TokenTree]) -> Option<bool> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn only_the_keyword_in_code_counts() {
-        let safe = r#"#![forbid(unsafe_code)] /// unsafe
-            #[unsafe(no_mangle)] fn f() { "unsafe {}"; } // unsafe {}"#;
-        assert!(!is_in(safe));
-        for code in ["fn f() { m!(unsafe { g() }) }", "unsafe impl Sync for T {}"] {
-            assert!(is_in(code), "{code}");
-        }
+    const OTHER: &str = "pub fn new() { unsafe {} }\n\
+        macro_rules! outer { () => { #[derive(Calls)] struct A; } }\nmacro_rules! inner { () => { unsafe {} } }";
+
+    /// Whether the first line of a crate is suspect, if the binary has code for these.
+    fn is_suspect(source: &str, with_code: &[u32]) -> bool {
+        let folder = tempfile::tempdir().unwrap();
+        let crates = [("own", source), ("other", OTHER)].map(|(name, text)| {
+            let (folder, file) =
+                (folder.path().join(name), folder.path().join(name).join("lib.rs"));
+            std::fs::create_dir(&folder).and_then(|()| std::fs::write(&file, text)).unwrap();
+            Crate {
+                name: name.into(),
+                folder,
+                files: vec![file],
+                is_macro: false,
+                is_harness: false,
+            }
+        });
+        let lines =
+            Lines::from([(crates[0].files[0].clone(), with_code.iter().copied().collect())]);
+        Survey::new(&crates, &lines).suspects(&crates[0].files[0]).contains(&1)
     }
 
     #[test]
-    fn only_code_that_is_built_counts() {
-        for (before, is_built) in [
-            ("#[test]", false),
-            ("#[tokio::test(start_paused = true)]", false),
-            ("#[cfg(test)] #[inline]", false),
-            ("#![cfg(test)] fn other() {}", false),
-            ("#[cfg(all(feature = \"a\", any(test, miri),))]", false),
-            ("#[cfg(target_os = \"macos\")]", false),
-            ("#[cfg(not(unix))]", false),
-            ("#[cfg(not(test))]", true),
-            ("#[cfg(any(test, fuzzing))]", true),
-            ("#[cfg(target_feature = \"avx2\")]", true),
-            ("#[cfg_attr(test, inline)]", true),
-            ("#[cfg(test)] mod tests;", true),
-            ("#[test] fn other() {}", true),
+    fn a_function_is_suspect_for_its_own_unsafe_code_and_not_for_its_neighbours() {
+        assert!(is_suspect("fn f() { unsafe {} }", &[1]));
+        assert!(!is_suspect("fn f() { Vec::new() }\nfn unused() { unsafe {} }", &[1]));
+        assert!(!is_suspect("fn f() { g() }\nfn g() { unsafe {} }", &[1, 2]));
+    }
+
+    #[test]
+    fn it_takes_on_what_it_names_and_has_left_no_code() {
+        for source in [
+            "fn f() { g() }\nfn g() { h() }\nfn h() { unsafe {} }",
+            "fn f() { *a }\nimpl Deref for A { fn deref() { unsafe {} } }",
+            "fn f() { other::new() }",
+            "outer!();\n#[macro_use] extern crate other;",
         ] {
-            let code = format!("{before} fn f<A, B>() {{ unsafe {{ g() }} }}");
-            assert_eq!(is_in(&code), is_built, "{code}");
+            assert!(is_suspect(source, &[1]), "{source}");
         }
     }
 }

@@ -3,8 +3,8 @@
 use super::words;
 use crate::analyses::coverage::File;
 use crate::analyses::hunt::{Finding, Summary};
-use crate::report::coverage;
 use crate::report::html::{self, escape};
+use crate::report::{coverage, scrutiny};
 
 /// The page, while the crates are being added.
 #[derive(Default)]
@@ -19,7 +19,11 @@ impl Page {
         self.body += &format!(
             "<h1>{}</h1>\n<p class=faint>{}</p>\n",
             escape(&words::result(summary)),
-            escape(&words::reach(summary))
+            escape(&format!(
+                "{} {}",
+                scrutiny::sentence(&summary.scrutiny, summary.sanitized),
+                words::reach(summary)
+            ))
         );
         let (bugs, preconditions): (Vec<_>, Vec<_>) =
             summary.findings.iter().partition(|it| it.is_bug());

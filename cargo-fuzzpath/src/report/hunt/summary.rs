@@ -8,7 +8,7 @@ use crate::base::units::counted;
 use crate::common::escape::harmless;
 use crate::report::failure::heading;
 use crate::report::output::Output;
-use crate::report::{json, table};
+use crate::report::{json, scrutiny, table};
 use console::style;
 use console::Alignment::Left;
 use serde_json::{json, Value};
@@ -40,6 +40,7 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
     }
     out.line(format_args!("\n{}", style(words::result(summary)).bold()));
     bugs.iter().for_each(|bug| out.line(format_args!("    {}", words::headline(bug))));
+    out.line(scrutiny::sentence(&summary.scrutiny, summary.sanitized));
     out.line(words::reach(summary));
     let groups = words::uncalled(summary);
     for (reason, paths) in groups.iter().take(MOST_REASONS) {
@@ -98,6 +99,7 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
             "seed": summary.seed,
             "seconds": summary.elapsed.as_secs_f64(),
             "runs": summary.runs,
+            "memory": scrutiny::as_json(&summary.scrutiny, summary.sanitized),
             "targets": summary.targets,
             "bugs": bugs.len(),
             "preconditions": preconditions.len(),

@@ -15,12 +15,20 @@ pub struct Call<'h, T: ?Sized, V = T> {
     pub(super) role: Role,
     pub(super) body: Body<'h, T, V>,
     pub(super) is_on_tour: bool,
+    pub(super) is_hostile: bool,
 }
 
 /// Marks a call that is meant to panic on some values, and so is not made on every one that is parsed.
 #[inline(always)]
 pub fn may_panic<T: ?Sized, V>(call: Call<T, V>) -> Call<T, V> {
     Call { is_on_tour: false, ..call }
+}
+
+/// Marks a call whose arguments may misbehave. From then on a run goes on after any panic, and only a memory
+/// error is a bug.
+#[inline(always)]
+pub fn hostile<T: ?Sized, V>(call: Call<T, V>) -> Call<T, V> {
+    Call { is_hostile: true, ..call }
 }
 
 /// When a call is made. Each has a function of its name.
@@ -54,7 +62,7 @@ macro_rules! roles {
             name: &'static str,
             body: fn(&'h Hunt $(, $argument)*) -> Option<V>,
         ) -> Call<'h, T, V> {
-            Call { name, role: Role::$role, body: Body::$body(body), is_on_tour: true }
+            Call { name, role: Role::$role, body: Body::$body(body), is_on_tour: true, is_hostile: false }
         }
     )*};
 }

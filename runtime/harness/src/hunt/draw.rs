@@ -1,6 +1,7 @@
 //! Draws values of the types of `std`, and spells each in Rust for a script.
 
 use super::drive::ELABORATE;
+use super::hostile::{Fragile, Miscounted, Overstating};
 use super::ledger::{Now, NOW};
 use super::run::Hunt;
 use std::borrow::Cow;
@@ -350,6 +351,9 @@ made_of! {
     [] SocketAddr = |ip: IpAddr, port: u16| Self::new(ip, port), "std::net::SocketAddr::new($, $)";
     [] std::fs::File = |it: PathBuf| Self::options().read(true).write(true).open(it).ok()?,
         "std::fs::File::options().read(true).write(true).open($).unwrap()";
+    [] Fragile = |it: u8| Self::new(it), "Fragile::new($)";
+    [T: Draw<'h, Api>] Miscounted<T> = |items: Vec<T>, claim: Option<u8>| Self::new(items, claim), "Miscounted::new($, $)";
+    [] Overstating = |bytes: Vec<u8>, nth: u8, excess: u8| Self::new(bytes, nth, excess), "Overstating::new($, $, $)";
     [] DefaultHasher = | | Self::new(), "Default::default()";
     [] RandomState = | | Self::new(), "Default::default()";
     [H] BuildHasherDefault<H> = | | Self::default(), "Default::default()";

@@ -231,7 +231,8 @@ impl<'h> Hunt {
         };
         let outer =
             self.enter(call.name, borrow, &[place, other.map_or(place, |it| &it.variable)])?;
-        let value = match (&call.body, this) {
+        let fuse = if call.is_hostile { self.draw_fuse() } else { 0 };
+        let value = self.guard(fuse, || match (&call.body, this) {
             (Body::Alone(body), _) => body(self),
             (Body::Shared(body), this) => this.shared().and_then(|this| body(self, this)),
             (Body::Pair(body), this) => this
@@ -244,7 +245,7 @@ impl<'h> Hunt {
                 _ => None,
             },
             _ => None,
-        };
+        });
         let variable = self.leave(outer);
         Some(Held { value: value?, variable })
     }
@@ -272,7 +273,10 @@ impl<'h> Hunt {
         if std::mem::needs_drop::<T>() {
             self.script(|_| script::write(&["do", "", &format!("drop({variable})"), variable]));
         }
-        drop(value);
+        self.guard(0, || {
+            drop(value);
+            Some(())
+        });
     }
 }
 

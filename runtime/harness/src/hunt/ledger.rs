@@ -33,6 +33,8 @@ pub struct Now {
     /// Whether anything but the input and plain choices went into it.
     pub has_arguments: bool,
     pub is_passed_over: bool,
+    /// Whether it has made a hostile call.
+    pub is_hostile: bool,
 }
 
 thread_local! {
@@ -42,7 +44,8 @@ thread_local! {
 }
 
 impl Now {
-    pub const START: Self = Self { call: "", has_arguments: false, is_passed_over: false };
+    pub const START: Self =
+        Self { call: "", has_arguments: false, is_passed_over: false, is_hostile: false };
 }
 
 /// This process's copy of the file.
@@ -72,11 +75,15 @@ impl Ledger {
         let file = std::env::var_os("FUZZPATH_LEDGER");
         if file.is_some() || script::is_wanted() {
             let earlier = panic::take_hook();
-            panic::set_hook(Box::new(move |panic| match is_known(panic) {
-                true => NOW.set(Now { is_passed_over: true, ..NOW.get() }),
-                false => {
-                    // The crate may have caught a known one.
-                    NOW.set(Now { is_passed_over: false, ..NOW.get() });
+            panic::set_hook(Box::new(move |panic| {
+                let is_hostile = NOW.get().is_hostile;
+                if is_hostile && is_sound(panic) {
+                    return;
+                }
+                // The crate may have caught a known one, so this may also turn it off.
+                let is_passed_over = !is_hostile && is_known(panic);
+                NOW.set(Now { is_passed_over, ..NOW.get() });
+                if !is_passed_over {
                     earlier(panic)
                 }
             }));
@@ -149,6 +156,19 @@ impl Ledger {
             _ => !NOW.get().is_passed_over,
         }
     }
+}
+
+/// Whether a panic unwinds, and is none of the checks for undefined behaviour.
+fn is_sound(panic: &PanicHookInfo) -> bool {
+    let (payload, ends) = (
+        panic.payload(),
+        ["unsafe precondition", "misaligned pointer", "null pointer", "panic in a "],
+    );
+    let message = payload
+        .downcast_ref::<&str>()
+        .copied()
+        .or(payload.downcast_ref::<String>().map(String::as_str));
+    !message.is_some_and(|message| ends.iter().any(|it| message.starts_with(it)))
 }
 
 /// Whether a panic is in the ledger.

@@ -31,6 +31,7 @@ macro_rules! call {
         $h.before(stringify!($value), file!());
         #[allow(irrefutable_let_patterns, unused_parens)]
         let $pattern = ($value) else {
+            $h.after();
             return None;
         };
         $h.bind(stringify!($pattern));
@@ -38,6 +39,7 @@ macro_rules! call {
     ($h:ident, $value:expr) => {
         $h.before(stringify!($value), file!());
         let _ = ::std::hint::black_box($value);
+        $h.after();
     };
 }
 
@@ -93,6 +95,7 @@ macro_rules! each {
                 });
             })?
         }
+        $h.after();
     };
 }
 

@@ -33,6 +33,7 @@
 mod calls;
 mod draw;
 mod drive;
+mod hostile;
 mod ledger;
 mod macros;
 mod poll;
@@ -44,5 +45,6 @@ mod source;
 pub use crate::{attempt, call, draw, each, input, visit};
 pub use calls::*;
 pub use draw::Draw;
+pub use hostile::{callback, Fragile, Miscounted, Overstating};
 pub use poll::poll;
 pub use run::{dispatch, Entry, Hunt};

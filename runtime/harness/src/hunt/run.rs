@@ -1,5 +1,6 @@
 //! One run of a target: its choices, the calls that are under way, and what it has lent them.
 
+use super::hostile::{panic_at, FUSE};
 use super::ledger::{Ledger, Now, NOW};
 use super::protocol::{mark, LARGE};
 use super::script::{self, Binding, Script};
@@ -32,6 +33,8 @@ pub struct Hunt {
     pub(super) has_parsed: Cell<bool>,
     is_rejected: Cell<bool>,
     calls: Cell<usize>,
+    /// Which callback is to panic within each statement of the present call, or zero.
+    fuse: Cell<u32>,
     /// The calls that have drawn a large number, and when the first did.
     large: RefCell<Vec<&'static str>>,
     large_since: Cell<Option<Instant>>,
@@ -96,6 +99,7 @@ impl Hunt {
             has_parsed: Cell::new(false),
             is_rejected: Cell::new(false),
             calls: Cell::new(0),
+            fuse: Cell::new(0),
             large: RefCell::default(),
             large_since: Cell::new(None),
             loans: RefCell::default(),
@@ -161,6 +165,40 @@ impl Hunt {
         self.script(Script::leave)
     }
 
+    /// Draws which callback is to panic in a hostile call. Mostly none is.
+    #[export_name = "__sanitizer_fuzzpath_hunt_fuse"]
+    #[inline(never)]
+    pub(super) fn draw_fuse(&self) -> u32 {
+        const FUSES: [u32; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 6, 9];
+        if !NOW.replace(Now { is_hostile: true, ..NOW.get() }).is_hostile {
+            self.script(|_| script::write(&["hostile"]));
+        }
+        let fuse = FUSES[self.source.index("panic_at", FUSES.len())];
+        self.source.show("panic_at", &fuse.to_string());
+        fuse
+    }
+
+    /// Does the work of a call with this fuse. In a hostile run, gives nothing if that panics.
+    #[inline(always)]
+    pub(super) fn guard<T>(&self, fuse: u32, work: impl FnOnce() -> Option<T>) -> Option<T> {
+        let (mut work, mut result) = (Some(work), None);
+        self.guard_any(fuse, &mut || result = work.take().and_then(|work| work()));
+        result
+    }
+
+    #[export_name = "__sanitizer_fuzzpath_hunt_guard"]
+    #[inline(never)]
+    fn guard_any(&self, fuse: u32, work: &mut dyn FnMut()) {
+        if !NOW.get().is_hostile {
+            return work();
+        }
+        let outer = self.fuse.replace(fuse);
+        if panic_at(0, work).is_none() {
+            self.script(|_| script::write(&["unwound"]));
+        }
+        self.fuse.set(outer);
+    }
+
     /// Draws a number, unless it is a large one for a call that is known to be slow with those.
     #[export_name = "__sanitizer_fuzzpath_hunt_argument"]
     #[inline(never)]
@@ -196,12 +234,23 @@ impl Hunt {
     #[inline(never)]
     pub fn before(&self, code: &str, file: &str) {
         self.script(|script| script.before(code, file));
+        if let fuse @ 1.. = self.fuse.get() {
+            self.script(|_| script::write(&["fuse", &fuse.to_string()]));
+            FUSE.set(fuse);
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn after(&self) {
+        FUSE.set(0);
     }
 
     #[doc(hidden)]
     #[export_name = "__sanitizer_fuzzpath_hunt_bind"]
     #[inline(never)]
     pub fn bind(&self, pattern: &str) {
+        self.after();
         self.script(|script| script.bind(pattern));
     }
 

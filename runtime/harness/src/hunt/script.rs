@@ -11,6 +11,9 @@
 //! | `number MAGNITUDE` | So was a number. |
 //! | `do FILE EXPRESSION VARIABLES` | This is run, and may change those variables, or with a `*` what they point to. |
 //! | `bind PATTERN` | Its result matched. |
+//! | `hostile` | The run makes its first hostile call. |
+//! | `fuse N` | The Nth callback within the last expression is to panic. |
+//! | `unwound` | That expression has panicked, and the run goes on. |
 //! | `refused` | The last error that the system gave the call, which now ends or panics, was confinement's. |
 //! | `panic SITE` | The run panics. The site ends in `parsed` if no argument was drawn, or else in `drawn`. |
 

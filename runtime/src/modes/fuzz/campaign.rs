@@ -93,9 +93,14 @@ impl<'a> Campaign<'a> {
         std::mem::take(&mut self.store.pumps)
     }
 
-    /// For how long the search has gone on.
-    pub fn elapsed(&self) -> Duration {
-        self.progress.status.elapsed
+    /// The latest figures.
+    pub fn status(&self) -> &Status {
+        &self.progress.status
+    }
+
+    /// Adds to the count of the inputs that the twin has run.
+    pub fn count_sanitized(&mut self, inputs: u64) {
+        self.progress.status.sanitized += inputs;
     }
 
     /// Tends it during the supervisor's own work, whose time counts also when no job is left.
@@ -106,9 +111,21 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    /// Has a lone job wait, since its target may not bear a second copy, or go on. Tells whether another copy may run.
-    pub fn pause(&self, is_paused: bool) -> bool {
-        self.jobs.len() > 1 || self.jobs[0].pause(is_paused)
+    /// Does work that runs another copy of the target. A lone job waits meanwhile, since its target may not bear that.
+    pub fn aside<T>(&mut self, work: &mut dyn FnMut(&mut Self) -> T) -> T {
+        let is_lone = self.jobs.len() == 1;
+        while is_lone && self.is_searching() && !self.jobs[0].pause(true) {
+            std::thread::sleep(Duration::from_micros(200));
+            self.tend();
+        }
+        let result = work(self);
+        self.jobs[0].pause(false);
+        result
+    }
+
+    /// Whether the jobs are at work, and are to go on.
+    pub fn is_searching(&self) -> bool {
+        self.is_at_work() && !self.is_over() && !self.has_failed()
     }
 
     /// The memory that its workers hold.
@@ -132,13 +149,23 @@ impl<'a> Campaign<'a> {
         self.fatal.is_some()
     }
 
+    /// Whether a failure has, and no error. Memory that was corrupted may be the cause of an error.
+    pub fn has_failure(&self) -> bool {
+        matches!(self.fatal, Some(Ok(_)))
+    }
+
+    /// Whether a failure is only the target's answer to confinement.
+    pub fn is_refusal(&self, failure: &Failure) -> bool {
+        confinement::is_confined() && failure.is_refusal()
+    }
+
     /// Takes in a failure that no worker of the search has met.
     pub fn admit(&mut self, failure: Failure) {
         self.jobs.iter_mut().for_each(|job| job.repeats.expect(&failure));
         if self.context.options.parallel.survives(failure.kind()) {
             self.tally.count(&failure, false, || None);
-        } else {
-            self.fatal.get_or_insert(Ok(Case { failure, past: None }));
+        } else if !self.has_failure() {
+            self.fatal = Some(Ok(Case { failure, past: None }));
         }
     }
 
@@ -222,6 +249,7 @@ impl<'a> Campaign<'a> {
                 confirm::look_closer(self.context, failure);
             }
         }
+        let is_refusal = matches!(&ending, Ok(Ending::Failed(it)) if self.is_refusal(it));
         let (job, parallel) = (&mut self.jobs[index], &self.context.options.parallel);
         match ending {
             // The other workers were cut short, which is no failure of theirs.
@@ -234,11 +262,7 @@ impl<'a> Campaign<'a> {
                 artifacts::save_slow(self.context, &what, &job.last_input())
             }
             Ok(Ending::Finished | Ending::Interrupted) => {}
-            Ok(Ending::Failed(failure))
-                if confinement::is_confined()
-                    && failure.is_refusal()
-                    && (can_go_on || !job.needs_standby) =>
-            {
+            Ok(Ending::Failed(failure)) if is_refusal && (can_go_on || !job.needs_standby) => {
                 if self.refusals == 0 {
                     self.context.reporter.note(
                         "The target panics when confinement refuses a call. That is no failure.",

@@ -162,6 +162,7 @@ impl<'a> Job<'a> {
             let mut executor = InProcess::new(target, journal.as_ref());
             executor.target.known_panics =
                 parallel.survives(Kind::Panic).then_some(&self.repeats.panics);
+            executor.sifter = plan.sieve.sifter(*index);
             let mut direct =
                 Direct::new(executor, &plan.exchange, *index, &self.loader.feed, &cursors);
             match &link {

@@ -13,6 +13,7 @@ mod repeats;
 mod saving;
 mod store;
 mod tally;
+mod twin;
 
 use super::context::{check_counters, done, Context};
 use super::{artifacts, report};
@@ -24,6 +25,7 @@ use crate::sys::platform::process;
 use campaign::Campaign;
 use plan::Plan;
 use pumping::Pumps;
+use twin::Twin;
 
 pub fn run(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
@@ -35,20 +37,21 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let (edges, files) = (modules::edge_count() as u64, plan.stored.files.len() as u64);
     context.send(Event::Started { seed: plan.seed, edges, files });
 
+    let mut twin = Twin::new(context, &plan);
     let mut campaign = Campaign::start(context, &plan)?;
     let mut pumps = Pumps::default();
     loop {
         if let Some((case, row, earlier)) = campaign.tally.next_case() {
-            let failure = case.failure.clone();
-            let confirmation = saving::survived(context, case, earlier, &mut campaign)?;
-            campaign.close(row, &failure, confirmation);
+            saving::survived(context, (case, row, earlier), &mut campaign, &mut twin)?;
         } else if !doubts::settle_next(context, &mut campaign)?
+            && !twin.take_turn(&mut campaign)?
             && !pumps.try_next(context, &plan, &mut campaign)?
         {
-            if !campaign.is_at_work() {
+            if campaign.is_at_work() {
+                process::sleep(TICK);
+            } else if !twin.catch_up(&mut campaign)? {
                 break;
             }
-            process::sleep(TICK);
         }
         campaign.tend();
     }
@@ -56,7 +59,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let (status, fatal) = campaign.finish()?;
     context.send(Event::Done { status: status.clone(), is_cut_by_failure: fatal.is_some() });
     let code = match fatal {
-        Some(case) => saving::fatal(context, case, &mut campaign)?,
+        Some(case) => saving::fatal(context, case, &mut campaign, &mut twin)?,
         None if status.failures.is_empty() && !process::interrupted() => {
             campaign.check()?;
             check_tested(context, &status, &campaign)?;

@@ -4,14 +4,16 @@ use crate::base::hash::fingerprint;
 use crate::base::Result;
 use crate::common::events::Event;
 use crate::common::failure::Meaning;
-use crate::executor;
+use crate::common::wire;
+use crate::executor::{self, Sieve};
 use crate::host::{Capabilities, Exchange};
 use crate::input::steps::format::HEADER;
 use crate::modes::context::Context;
 use crate::modes::dictionary_file;
-use crate::modes::files::Listing;
+use crate::modes::files::{self, Listing};
 use crate::process::cannot_start;
 use crate::search::{Strategy, Task, Tuning};
+use crate::sys::watch::Watch;
 use std::time::SystemTime;
 
 /// What all jobs of a search start from.
@@ -19,6 +21,7 @@ pub struct Plan {
     pub seed: u64,
     pub stored: Listing,
     pub exchange: Exchange,
+    pub sieve: Sieve,
     pub tuning: Tuning,
     words: Vec<Vec<u8>>,
     memory_limit: Option<u64>,
@@ -54,6 +57,7 @@ impl Plan {
                 format!("cannot open {}: {error}\nCheck its permissions.", folder.display())
             })?;
         }
+        let jobs = options.parallel.jobs_in_a_search();
         let random_seed =
             || fingerprint(&(SystemTime::now(), std::process::id())) % u64::from(u32::MAX) + 1;
         Ok(Self {
@@ -62,7 +66,9 @@ impl Plan {
             tuning: Tuning { only_ascii: is_only_ascii(context)?, ..options.tuning },
             words,
             memory_limit: options.limits().memory,
-            exchange: Exchange::new(options.parallel.jobs_in_a_search()).map_err(cannot_start)?,
+            exchange: Exchange::new(jobs).map_err(cannot_start)?,
+            // Even an idle one, or the target's memory would lie elsewhere under `-s none`.
+            sieve: Sieve::new(watch(context)?, jobs).map_err(cannot_start)?,
         })
     }
 
@@ -79,6 +85,21 @@ impl Plan {
             is_first,
         }
     }
+}
+
+/// The counters that decide what the twin gets. There are none unless the subcommand has found `unsafe` code.
+fn watch(context: &Context) -> Result<Watch> {
+    let Some(file) = &context.options.safe_code else { return Ok(Watch::default()) };
+    let mut bounds: Vec<usize> = wire::decode(&files::read(file)?).unwrap_or_default();
+    let choice = context.options.choice;
+    if choice & 8 != 0 {
+        bounds.clear();
+    }
+    let mut watch = Watch::outside(&Vec::from_iter(
+        bounds.as_chunks().0.iter().map(|&[start, end]| start..end),
+    ));
+    (watch.choice, watch.shuns_samples) = (choice & 7, choice & 16 != 0);
+    Ok(watch)
 }
 
 /// A stored timeline that was made ASCII would lose its header, and no longer run.

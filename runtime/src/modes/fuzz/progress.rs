@@ -75,6 +75,7 @@ impl<'a> Progress<'a> {
             edges: exchange.reached.count(),
             unstable_edges: exchange.unstable.count(),
             total_edges: modules::edge_count() as u64,
+            sanitized: old.sanitized,
             features: old.features,
             paths: old.paths,
             corpus: old.corpus,

@@ -53,23 +53,17 @@ impl Pumps {
             queue.truncate(MOST_WAITING - 1);
             queue.push_back(pump);
         }
-        let is_wanted = |campaign: &Campaign| !campaign.is_over() && !campaign.has_failed();
-        let Some(pump) =
-            (is_wanted(campaign) && !self.is_broken).then(|| self.next(campaign)).flatten()
-        else {
-            return Ok(false);
-        };
-        while is_wanted(campaign) && !campaign.pause(true) {
-            std::thread::sleep(Duration::from_micros(200));
-            campaign.tend_meanwhile();
-        }
-        let (started, mut limits) = (Instant::now(), context.options.limits());
+        let is_wanted = !campaign.is_over() && !campaign.has_failed() && !self.is_broken;
+        let Some(pump) = is_wanted.then(|| self.next(campaign)).flatten() else { return Ok(false) };
+        let (mut started, mut limits) = (Instant::now(), context.options.limits());
         if let Some(room) = context.options.room_in_container() {
             limits.memory =
                 limits.memory.map(|it| it.min(room.saturating_sub(campaign.held_bytes())));
         }
-        let climbed = climb(&pump, limits, &plan.tuning, campaign);
-        campaign.pause(false);
+        let climbed = campaign.aside(&mut |campaign| {
+            started = Instant::now();
+            climb(&pump, limits, &plan.tuning, campaign)
+        });
         match climbed {
             Ok(Some(failure)) => campaign.admit(failure),
             Err(Halt::Broken(error)) => {
@@ -84,7 +78,7 @@ impl Pumps {
 
     /// One that there is time for. A search that has used up its runs has time for every suspect.
     fn next(&mut self, campaign: &Campaign) -> Option<Pump> {
-        let (elapsed, has_run_out) = (campaign.elapsed(), !campaign.is_at_work());
+        let (elapsed, has_run_out) = (campaign.status().elapsed, !campaign.is_at_work());
         let is_due = [
             has_run_out || self.spent[0] < ADVANCE + elapsed.mul_f64(SHARES[0]),
             !has_run_out && self.spent[1] + ADVANCE / 10 < elapsed.mul_f64(SHARES[1]),

@@ -11,6 +11,8 @@ struct Row {
     /// Whether a case is waiting for such a look, or having one.
     is_open: bool,
     case: Option<Case>,
+    /// The memory error that it comes of, and is counted as.
+    cause: Option<Identity>,
 }
 
 /// A failure, and what its process ran before if a history is to be sought.
@@ -66,6 +68,7 @@ impl Tally {
                     confirmation: None,
                     is_open: false,
                     case: None,
+                    cause: None,
                 });
                 self.0.len() - 1
             });
@@ -100,7 +103,20 @@ impl Tally {
         (self.0[at].is_open, self.0[at].confirmation) = (false, Some(confirmation));
     }
 
+    /// Has a row count as a memory error, which has just been counted once for it.
+    pub fn attribute(&mut self, at: usize, cause: Identity) {
+        self.close(at, Confirmation::Reproduced);
+        self.0[at].cause = Some(cause);
+    }
+
     pub fn counts(&self) -> Vec<(Identity, u64)> {
-        self.0.iter().map(|row| (row.identity.clone(), row.count.max(1))).collect()
+        let effects =
+            Vec::from_iter(self.0.iter().filter_map(|row| Some((row.cause.as_ref()?, row.count))));
+        let total = |row: &Row| {
+            let own = effects.iter().filter(|(cause, _)| cause.is_same_as(&row.identity));
+            row.count.max(1) + own.map(|(_, count)| count.saturating_sub(1)).sum::<u64>()
+        };
+        let rows = self.0.iter().filter(|row| row.cause.is_none());
+        rows.map(|row| (row.identity.clone(), total(row))).collect()
     }
 }

@@ -47,6 +47,8 @@ pub enum Mode {
     Path,
     /// With the descriptor of the subcommand's channel.
     Oracle(i32),
+    /// With that of the search's.
+    Twin(i32),
     Merge,
     Cull,
     Words,
@@ -79,6 +81,10 @@ pub struct Options {
     pub is_known_to_hang: bool,
     pub saves_others: bool,
     pub confinement: Vec<u64>,
+    pub twin: Option<i32>,
+    pub safe_code: Option<PathBuf>,
+    pub resumes_twin: bool,
+    pub choice: u8,
     pub warnings: Vec<String>,
     saves_finds: bool,
     limits: LimitFlags,
@@ -196,6 +202,11 @@ impl Options {
             flags::DECODE => self.ask_for(Mode::Decode, flag)?,
             flags::PATH => self.ask_for(Mode::Path, flag)?,
             flags::ORACLE => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
+            flags::SERVE => self.asked_mode = Some(Mode::Twin(flag.whole()?)),
+            flags::TWIN => self.twin = Some(flag.whole()?),
+            flags::SAFE_CODE => self.safe_code = Some(flag.value.into()),
+            flags::RESUMES_TWIN => self.resumes_twin = flag.is_on()?,
+            "twin_choice" => self.choice = flag.whole()?,
             flags::CULL => self.ask_for(Mode::Cull, flag)?,
             flags::WORDS => self.ask_for(Mode::Words, flag)?,
             flags::CONFINE => {
