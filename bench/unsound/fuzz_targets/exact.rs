@@ -5,7 +5,10 @@ use pulldown_cmark::{Event, Parser, Tag};
 use std::hint::black_box;
 
 fuzz_target!(|text: &str| {
-    render(&Vec::from_iter(Parser::new(text)));
+    // Some long texts take the parser seconds.
+    if text.len() <= 500 {
+        render(&Vec::from_iter(Parser::new(text)));
+    }
 });
 
 #[inline(never)]

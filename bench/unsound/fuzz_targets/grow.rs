@@ -2,7 +2,7 @@
 #![no_main]
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use libfuzzer_sys::fuzz_target;
-use smallvec_old::SmallVec;
+use smallvec::SmallVec;
 use std::hint::black_box;
 
 #[derive(Arbitrary, Debug)]

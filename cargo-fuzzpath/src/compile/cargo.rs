@@ -2,12 +2,13 @@
 
 use super::account::Account;
 use super::binary::Binary;
+use super::folders::Folders;
 use super::ledger::Ledger;
 use super::options::{BuildOptions, Purpose};
 use super::plan::Plan;
 use super::runner::Variables;
 use super::safety::Origin;
-use super::{exclusion, linkage, native};
+use super::{inheritance, linkage, native, wrapper};
 use crate::base::{log, text, Errand};
 use crate::common::escape::harmless;
 use crate::project::entry_point;
@@ -32,6 +33,15 @@ pub fn build<'a>(
     let plan = Plan::new(targets[0], settings, options, purpose)?;
     let _locks = plan.folders.lock(errand);
     ensure!(!errand.is_some_and(Errand::is_dismissed), "it is no longer needed");
+    if settings.sanitizer_name().is_some() && purpose != Purpose::CountLines {
+        let plain = Folders::of(targets[0].project, options, None, Purpose::Fuzz)?;
+        inheritance::pass_on(
+            &plain,
+            &plan.folders,
+            if options.dev { "debug" } else { "release" },
+            errand,
+        );
+    }
     let ledger = Ledger::open(&plan.folders.build, &plan.triple, targets[0].project)?;
     let will_start = matches!(purpose, Purpose::Fuzz | Purpose::Twin | Purpose::CountLines);
     let verb = match (purpose, targets) {
@@ -65,7 +75,7 @@ pub fn build<'a>(
         text::path(&plan.folders.build)
     );
     if purpose != Purpose::Twin {
-        exclusion::check(&settings.excluded_crates, &account.crates);
+        wrapper::check_excluded(&settings.excluded_crates, &account.crates);
     }
     if will_start && account.variables.is_none() {
         account.variables = Some(variables(&plan, targets[0])?);

@@ -106,9 +106,7 @@ pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpo
         // Code that `cfg` leaves out makes other code unused, and the user may deny warnings.
         flags.extend(["--cfg=fuzzing", "--cap-lints=warn"].map(String::from));
     }
-    if let Some(name) = sanitizer {
-        // The stack of an allocation is found by its frame pointers.
-        flags.extend([format!("-Zsanitizer={name}"), "-Cforce-frame-pointers=yes".to_owned()]);
-    }
+    // The stack of an allocation is found by its frame pointers.
+    flags.extend(sanitizer.map(|_| "-Cforce-frame-pointers=yes".to_owned()));
     flags
 }

@@ -13,7 +13,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
-const FILE: &str = ".fuzzpath-ledger";
+/// Its name in a build folder.
+pub const FILE: &str = ".fuzzpath-ledger";
 
 /// The digests of files, by their paths from a workspace's root.
 type Digests = BTreeMap<String, String>;

@@ -4,7 +4,7 @@ use super::folders::Folders;
 use super::linkage::Linkage;
 use super::options::{BuildOptions, Purpose};
 use super::toolchain::Toolchain;
-use super::{config, exclusion, flags, native, runner, runtime, std_locks, user_flags, vendored};
+use super::{config, flags, native, runner, runtime, std_locks, user_flags, vendored, wrapper};
 use crate::project::scaffold::harness;
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::{self, Target};
@@ -52,14 +52,10 @@ impl Plan {
         // Else a binary's list of sources could start from a folder of the user's choice.
         cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", "/");
         runner::arrange(&mut cargo, &toolchain.triple);
-        if sanitizer.is_some() {
-            // Sanitizers are unstable, and this lets a stable compiler use them.
-            cargo.env("RUSTC_BOOTSTRAP", "1");
-        }
 
         let ours = flags::rustflags(options, sanitizer, purpose);
         let mut flags = [toolchain.flags.clone(), ours, foreign].concat();
-        flags.extend(exclusion::arrange(&mut cargo, &config, &settings.excluded_crates)?);
+        flags.extend(wrapper::arrange(&mut cargo, &config, &settings.excluded_crates, sanitizer)?);
         if settings.sanitizer == Some(Sanitizer::Thread) {
             flags.extend(std_locks::flags(&toolchain, &folders.target)?);
         }

@@ -25,6 +25,8 @@ const FLAGS: &[&str] = &[
     "--cap-lints=allow",
     "-Copt-level=3",
     "-Ccodegen-units=4",
+    // What is hot is marked for inlining, and optimizing across the units would take a third longer.
+    "-Clto=off",
     // It is only ever part of an executable, where a thread's variables are quicker to reach.
     "-Crelocation-model=pie",
     "-Cmetadata=fuzzpath-runtime",

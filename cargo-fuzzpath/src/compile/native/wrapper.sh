@@ -13,7 +13,7 @@ case $CARGO_ENCODED_RUSTFLAGS in
 esac
 
 case $CARGO_ENCODED_RUSTFLAGS in
-*-Zsanitizer=address*) checks=-fsanitize=address ;;
+*fuzzpath_sanitizer_address*) checks=-fsanitize=address ;;
 *) checks= ;;
 esac
 

@@ -1,7 +1,8 @@
-//! Leaves crates out of coverage.
+//! Stands in for the compiler, for what stable cargo cannot be told.
 //!
-//! Stable cargo gives the same flags to every crate. So it is told to start the compiler through
-//! this program, which takes the instrumentation out of an excluded crate's flags.
+//! Cargo gives the same flags to every crate, so this program takes the instrumentation out of an excluded
+//! crate's. And it lets a stable compiler use a sanitizer. If cargo knew of that, build scripts would turn on
+//! unstable code, and what is built for them could not be shared with the plain build.
 
 use super::flags;
 use crate::base::spelling::did_you_mean;
@@ -17,19 +18,28 @@ const WRAPPING: &str = "FUZZPATH_WRAPPING";
 /// The names travel among the flags, so that cargo builds again when they change.
 const MARK: &str = "--cfg=fuzzpath_excludes_";
 
-/// Has `cargo` leave these crates out, and returns the flags to give to every crate.
-pub fn arrange(cargo: &mut Command, config: &Config, crates: &[String]) -> Result<Vec<String>> {
-    if !crates.is_empty() {
+/// So does the sanitizer's.
+const SANITIZER: &str = "--cfg=fuzzpath_sanitizer_";
+
+/// Has `cargo` leave these crates out and use this sanitizer, and returns the flags to give to every crate.
+pub fn arrange(
+    cargo: &mut Command,
+    config: &Config,
+    crates: &[String],
+    sanitizer: Option<&str>,
+) -> Result<Vec<String>> {
+    if !crates.is_empty() || sanitizer.is_some() {
         let theirs = config.build.rustc_wrapper.clone();
         let ours = std::env::current_exe().context("cannot find this program's own path")?;
         cargo.env("RUSTC_WRAPPER", ours).env(WRAPPING, theirs.unwrap_or_default());
     }
     let is_name = |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    Ok(crates.iter().filter(is_name).map(|name| format!("{MARK}{name}")).collect())
+    let excluded = crates.iter().filter(is_name).map(|name| format!("{MARK}{name}"));
+    Ok(excluded.chain(sanitizer.map(|name| format!("{SANITIZER}{name}"))).collect())
 }
 
 /// Warns of each excluded crate that is not among those that were `built`.
-pub fn check(crates: &[String], built: &[String]) {
+pub fn check_excluded(crates: &[String], built: &[String]) {
     for name in crates.iter().filter(|name| !built.contains(name)) {
         let guess = did_you_mean(name, built.iter().map(String::as_str));
         log::warning(&format!(
@@ -47,8 +57,12 @@ pub fn stand_in_for_compiler() -> Result<()> {
     if name.is_some_and(|name| words.contains(&OsString::from_iter([MARK.as_ref(), &**name]))) {
         words.retain(|word| word != flags::INSTRUMENT);
     }
+    let sanitizer = words
+        .iter()
+        .find_map(|word| Some(format!("-Zsanitizer={}", word.to_str()?.strip_prefix(SANITIZER)?)));
+    let unstable = sanitizer.is_some().then_some(("RUSTC_BOOTSTRAP", "1"));
     let mut words = Some(theirs).filter(|theirs| !theirs.is_empty()).into_iter().chain(words);
     let program = words.next().unwrap_or_default();
-    Err(sys::exec(Command::new(&program).args(words)))
+    Err(sys::exec(Command::new(&program).args(words).args(sanitizer).envs(unstable)))
         .with_context(|| format!("cannot start {}", program.display()))
 }
