@@ -1,30 +1,38 @@
-//! Planted behind a Markdown parser: there is room for the marks of any three kinds of part, and four can come.
+//! Planted beside a Markdown parser, with no branch of its own: a read past the end for one set of marks.
 #![no_main]
 use libfuzzer_sys::fuzz_target;
-use pulldown_cmark::{Event, Parser, Tag};
 use std::hint::black_box;
 
 fuzz_target!(|text: &str| {
     // Some long texts take the parser seconds.
     if text.len() <= 500 {
-        render(&Vec::from_iter(Parser::new(text)));
+        black_box(pulldown_cmark::Parser::new(text).count());
+        scan(text);
     }
 });
 
 #[inline(never)]
-fn render(events: &[Event]) {
-    let mut kinds = [false; 4];
-    for event in events {
-        match event {
-            Event::Start(Tag::Heading { .. }) => *black_box(&mut kinds[0]) = true,
-            Event::Start(Tag::Emphasis) => *black_box(&mut kinds[1]) = true,
-            Event::Code(_) => *black_box(&mut kinds[2]) = true,
-            Event::Start(Tag::BlockQuote(_)) => *black_box(&mut kinds[3]) = true,
+fn scan(text: &str) {
+    let mut met = [0_u8; 8];
+    for byte in text.bytes() {
+        match byte {
+            b'#' => note(&mut met[0]),
+            b'*' => note(&mut met[1]),
+            b'`' => note(&mut met[2]),
+            b'>' => note(&mut met[3]),
+            b'[' => note(&mut met[4]),
+            b'|' => note(&mut met[5]),
+            b'~' => note(&mut met[6]),
+            b'<' => note(&mut met[7]),
             _ => {}
         }
     }
-    let mut marks = black_box(vec![0_u8; 3]);
-    let count = kinds.into_iter().map(usize::from).sum::<usize>();
-    unsafe { marks.as_mut_ptr().write_bytes(b'*', count) };
-    black_box(marks);
+    let is_wrong = u64::from_le_bytes(met) == 0x0100_0001_0100_0101;
+    let buffer = black_box(vec![0_u8]);
+    black_box(unsafe { buffer.as_ptr().wrapping_add(usize::from(is_wrong)).read_volatile() });
+}
+
+#[inline(always)]
+fn note(flag: &mut u8) {
+    unsafe { std::ptr::write_volatile(flag, 1) }
 }

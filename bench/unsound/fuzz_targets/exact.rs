@@ -1,23 +1,25 @@
-//! Planted behind a Markdown parser: a terminator is written past a buffer that is exactly full.
+//! Planted beside a Markdown parser, with no branch of its own: a read past the end for one count of stars.
 #![no_main]
 use libfuzzer_sys::fuzz_target;
-use pulldown_cmark::{Event, Parser, Tag};
 use std::hint::black_box;
 
 fuzz_target!(|text: &str| {
     // Some long texts take the parser seconds.
     if text.len() <= 500 {
-        render(&Vec::from_iter(Parser::new(text)));
+        black_box(pulldown_cmark::Parser::new(text).count());
+        scan(text);
     }
 });
 
 #[inline(never)]
-fn render(events: &[Event]) {
-    let mut ends = black_box(Vec::<u8>::with_capacity(23));
-    for event in events {
-        if let Event::Start(Tag::Link { .. }) = event {
-            ends.push(1);
+fn scan(text: &str) {
+    let mut stars = 0;
+    for byte in text.bytes() {
+        if byte == b'*' {
+            stars = black_box(stars + 1);
         }
     }
-    unsafe { ends.as_mut_ptr().add(ends.len()).write_volatile(0) };
+    let is_wrong = stars == 27;
+    let buffer = black_box(vec![0_u8]);
+    black_box(unsafe { buffer.as_ptr().wrapping_add(usize::from(is_wrong)).read_volatile() });
 }

@@ -1,28 +1,33 @@
-//! Planted behind a Markdown parser: a pointer is kept, its buffer is replaced twice, and then it is read.
+//! Planted beside a Markdown parser, with no branch of its own: a read past the end for one order of the last marks.
 #![no_main]
 use libfuzzer_sys::fuzz_target;
-use pulldown_cmark::{Event, Parser, Tag};
 use std::hint::black_box;
 
 fuzz_target!(|text: &str| {
     // Some long texts take the parser seconds.
     if text.len() <= 500 {
-        render(&Vec::from_iter(Parser::new(text)));
+        black_box(pulldown_cmark::Parser::new(text).count());
+        scan(text);
     }
 });
 
 #[inline(never)]
-fn render(events: &[Event]) {
-    let (mut newer, mut older, mut kept) = (Box::new(0_u8), Box::new(0_u8), None);
-    for event in events {
-        match event {
-            Event::Start(Tag::Heading { .. }) => kept = Some(&raw const *newer),
-            Event::Code(_) => older = std::mem::replace(&mut newer, black_box(Box::new(1))),
-            Event::Start(Tag::Emphasis) => {
-                black_box(kept.map(|kept| unsafe { kept.read_volatile() }));
-            }
+fn scan(text: &str) {
+    let mut last = 0_u32;
+    for byte in text.bytes() {
+        match byte {
+            b'#' => last = black_box(last << 4 | 8),
+            b'*' => last = black_box(last << 4 | 1),
+            b'`' => last = black_box(last << 4 | 2),
+            b'>' => last = black_box(last << 4 | 3),
+            b'[' => last = black_box(last << 4 | 4),
+            b'|' => last = black_box(last << 4 | 5),
+            b'~' => last = black_box(last << 4 | 6),
+            b'<' => last = black_box(last << 4 | 7),
             _ => {}
         }
     }
-    black_box(older);
+    let is_wrong = last & 0xffff == 0x4124;
+    let buffer = black_box(vec![0_u8]);
+    black_box(unsafe { buffer.as_ptr().wrapping_add(usize::from(is_wrong)).read_volatile() });
 }

@@ -1,22 +1,19 @@
-//! Planted behind a Markdown parser: the padding of a code span is read one byte too far, at one length in 64.
+//! Planted beside a Markdown parser, with no branch of its own: a read past the end for one length of the text.
 #![no_main]
 use libfuzzer_sys::fuzz_target;
-use pulldown_cmark::{Event, Parser};
 use std::hint::black_box;
 
 fuzz_target!(|text: &str| {
     // Some long texts take the parser seconds.
     if text.len() <= 500 {
-        render(&Vec::from_iter(Parser::new(text)));
+        black_box(pulldown_cmark::Parser::new(text).count());
+        scan(text);
     }
 });
 
 #[inline(never)]
-fn render(events: &[Event]) {
-    for event in events {
-        if let Event::Code(code) = event {
-            let padded = black_box(vec![0_u8; (code.len() + 16).next_multiple_of(64)]);
-            black_box(unsafe { padded.as_ptr().add(code.len() + 16).read_volatile() });
-        }
-    }
+fn scan(text: &str) {
+    let is_wrong = text.len() == 129;
+    let buffer = black_box(vec![0_u8]);
+    black_box(unsafe { buffer.as_ptr().wrapping_add(usize::from(is_wrong)).read_volatile() });
 }
