@@ -37,4 +37,5 @@ mod signals;
 mod stateful;
 mod structure;
 mod support;
+mod twin;
 mod world;

@@ -1,4 +1,4 @@
-//! Faults that only a sanitizer sees.
+//! Faults that only a sanitizer sees, when one is asked for.
 
 use crate::replay::EDITED;
 use crate::settings::checked;
@@ -78,19 +78,4 @@ fn the_memory_sanitizer_is_refused_with_the_reason() {
         .exits(2)
         .says("not supported")
         .says("-s address");
-}
-
-#[test]
-fn a_sanitizer_is_suggested_once_for_unsafe_code() {
-    let (project, advice) = (checked(""), "Add `-s address`");
-    let is_said = |options| {
-        project
-            .run(&format!("run checked_bytes --runs 1 {options}"))
-            .exits(0)
-            .stderr
-            .matches(advice)
-            .count()
-    };
-    assert_eq!(["-s none", "", ""].map(is_said), [0, 1, 0]);
-    assert!(!Sandbox::features().run("run looping --runs 1").exits(0).stderr.contains(advice));
 }

@@ -105,7 +105,8 @@ fn trial(
     seed: Option<u32>,
 ) -> Result<Option<f64>> {
     let scratch = builder.scratch()?;
-    let _ = ["artifacts", "corpus"].map(|folder| fs::remove_dir_all(copy.join(folder).join(target)));
+    let _ =
+        ["artifacts", "corpus"].map(|folder| fs::remove_dir_all(copy.join(folder).join(target)));
     let mut command = builder.command(engine)?;
     command.args(["run", target, "--fuzz-dir"]).arg(copy).env("RUSTC_WRAPPER", "");
     let mut builds = builder.work.join("build/memory").join(engine.key());

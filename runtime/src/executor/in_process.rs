@@ -77,22 +77,10 @@ impl<'a> InProcess<'a> {
             && observe.steps.is_none()
             && !observe.is_repeat
             && !observe.usage;
-        let mut path = 0;
-        let returned = match &mut self.sifter {
-            Some(sifter) if is_bare && sifter.sieve.watch.choice == 3 => {
-                let returned = sifter.trace.record(
-                    &mut self.target,
-                    input,
-                    crate::sys::trace::Tracing::PathOnly,
-                );
-                path = sifter.trace.path;
-                returned
-            }
-            _ if is_bare => self.target.run(input),
-            _ => self.call_observed(input, observe, seen),
-        };
+        let returned =
+            if is_bare { self.target.run(input) } else { self.call_observed(input, observe, seen) };
         if let Some(sifter) = &mut self.sifter {
-            sifter.sift(input, if is_bare { path } else { seen.trace.path });
+            sifter.sift(input);
         }
         let has = |hit: &Hit| self.counters.class(hit.edge) & hit.class != 0;
         seen.has_wanted = observe.wanted.is_empty() || observe.wanted.iter().all(has);

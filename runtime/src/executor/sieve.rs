@@ -13,7 +13,7 @@ const BITS: u32 = 22;
 
 /// Where one job's runs through `unsafe` code wait.
 pub struct Lines {
-    /// Those with a new signature.
+    /// Those that took a new set of the edges there.
     pub novel: Ring,
     /// Any others.
     pub samples: Ring,
@@ -39,12 +39,7 @@ impl Sieve {
 
     /// A worker's side, unless nothing is watched.
     pub fn sifter(&self, job: usize) -> Option<Sifter<'_>> {
-        (self.watch.size() > 0).then(|| Sifter {
-            sieve: self,
-            lines: &self.lines[job],
-            wait: 0,
-            trace: Default::default(),
-        })
+        (self.watch.size() > 0).then(|| Sifter { sieve: self, lines: &self.lines[job], wait: 0 })
     }
 
     /// Has the workers pass over so many runs after each one that they look at.
@@ -62,37 +57,30 @@ impl Sieve {
 
 /// One worker's use of the sieve.
 pub struct Sifter<'a> {
-    pub sieve: &'a Sieve,
+    sieve: &'a Sieve,
     lines: &'a Lines,
     wait: u64,
-    pub trace: crate::sys::trace::Trace,
 }
 
 impl Sifter<'_> {
     /// Looks at the run that has just ended, while its counters still stand. It makes no call, since the
     /// next run could see what that left on the stack.
     #[inline(always)]
-    pub fn sift(&mut self, input: &[u8], path: u64) {
+    pub fn sift(&mut self, input: &[u8]) {
         if self.wait > 0 {
             self.wait -= 1;
             return;
         }
         let (Sieve { watch, seen, gap, .. }, Lines { novel, samples }) = (self.sieve, self.lines);
-        match watch.choice {
-            5 if watch.has_new_edge(seen) && novel.has_room_for(input) => return novel.push(input),
-            5 | 6 => return,
-            _ => {}
-        }
         self.wait = gap[0].load(Relaxed);
         let has_room = [novel.has_room_for(input), samples.has_room_for(input)];
         if has_room == [false; 2] {
             return;
         }
         let Some(signature) = watch.signature() else { return };
-        let signature = if watch.choice == 3 { path } else { signature };
         let place = signature >> (u64::BITS - BITS);
         let (word, bit) = (&seen[place as usize / 64], 1 << (place % 64));
-        if has_room[0] && word.load(Relaxed) & bit == 0 && watch.choice != 4 {
+        if has_room[0] && word.load(Relaxed) & bit == 0 {
             word.fetch_or(bit, Relaxed);
             novel.push(input);
         } else if has_room[1] {

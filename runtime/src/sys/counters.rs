@@ -10,7 +10,7 @@ const CLASSES: [[u8; 16]; 2] = [
     [0, 32, 64, 64, 64, 64, 64, 64, 128, 128, 128, 128, 128, 128, 128, 128],
 ];
 
-pub(super) fn class(count: u8) -> u8 {
+fn class(count: u8) -> u8 {
     CLASSES[0][usize::from(count & 15)].max(CLASSES[1][usize::from(count >> 4)])
 }
 

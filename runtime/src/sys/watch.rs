@@ -34,8 +34,6 @@ pub struct Watch {
     words: Vec<(usize, u64)>,
     /// Their edges, in order.
     pub edges: Vec<u32>,
-    pub choice: u8,
-    pub shuns_samples: bool,
 }
 
 impl Watch {
@@ -71,41 +69,49 @@ impl Watch {
         self.words.len()
     }
 
-    #[inline(always)]
-    pub fn has_new_edge(&self, seen: &[std::sync::atomic::AtomicU64]) -> bool {
-        const HIGH: u64 = 0x8080_8080_8080_8080;
-        let mut is_new = false;
-        for (&(address, mask), seen) in self.words.iter().zip(seen) {
-            // SAFETY: an aligned word lies in the same page as its counter.
-            let counts = unsafe { (address as *const u64).read_volatile() } & mask;
-            let taken = (((counts & !HIGH) + !HIGH) | counts) & HIGH;
-            if taken & !seen.load(Relaxed) != 0 {
-                seen.fetch_or(taken, Relaxed);
-                is_new = true;
-            }
-        }
-        is_new
-    }
-
-    /// A hash of what the last run did there, unless it never got there. The counters stay as they are.
+    /// A hash of the set of these edges that the last run took, unless it took none. The counters stay as they are.
     #[inline(always)]
     pub fn signature(&self) -> Option<u64> {
+        const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
         let mut hash = 0_u64;
         for &(address, mask) in &self.words {
             // SAFETY: an aligned word lies in the same page as its counter.
             let counts = unsafe { (address as *const u64).read_volatile() } & mask;
             if counts != 0 {
-                const HIGH: u64 = 0x8080_8080_8080_8080;
-                let counts = match self.choice {
-                    0 => (((counts & !HIGH) + !HIGH) | counts) & HIGH,
-                    1 => u64::from_ne_bytes(counts.to_ne_bytes().map(super::counters::class)),
-                    _ => counts,
-                };
-                let mixed = (hash.wrapping_add(address as u64) ^ counts)
+                let taken = (((counts & !HIGH_BITS) + !HIGH_BITS) | counts) & HIGH_BITS;
+                let mixed = (hash.wrapping_add(address as u64) ^ taken >> 7)
                     .wrapping_mul(0x9e37_79b9_7f4a_7c15);
                 hash = (mixed ^ mixed >> 32) | 1;
             }
         }
         (hash != 0).then_some(hash)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+
+    #[test]
+    fn a_signature_follows_the_watched_edges_and_not_their_counts() {
+        let (counters, mut watch) = ([const { Cell::new(0_u64) }; 3], Watch::default());
+        (5..20).for_each(|edge| watch.add(counters.as_ptr().expose_provenance() + edge, edge));
+        let signature = |counts: &[(usize, u8)]| {
+            let mut bytes = [[0; 8]; 3];
+            counts.iter().for_each(|&(edge, count)| bytes[edge / 8][edge % 8] = count);
+            counters
+                .iter()
+                .zip(bytes)
+                .for_each(|(word, bytes)| word.set(u64::from_ne_bytes(bytes)));
+            watch.signature()
+        };
+        assert_eq!(signature(&[(4, 1), (20, 1)]), None);
+        assert_eq!(signature(&[(5, 1), (19, 128)]), signature(&[(4, 9), (5, 255), (19, 1)]));
+        let pairs = (5..20).flat_map(|a| (a..20).map(move |b| [(a, 1), (b, 1)]));
+        assert_eq!(
+            std::collections::BTreeSet::from_iter(pairs.filter_map(|it| signature(&it))).len(),
+            120
+        );
     }
 }

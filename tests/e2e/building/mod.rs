@@ -7,7 +7,7 @@ mod native;
 use crate::support::{repository, Sandbox};
 
 /// A fuzz package with one target of its own name, which runs `body` on `data`.
-fn package(name: &str, body: &str) -> Sandbox {
+pub fn package(name: &str, body: &str) -> Sandbox {
     let project = Sandbox::empty();
     let manifest = format!(
         "[package]\nname = '{name}'\nedition = '2021'\nmetadata.cargo-fuzz = true\n\
@@ -30,7 +30,7 @@ fn add_target(project: &Sandbox, name: &str, body: &str) {
 }
 
 /// Gives a package a build script with this body, which may use `out` and the `cc` crate.
-fn add_script(project: &Sandbox, body: &str) {
+pub fn add_script(project: &Sandbox, body: &str) {
     project.append("Cargo.toml", "[build-dependencies]\ncc = '1'\n");
     let start = "let out = std::env::var(\"OUT_DIR\").unwrap(); let _ = &out;";
     project.write("build.rs", format!("fn main() {{ {start} {body} }}"));

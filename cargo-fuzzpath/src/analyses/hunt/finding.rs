@@ -52,6 +52,13 @@ fn named(failure: &Failure) -> impl Iterator<Item = &str> {
     failure.message.split('`').skip(1).step_by(2)
 }
 
+/// Where memory was freed too soon. Every later use of it is the same bug.
+fn freeing(failure: &Failure) -> Option<&str> {
+    let mut lines =
+        failure.output.lines().skip_while(|it| !it.starts_with("freed by thread")).skip(1);
+    lines.next().filter(|it| failure.kind() == Kind::Sanitizer && it.starts_with(' '))
+}
+
 impl Finding<'_> {
     /// Whether it is the crate's fault.
     pub fn is_bug(&self) -> bool {
@@ -73,6 +80,7 @@ impl Finding<'_> {
             Some(Check::RoundTrip) => named(own).eq(named(other)) && file(own) == file(other),
             None => {
                 own.is_same_as(other)
+                    || freeing(own).is_some_and(|it| Some(it) == freeing(other))
                     || own.kind() == other.kind()
                         && own.location.is_some()
                         && own.location == other.location

@@ -131,6 +131,16 @@ impl<'a> Triage<'a> {
         let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
         let ledger = is_settled.then(|| self.lenient.file());
         let (again, transcript) = run(ledger, &launcher.showing(met)?.hurried(), &met.input.bytes)?;
+        // The allocator aborts at a second free, and while a panic unwinds, that is taken for the panic.
+        if transcript.is_hostile && met.kind() == Kind::Panic && launcher.may_have_twin() {
+            let sanitized =
+                launcher.sanitized().and_then(|twin| run(None, &twin, &met.input.bytes));
+            if let Ok((Some(error), transcript)) = sanitized {
+                if error.is_memory_error() {
+                    return self.settle(launcher, error, transcript);
+                }
+            }
+        }
         // One that comes only now and then is reported as it was met.
         let is_flaky = again.is_none()
             && met.confirmation == Confirmation::NotReproduced

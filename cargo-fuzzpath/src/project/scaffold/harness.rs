@@ -4,7 +4,7 @@ use super::copies::{self, Original, Update};
 use crate::base::{atomic, disk, text};
 use crate::project::follow;
 use anyhow::{bail, Context, Result};
-use include_dir::{include_dir, Dir};
+use include_dir::{include_dir, Dir, File};
 use std::path::{Path, PathBuf};
 use toml_edit::{table, value, Array, DocumentMut, InlineTable, Item, Value};
 
@@ -119,11 +119,14 @@ fn is_root(member: &Value) -> bool {
     matches!(member.as_str(), Some("." | "./"))
 }
 
+fn files_below<'a>(folder: &Dir<'a>) -> Vec<&'a File<'a>> {
+    folder.files().chain(folder.dirs().flat_map(files_below)).collect()
+}
+
 fn write(project: &Path, manifest: &DocumentMut) -> Result<Update> {
     let text = &own_manifest(manifest)?;
     let mut files = vec![Original { name: "Cargo.toml".into(), text, is_fixed: false }];
-    let sources = SOURCES.files().chain(SOURCES.dirs().flat_map(Dir::files));
-    files.extend(sources.map(|file| Original {
+    files.extend(files_below(&SOURCES).into_iter().map(|file| Original {
         name: format!("src/{}", file.path().display()),
         text: file.contents_utf8().unwrap_or_default(),
         is_fixed: FIXED.iter().any(|name| file.path().starts_with(name)),

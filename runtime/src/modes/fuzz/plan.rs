@@ -90,16 +90,8 @@ impl Plan {
 /// The counters that decide what the twin gets. There are none unless the subcommand has found `unsafe` code.
 fn watch(context: &Context) -> Result<Watch> {
     let Some(file) = &context.options.safe_code else { return Ok(Watch::default()) };
-    let mut bounds: Vec<usize> = wire::decode(&files::read(file)?).unwrap_or_default();
-    let choice = context.options.choice;
-    if choice & 8 != 0 {
-        bounds.clear();
-    }
-    let mut watch = Watch::outside(&Vec::from_iter(
-        bounds.as_chunks().0.iter().map(|&[start, end]| start..end),
-    ));
-    (watch.choice, watch.shuns_samples) = (choice & 7, choice & 16 != 0);
-    Ok(watch)
+    let bounds: Vec<usize> = wire::decode(&files::read(file)?).unwrap_or_default();
+    Ok(Watch::outside(&Vec::from_iter(bounds.as_chunks().0.iter().map(|&[start, end]| start..end))))
 }
 
 /// A stored timeline that was made ASCII would lose its header, and no longer run.

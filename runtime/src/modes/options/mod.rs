@@ -84,7 +84,6 @@ pub struct Options {
     pub twin: Option<i32>,
     pub safe_code: Option<PathBuf>,
     pub resumes_twin: bool,
-    pub choice: u8,
     pub warnings: Vec<String>,
     saves_finds: bool,
     limits: LimitFlags,
@@ -206,7 +205,6 @@ impl Options {
             flags::TWIN => self.twin = Some(flag.whole()?),
             flags::SAFE_CODE => self.safe_code = Some(flag.value.into()),
             flags::RESUMES_TWIN => self.resumes_twin = flag.is_on()?,
-            "twin_choice" => self.choice = flag.whole()?,
             flags::CULL => self.ask_for(Mode::Cull, flag)?,
             flags::WORDS => self.ask_for(Mode::Words, flag)?,
             flags::CONFINE => {

@@ -7,6 +7,7 @@ use crate::executor::Lines;
 use crate::host::{Capabilities, Post};
 use crate::input::ascii::make_ascii;
 use crate::input::resize::resize;
+use crate::input::steps::format::HEADER;
 use crate::modes::files;
 use crate::modes::fuzz::plan::Plan;
 use crate::process::ring::Ring;
@@ -74,9 +75,6 @@ impl<'a> Backlog<'a> {
     }
 
     fn owed(&mut self) -> Option<Vec<u8>> {
-        if self.plan.sieve.watch.choice == 5 {
-            return self.rest.pop();
-        }
         self.rest.pop().or_else(|| self.find()).or_else(|| self.stored())
     }
 
@@ -118,11 +116,9 @@ impl<'a> Backlog<'a> {
 
     /// Half of them get another length, since the search has no reason to try lengths that change no path.
     fn sample(&mut self) -> Option<Vec<u8>> {
-        (!self.plan.sieve.watch.shuns_samples).then_some(())?;
         let mut input = self.pop(|lines| &lines.samples)?;
         let Capabilities { has_harness, has_mutator, .. } = Capabilities::of_binary();
-        let is_structured =
-            has_mutator || has_harness && input.starts_with(crate::input::steps::format::HEADER);
+        let is_structured = has_mutator || has_harness && input.starts_with(HEADER);
         if !is_structured && self.rng.one_in(2) {
             resize(&mut input, self.plan.tuning.hard_max_len(), &mut self.rng);
         }
