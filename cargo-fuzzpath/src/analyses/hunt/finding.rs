@@ -1,7 +1,7 @@
 //! A distinct failure, and what was made of it.
 
 use crate::analyses::transcript::Transcript;
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Frame, Kind};
 use crate::launch::Launcher;
 use crate::project::store::marks::Verdict;
 use std::path::PathBuf;
@@ -75,6 +75,11 @@ impl Finding<'_> {
     pub(super) fn stands_for(&self, other: &Failure) -> bool {
         let own = &self.failure;
         let file = |it: &Failure| it.location.as_ref().map(|at| at.file.clone());
+        // The instances of a generic function differ only in their names.
+        let place = |it: &Failure| it.location.as_ref().map(Frame::place);
+        // What the crate has given out in error shows at whichever line of the target uses it.
+        let is_aftermath =
+            self.is_bug() && file(own).is_some_and(|it| self.launcher.target().lies_beside(&it));
         match self.judgement.check {
             Some(Check::Law) => own.message == other.message && file(own) == file(other),
             Some(Check::RoundTrip) => named(own).eq(named(other)) && file(own) == file(other),
@@ -82,8 +87,11 @@ impl Finding<'_> {
                 own.is_same_as(other)
                     || freeing(own).is_some_and(|it| Some(it) == freeing(other))
                     || own.kind() == other.kind()
-                        && own.location.is_some()
-                        && own.location == other.location
+                        && place(own).is_some()
+                        && (place(own) == place(other)
+                            || is_aftermath
+                                && own.message == other.message
+                                && file(own) == file(other))
             }
         }
     }

@@ -134,7 +134,16 @@ impl Body<'_> {
                 && !core.head.starts_with("::") =>
             {
                 let items = self.variable("items", core);
-                Some((format!("mut {items}"), vec![self.drain(&items, api.item_of(core).as_ref())]))
+                let mut uses = Vec::new();
+                // A type with no public name has no calls of its own.
+                if self.is_hostile && !ty.is_ref() && api.is(core, "std::clone::Clone") {
+                    uses.extend(
+                        [format!("{items}.next()"), format!("{items}.clone()")]
+                            .map(|it| run(None, it)),
+                    );
+                }
+                uses.push(self.drain(&items, api.item_of(core).as_ref()));
+                Some((format!("mut {items}"), uses))
             }
             // Nothing else would read what a reference points to.
             _ if self.context.is_unsafe && ty.is_ref() && is_plain(core) => {
