@@ -28,17 +28,17 @@ impl Step {
     const CATCH: &str = "panic_at(";
 
     fn bind(&mut self, pattern: &str) {
-        self.pattern = Some(if self.code.starts_with(Self::CATCH) {
-            format!("Some({pattern})")
-        } else {
-            pattern.into()
-        });
+        let caught = self.code.strip_suffix("; })").filter(|it| it.starts_with(Self::CATCH));
+        self.pattern = Some(caught.map_or(pattern.into(), |_| format!("Some({pattern})")));
+        if let Some(start) = caught {
+            self.code = start.replacen("|| { ", "|| ", 1) + ")";
+        }
     }
 
-    /// Has it catch a panic, which its `nth` callback may raise.
+    /// Has it catch a panic, which its `nth` callback may raise. A value that is not bound is dropped within that.
     fn catch(&mut self, nth: &str) {
         if !self.code.starts_with(Self::CATCH) && self.pattern.is_none() {
-            self.code = format!("{}{nth}, || {})", Self::CATCH, self.code);
+            self.code = format!("{}{nth}, || {{ {}; }})", Self::CATCH, self.code);
         }
     }
 }

@@ -279,7 +279,9 @@ impl<'a> Planner<'a> {
         {
             return;
         }
-        let calls = functions::calls(self.context, &signature);
+        let mut calls = functions::calls(self.context, &signature);
+        let cloning = signature.with_clone().filter(|_| self.is_hostile);
+        calls.extend(cloning.iter().flat_map(|it| functions::calls(self.context, it)));
         if !calls.is_empty() {
             let family = owner.and_then(|owner| self.family(signature.index, owner));
             family.into_iter().for_each(|(family, _)| *self.alike.entry(family).or_default() += 1);

@@ -136,7 +136,10 @@ impl Body<'_> {
                 let items = self.variable("items", core);
                 let mut uses = Vec::new();
                 // A type with no public name has no calls of its own.
-                if self.is_hostile && !ty.is_ref() && api.is(core, "std::clone::Clone") {
+                if self.is_hostile
+                    && matches!(ty.std().0, "" | "impl")
+                    && api.is(core, "std::clone::Clone")
+                {
                     uses.extend(
                         [format!("{items}.next()"), format!("{items}.clone()")]
                             .map(|it| run(None, it)),

@@ -34,6 +34,8 @@ const OPERATORS: [(&str, &str); 10] = [
     ("Shr", ">>"),
 ];
 
+const ITERATOR: &str = "std::iter::Iterator";
+
 /// How many functions of each name each type has, by its head.
 pub type Namesakes<'a> = HashMap<(&'a str, &'a str), usize>;
 
@@ -96,7 +98,14 @@ impl<'a> Signature<'a> {
             of_trait: function.of_trait.as_ref().map(resolve),
             params: function.own_params.iter().map(resolve).collect(),
             inputs: inputs.iter().map(|(_, ty)| resolve(ty)).collect(),
-            output: if is_fmt { Ty::plain("()") } else { resolve(&function.output) },
+            output: match resolve(&function.output) {
+                _ if is_fmt => Ty::plain("()"),
+                // Rustdoc tells nothing of a type that is not exported.
+                hidden if function.std_trait() == "IntoIterator" && !api.is(&hidden, ITERATOR) => {
+                    Ty::plain(ITERATOR).within("impl")
+                }
+                output => output,
+            },
         })
     }
 
@@ -105,6 +114,13 @@ impl<'a> Signature<'a> {
         let is_callable = |ty: &Ty| ty.find(&|it| matches!(&*it.head, "fn" | "closure")).is_some();
         self.inputs.iter().any(is_callable)
             || self.inputs.iter().chain(&self.owner).chain(&self.params).any(hostile::is_in)
+    }
+
+    /// If it gives an iterator of which nothing else is known, the same on the guess that this can be cloned.
+    pub fn with_clone(&self) -> Option<Self> {
+        let output = Ty::new("impl", [ITERATOR, "std::clone::Clone"].map(Ty::plain));
+        (self.function.std_trait() == "IntoIterator" && &*self.output.head == "impl")
+            .then(|| Self { output, ..self.clone() })
     }
 
     /// What a timeline calls it.
