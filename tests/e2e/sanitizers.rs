@@ -43,6 +43,9 @@ fn a_leak_is_known_by_where_it_was_allocated() {
         let ran = is_found(&project, option, "LEAK", "leak-");
         ran.prints("FAILED: leak at ").prints("100 byte(s)").prints("checked::leak at ");
         project.run(&format!("run {option} leak- -- -detect_leaks=0")).exits(0);
+        if option == "-s address" {
+            project.run("run leak-").exits(1).prints("FAILED: leak at ");
+        }
     }
     let project = checked("");
     project.write("both", "DRIP LEAK");

@@ -75,7 +75,7 @@ fn only_unsafe_code_that_is_reached_costs_a_build_and_its_failure_is_told() {
     project.run("run --runs 500").exits(0).prints("Memory errors were not looked for, since");
 
     let safe = Sandbox::features().run("run looping --runs 1").exits(0);
-    assert!(!safe.prints("has no `unsafe` code").stderr.contains("AddressSanitizer"));
+    assert!(!safe.prints("No `unsafe` code was found").stderr.contains("AddressSanitizer"));
 }
 
 #[test]

@@ -128,10 +128,9 @@ impl Replay<'_> {
         let (folder, settings) = (self.folder(shelf), &self.launcher.invocation().settings);
         let usual = variant::needs_of(self.options, settings, None);
         let mut groups: [Vec<Group>; 2] = Default::default();
-        // An artifact may have come without its record, as from another fuzzer.
-        let unrecorded = (shelf == Shelf::Artifacts)
-            .then(|| second_opinion::needing_twin(self.launcher, &files));
-        let unrecorded = self.go_on(unrecorded.transpose())?.flatten().unwrap_or_default();
+        // A file may have come without its record, as from another fuzzer.
+        let unrecorded = second_opinion::needing_twin(self.launcher, &files);
+        let unrecorded = self.go_on(unrecorded)?.unwrap_or_default();
         for file in files {
             let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error));
             let Some(needs) = self.go_on(bytes.and_then(|bytes| Needs::find(&folder, &bytes)))?

@@ -18,6 +18,7 @@ use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::store::artifacts;
+use crate::project::store::needs::Needs;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
 use std::ffi::OsString;
@@ -51,6 +52,8 @@ pub struct Launcher<'a> {
     pub(super) twin: Twin,
     /// Whether its binary is that one.
     is_twin: bool,
+    /// A twin does only for an input that was found under `-s address`.
+    seeks_leaks: bool,
 }
 
 /// The error of a search in which no input got as far as the code under test.
@@ -115,6 +118,7 @@ impl<'a> Launcher<'a> {
             withheld: Vec::new(),
             twin: Twin::default(),
             is_twin: false,
+            seeks_leaks: false,
         }
     }
 
@@ -126,15 +130,22 @@ impl<'a> Launcher<'a> {
         files: &[PathBuf],
     ) -> Result<Self> {
         let settings = compile::settings(target, &options.build)?;
-        if settings.sanitizer.is_some()
-            || !files.iter().all(|file| twin::is_recorded(file, &shelves(target, options)))
-        {
+        let records: Option<Vec<_>> =
+            files.iter().map(|file| twin::record_of(file, &shelves(target, options))).collect();
+        let Some(records) = records.filter(|_| settings.sanitizer.is_none()) else {
             return Self::build(target, options, stdout);
-        }
+        };
         compile::prepare(target.project, &options.build)?;
-        let binary = Twin::default().binary(target, options, None)?;
+        let binary = Twin::default().binary(target, options, None);
+        let binary = binary.map_err(|error| anyhow!("{error:#}\nThe input was saved as one that needs AddressSanitizer. `-s none` runs it without."))?;
         let settings = settings.with_sanitizer(Some(Sanitizer::Address));
-        Ok(Self { is_twin: true, ..Self::new(Built { target, settings, binary }, options, stdout) })
+        let seeks_leaks =
+            records.iter().any(|it| it.flags.iter().all(|flag| flag != twin::NO_LEAKS));
+        Ok(Self {
+            is_twin: true,
+            seeks_leaks,
+            ..Self::new(Built { target, settings, binary }, options, stdout)
+        })
     }
 
     /// The same, with a twin that may be under way already.
@@ -180,7 +191,7 @@ impl<'a> Launcher<'a> {
     /// Whether a file's record says that it needs the twin.
     pub fn is_recorded_for_twin(&self, file: &Path) -> bool {
         let Invocation { target, settings, options } = &self.invocation;
-        settings.sanitizer.is_none() && twin::is_recorded(file, &shelves(*target, options))
+        settings.sanitizer.is_none() && twin::record_of(file, &shelves(*target, options)).is_some()
     }
 
     /// Some files in order, in stretches that need the same binary by their records.
@@ -234,6 +245,7 @@ impl<'a> Launcher<'a> {
             withheld: self.withheld.clone(),
             twin: self.twin.clone(),
             is_twin: self.is_twin,
+            seeks_leaks: self.seeks_leaks,
         }
     }
 
@@ -366,7 +378,7 @@ impl<'a> Launcher<'a> {
     fn supervise(&self, mut arguments: Arguments, on_event: impl FnMut(Event)) -> Result<Outcome> {
         let Invocation { settings, options, .. } = &self.invocation;
         let (mut command, socket) = (self.command(&arguments), arguments.socket.take());
-        command.args(self.is_twin.then_some(twin::NO_LEAKS));
+        command.args((self.is_twin && !self.seeks_leaks).then_some(twin::NO_LEAKS));
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
         command.args(arguments::listening().map(|flag| flag.spelt()));
@@ -441,7 +453,11 @@ impl<'a> Launcher<'a> {
     /// Writes the records of a failure whose input has just been saved among the artifacts.
     pub fn keep_records(&self, failure: &Failure) {
         let needs = variant::asked_for(self.invocation.options);
-        let needs = if failure.is_from_twin { twin::needs(needs) } else { needs };
+        let needs = match failure.is_from_twin {
+            true if self.seeks_leaks => Needs { sanitizer: Some(Sanitizer::Address), ..needs },
+            true => twin::needs(needs),
+            false => needs,
+        };
         if let Err(error) = artifacts::record(&self.artifacts(), failure, &needs) {
             self.status_line.warn(&format!("{error:#}"));
         }

@@ -48,16 +48,14 @@ pub fn needs(mut needs: Needs) -> Needs {
     needs
 }
 
-/// Whether the record of a file, or of a copy of it, among these folders says that it needs AddressSanitizer.
-pub(super) fn is_recorded(file: &Path, folders: &[PathBuf]) -> bool {
+/// The record of a file, or of a copy of it, among these folders, if it says that it needs AddressSanitizer.
+pub(super) fn record_of(file: &Path, folders: &[PathBuf]) -> Option<Needs> {
     // A pipe can be read only once.
-    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten();
-    let says_so = |folder: &Path, bytes: &[u8]| {
-        Needs::find(folder, bytes).is_ok_and(|it| it.sanitizer == Some(Sanitizer::Address))
-    };
-    bytes.is_some_and(|bytes| {
-        folders.iter().map(PathBuf::as_path).chain(file.parent()).any(|it| says_so(it, &bytes))
-    })
+    let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+    let folders = folders.iter().map(PathBuf::as_path).chain(file.parent());
+    folders
+        .filter_map(|it| Needs::find(it, &bytes).ok())
+        .find(|it| it.sanitizer == Some(Sanitizer::Address))
 }
 
 /// Whether a background build leaves the processor to a search.

@@ -2,21 +2,23 @@
 
 use crate::base::units::counted;
 use crate::common::escape::harmless;
+use crate::common::events::Sanitized;
 use crate::launch::pair::Scrutiny;
 use serde_json::{json, Value};
 
-/// In one sentence. The twin has run so many inputs.
-pub fn sentence(scrutiny: &Scrutiny, sanitized: u64) -> String {
+/// In one sentence.
+pub fn sentence(scrutiny: &Scrutiny, Sanitized { inputs: sanitized, cut }: Sanitized) -> String {
     let (not, runs) = ("Memory errors were not looked for", counted(sanitized, "input"));
     match scrutiny {
         Scrutiny::Needless => {
-            "The target has no `unsafe` code, so it needs no sanitizer.".to_owned()
+            "No `unsafe` code was found in the target, so no sanitizer was needed.".to_owned()
         }
         Scrutiny::Unreached => {
             "No input reached `unsafe` code, so no sanitizer was needed.".to_owned()
         }
         Scrutiny::Off => format!("{not}, as the choice of sanitizer asks."),
         Scrutiny::Full => "AddressSanitizer checked every run for memory errors.".to_owned(),
+        Scrutiny::Twin if cut > 0 => format!("AddressSanitizer checked {runs} for memory errors, but {cut} passed a limit on time or memory there and did not run to their end."),
         Scrutiny::Twin => {
             format!("AddressSanitizer checked {runs} for memory errors, with all of the corpus.")
         }
@@ -34,7 +36,7 @@ pub fn sentence(scrutiny: &Scrutiny, sanitized: u64) -> String {
 }
 
 /// The value of the field `memory`.
-pub fn as_json(scrutiny: &Scrutiny, sanitized: u64) -> Value {
+pub fn as_json(scrutiny: &Scrutiny, sanitized: Sanitized) -> Value {
     let (state, error) = match scrutiny {
         Scrutiny::Needless => ("safe", None),
         Scrutiny::Unreached => ("unreached", None),
@@ -44,5 +46,5 @@ pub fn as_json(scrutiny: &Scrutiny, sanitized: u64) -> Value {
         Scrutiny::Unfinished => ("unfinished", None),
         Scrutiny::Failed(cause) => ("failed", Some(cause)),
     };
-    json!({"state": state, "inputs": sanitized, "error": error})
+    json!({"state": state, "inputs": sanitized.inputs, "cut": sanitized.cut, "error": error})
 }

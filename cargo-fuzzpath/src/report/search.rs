@@ -48,8 +48,8 @@ fn line(status: &Status, lacks_twin: bool) -> String {
         format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
         format!("last find {} ago", show_duration(status.since_find.as_secs_f64())),
     ];
-    if status.sanitized > 0 {
-        fields.push(format!("sanitized {}", show_count(status.sanitized)));
+    if status.sanitized.inputs > 0 {
+        fields.push(format!("sanitized {}", show_count(status.sanitized.inputs)));
     } else if lacks_twin {
         fields.push("sanitizer building".to_owned());
     }

@@ -153,8 +153,7 @@ pub struct Status {
     pub elapsed: Duration,
     pub runs: u64,
     pub rejected: u64,
-    /// How many inputs the twin has run.
-    pub sanitized: u64,
+    pub sanitized: Sanitized,
     pub edges: u64,
     pub unstable_edges: u64,
     pub total_edges: u64,
@@ -183,6 +182,21 @@ wire!(struct Status {
     corpus_bytes, finds, since_find, stalled, edge_finds, runs_to_next_edge, peak_bytes, slowest,
     failures,
 });
+
+/// What a twin has run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sanitized {
+    pub inputs: u64,
+    /// Those of them that a limit cut short.
+    pub cut: u64,
+}
+wire!(struct Sanitized { inputs, cut });
+
+impl std::ops::AddAssign for Sanitized {
+    fn add_assign(&mut self, more: Self) {
+        (self.inputs, self.cut) = (self.inputs + more.inputs, self.cut + more.cut);
+    }
+}
 
 impl Status {
     pub fn runs_per_second(&self) -> u64 {

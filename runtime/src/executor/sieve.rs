@@ -3,7 +3,7 @@
 //! What it picks depends on the clock, so it lies below the search, which never hears of it.
 
 use crate::process::ring::Ring;
-use crate::sys::shared::Words;
+use crate::sys::shared::{Flags, Words};
 use crate::sys::watch::Watch;
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,6 +26,7 @@ pub struct Sieve {
     seen: Words,
     /// How many runs a worker passes over between two that it looks at.
     gap: Words,
+    set_up: Flags,
 }
 
 impl Sieve {
@@ -34,12 +35,27 @@ impl Sieve {
         for _ in 0..jobs {
             lines.push(Lines { novel: Ring::new()?, samples: Ring::new()? });
         }
-        Ok(Self { watch, lines, seen: Words::new(1 << (BITS - 6))?, gap: Words::new(1)? })
+        Ok(Self {
+            watch,
+            lines,
+            seen: Words::new(1 << (BITS - 6))?,
+            gap: Words::new(1)?,
+            set_up: Flags::new(1)?,
+        })
     }
 
-    /// A worker's side, unless nothing is watched.
+    /// A worker's side, unless nothing is watched. The counters must still be those of its set-up.
     pub fn sifter(&self, job: usize) -> Option<Sifter<'_>> {
-        (self.watch.size() > 0).then(|| Sifter { sieve: self, lines: &self.lines[job], wait: 0 })
+        if self.watch.signature().is_some() {
+            self.set_up.set(0, true);
+        }
+        let (lines, takes_any) = (&self.lines[job], self.has_unsafe_set_up());
+        (self.watch.size() > 0).then_some(Sifter { sieve: self, lines, wait: 0, takes_any })
+    }
+
+    /// Whether the target's set-up has reached `unsafe` code.
+    pub fn has_unsafe_set_up(&self) -> bool {
+        self.set_up.has(0)
     }
 
     /// Has the workers pass over so many runs after each one that they look at.
@@ -60,6 +76,8 @@ pub struct Sifter<'a> {
     sieve: &'a Sieve,
     lines: &'a Lines,
     wait: u64,
+    /// Any run may use what an `unsafe` set-up has made.
+    takes_any: bool,
 }
 
 impl Sifter<'_> {
@@ -77,7 +95,7 @@ impl Sifter<'_> {
         if has_room == [false; 2] {
             return;
         }
-        let Some(signature) = watch.signature() else { return };
+        let Some(signature) = watch.signature().or(self.takes_any.then_some(0)) else { return };
         let place = signature >> (u64::BITS - BITS);
         let (word, bit) = (&seen[place as usize / 64], 1 << (place % 64));
         if has_room[0] && word.load(Relaxed) & bit == 0 {

@@ -6,7 +6,11 @@ use crate::common::failure::{Confirmation, Failure, Identity, Kind};
 use crate::common::wire::{self, wire};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome};
 use crate::process::channel::Channel;
+use crate::process::limits::Limits;
 use crate::process::monitor::Output;
+
+/// About how much longer an input takes here.
+const SLOWDOWN: u32 = 3;
 
 /// Some inputs, to be run in one process up to the first that fails.
 pub struct Batch {
@@ -58,7 +62,11 @@ impl Server<'_> {
         let executor = match self.executor.take() {
             Some(executor) => executor,
             None => {
-                let mut executor = Forked::new(self.context.options.limits(), Output::Capture)?;
+                let limits = self.context.options.limits();
+                let mut executor = Forked::new(
+                    Limits { time: limits.time.map(|it| it * SLOWDOWN), ..limits },
+                    Output::Capture,
+                )?;
                 executor.share_set_up();
                 executor
             }

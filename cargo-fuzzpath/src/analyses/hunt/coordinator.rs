@@ -11,6 +11,7 @@ use super::writing;
 use crate::analyses::coverage::{self, File};
 use crate::base::units::{counted, show_count, show_duration};
 use crate::base::{interrupt, log, Outcome, Shared, StatusLine};
+use crate::common::events::Sanitized;
 use crate::launch::pair::Scrutiny;
 use crate::launch::twin::{Priority, Workshop};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
@@ -38,7 +39,7 @@ pub struct Effort {
 struct Effect {
     elapsed: Duration,
     runs: u64,
-    sanitized: u64,
+    sanitized: Sanitized,
     is_unfinished: bool,
     has_searched: bool,
     has_failed: bool,
@@ -102,7 +103,7 @@ pub fn hunt(
                 runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
                 seed,
                 runs: 0.into(),
-                sanitized: 0.into(),
+                sanitized: Shared::default(),
                 turns: 0.into(),
                 has_failed: false.into(),
             };
@@ -231,11 +232,12 @@ fn search(
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         ends.flatten().max().unwrap_or_default()
     });
+    let sanitized = *searchers.sanitized.lock();
     let is_unfinished = searchers.schedule.lock().lively() > 0;
     Effect {
         elapsed,
         runs: searchers.runs.load(Relaxed),
-        sanitized: searchers.sanitized.load(Relaxed),
+        sanitized,
         is_unfinished,
         has_searched: searchers.turns.load(Relaxed) > 0,
         has_failed: searchers.has_failed.load(Relaxed),
@@ -258,7 +260,8 @@ fn progress(searchers: &Searchers, elapsed: Duration) -> String {
     ];
     let is_waiting =
         |it: &Runner| *it.scrutiny.lock() == Scrutiny::Unfinished && !it.launcher.is_twin_settled();
-    let twin = match searchers.sanitized.load(Relaxed) {
+    let sanitized = searchers.sanitized.lock().inputs;
+    let twin = match sanitized {
         0 => searchers.runners.iter().any(is_waiting).then(|| "sanitizer building".to_owned()),
         inputs => Some(format!("sanitized {}", show_count(inputs))),
     };

@@ -2,6 +2,7 @@
 
 use super::finding::Finding;
 use crate::analyses::coverage::File;
+use crate::common::events::Sanitized;
 use crate::launch::pair::Scrutiny;
 use crate::launch::Launcher;
 use crate::project::api::{Function, Library};
@@ -35,9 +36,9 @@ pub struct Summary<'a> {
     pub seed: u64,
     pub elapsed: Duration,
     pub runs: u64,
-    /// What was done about memory errors, and how many inputs the twin has run.
+    /// What was done about memory errors.
     pub scrutiny: Scrutiny,
-    pub sanitized: u64,
+    pub sanitized: Sanitized,
     pub targets: usize,
     /// Whether some target was still finding new code at the end.
     pub is_unfinished: bool,

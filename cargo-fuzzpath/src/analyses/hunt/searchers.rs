@@ -6,7 +6,7 @@ use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
 use super::triage::Triage;
 use crate::base::{disk, interrupt, Shared};
-use crate::common::events::Event;
+use crate::common::events::{Event, Sanitized};
 use crate::common::failure::Failure;
 use crate::launch::pair::{self, Patience, Scrutiny};
 use crate::launch::twin::Workshop;
@@ -41,8 +41,7 @@ pub struct Searchers<'a, 'b> {
     pub runs_each: Option<u64>,
     pub seed: u64,
     pub runs: AtomicU64,
-    /// How many inputs the twin has run.
-    pub sanitized: AtomicU64,
+    pub sanitized: Shared<Sanitized>,
     /// How many turns have come to an end without an error.
     pub turns: AtomicU64,
     /// Whether some of the work could not be done.
@@ -163,7 +162,7 @@ impl<'a> Searchers<'a, '_> {
         let options =
             SearchOptions { budget, seed, jobs: 1, keeps_going: true, ..SearchOptions::default() };
         let (mut edges, mut loading, mut runs) = ([0, 0], Duration::ZERO, 0);
-        let mut sanitized = 0;
+        let mut sanitized = Sanitized::default();
         let (_, scrutiny) = pair::search(
             &hurried,
             Job::Search { folders: &folders, options, saves_finds: true, steering },
@@ -181,7 +180,7 @@ impl<'a> Searchers<'a, '_> {
                 _ => {}
             },
         )?;
-        self.sanitized.fetch_add(sanitized, Relaxed);
+        *self.sanitized.lock() += sanitized;
         *runner.scrutiny.lock() = scrutiny;
         present(self.triage.meet_the_rest(launcher));
         let has_new_failure = self

@@ -281,7 +281,12 @@ impl<'a> Planner<'a> {
         }
         let mut calls = functions::calls(self.context, &signature);
         let cloning = signature.with_clone().filter(|_| self.is_hostile);
-        calls.extend(cloning.iter().flat_map(|it| functions::calls(self.context, it)));
+        let cloning = cloning.iter().flat_map(|it| functions::calls(self.context, it));
+        calls.extend(
+            cloning.map(|(subject, call)| {
+                (subject, Call { name: call.name + ", then clone", ..call })
+            }),
+        );
         if !calls.is_empty() {
             let family = owner.and_then(|owner| self.family(signature.index, owner));
             family.into_iter().for_each(|(family, _)| *self.alike.entry(family).or_default() += 1);

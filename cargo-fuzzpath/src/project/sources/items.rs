@@ -22,7 +22,7 @@ pub struct Item {
 pub struct Items {
     pub all: Vec<Item>,
     /// The names in its `use` and `extern crate` items, which are not among the others.
-    imports: HashSet<String>,
+    pub imports: HashSet<String>,
 }
 
 impl Items {

@@ -9,8 +9,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-/// Methods that are called without being named, and often come to no code.
-const IMPLICIT: [&str; 2] = ["deref", "deref_mut"];
+/// Methods that are called without being named, and may come to no code.
+const IMPLICIT: &str = "deref deref_mut from try_from index index_mut as_ref as_mut borrow borrow_mut into_iter next drop";
 
 /// One crate of a build.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ pub struct Survey<'a> {
     crates: &'a [Crate],
     lines: &'a Lines,
     files: RefCell<HashMap<&'a Path, Rc<Items>>>,
-    indices: RefCell<HashMap<usize, Rc<Index<'a>>>>,
+    indices: RefCell<HashMap<(usize, bool), Rc<Index<'a>>>>,
     verdicts: HashMap<Place<'a>, bool>,
 }
 
@@ -91,10 +91,14 @@ impl<'a> Survey<'a> {
         self.files.borrow_mut().entry(file).or_insert_with(|| read().into()).clone()
     }
 
-    fn index(&self, of: usize) -> Rc<Index<'a>> {
+    /// A crate that `is_far` is only asked for its macros, which spares reading most of it.
+    fn index(&self, of: usize, is_far: bool) -> Rc<Index<'a>> {
         let make = || {
             let mut index = Index::new();
-            for file in &self.crates[of].files {
+            let has_macro = |file: &&PathBuf| {
+                std::fs::read_to_string(file).is_ok_and(|it| it.contains("macro_rules"))
+            };
+            for file in self.crates[of].files.iter().filter(|file| !is_far || has_macro(file)) {
                 let has_code = |item: &Item| {
                     let lines = self.lines.get(file).zip(item.lines.clone());
                     !item.name.ends_with('!')
@@ -108,7 +112,7 @@ impl<'a> Survey<'a> {
             }
             index.into()
         };
-        self.indices.borrow_mut().entry(of).or_insert_with(make).clone()
+        self.indices.borrow_mut().entry((of, is_far)).or_insert_with(make).clone()
     }
 
     fn leads_to_unsafe(&mut self, start: Place<'a>) -> bool {
@@ -129,21 +133,27 @@ impl<'a> Survey<'a> {
         false
     }
 
-    /// The items with no code that an item may use: those of its own crate, and of the crates that its file names.
+    /// The items with no code that an item may use: those of its own crate and of the crates that its file names,
+    /// and any crate's macros, which may come by way of another or under another name.
     fn named_by(&self, (file, at): Place<'a>) -> Vec<Place<'a>> {
         let (items, own, mut named) = (self.items(file), self.crate_of(file), Vec::new());
         let (item, root) =
             (&items.all[at], own.and_then(|own| Some(self.items(self.crates[own].files.first()?))));
+        let imported = Vec::from_iter(items.imports.iter().map(|name| format!("{name}!")));
         for (other, Crate { name, is_macro, .. }) in
             self.crates.iter().enumerate().filter(|it| !it.1.is_harness)
         {
-            let is_near = own == Some(other) || items.names(name);
             // `#[macro_use]` at the root serves all files.
-            if !is_near && !root.as_ref().is_some_and(|root| root.names(name)) {
-                continue;
-            }
-            let index = self.index(other);
-            let names = item.mentions.iter().map(String::as_str).chain(IMPLICIT);
+            let is_near = own == Some(other)
+                || items.names(name)
+                || *is_macro && root.as_ref().is_some_and(|root| root.names(name));
+            let index = self.index(other, !is_near);
+            let names = item
+                .mentions
+                .iter()
+                .chain(&imported)
+                .map(String::as_str)
+                .chain(IMPLICIT.split(' '));
             named.extend(
                 names
                     .filter(|it| is_near || it.ends_with('!'))
@@ -151,7 +161,7 @@ impl<'a> Survey<'a> {
                     .flatten(),
             );
             // What a procedural macro writes cannot be followed, and one may stand between two others.
-            if *is_macro || own == Some(other) && item.name.ends_with('!') {
+            if *is_macro && is_near || own == Some(other) && item.name.ends_with('!') {
                 named.extend(
                     index.iter().filter(|it| *is_macro || it.0.ends_with('!')).flat_map(|it| it.1),
                 );
@@ -201,6 +211,9 @@ mod tests {
             "fn f() { g() }\nfn g() { h() }\nfn h() { unsafe {} }",
             "fn f() { *a }\nimpl Deref for A { fn deref() { unsafe {} } }",
             "fn f() { other::new() }",
+            "fn f() { a.into() }\nimpl From<A> for B { fn from() { unsafe {} } }",
+            "fn f() { facade::inner!() }",
+            "fn f() { mine!() }\nuse renamed::inner as mine;",
             "outer!();\n#[macro_use] extern crate other;",
         ] {
             assert!(is_suspect(source, &[1]), "{source}");

@@ -6,7 +6,7 @@ use super::progress::Progress;
 use super::store::Store;
 use super::tally::{Case, Tally};
 use crate::base::Result;
-use crate::common::events::Status;
+use crate::common::events::{Sanitized, Status};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::host::Figure;
 use crate::input::pump::Pump;
@@ -99,8 +99,8 @@ impl<'a> Campaign<'a> {
     }
 
     /// Adds to the count of the inputs that the twin has run.
-    pub fn count_sanitized(&mut self, inputs: u64) {
-        self.progress.status.sanitized += inputs;
+    pub fn count_sanitized(&mut self, more: Sanitized) {
+        self.progress.status.sanitized += more;
     }
 
     /// Tends it during the supervisor's own work, whose time counts also when no job is left.

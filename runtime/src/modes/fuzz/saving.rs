@@ -5,7 +5,7 @@ use super::tally::Case;
 use super::twin::Twin;
 use crate::base::Result;
 use crate::common::events::Event;
-use crate::common::failure::{Confirmation, Failure, Kind};
+use crate::common::failure::{Confirmation, Failure};
 use crate::modes::artifacts::{self, write_anywhere};
 use crate::modes::confirm::{self, Past};
 use crate::modes::context::Context;
@@ -92,11 +92,11 @@ impl Saved {
         }
     }
 
-    /// Makes way for the memory error that is reported in its place. Only a signal is sure to come of that.
+    /// Makes way for the memory error that is reported in its place. Another input's error may not be the cause.
     fn give_way(&self, context: &Context, cause: &Failure) {
         let failure = &self.case.failure;
         self.remove();
-        if failure.kind() != Kind::Signal && failure.input.bytes != cause.input.bytes {
+        if failure.input.bytes != cause.input.bytes {
             let what = format!("an input passes alone, but failed ({}) after others that may have corrupted memory", failure.kind().name());
             artifacts::save_aside(context, "doubtful-", &what, &failure.input.bytes);
         }

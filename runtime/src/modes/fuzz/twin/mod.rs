@@ -10,7 +10,7 @@ use super::campaign::Campaign;
 use super::plan::Plan;
 use super::tally::Case;
 use crate::base::Result;
-use crate::common::events::Event;
+use crate::common::events::{Event, Sanitized};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::common::wire;
 use crate::executor::Outcome;
@@ -133,7 +133,8 @@ impl<'a> Twin<'a> {
     /// Rejected inputs have no part in the search's edges, but pass through the sieve.
     fn is_reached(&self) -> bool {
         let Plan { sieve, exchange, .. } = self.plan;
-        sieve.lines.iter().any(|it| !it.novel.is_empty() || !it.samples.is_empty())
+        sieve.has_unsafe_set_up()
+            || sieve.lines.iter().any(|it| !it.novel.is_empty() || !it.samples.is_empty())
             || sieve.watch.edges.iter().any(|&edge| exchange.reached.has(edge))
     }
 
@@ -166,7 +167,7 @@ impl<'a> Twin<'a> {
     /// Waits for a twin that is wanted, and tells whether it can be asked.
     fn wait(&mut self, campaign: &mut Campaign, for_failure: bool) -> bool {
         self.update(campaign);
-        if self.state == State::Awaited {
+        if self.state == State::Awaited && !process::interrupted() {
             self.context.send(Event::AwaitsTwin { for_failure });
         }
         while self.state == State::Awaited && !process::interrupted() {
@@ -215,7 +216,13 @@ impl<'a> Twin<'a> {
             return None;
         };
         inputs.drain(..begun as usize);
-        campaign.count_sanitized(begun);
+        let is_cut = |it: &Failure| {
+            matches!(it.kind(), Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow)
+        };
+        campaign.count_sanitized(Sanitized {
+            inputs: begun,
+            cut: failure.as_ref().is_some_and(is_cut).into(),
+        });
         self.budget.spend(started.elapsed(), begun as usize);
         Some(failure)
     }
