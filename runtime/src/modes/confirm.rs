@@ -60,6 +60,23 @@ pub fn outcome_alone(
     Ok(run(&mut executor, &[Entry::once(input)], tend))
 }
 
+/// The failure of an input that a search has not run, if it would have met one. A hunted target passes over
+/// its preconditions only after a process's first run, which in a search is that of the empty input.
+pub fn as_in_a_search(
+    context: &Context,
+    input: &[u8],
+    tend: &mut dyn FnMut(),
+) -> Result<Option<Failure>> {
+    let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
+    let mut failure_of = |entries: &[Entry]| match run(&mut executor, entries, tend) {
+        Ok(Outcome::Failed(failure)) => Some(*failure),
+        _ => None,
+    };
+    let entries = [Entry::once(&[]), Entry::once(input)];
+    let failure = failure_of(&entries).and_then(|_| failure_of(&entries[1..]));
+    Ok(failure.map(|it| Failure { confirmation: Confirmation::Reproduced, ..it }))
+}
+
 /// Puts in a failure's place what its input gives alone, where more is observed than in a search.
 pub fn look_closer(context: &Context, failure: &mut Failure) {
     if let Ok(Ok(Outcome::Failed(again))) = outcome_alone(context, &failure.input.bytes, &mut || {})

@@ -13,7 +13,6 @@ use crate::base::Result;
 use crate::common::events::{Event, Sanitized};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::common::wire;
-use crate::executor::Outcome;
 use crate::modes::confirm;
 use crate::modes::context::Context;
 use crate::modes::twin::{Batch, Reply};
@@ -233,12 +232,12 @@ impl<'a> Twin<'a> {
         let is_known = campaign.tally.knows(&failure);
         if !failure.is_memory_error() && !is_known && (is_report || failure.kind() == Kind::Panic) {
             let (context, input) = (self.context, &failure.input.bytes);
-            let alone = campaign
-                .aside(&mut |it| confirm::outcome_alone(context, input, &mut || it.tend()))?;
-            if let Ok(Outcome::Failed(plain)) = alone {
+            let plain = campaign
+                .aside(&mut |it| confirm::as_in_a_search(context, input, &mut || it.tend()))?;
+            if let Some(plain) = plain {
                 // It may be a stored input, which the search has met already.
                 if !campaign.tally.knows(&plain) && !campaign.is_refusal(&plain) {
-                    campaign.admit(Failure { confirmation: Confirmation::Reproduced, ..*plain });
+                    campaign.admit(plain);
                 }
                 return Ok(());
             }
