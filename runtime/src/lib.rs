@@ -24,6 +24,8 @@ mod host;
 
 mod feedback;
 
+mod structure;
+
 mod search;
 
 mod shrink;

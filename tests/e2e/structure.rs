@@ -7,7 +7,10 @@ use std::path::Path;
 
 /// A crate's sources, and its layers from the bottom up.
 const CRATES: [(&str, &str); 2] = [
-    ("runtime/src", "common base sys process input executor host feedback search shrink modes"),
+    (
+        "runtime/src",
+        "common base sys process input executor host feedback structure search shrink modes",
+    ),
     ("cargo-fuzzpath/src", "common base project compile launch analyses report commands"),
 ];
 

@@ -1,4 +1,4 @@
-//! `explain`: show which bytes or steps of an input make its failure inevitable.
+//! `explain`: show which value in an input causes its failure.
 
 use super::shared::{destination, Command, OneInput};
 use crate::analyses::explain::explain;
@@ -13,7 +13,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Show which bytes or steps of an input make its failure inevitable
+/// Show which value in an input causes its failure
 #[derive(Args)]
 #[command(override_usage = "cargo fuzzpath explain [OPTIONS] [TARGET] INPUT")]
 pub struct Explain {
@@ -23,7 +23,7 @@ pub struct Explain {
     /// Repeat an explanation; 0 picks a seed at random
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Stop sampling after this long, and report what is known
+    /// Stop after this long, and report what is known
     #[arg(long, value_name = "T", default_value = "2min", value_parser = units::positive_duration)]
     time: Duration,
     #[command(flatten)]
@@ -43,7 +43,11 @@ impl Command for Explain {
         let random = || RandomState::new().hash_one(()) % u64::from(u32::MAX) + 1;
         let seed = self.seed.filter(|&seed| seed != 0).unwrap_or_else(random);
         let on_failure = |failure: &Failure| report::explanation::started(target, failure, seed);
-        let Some(explanation) = explain(&launcher, &input, seed, self.time, on_failure)? else {
+        let on_diagnosis =
+            |failure: &_, diagnosis: &_| report::explanation::lead(out, target, failure, diagnosis);
+        let Some(explanation) =
+            explain(&launcher, &input, (seed, self.time), on_failure, on_diagnosis)?
+        else {
             return Ok(Outcome::Interrupted);
         };
         report::explanation::print(out, launcher.invocation(), &explanation);

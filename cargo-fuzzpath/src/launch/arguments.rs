@@ -108,8 +108,10 @@ impl Arguments {
     }
 
     /// Those that have it compare the inputs that come on a socket with this failing one.
-    pub fn oracle(input: &Path, socket: Socket) -> Self {
+    pub fn oracle(input: &Path, (time, is_hang): (Duration, bool), socket: Socket) -> Self {
         Self { socket: Some((flags::ORACLE, socket)), ..Self::on(&[input]) }
+            .with(Flag::seconds("max_total_time", Some(time)))
+            .with(is_hang.then(|| Flag::switch(flags::HANGS, true)))
     }
 
     /// Adds the socket between a search and its twin. The search also gets the bounds of its safe code.

@@ -310,15 +310,16 @@ impl<'a> Launcher<'a> {
     }
 
     /// Runs an input until it fails, and gives `work` that failure and an oracle for it. Gives
-    /// nothing if the user interrupts before then.
+    /// nothing if the user interrupts before then. `time` is what all is to take.
     pub fn with_oracle<T>(
         &self,
         input: &Path,
+        (time, is_hang): (Duration, bool),
         work: impl FnOnce(Failure, Oracle) -> T,
     ) -> Result<Option<T>> {
         let (ours, theirs) = Socket::pair()?;
         let (mut waiting, mut result) = (Some((ours, work)), None);
-        self.supervise(Arguments::oracle(input, theirs), |event| {
+        self.supervise(Arguments::oracle(input, (time, is_hang), theirs), |event| {
             let Event::Found { failure } = event else { return };
             let Some((ours, work)) = waiting.take() else { return };
             result = Some(work(failure, Oracle(ours)));

@@ -1,7 +1,8 @@
 //! The report of a failure: what a person needs, in the order that they need it.
 
 use super::output::Output;
-use super::{input, json, place, timeline};
+use super::{cause, input, json, place, timeline};
+use crate::analyses::explain::Diagnosis;
 use crate::base::text;
 use crate::base::units::{counted, grouped};
 use crate::common::escape::harmless;
@@ -33,7 +34,7 @@ const DEBUG: NextStep = NextStep { label: "Debug", verb: "run --debugger gdb" };
 /// Reports a failure in full, with its input as it was found.
 pub fn found(out: Output, invocation: &Invocation, failure: &Failure) {
     out.object("failure", json::failure(invocation, failure));
-    describe(out, invocation, failure);
+    describe(out, invocation, failure, None);
     let is_flaky = failure.confirmation == Confirmation::NotReproduced;
     let steps: &[NextStep] = if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] };
     next_steps(out, invocation, failure, steps);
@@ -47,7 +48,12 @@ pub(super) fn known(out: Output, invocation: &Invocation, failure: &Failure) {
 }
 
 /// Prints the failure, its input, its backtrace and its output.
-pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) {
+pub(super) fn describe(
+    out: Output,
+    invocation: &Invocation,
+    failure: &Failure,
+    diagnosis: Option<&Diagnosis>,
+) {
     out.line(format_args!(
         "\n{} {}",
         style("FAILED:").red().bold(),
@@ -71,6 +77,7 @@ pub(super) fn describe(out: Output, invocation: &Invocation, failure: &Failure) 
             harmless(line.trim())
         ));
     }
+    cause::print_brief(out, invocation.target, failure, diagnosis);
     if failure.confirmation != Confirmation::Growth {
         if let Some(entries) = history::parse(&failure.input.bytes) {
             earlier_inputs(out, failure, &entries);
@@ -115,7 +122,7 @@ pub(super) fn next_steps(
         None if failure.confirmation == Confirmation::Growth => {}
         None => out.line(format_args!(
             "The input could not be saved. In full, it is:\n{}",
-            input::bytes(&failure.input.bytes, usize::MAX)
+            input::literal(&failure.input.bytes, usize::MAX)
         )),
     }
 }

@@ -2,11 +2,12 @@
 
 use super::output::Output;
 use super::{json, timeline};
-use crate::base::units::counted;
+use crate::base::units::{counted, grouped};
 use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::common::failure::Input;
 use crate::common::history;
+use crate::common::repeats::{self, Part};
 use crate::project::Target;
 use serde_json::json;
 use std::path::Path;
@@ -18,7 +19,9 @@ pub fn decoded(out: Output, target: Target, input: &Input) {
         "decoded",
         json!({"target": target.name, "input": json::input(input), "steps": steps}),
     );
-    out.line(harmless(&value(input, usize::MAX)));
+    out.line(harmless(
+        &meaning(input).unwrap_or_else(|| literal(history::last(&input.bytes), usize::MAX)),
+    ));
 }
 
 /// Says that a file ran without a failure.
@@ -41,19 +44,41 @@ pub fn warn_of_skipped(file: &Path, steps: u64) {
     ));
 }
 
-/// An input as its target sees it. Raw bytes are cut after `most_bytes`.
-pub(super) fn value(input: &Input, most_bytes: usize) -> String {
+/// The steps or the value of an input that its target does not take as raw bytes.
+fn meaning(input: &Input) -> Option<String> {
     let program = input.timeline().map(|it| match it.steps.is_empty() {
         true => "(no steps)".to_owned(),
         false => timeline::listing(&it.steps).join("\n"),
     });
-    program
-        .or_else(|| input.debug().map(String::from))
-        .unwrap_or_else(|| bytes(history::last(&input.bytes), most_bytes))
+    program.or_else(|| input.debug().map(String::from))
+}
+
+/// An input as its target sees it, for a report. A long repetition in bytes or in text is a piece and a count,
+/// and the rest is cut after `most_bytes`.
+pub(super) fn value(input: &Input, most_bytes: usize) -> String {
+    let parts = repeats::fold(history::last(&input.bytes));
+    let is_text =
+        |debug: &String| str::from_utf8(&input.bytes).is_ok_and(|it| format!("{it:?}") == *debug);
+    if let Some(meaning) =
+        meaning(input).filter(|it| !is_text(it) || parts.iter().all(|it| it.times == 1))
+    {
+        return meaning;
+    }
+    let (mut terms, mut room) = (Vec::new(), most_bytes);
+    for Part { piece, times } in &parts {
+        let count = (*times > 1).then(|| format!(" × {}", grouped(*times as u64)));
+        terms.push(literal(piece, room) + &count.unwrap_or_default());
+        let Some(left) = room.checked_sub(piece.len()) else { break };
+        room = left;
+    }
+    if parts.is_empty() {
+        return literal(&[], 0);
+    }
+    terms.join(" + ")
 }
 
 /// Bytes as a literal, cut after `most`.
-pub(super) fn bytes(bytes: &[u8], most: usize) -> String {
+pub(super) fn literal(bytes: &[u8], most: usize) -> String {
     let shown = &bytes[..bytes.len().min(most)];
     format!("b\"{}\"{}", shown.escape_ascii(), if shown.len() < bytes.len() { " …" } else { "" })
 }

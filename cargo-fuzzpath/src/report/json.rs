@@ -3,8 +3,8 @@
 //! Scripts read them, so a name that was released keeps its meaning.
 
 use crate::common::failure::{Confirmation, Failure, Frame, Input};
-use crate::common::history;
 use crate::common::scaling::Scaling;
+use crate::common::{history, repeats};
 use crate::launch::Invocation;
 use crate::project::Target;
 use serde_json::{json, Value};
@@ -42,7 +42,8 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
     })
 }
 
-fn scaling(scaling: &Scaling) -> Value {
+/// How a cost grows.
+pub fn scaling(scaling: &Scaling) -> Value {
     let (of, unit) = scaling.names();
     json!({
         "of": of,
@@ -57,7 +58,8 @@ fn entry(entry: &history::Entry) -> Value {
     json!({"times": entry.times, "length": entry.input.len(), "hex": hex(entry.input)})
 }
 
-fn hex(bytes: &[u8]) -> String {
+/// Bytes as two digits each.
+pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -69,7 +71,13 @@ pub fn kind(failure: &Failure) -> String {
 /// The bytes of an input, or of a history's last, and the value that they decode to.
 pub fn input(input: &Input) -> Value {
     let bytes = history::last(&input.bytes);
-    json!({"length": bytes.len(), "hex": hex(bytes), "value": input.debug()})
+    let (parts, mut at) = (repeats::fold(bytes), 0);
+    let repeats = parts.iter().filter_map(|part| {
+        at += part.size();
+        (part.times > 1)
+            .then(|| json!({"at": at - part.size(), "hex": hex(&part.piece), "times": part.times}))
+    });
+    json!({"length": bytes.len(), "hex": hex(bytes), "value": input.debug(), "repeats": repeats.collect::<Value>()})
 }
 
 /// A place in the source. A panic's location names no function.

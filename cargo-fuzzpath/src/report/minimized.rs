@@ -2,7 +2,8 @@
 
 use super::failure::{self, MINIMIZE, REPRODUCE};
 use super::output::Output;
-use super::{json, place, timeline};
+use super::{cause, json, place, timeline};
+use crate::analyses::explain::Diagnosis;
 use crate::base::text;
 use crate::base::units::{counted, grouped};
 use crate::common::events::Minimized;
@@ -15,7 +16,7 @@ pub fn file(out: Output, invocation: &Invocation, minimized: &Minimized, is_unch
     if minimized.is_finished && is_unchanged {
         out.line("No simpler input gives the same failure.");
     }
-    print(out, invocation, minimized, None);
+    print(out, invocation, minimized, None, None);
     out.object("minimized", as_json(invocation, minimized));
 }
 
@@ -25,15 +26,23 @@ pub(super) fn failure(
     invocation: &Invocation,
     minimized: &Minimized,
     original: &Path,
+    diagnosis: Option<&Diagnosis>,
 ) {
     let mut fields = json::failure(invocation, &minimized.failure);
     fields["original"] = json::path(original);
+    fields["causes"] = cause::as_json(invocation.target, diagnosis);
     out.object("failure", fields);
-    print(out, invocation, minimized, Some(original));
+    print(out, invocation, minimized, Some(original), diagnosis);
 }
 
 /// Prints the result, what else was met, and the next steps.
-fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: Option<&Path>) {
+fn print(
+    out: Output,
+    invocation: &Invocation,
+    minimized: &Minimized,
+    original: Option<&Path>,
+    diagnosis: Option<&Diagnosis>,
+) {
     let Minimized { from_len, runs, failure, .. } = minimized;
     let (from, to) = match &minimized.shrinking {
         Some(shrinking) => (shrinking.from_steps, counted(shrinking.to_steps, "step")),
@@ -49,7 +58,7 @@ fn print(out: Output, invocation: &Invocation, minimized: &Minimized, original: 
         false => out.line(format_args!("Minimized in {runs}.{caveat}")),
     }
     minimized.shrinking.iter().for_each(|shrinking| timeline::print_methods(out, shrinking));
-    failure::describe(out, invocation, failure);
+    failure::describe(out, invocation, failure, diagnosis);
     if let Some((failures, runs)) = minimized.flaky {
         let share = 100 * failures / runs.max(1);
         out.line(format_args!(

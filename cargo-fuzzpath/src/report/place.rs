@@ -13,13 +13,20 @@ pub fn headline(target: Target, failure: &Failure) -> String {
 
 /// A frame's function and place.
 pub fn site(target: Target, frame: &Frame) -> String {
+    match frame.function.is_empty() {
+        true => position(target, frame),
+        false => format!("{} at {}", function(frame), position(target, frame)),
+    }
+}
+
+/// A frame's function.
+pub fn function(frame: &Frame) -> String {
     // The name that `fuzz_target!` gives to its body means nothing to its author.
-    let function = frame.function.replace("_::__libfuzzer_sys_run", "fuzz_target!");
-    format!("{} at {}", harmless(&function), position(target, frame))
+    harmless(&frame.function.replace("_::__libfuzzer_sys_run", "fuzz_target!"))
 }
 
 /// A file, line and column, as short as they can be from the current folder.
-fn position(target: Target, frame: &Frame) -> String {
+pub fn position(target: Target, frame: &Frame) -> String {
     let column = if frame.column > 0 { format!(":{}", frame.column) } else { String::new() };
     format!(
         "{}:{}{column}",

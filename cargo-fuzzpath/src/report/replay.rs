@@ -70,7 +70,7 @@ impl<'a> Report<'a> {
         let headline = place::headline(invocation.target, failure);
         if !self.described.iter().any(|known| known.is_same_as(&failure.identity)) {
             self.described.push(failure.identity.clone());
-            failure::describe(out, invocation, failure);
+            failure::describe(out, invocation, failure, None);
             let regressions = invocation.target.regressions();
             let is_kept = failure.file.as_ref().is_some_and(|file| file.starts_with(regressions));
             let steps = [REPRODUCE, MINIMIZE, KEEP];

@@ -29,8 +29,8 @@ pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news
             log::note(line(status, false));
         }
         News::Found(failure) => failure::found(out, invocation, failure),
-        News::Minimized { minimized, original } => {
-            minimized::failure(out, invocation, minimized, original)
+        News::Minimized { minimized, original, diagnosis } => {
+            minimized::failure(out, invocation, minimized, original, diagnosis)
         }
         News::StillFails(failure) => failure::known(out, invocation, failure),
         News::Fixed(file) => log::note(format_args!("{} no longer fails.", text::path(file))),

@@ -263,18 +263,3 @@ pub struct Culled {
     pub needless: Vec<String>,
 }
 wire!(struct Culled { files, hand_named, edges, needed, needless });
-
-/// The reply to each variant of a failing input that is sent to an oracle.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
-    Passed,
-    SameFailure,
-    OtherFailure,
-}
-wire!(
-    enum Answer {
-        Passed,
-        SameFailure,
-        OtherFailure,
-    }
-);

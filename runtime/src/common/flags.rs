@@ -11,7 +11,7 @@ pub const REPLAY: &str = "fuzzpath_replay";
 pub const DECODE: &str = "fuzzpath_decode";
 /// Report the branches that the input takes.
 pub const PATH: &str = "fuzzpath_path";
-/// Judge the variants of the input that arrive on this descriptor.
+/// Answer the questions about the input that arrive on this descriptor.
 pub const ORACLE: &str = "fuzzpath_oracle";
 /// Be the twin of the search that is at the other end of this descriptor.
 pub const SERVE: &str = "fuzzpath_serve";
@@ -43,7 +43,7 @@ pub const STATUS_INTERVAL: &str = "fuzzpath_status_interval";
 pub const JOINS_JOBS: &str = "fuzzpath_joins_jobs";
 /// The seconds to minimize for, whatever `-max_total_time` says.
 pub const SHRINK_TIME: &str = "fuzzpath_shrink_time";
-/// The input to minimize is known to hang, which spares a wait for the time limit.
+/// The input to minimize or explain is known to hang, which spares a wait for the time limit.
 pub const HANGS: &str = "fuzzpath_hangs";
 /// Off to tell of the other failures that minimizing meets without saving them.
 pub const SAVES_OTHERS: &str = "fuzzpath_saves_others";

@@ -2,11 +2,14 @@
 //! but `std` and itself.
 
 pub mod atomic;
+pub mod branch;
 pub mod escape;
 pub mod events;
 pub mod exit;
 pub mod failure;
 pub mod flags;
 pub mod history;
+pub mod oracle;
+pub mod repeats;
 pub mod scaling;
 pub mod wire;

@@ -1,6 +1,7 @@
 //! What can be asked about a run, and the answers.
 
 use super::Outcome;
+use crate::common::branch::Branch;
 use crate::common::wire::wire;
 use crate::input::steps::Program;
 use crate::sys::counters::Hit;
@@ -18,8 +19,8 @@ pub struct Observe<'a> {
     pub wanted: &'a [Hit],
     pub trace: Option<Tracing>,
     pub steps: Option<Steps>,
-    /// Asks for the traced branches in order. Only [`super::Forked`] lists them.
-    pub branches: bool,
+    /// Asks for so many branches in order, in the place of a trace. Only [`super::Forked`] lists them.
+    pub branches: usize,
     /// Asks for the time and the memory. A search must not, since it could not be repeated.
     pub usage: bool,
     /// Whether another process has made and counted this run already.
@@ -95,8 +96,8 @@ pub struct Observation {
     pub usage: Usage,
     /// The reports of a stateful target's harness.
     pub journal: Vec<u8>,
-    /// A return address for each branch.
-    pub branches: Vec<usize>,
+    /// The first branches, also of a run that failed, and how many there were in all.
+    pub branches: (Vec<Branch>, u64),
 }
 
 impl Observation {

@@ -3,15 +3,13 @@
 
 use super::in_process::InProcess;
 use super::observation::{Observation, Observe, Steps};
-use super::{Executor, Outcome};
+use super::Executor;
 use crate::common::wire::wire;
 use crate::sys::branches::BranchList;
-use crate::sys::death;
 use crate::sys::journal::Journal;
 use crate::sys::recording::Recording;
 use crate::sys::trace::Tracing;
 use std::borrow::Cow;
-use std::sync::Arc;
 
 /// The parts of an [`Observe`] that a supervisor can ask of a worker.
 #[derive(Clone, Copy)]
@@ -19,7 +17,7 @@ pub struct Order {
     all_hits: bool,
     is_traced: bool,
     steps: Option<Steps>,
-    branches: bool,
+    branches: usize,
     usage: bool,
 }
 wire!(struct Order { all_hits, is_traced, steps, branches, usage });
@@ -27,7 +25,7 @@ wire!(struct Order { all_hits, is_traced, steps, branches, usage });
 impl Order {
     pub fn of(observe: &Observe) -> Self {
         let &Observe { all_hits, trace, steps, branches, usage, .. } = observe;
-        Self { all_hits, is_traced: trace.is_some() || branches, steps, branches, usage }
+        Self { all_hits, is_traced: trace.is_some() || branches > 0, steps, branches, usage }
     }
 
     /// What is recorded after each run. Steps and branches are written as they happen instead,
@@ -40,14 +38,14 @@ impl Order {
 
 /// Where a supervisor's workers leave their observations.
 pub struct Results {
-    recording: Arc<Recording>,
+    recording: Recording,
     journal: Option<Journal>,
     branches: BranchList,
 }
 
 impl Results {
     pub fn new() -> std::io::Result<Self> {
-        let recording = Arc::new(Recording::new()?);
+        let recording = Recording::new()?;
         Ok(Self { recording, journal: Journal::new()?, branches: BranchList::new()? })
     }
 
@@ -63,10 +61,8 @@ impl Results {
         if let Some((journal, steps)) = self.journal.as_ref().zip(order.steps) {
             journal.listen(steps == Steps::Described);
         }
-        if order.branches {
-            self.branches.listen();
-        } else if order.is_traced {
-            self.record_at_panic(order);
+        if order.branches > 0 {
+            self.branches.listen(order.branches);
         }
         let (observe, mut seen) = (order.recorded(), Observation::default());
         for input in inputs {
@@ -86,20 +82,6 @@ impl Results {
                 }
             }
         }
-    }
-
-    /// A run's comparisons die with the worker, so they are saved at a panic.
-    fn record_at_panic(&self, order: Order) {
-        let recording = self.recording.clone();
-        death::at_panic(Box::new(move || {
-            let mut seen = Observation::default();
-            seen.trace.read_logs();
-            if !recording.is_full() {
-                recording.put(&[0_u64]);
-                seen.put(&Outcome::Rejected, &order.recorded(), &recording);
-                recording.commit();
-            }
-        }));
     }
 
     /// The supervisor's part, while the worker waits or after its end: visits each run that was
@@ -122,8 +104,8 @@ impl Results {
         if let Some(journal) = self.journal.as_ref().filter(|_| order.steps.is_some()) {
             journal.take(&mut seen.journal);
         }
-        if order.branches {
-            seen.branches = self.branches.addresses();
+        if order.branches > 0 {
+            seen.branches = self.branches.read();
         }
     }
 }

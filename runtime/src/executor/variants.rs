@@ -10,6 +10,7 @@ use crate::base::Result;
 use crate::common::failure::{Failure, Kind};
 use crate::process::limits::Limits;
 use crate::process::monitor::Output;
+use crate::sys::trace::Trace;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -122,6 +123,15 @@ impl Variants {
         }
         self.restart(self.limits, next)?;
         Ok(self.likeness(outcome))
+    }
+
+    /// Runs one variant, and gives its comparisons and whether it has the same failure.
+    pub fn trace(&mut self, input: &[u8]) -> Result<(Trace, bool), Halt> {
+        const MOST_BRANCHES: usize = 1 << 18;
+        let (observe, mut seen) =
+            (Observe { branches: MOST_BRANCHES, ..Observe::default() }, Observation::default());
+        let likeness = self.judge(input, &observe, &mut seen)?;
+        Ok((Trace::of_branches(&seen.branches.0), matches!(likeness, Likeness::Same(_))))
     }
 
     /// Compares an outcome with the original failure.

@@ -3,6 +3,7 @@
 use super::edit::replace;
 use super::field::Field;
 use crate::base::rng::Rng;
+use crate::base::sorted::sort_by_key;
 use std::ops::Range;
 
 const MOST_SPARES: usize = 512;
@@ -43,6 +44,43 @@ impl Layout {
     /// Adds one whose field comes after those of all others.
     pub fn push(&mut self, length: Length) {
         self.0.push(length);
+    }
+
+    pub fn lengths(&self) -> &[Length] {
+        &self.0
+    }
+
+    /// Takes a range out of the input and lowers each length by what it covered of that. Gives the new layout.
+    pub fn delete(&self, input: &mut Vec<u8>, range: Range<usize>) -> Self {
+        let moved = |at: usize| at - (at.clamp(range.start, range.end) - range.start);
+        let mut left = Vec::new();
+        for Length { field, covers: old } in &self.0 {
+            let covers = moved(old.start)..moved(old.end);
+            if moved(field.range().end) - moved(field.at) == field.len {
+                field.add(input, covers.len() as i64 - old.len() as i64);
+                left.push(Length { field: Field { at: moved(field.at), ..*field }, covers });
+            }
+        }
+        input.drain(range);
+        Self(left)
+    }
+
+    /// Where the fields lie that are directly in the same range as a length, its own among them.
+    pub fn siblings(&self, length: &Length, len: usize) -> Vec<usize> {
+        let within = self.around(length, len);
+        self.0.iter().filter(|it| self.around(it, len) == within).map(|it| it.field.at).collect()
+    }
+
+    /// The ranges that some length covers and that no field or other end cuts, in order.
+    pub fn stretches(&self) -> Vec<Range<usize>> {
+        let ends =
+            |it: &Length| [it.field.at, it.field.range().end, it.covers.start, it.covers.end];
+        let mut cuts = Vec::from_iter(self.0.iter().flat_map(ends));
+        sort_by_key(&mut cuts, |&cut| cut);
+        cuts.dedup();
+        let is_covered =
+            |at| !self.has_field_at(at) && self.0.iter().any(|it| it.covers.contains(&at));
+        cuts.windows(2).filter(|cut| is_covered(cut[0])).map(|cut| cut[0]..cut[1]).collect()
     }
 
     /// Whether a byte is part of a length.

@@ -2,6 +2,7 @@
 
 use super::context::{of_file, Context};
 use crate::base::sorted::SortedMap;
+use crate::common::branch::Test;
 use crate::common::events::Event;
 use crate::common::exit;
 use crate::common::failure::{Failure, Frame, Input};
@@ -10,6 +11,7 @@ use crate::executor::{self, Executor, Forked, Halt, Observation, Observe, Outcom
 use crate::process::frames;
 use crate::process::monitor::Output;
 use crate::sys::branches::MAX_BRANCHES;
+use crate::sys::trace::address_of;
 
 /// Reports what the input decodes to.
 pub fn value(context: &Context) -> Result<i32, Halt> {
@@ -34,11 +36,13 @@ pub fn path(context: &Context) -> Result<i32, Halt> {
     let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
     executor.monitor.settings.hash_seed = context.options.seed;
     let (observe, mut seen) =
-        (Observe { branches: true, ..Observe::default() }, Observation::default());
+        (Observe { branches: MAX_BRANCHES, ..Observe::default() }, Observation::default());
     let outcome = executor.run(&input, &observe, &mut seen)?;
 
-    let (sites, branches) = own_branches(&seen.branches);
-    context.send(Event::Path { sites, branches, is_cut: seen.branches.len() == MAX_BRANCHES });
+    let (listed, total) = &seen.branches;
+    let listed = listed.iter().filter(|branch| branch.test != Test::Texts);
+    let (sites, branches) = own_branches(&Vec::from_iter(listed.map(|it| address_of(it.site))));
+    context.send(Event::Path { sites, branches, is_cut: *total > MAX_BRANCHES as u64 });
     if let Outcome::Failed(failure) = outcome {
         context.send(Event::Found {
             failure: context.named(of_file(Failure { input: input.into(), ..*failure }, file)),

@@ -1,11 +1,11 @@
 //! Meets a comparison of arithmetic on several bytes, by making the gap between its sides ever smaller.
 
-use super::influence::{distance, Feeder};
 use super::state::State;
 use crate::base::sorted::sort_by_key;
 use crate::executor::Halt;
 use crate::input::bytes::goals::Goal;
 use crate::input::field::Field;
+use crate::structure::influence::{distance, Feeder};
 
 /// How often a step is halved or renewed before the next byte has its turn.
 const TRIES: usize = 6;

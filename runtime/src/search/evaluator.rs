@@ -9,7 +9,8 @@ use crate::feedback::{Feature, Feedbacks, News, Purpose, Run, Setup, Worth};
 use crate::host::{Figure, Figures, Host, Notice};
 use crate::input::ascii::make_ascii;
 use crate::input::layout::Layout;
-use crate::sys::trace::Tracing;
+use crate::structure::Tracer;
+use crate::sys::trace::{Trace, Tracing};
 use std::collections::VecDeque;
 
 /// An input that showed something new, and waits to join the corpus.
@@ -74,6 +75,8 @@ pub struct Evaluator<'a> {
     pub lost: u64,
     /// How many runs have ended in a known panic.
     pub recoveries: u64,
+    /// What came of the last run that it made as a [`Tracer`].
+    pub last_traced: Option<Judgement>,
     /// The first input of each panic, which died before it could be observed.
     unobserved: Vec<Vec<u8>>,
     panics: Seen,
@@ -98,6 +101,7 @@ impl<'a> Evaluator<'a> {
             near_finds: Vec::new(),
             lost: 0,
             recoveries: 0,
+            last_traced: None,
             unobserved: Vec::new(),
             panics: Seen::default(),
             news: News::default(),
@@ -279,6 +283,25 @@ impl<'a> Evaluator<'a> {
         self.feedbacks.publish(self.runs, &mut figures);
         figures.set(Figure::Finds, self.saved);
         figures
+    }
+}
+
+impl Tracer for Evaluator<'_> {
+    fn trace(&mut self, input: &[u8]) -> Result<(), Halt> {
+        self.last_traced = Some(Evaluator::trace(self, input)?);
+        Ok(())
+    }
+
+    fn last(&self) -> &Trace {
+        &self.seen.trace
+    }
+
+    fn is_spent(&self) -> bool {
+        self.has_lost_much()
+    }
+
+    fn normalize(&self, input: &mut [u8]) {
+        Evaluator::normalize(self, input)
     }
 }
 

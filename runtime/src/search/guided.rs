@@ -10,11 +10,12 @@ use super::pumping::Pumper;
 use super::scheduler::{Tier, Turn};
 use super::solver::Solver;
 use super::state::State;
-use super::{checksums, excursion, influence, Task};
+use super::{checksums, excursion, Task};
 use crate::executor::{Halt, Observe};
 use crate::feedback::{Purpose, Worth};
 use crate::host::Host;
 use crate::input::technique::Technique;
+use crate::structure::influence;
 use crate::sys::trace::Tracing;
 use std::convert::Infallible;
 use std::ops::Range;
@@ -135,7 +136,7 @@ impl Search<'_> {
             && state.uses(Technique::Probing);
         if !(is_fresh
             || probes
-            || state.knows_checksums()
+            || state.seals.are_known()
             || state.rng.below(MUTANTS_PER_STUDY) < turn_len)
         {
             return Ok(());

@@ -109,7 +109,7 @@ impl Intake {
     fn refine(&mut self, state: &mut State, find: &mut Find) -> Result<bool, Halt> {
         pin(state, find)?;
         let tracing =
-            if state.knows_checksums() { Tracing::Comparisons } else { Tracing::PathOnly };
+            if state.seals.are_known() { Tracing::Comparisons } else { Tracing::PathOnly };
         let is_worth_keeping = stability::confirm(&mut state.evaluator, find, tracing)?;
         // Trimming would take everything from an input whose new edges did not come again.
         if find.news.counts.is_empty() && (!is_worth_keeping || !find.news.edges.is_empty()) {
@@ -167,7 +167,8 @@ fn pin(state: &mut State, find: &mut Find) -> Result<(), Halt> {
 /// Cuts what its news does not need from a find, which must be the last input surveyed.
 fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
     let (len, is_major, seen) = (find.input.len(), find.is_major(), &state.evaluator.seen);
-    let is_sealed = state.is_sealed(&seen.trace) && state.rng.fraction() < state.checksums.worth();
+    let is_sealed =
+        state.seals.hold_in(&seen.trace) && state.rng.fraction() < state.seals.checksums.worth();
     let turn = state.scheduler.turn_len(seen.cost);
     let budget = 8 + if is_major { turn * 3 / 2 } else { turn / 4 };
     // A binary format's other rare edges stay too, at any count: they are hard to win back.

@@ -8,10 +8,8 @@ mod excursion;
 mod form;
 mod guided;
 mod hidden;
-mod influence;
 mod intake;
 mod lengths;
-mod levers;
 mod mutator;
 mod parent;
 mod path_tier;
@@ -22,7 +20,6 @@ mod scheduler;
 mod solver;
 mod stability;
 mod state;
-mod sums;
 mod t_norm;
 #[cfg(test)]
 mod tests;

@@ -44,12 +44,12 @@ impl Parent {
         let outcome = state.evaluator.run(&self.input, Observe::traced(Tracing::Comparisons))?;
         state.evaluator.judge(&self.input, Purpose::Parent, outcome);
         if is_fresh && state.uses(Technique::Checksums) && !state.form.is_timeline() {
-            checksums::discover(state, &self.input)?;
+            state.seals.test_a_suspect(&mut state.evaluator, &self.input)?;
         }
         std::mem::swap(&mut self.trace, &mut state.evaluator.seen.trace);
         // Mending is slow, and some code runs before the checksum is checked.
-        let chance = state.checksums.worth() * if is_fresh { 1.0 } else { 0.5 };
-        self.is_sealed = state.is_sealed(&self.trace) && state.rng.fraction() < chance;
+        let chance = state.seals.checksums.worth() * if is_fresh { 1.0 } else { 0.5 };
+        self.is_sealed = state.seals.hold_in(&self.trace) && state.rng.fraction() < chance;
         Ok(())
     }
 

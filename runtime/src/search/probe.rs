@@ -3,10 +3,10 @@
 //! Operand replacement needs the operand to occur in the input, and in few places. This does not:
 //! it reaches `offset + size <= len`, or one zero among hundreds.
 
-use super::influence::{distance, Influence};
 use crate::base::sorted::sort_by_key;
 use crate::input::bytes::goals::Goal;
 use crate::input::edit::{read_integer, Edit, Short};
+use crate::structure::influence::{distance, Influence};
 use crate::sys::trace::Trace;
 
 /// A goal that more bytes feed is a hash or a length, which no one byte settles.

@@ -1,16 +1,17 @@
 //! Goes after a parent's unmet comparisons, one edit at a time.
 
 use super::descent::Descent;
-use super::influence::{distance, Influence};
 use super::parent::Parent;
 use super::state::State;
-use super::{lengths, levers, probe};
+use super::{lengths, probe};
 use crate::executor::Halt;
 use crate::input::bytes::goals::{Goal, Goals};
 use crate::input::bytes::operands;
 use crate::input::edit::Edit;
 use crate::input::steps::edits;
 use crate::input::technique::Technique;
+use crate::structure::influence::{distance, Influence};
+use crate::structure::levers;
 
 /// The most goals of one parent that get a descent.
 const DESCENTS: usize = 2;
@@ -50,7 +51,7 @@ impl Solver {
     pub fn probe(&mut self, state: &mut State, parent: &mut Parent) -> Result<(), Halt> {
         let Parent { input, trace, .. } = &*parent;
         self.goals.choose(trace, &mut state.rng, &mut self.open_goals);
-        let influence = Influence::of(&mut state.evaluator, input, trace)?;
+        let influence = Influence::of(&mut state.evaluator, input, trace, &mut (0..input.len()))?;
         for goal in &self.open_goals {
             probe::solve(input, trace, &influence, goal, &mut self.edits);
         }
@@ -59,7 +60,8 @@ impl Solver {
             return Ok(());
         }
         if state.uses(Technique::Sums) {
-            levers::discover(state, parent, &influence)?;
+            let State { seals, evaluator, rng, .. } = state;
+            levers::discover(seals, evaluator, (input, trace), &influence, rng)?;
         }
         if state.uses(Technique::Descent) {
             self.descend(state, parent, &influence)?;

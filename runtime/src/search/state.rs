@@ -6,11 +6,9 @@ use super::scheduler::Scheduler;
 use super::{Task, USUAL_MAX_LEN};
 use crate::base::rng::Rng;
 use crate::host::{Figure, Host, Notice};
-use crate::input::bytes::checksums::Checksums;
-use crate::input::bytes::sums::Sums;
 use crate::input::corpus::Corpus;
 use crate::input::technique::Technique;
-use crate::sys::trace::Trace;
+use crate::structure::Seals;
 
 /// The parts of a guided search that several stages need.
 pub struct State<'a> {
@@ -20,8 +18,7 @@ pub struct State<'a> {
     pub corpus: Corpus,
     pub scheduler: Scheduler,
     pub form: Form,
-    pub checksums: Checksums,
-    pub sums: Sums,
+    pub seals: Seals,
     /// Whether the stored inputs have been run.
     pub has_loaded: bool,
 }
@@ -35,8 +32,7 @@ impl<'a> State<'a> {
             corpus: Corpus::default(),
             scheduler: Scheduler::new(task),
             form: Form::Bytes,
-            checksums: Checksums::default(),
-            sums: Sums::default(),
+            seals: Seals::default(),
             has_loaded: false,
         }
     }
@@ -54,16 +50,6 @@ impl<'a> State<'a> {
     #[inline]
     pub fn max_len(&self) -> usize {
         self.task.tuning.max_len.unwrap_or(USUAL_MAX_LEN).max(self.corpus.longest)
-    }
-
-    /// Whether any checksum is known, of either kind.
-    pub fn knows_checksums(&self) -> bool {
-        self.checksums.are_known() || self.sums.are_known()
-    }
-
-    /// Whether a traced input passed a checksum, which an edit would break.
-    pub fn is_sealed(&self, trace: &Trace) -> bool {
-        self.checksums.seal(trace) || self.sums.seal(trace)
     }
 
     /// Tells the host how the search stands.

@@ -2,6 +2,7 @@
 
 use super::{Oracle, Shrunk};
 use crate::common::history::{self, Entry};
+use crate::sys::trace::Trace;
 
 /// The time for shrinking is up.
 pub struct Stopped;
@@ -133,8 +134,8 @@ impl Oracle for Part<'_> {
         self.oracle.describe(input)
     }
 
-    fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
-        self.oracle.comparisons(&self.whole(input))
+    fn trace(&mut self, input: &[u8]) -> (Trace, bool) {
+        self.oracle.trace(&self.whole(input))
     }
 
     fn improved(&mut self, input: &[u8]) {

@@ -13,9 +13,11 @@ mod subject;
 #[cfg(test)]
 mod tests;
 pub mod timeline;
+mod tracer;
 mod typed;
 mod value;
 
+use crate::sys::trace::Trace;
 use order::Alphabet;
 use shrinker::Shrinker;
 use subject::PassResult;
@@ -29,8 +31,8 @@ pub trait Oracle {
     /// The Debug text of what `input` decodes to, if it decodes. The target's body does not run.
     fn describe(&mut self, input: &[u8]) -> Option<String>;
 
-    /// Runs `input`, and returns the pairs of integers that it compared.
-    fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)>;
+    /// Runs `input` if it can be traced, and gives its comparisons and whether it gives that failure.
+    fn trace(&mut self, input: &[u8]) -> (Trace, bool);
 
     /// Receives each new best input.
     fn improved(&mut self, input: &[u8]);
@@ -53,7 +55,7 @@ pub fn shrink(oracle: &mut dyn Oracle, input: &[u8]) -> Shrunk {
     let alphabet = plain_alphabet(oracle);
     let mut shrinker = Shrinker::new(oracle, input, alphabet.unwrap_or(Alphabet::Binary));
     let outcome: PassResult = match alphabet {
-        Some(_) => bytes::shrink(&mut shrinker),
+        Some(_) => bytes::shrink_plain(&mut shrinker),
         None => typed::shrink(&mut shrinker),
     };
     Shrunk { finished: outcome.is_ok(), input: shrinker.into_best() }

@@ -2,9 +2,11 @@
 
 use super::order::{Alphabet, Complexity};
 use super::subject::{Interruption, PassResult, Subject};
+use super::tracer::Traces;
 use super::value::Value;
 use super::Oracle;
 use crate::base::hash::{digest, fingerprint, Seen};
+use crate::structure::{Mending, Seals, Tracer};
 use std::cmp::Ordering;
 
 /// Holds the best input, and remembers every candidate so that none is run twice.
@@ -18,6 +20,11 @@ pub struct Shrinker<'a> {
     decoded: Option<(Value, Complexity)>,
     /// Whether two inputs with the same Debug text were seen to behave differently.
     debug_is_partial: bool,
+    /// The checksums that every candidate gets mended.
+    seals: Seals,
+    /// The offsets that mending has changed, since the length last did.
+    mended_places: Vec<usize>,
+    tried_unmended: Seen,
     tried_inputs: Seen,
     tried_values: Seen,
     revision: u64,
@@ -33,6 +40,9 @@ impl<'a> Shrinker<'a> {
             best: input.to_vec(),
             decoded: None,
             debug_is_partial: false,
+            seals: Seals::default(),
+            mended_places: Vec::new(),
+            tried_unmended: Seen::default(),
             tried_inputs: Seen::default(),
             tried_values: Seen::default(),
             revision: 0,
@@ -47,6 +57,20 @@ impl<'a> Shrinker<'a> {
     /// Changes whenever the current input does.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// Looks for checksums in the current input, and tells whether there is a new one.
+    pub fn learn_checksums(&mut self) -> PassResult<bool> {
+        let has_new = self.seals.survey(&mut Traces::of(self.oracle), &self.current)?;
+        if has_new {
+            self.tried_unmended.clear();
+        }
+        Ok(has_new)
+    }
+
+    /// Has `work` trace variants, each with its checksums mended.
+    pub fn with_tracer<T>(&mut self, work: impl FnOnce(&mut dyn Tracer) -> T) -> T {
+        work(&mut Mending::new(&mut Traces::of(self.oracle), &self.seals))
     }
 
     /// Orders candidates by value from now on, if the current input has a steady Debug text.
@@ -141,6 +165,31 @@ impl<'a> Shrinker<'a> {
         kept
     }
 
+    /// A checksum may lie before what has been lowered, so its bytes are left out of the order.
+    fn run_mended(&mut self, candidate: &[u8]) -> PassResult<bool> {
+        let mut traces = Traces::of(self.oracle);
+        let mut mending = Mending::new(&mut traces, &self.seals);
+        mending.trace(candidate)?;
+        if mending.has_kept_failure() != Some(true) {
+            return Ok(false);
+        }
+        let mended = mending.input;
+        if mended.len() < self.current.len() {
+            self.mended_places.clear();
+            return Ok(self.run(mended));
+        }
+        let is_news =
+            |at: &usize| mended[*at] != candidate[*at] && !self.mended_places.contains(at);
+        let places = Vec::from_iter((0..mended.len()).filter(is_news));
+        self.mended_places.extend(places);
+        let [new, old] = [&mended, &self.current].map(|bytes| {
+            let mut rest = bytes.clone();
+            self.mended_places.iter().for_each(|&at| rest[at] = 0);
+            rest
+        });
+        Ok(new < old && self.run(mended))
+    }
+
     fn check_stop(&mut self) -> PassResult {
         if self.oracle.should_stop() {
             return Err(Interruption::Stopped);
@@ -159,7 +208,12 @@ impl Subject for Shrinker<'_> {
             return self.attempt_if(candidate, &|_| true);
         }
         self.check_stop()?;
-        Ok(self.alphabet.is_simpler(&candidate, &self.current) && self.run(candidate))
+        match self.alphabet.is_simpler(&candidate, &self.current) {
+            true if self.seals.are_known() => {
+                Ok(self.tried_unmended.insert(digest(&candidate)) && self.run_mended(&candidate)?)
+            }
+            is_simpler => Ok(is_simpler && self.run(candidate)),
+        }
     }
 
     fn alphabet(&self) -> Alphabet {
@@ -167,6 +221,7 @@ impl Subject for Shrinker<'_> {
     }
 
     fn comparisons(&mut self) -> Vec<(u64, u64)> {
-        self.oracle.comparisons(&self.current)
+        let (trace, _) = self.oracle.trace(&self.current);
+        trace.numbers.iter().filter_map(|numbers| Some(numbers.sides()?.into())).collect()
     }
 }

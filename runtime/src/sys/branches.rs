@@ -1,34 +1,35 @@
 //! The list of a run's branches, in order.
-//!
-//! The compiler leaves out the edges that others imply, such as the steps of `a && b && c`. So the
-//! list holds the comparisons too, which name those steps.
 
-use super::platform::{image, Mapping};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use super::platform::Mapping;
+use crate::common::branch::Branch;
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The most branches that a list holds.
 pub const MAX_BRANCHES: usize = 1 << 22;
 
 struct Branches {
+    /// It counts on past `most`.
     len: AtomicUsize,
-    sites: [AtomicU32; MAX_BRANCHES],
+    most: AtomicUsize,
+    entries: [[AtomicU64; 3]; MAX_BRANCHES],
 }
 
 static CURRENT: AtomicPtr<Branches> = AtomicPtr::new(std::ptr::null_mut());
 
 /// Whether a list is being recorded.
+#[inline(always)]
 pub(super) fn is_listing() -> bool {
     !CURRENT.load(Relaxed).is_null()
 }
 
-/// Adds a site to the list that is being recorded, if one is.
-#[inline(always)]
-pub(super) fn list(site: u32) {
+/// Adds to the list that is being recorded, if one is.
+#[inline(never)]
+pub(super) fn list(branch: Branch) {
     // SAFETY: the pointer is null, or to a mapping that withdraws it before it is unmapped.
-    if let Some(list) = unsafe { CURRENT.load(Relaxed).as_ref() } {
-        if let Some(free) = list.sites.get(list.len.fetch_add(1, Relaxed)) {
-            free.store(site, Relaxed);
-        }
+    let Some(list) = (unsafe { CURRENT.load(Relaxed).as_ref() }) else { return };
+    let at = list.len.fetch_add(1, Relaxed);
+    if let Some(free) = list.entries.get(at).filter(|_| at < list.most.load(Relaxed)) {
+        free.iter().zip(branch.to_words()).for_each(|(to, from)| to.store(from, Relaxed));
     }
 }
 
@@ -45,17 +46,21 @@ impl BranchList {
         unsafe { &*(self.0.address() as *const Branches) }
     }
 
-    /// Starts a new list of what this process's traced runs pass.
-    pub fn listen(&self) {
+    /// Starts a new list of the first so many branches that this process's traced runs pass.
+    pub fn listen(&self, most: usize) {
         self.branches().len.store(0, Relaxed);
+        self.branches().most.store(most, Relaxed);
         CURRENT.store(self.0.address() as *mut Branches, Relaxed);
     }
 
-    /// A return address for each branch.
-    pub fn addresses(&self) -> Vec<usize> {
-        let Branches { len, sites } = self.branches();
-        let sites = sites.iter().take(len.load(Relaxed));
-        sites.map(|site| image::code().start + site.load(Relaxed) as usize).collect()
+    /// Those that were listed, and how many there were in all.
+    pub fn read(&self) -> (Vec<Branch>, u64) {
+        let Branches { len, most, entries } = self.branches();
+        let listed = entries.iter().take(len.load(Relaxed).min(most.load(Relaxed)));
+        let read = |entry: &[AtomicU64; 3]| {
+            Branch::from_words(entry.each_ref().map(|it| it.load(Relaxed)))
+        };
+        (listed.map(read).collect(), len.load(Relaxed) as u64)
     }
 }
 

@@ -9,7 +9,7 @@ use std::ffi::{c_int, c_void};
 use std::panic::PanicHookInfo;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 /// A fault this close to the stack pointer is an overflow. Frames are probed a page at a time.
 const STACK_REACH: usize = 64 << 10;
@@ -21,7 +21,6 @@ static WORKER: AtomicU32 = AtomicU32::new(0);
 /// The hook that the target's set-up left. Ours hold nothing, so that they need no allocation.
 static THEIR_HOOK: RwLock<Option<Hook>> = RwLock::new(None);
 static HAS_FIRST_HOOK: AtomicBool = AtomicBool::new(false);
-static AT_PANIC: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 /// The header to write to. Processes that the target forks inherit the hooks, but get none.
 pub(super) fn header() -> Option<&'static Header> {
@@ -76,9 +75,6 @@ fn record_panic(cause: Cause) -> bool {
         words.message.set(b"(the target's own panic hook ended the process)");
         words.write(cause, 0);
     }
-    if let Some(work) = AT_PANIC.try_lock().ok().and_then(|mut work| work.take()) {
-        side::as_engine(work);
-    }
     true
 }
 
@@ -96,11 +92,6 @@ fn die_of_panic(panic: &PanicHookInfo) -> ! {
 pub(super) fn report_to(slot: &Slot) {
     HEADER.store(std::ptr::from_ref::<Header>(slot).cast_mut(), Relaxed);
     WORKER.store(std::process::id(), Relaxed);
-}
-
-/// Has `work` done if this process dies of a panic.
-pub fn at_panic(work: Box<dyn FnOnce() + Send>) {
-    *AT_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(work);
 }
 
 /// Lives in the hook that ends the process at any panic, and so tells if that is dropped.

@@ -7,6 +7,7 @@ use super::branches::{is_listing, list};
 use super::breakpoints::{self, Hidden};
 use super::platform::{hook, image};
 use super::target::{LiveTarget, Return};
+use crate::common::branch::{Branch, Test};
 use std::cell::Cell;
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed,
@@ -76,7 +77,7 @@ impl Texts {
 }
 
 /// What the last recorded run did. Comparisons are in order of first occurrence, without repeats.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     /// A hash of the ordered branches.
     pub path: u64,
@@ -92,13 +93,7 @@ pub struct Trace {
 impl Trace {
     /// Runs one input with the gate open.
     pub fn record(&mut self, target: &mut LiveTarget, input: &[u8], tracing: Tracing) -> Return {
-        for count in [&PATH, &STEPS, &DEPTH] {
-            count.store(0, Relaxed);
-        }
-        for len in [&NUMBER_LEN, &TEXT_LEN] {
-            len.store(0, Relaxed);
-        }
-        EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
+        clear_logs();
         let gate = |is_open: bool| {
             LOG_COMPARISONS.store(
                 is_open && matches!(tracing, Tracing::Comparisons | Tracing::Everything),
@@ -128,14 +123,42 @@ impl Trace {
         returned
     }
 
-    /// Takes in what has been logged so far, also from within a run that is dying.
-    pub fn read_logs(&mut self) {
+    /// That of a run whose branches were listed, however it ended. It has no `match` and no text.
+    pub fn of_branches(branches: &[Branch]) -> Self {
+        /// The minimizer reads one input closely, where a search glances at many.
+        const SHARE: u32 = 4 * MAX_PER_SITE;
+        clear_logs();
+        for &Branch { site, test, width, sides } in branches {
+            match test {
+                Test::Edge => step(site as usize),
+                Test::Constant | Test::Variable => {
+                    keep_numbers((site, SHARE), width, test == Test::Constant, sides, 0)
+                }
+                Test::Match | Test::Texts => {}
+            }
+        }
+        let mut trace = Self::default();
+        trace.read_logs();
+        trace
+    }
+
+    fn read_logs(&mut self) {
         [self.path, self.steps, self.depth] = [&PATH, &STEPS, &DEPTH].map(|it| it.load(Relaxed));
         self.numbers.clear();
         self.numbers.extend(NUMBERS.iter().take(NUMBER_LEN.load(Relaxed)).map(NumberEntry::read));
         self.texts.clear();
         self.texts.extend(TEXTS.iter().take(TEXT_LEN.load(Relaxed)).map(TextEntry::read));
     }
+}
+
+fn clear_logs() {
+    for count in [&PATH, &STEPS, &DEPTH] {
+        count.store(0, Relaxed);
+    }
+    for len in [&NUMBER_LEN, &TEXT_LEN] {
+        len.store(0, Relaxed);
+    }
+    EPOCH.store(EPOCH.load(Relaxed).wrapping_add(1), Relaxed);
 }
 
 /// How many comparisons of the binary no hook sees. The first call reads all its code, for later forks too.
@@ -172,17 +195,23 @@ extern "C" fn __sanitizer_cov_trace_pc_guard_init(start: usize, _end: usize) {
 hook!(__sanitizer_cov_trace_pc_guard(1) => on_edge);
 
 extern "C" fn on_edge(guard: usize, caller: usize) {
-    let edge = guard.wrapping_sub(FIRST_GUARD.load(Relaxed));
-    PATH.store(mix(PATH.load(Relaxed), edge as u64 + 1), Relaxed);
-    STEPS.store(STEPS.load(Relaxed) + 1, Relaxed);
+    step(guard.wrapping_sub(FIRST_GUARD.load(Relaxed)));
     if IS_DETAILED.load(Relaxed) {
         on_detailed_edge(caller);
     }
 }
 
+#[inline(always)]
+fn step(edge: usize) {
+    PATH.store(mix(PATH.load(Relaxed), edge as u64 + 1), Relaxed);
+    STEPS.store(STEPS.load(Relaxed) + 1, Relaxed);
+}
+
 #[inline(never)]
 fn on_detailed_edge(caller: usize) {
-    list(site_of(caller));
+    if is_listing() {
+        list(Branch { site: site_of(caller), test: Test::Edge, width: 1, sides: [0; 2] });
+    }
     let here = (&raw const caller).addr();
     STACK_TOP.set(STACK_TOP.get().max(here));
     DEPTH.store(DEPTH.load(Relaxed).max((STACK_TOP.get() - here) as u64), Relaxed);
@@ -232,6 +261,11 @@ fn site_of(return_address: usize) -> u32 {
     return_address.wrapping_sub(image::code().start) as u32
 }
 
+/// The return address that a site stands for.
+pub fn address_of(site: u32) -> usize {
+    image::code().start + site as usize
+}
+
 struct NumberEntry {
     site: AtomicU32,
     width: AtomicU8,
@@ -244,10 +278,9 @@ struct NumberEntry {
 
 impl NumberEntry {
     fn read(&self) -> Numbers {
-        let (other, table) = (self.other.load(Relaxed), self.table.load(Relaxed) as *const u64);
-        let against = if !table.is_null() {
-            // SAFETY: only the addresses of the compiler's static tables are stored there.
-            Against::Cases(unsafe { std::slice::from_raw_parts(table.add(2), *table as usize) })
+        let other = self.other.load(Relaxed);
+        let against = if let Some(cases) = cases_at(self.table.load(Relaxed)) {
+            Against::Cases(cases)
         } else if self.is_constant.load(Relaxed) {
             Against::Constant(other)
         } else {
@@ -283,16 +316,44 @@ fn log_numbers(
     table: usize,
 ) {
     let site = site_of(caller);
-    list(site);
+    if is_listing() {
+        return list_numbers(site, width, is_constant, [value, other], table);
+    }
     if width == 8
         && table == 0
         && (may_be_address(value, other) || !is_constant && may_be_address(other, value))
     {
         return;
     }
-    if let Some(entry) =
-        reserve(&NUMBERS, &NUMBER_LEN, site, mix(mix(0, value), other), MAX_PER_SITE)
-    {
+    keep_numbers((site, MAX_PER_SITE), width, is_constant, [value, other], table);
+}
+
+#[cold]
+fn list_numbers(site: u32, width: u8, is_constant: bool, [value, other]: [u64; 2], table: usize) {
+    let (test, other) = match cases_at(table) {
+        Some(cases) => (Test::Match, cases.binary_search(&value).map_or(0, |at| at as u64 + 1)),
+        None if is_constant => (Test::Constant, other),
+        None => (Test::Variable, other),
+    };
+    list(Branch { site, test, width, sides: [value, other] });
+}
+
+/// The cases in a table of the compiler's, unless its address is zero.
+fn cases_at(table: usize) -> Option<&'static [u64]> {
+    let table = table as *const u64;
+    // SAFETY: only the addresses of the compiler's static tables are passed.
+    (!table.is_null()).then(|| unsafe { std::slice::from_raw_parts(table.add(2), *table as usize) })
+}
+
+#[inline(always)]
+fn keep_numbers(
+    (site, share): (u32, u32),
+    width: u8,
+    is_constant: bool,
+    [value, other]: [u64; 2],
+    table: usize,
+) {
+    if let Some(entry) = reserve(&NUMBERS, &NUMBER_LEN, site, mix(mix(0, value), other), share) {
         entry.site.store(site, Relaxed);
         entry.width.store(width, Relaxed);
         entry.is_constant.store(is_constant, Relaxed);
@@ -344,6 +405,12 @@ unsafe extern "C" fn on_match(value: u64, table: *const u64, caller: usize) {
 pub(super) fn log_texts(caller: usize, sides: [&[u8]; 2]) {
     if sides.iter().any(|side| side.is_empty()) {
         return;
+    }
+    if is_listing() {
+        let sides = sides.map(|side| {
+            side.iter().take(4 * MAX_TEXT).fold(0, |hash, &byte| mix(hash, u64::from(byte) + 1))
+        });
+        return list(Branch { site: site_of(caller), test: Test::Texts, width: 8, sides });
     }
     let (site, sides) = (site_of(caller), sides.map(|side| &side[..side.len().min(MAX_TEXT)]));
     let hash = sides.iter().copied().flatten().fold(0, |hash, &byte| mix(hash, byte.into()));

@@ -1,5 +1,6 @@
 //! Gathers what there is to learn about one failing input.
 
+use super::causes::{self, Diagnosis};
 use super::curve::Curve;
 use super::divergence::{self, Divergence};
 use super::history::History;
@@ -9,16 +10,23 @@ use super::sampling::{self, Extent};
 use super::trials::Trials;
 use crate::analyses::inspect;
 use crate::base::{interrupt, log};
-use crate::common::failure::{Failure, Kind};
+use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::launch::Launcher;
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+const MOST_CAUSES: usize = 4;
+/// The search for them takes no longer than this, nor than half of all the time.
+const TIME_FOR_CAUSES: Duration = Duration::from_secs(30);
+/// How long a report waits for its cause.
+const TIME_IN_BRIEF: Duration = Duration::from_millis(1500);
 
 /// All that was learnt about one failing input.
 pub struct Explanation {
     pub failure: Failure,
+    pub diagnosis: Diagnosis,
     pub history: History,
     pub curve: Curve,
     pub extent: Extent,
@@ -30,21 +38,28 @@ pub struct Explanation {
     pub other_failures: u64,
 }
 
-/// Explains a failing input, and tells `on_failure` once it has seen it fail. Gives nothing if the
-/// user interrupts before then.
+/// Explains a failing input. It tells `on_failure` once it has seen it fail, and `on_diagnosis` before it measures
+/// the curve. Gives nothing if the user interrupts before the first.
 pub fn explain(
     launcher: &Launcher,
     input: &Path,
-    seed: u64,
-    time: Duration,
+    (seed, time): (u64, Duration),
     on_failure: impl FnOnce(&Failure),
+    on_diagnosis: impl FnOnce(&Failure, &Diagnosis),
 ) -> Result<Option<Explanation>> {
-    let status_line = launcher.status_line();
+    let (status_line, started) = (launcher.status_line(), Instant::now());
     status_line.show("running the input until it fails".to_owned());
-    let explanation = launcher.with_oracle(input, |failure, oracle| {
+    let explanation = launcher.with_oracle(input, (time, false), |failure, oracle| {
         status_line.clear();
         on_failure(&failure);
-        measure(failure, seed, TimedOracle::new(oracle, status_line, time))
+        // The first run of a hang has taken a third of the time.
+        let started = if failure.kind() == Kind::Timeout { started } else { Instant::now() };
+        let mut oracle = TimedOracle::new(oracle, status_line, started);
+        let share = TIME_FOR_CAUSES.min(time.saturating_sub(oracle.elapsed()) / 2);
+        let diagnosis = causes::find(&mut oracle, &failure, MOST_CAUSES, share);
+        status_line.clear();
+        on_diagnosis(&failure, &diagnosis);
+        measure(failure, diagnosis, (seed, time), oracle)
     })?;
     let Some(mut explanation) = explanation else { return Ok(None) };
     if !interrupt::has_happened() {
@@ -55,17 +70,53 @@ pub fn explain(
     Ok(Some(explanation))
 }
 
-fn measure(failure: Failure, seed: u64, mut oracle: TimedOracle) -> Explanation {
+/// The likeliest cause of a failure that is about to be reported, if that is found soon.
+pub fn in_brief(launcher: &Launcher, failure: &Failure) -> Option<Diagnosis> {
+    let is_sure = failure.confirmation == Confirmation::Reproduced && failure.history.is_empty();
+    let file = failure.file.as_ref().filter(|_| is_sure && !interrupt::has_happened())?;
+    let (started, launcher) = (Instant::now(), launcher.showing(failure).ok()?);
+    let diagnosis = launcher.with_oracle(
+        file,
+        (TIME_IN_BRIEF, failure.kind() == Kind::Timeout),
+        |again, oracle| {
+            let (mut oracle, left) = (
+                TimedOracle::new(oracle, launcher.status_line(), started),
+                TIME_IN_BRIEF.saturating_sub(started.elapsed()),
+            );
+            again.is_same_as(failure).then(|| causes::find(&mut oracle, &again, 1, left))
+        },
+    );
+    diagnosis.ok()??.filter(|it| it.is_finished)
+}
+
+fn measure(
+    failure: Failure,
+    diagnosis: Diagnosis,
+    (seed, time): (u64, Duration),
+    mut oracle: TimedOracle,
+) -> Explanation {
+    // Where the sampling runs out of time, the branch is the most that can still be learnt.
+    oracle.allowed = time - time / 5;
     let history = History::new(&failure.input, seed);
     let mut trials = Trials::new(&history);
     let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
     let curve = Curve::of(&trials);
-    // Where the sampling ran out of time, the branch is the most that can still be learnt.
-    oracle.allowed += oracle.allowed / 4;
+    oracle.allowed = time;
     let nearest = nearest::find(&trials, &curve, &mut |input| oracle.ask(input));
     let TimedOracle { runs, other_failures, .. } = oracle;
     let divergence = None;
-    Explanation { failure, history, curve, extent, nearest, divergence, seed, runs, other_failures }
+    Explanation {
+        failure,
+        diagnosis,
+        history,
+        curve,
+        extent,
+        nearest,
+        divergence,
+        seed,
+        runs,
+        other_failures,
+    }
 }
 
 /// Learns how the nearest passing input's value and path differ from the failing one's.

@@ -1,6 +1,7 @@
-//! Temporal fault localization: keeps an input up to each moment, draws random futures, and
-//! measures how often the failure returns. See `docs/minimizing.md`.
+//! Explains a failing input: the part that is to blame, and the moments at which the failure became likely. See
+//! `docs/explaining.md`.
 
+mod causes;
 mod curve;
 mod divergence;
 mod explanation;
@@ -16,7 +17,8 @@ mod statistics;
 mod tests;
 mod trials;
 
+pub use causes::{Cause, Diagnosis, Form};
 pub use curve::{Curve, Point};
-pub use explanation::{explain, Explanation};
+pub use explanation::{explain, in_brief, Explanation};
 pub use history::History;
 pub use statistics::Rate;

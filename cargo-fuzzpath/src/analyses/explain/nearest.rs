@@ -3,8 +3,8 @@
 use super::curve::Curve;
 use super::history::describe_byte;
 use super::trials::{Ask, Trials};
-use crate::common::events::Answer;
 use crate::common::failure::Input;
+use crate::common::oracle::Answer;
 use std::cmp::Reverse;
 use std::ops::Range;
 

@@ -4,8 +4,8 @@ use super::curve::Curve;
 use super::history::History;
 use super::trials::Trials;
 use super::{nearest, sampling};
-use crate::common::events::Answer;
 use crate::common::failure::Input;
+use crate::common::oracle::Answer;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A target that is told its input, and a random number for being flaky.

@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::statistics::{Contrast, Rate};
-use crate::common::events::Answer;
+use crate::common::oracle::Answer;
 use std::collections::BTreeMap;
 use std::ops::Range;
 

@@ -1,5 +1,6 @@
 //! A distinct failure, and what was made of it.
 
+use crate::analyses::explain::Diagnosis;
 use crate::analyses::transcript::Transcript;
 use crate::common::failure::{Failure, Frame, Kind};
 use crate::launch::Launcher;
@@ -45,6 +46,7 @@ pub struct Finding<'a> {
     pub transcript: Arc<Transcript>,
     /// Only a bug has one.
     pub test: Option<Test>,
+    pub diagnosis: Option<Diagnosis>,
 }
 
 /// The functions that the message of a round trip names.

@@ -3,8 +3,8 @@
 use super::finding::{Finding, Judgement};
 use super::reproduction;
 use super::triage::Triage;
-use crate::analyses::minimize;
 use crate::analyses::transcript::Transcript;
+use crate::analyses::{explain, minimize};
 use crate::base::{atomic, disk, interrupt, Shared};
 use crate::common::failure::Confirmation;
 use crate::compile::Probe;
@@ -89,6 +89,7 @@ impl<'a, 'b> Presenter<'a, 'b> {
         if !bug.is_bug() {
             return forget(bug).map(|()| true);
         }
+        bug.diagnosis = explain::in_brief(bug.launcher, &bug.failure);
         let mut test = reproduction::test(self.probe, bug)?;
         let name = bug.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
         let file = test.file.insert(folder.join(TESTS).join(format!("{}.rs", name.display())));

@@ -209,6 +209,7 @@ impl<'a> Triage<'a> {
             failure,
             transcript: transcript.into(),
             test: None,
+            diagnosis: None,
         };
         if let Some(&Ruling { verdict, reason, .. }) = self.ruling_on(&finding) {
             finding.judgement =

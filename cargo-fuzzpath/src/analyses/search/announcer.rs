@@ -1,7 +1,7 @@
 //! Tells of a search's failures, each minimized first if that is wanted.
 
 use super::news::News;
-use crate::analyses::{minimize, second_opinion};
+use crate::analyses::{explain, minimize, second_opinion};
 use crate::common::failure::Failure;
 use crate::launch::Launcher;
 
@@ -40,7 +40,12 @@ impl Announcer<'_> {
             Others::Mention => Vec::new(),
             Others::Return => minimized.others.extract_if(.., |it| it.file.is_some()).collect(),
         };
-        self.tell(News::Minimized { minimized: &minimized, original: &original });
+        let diagnosis = explain::in_brief(self.launcher, &minimized.failure);
+        self.tell(News::Minimized {
+            minimized: &minimized,
+            original: &original,
+            diagnosis: diagnosis.as_ref(),
+        });
         (minimized.failure, others)
     }
 }

@@ -1,5 +1,6 @@
 //! What a search tells while it goes on.
 
+use crate::analyses::explain::Diagnosis;
 use crate::common::events::{Minimized, Status};
 use crate::common::failure::Failure;
 use std::path::Path;
@@ -18,8 +19,8 @@ pub enum News<'a> {
     Ended(&'a Status),
     /// A failure, with its input as it was found.
     Found(&'a Failure),
-    /// A failure with a smaller input, and where the one that was found went.
-    Minimized { minimized: &'a Minimized, original: &'a Path },
+    /// A failure with a smaller input, where the one that was found went, and its cause if that came soon.
+    Minimized { minimized: &'a Minimized, original: &'a Path, diagnosis: Option<&'a Diagnosis> },
     /// A failure that an earlier search told of in full.
     StillFails(&'a Failure),
     /// This artifact has lost its count, since it passes.

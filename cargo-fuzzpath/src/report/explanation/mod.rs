@@ -7,4 +7,4 @@ mod story;
 mod terminal;
 
 pub use page::page;
-pub use terminal::{page_written, print, started};
+pub use terminal::{lead, page_written, print, started};

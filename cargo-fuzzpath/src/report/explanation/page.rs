@@ -4,9 +4,10 @@ use super::listing;
 use super::story::{self, percent};
 use crate::analyses::explain::{Explanation, Point};
 use crate::base::units::counted;
+use crate::common::failure::Frame;
 use crate::project::Target;
 use crate::report::html::{self, escape};
-use crate::report::place;
+use crate::report::{cause, place};
 
 /// The whole page.
 pub fn page(target: Target, explanation: &Explanation) -> String {
@@ -20,6 +21,8 @@ pub fn page(target: Target, explanation: &Explanation) -> String {
         counted(explanation.runs, "run"),
         escape(&failure.message),
     );
+    body += &causes(target, explanation);
+    body += "<h2>The chance of the failure</h2>\n";
     body += &format!("<p>{}</p>\n", escape(&story::sentences(explanation).join(" ")));
     for caveat in story::caveats(explanation) {
         body += &format!("<p class=caveat>{}</p>\n", escape(&caveat));
@@ -32,6 +35,32 @@ pub fn page(target: Target, explanation: &Explanation) -> String {
     body += &listing::of(explanation);
     body += &points(explanation);
     html::page(&format!("{}: {headline}", target.name), include_str!("page.css"), &body)
+}
+
+fn causes(target: Target, Explanation { failure, diagnosis, .. }: &Explanation) -> String {
+    let sentence = |cause| html::with_code(&cause::sentence(target, cause));
+    let (mut lead, mut rows) = (escape(story::lack_of_cause(diagnosis)), String::new());
+    if let Some(first) = diagnosis.causes.first() {
+        lead = format!("<b>Cause:</b> {}", sentence(first));
+        rows.extend(cause::lines(first).map(|(label, at)| place_row(target, label, Ok(at))));
+    }
+    for (label, fact) in cause::runaway(target, failure, diagnosis) {
+        rows += &format!("<tr><td class=number>{label}<td class=wraps>{}\n", escape(&fact));
+    }
+    let others =
+        diagnosis.causes.iter().skip(1).map(|it| format!("<p><b>Or:</b> {}</p>\n", sentence(it)));
+    format!("<p class=lead>{lead}</p>\n<table>\n{rows}</table>\n{}", String::from_iter(others))
+}
+
+fn place_row(target: Target, label: &str, at: Result<&Frame, &str>) -> String {
+    let place = at.map_or_else(str::to_owned, |frame| place::site(target, frame));
+    let source = at.ok().and_then(|at| place::source_line(target, at));
+    let source = source.map(|(_, line)| format!("<pre>{}</pre>", escape(line.trim())));
+    format!(
+        "<tr><td class=number>{label}<td class=wraps>{}{}\n",
+        escape(&place),
+        source.unwrap_or_default()
+    )
 }
 
 /// The drawing stretches to any width. Its text lies over it, so that it keeps its size.
@@ -123,21 +152,10 @@ fn decisive(explanation: &Explanation) -> String {
 
 fn branch(target: Target, explanation: &Explanation) -> String {
     let Some(comparison) = story::comparison(explanation) else { return String::new() };
-    let mut rows = String::new();
-    for (label, way) in story::ways(explanation) {
-        let place = way.map_or_else(str::to_owned, |frame| place::site(target, frame));
-        let source = way.ok().and_then(|at| place::source_line(target, at));
-        let source = source.map(|(_, line)| format!("<pre>{}</pre>", escape(line.trim())));
-        let (place, source) = (escape(&place), source.unwrap_or_default());
-        rows += &format!("<tr><td class=number>{label}<td class=wraps>{place}{source}\n");
-    }
-    let mut comparison = escape(&comparison);
-    if let (Some(start), Some(end)) = (comparison.find('`'), comparison.rfind('`')) {
-        if start < end {
-            comparison.replace_range(end..=end, "</code>");
-            comparison.replace_range(start..=start, "<code>");
-        }
-    }
+    let rows = String::from_iter(
+        story::ways(explanation).into_iter().map(|(label, way)| place_row(target, label, way)),
+    );
+    let comparison = html::with_code(&comparison);
     format!("<h2>The first branch</h2>\n<p>{comparison}</p>\n<table>\n{rows}</table>\n")
 }
 

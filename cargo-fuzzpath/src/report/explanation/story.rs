@@ -1,6 +1,6 @@
 //! An explanation in words, which the terminal and the page share.
 
-use crate::analyses::explain::{Explanation, History, Rate};
+use crate::analyses::explain::{Diagnosis, Explanation, History, Rate};
 use crate::base::units::counted;
 use crate::common::failure::{Frame, Kind};
 
@@ -10,6 +10,14 @@ pub fn percent(rate: Rate) -> String {
         0 if rate.failures > 0 => "<1%".to_owned(),
         100 if !rate.is_certain() => ">99%".to_owned(),
         whole => format!("{whole}%"),
+    }
+}
+
+/// Why no cause is named.
+pub fn lack_of_cause(diagnosis: &Diagnosis) -> &'static str {
+    match diagnosis.is_finished {
+        true => "No single value is to blame: no change to one part both comes near the failure and avoids it every time.",
+        false => "No cause was found in the time. Minimize the input first, or give a longer --time.",
     }
 }
 
@@ -109,6 +117,11 @@ pub fn caveats(explanation: &Explanation) -> Vec<String> {
     if *other_failures > 0 {
         let runs = counted(*other_failures, "run");
         caveats.push(format!("{runs} failed in another way, which does not count."));
+    }
+    if !explanation.diagnosis.is_finished && !explanation.diagnosis.causes.is_empty() {
+        caveats.push(
+            "Not every part was tried in the time, so a likelier cause may be missing.".to_owned(),
+        );
     }
     if extent.untried > 0 {
         caveats.push(format!(

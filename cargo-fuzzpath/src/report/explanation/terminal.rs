@@ -1,15 +1,15 @@
 //! Prints an explanation, as text or as JSON.
 
 use super::{chart, story};
-use crate::analyses::explain::{Explanation, Rate};
+use crate::analyses::explain::{Diagnosis, Explanation, Rate};
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Frame};
 use crate::launch::Invocation;
 use crate::project::Target;
 use crate::report::output::Output;
-use crate::report::{json, place};
+use crate::report::{cause, json, place};
 use console::{style, Term};
 use serde_json::{json, Value};
 use std::path::Path;
@@ -27,22 +27,64 @@ pub fn page_written(out: Output, file: &Path) {
     out.line(format_args!("{:<11}{}", "Page:", text::path(file)));
 }
 
-/// Prints the whole explanation.
-pub fn print(out: Output, invocation: &Invocation, explanation: &Explanation) {
-    out.object("explanation", as_json(invocation, explanation));
-    let Explanation { failure, history, curve, .. } = explanation;
-    let width = Term::stdout().size_checked().map_or(80, |(_, width)| usize::from(width).min(100));
-    let paragraph = |text: &str| wrap(&harmless(text), width).join("\n");
+fn width() -> usize {
+    Term::stdout().size_checked().map_or(80, |(_, width)| usize::from(width).min(100))
+}
 
-    let headline = style(place::headline(invocation.target, failure)).bold();
+fn paragraph(text: &str) -> String {
+    wrap(&harmless(text), width()).join("\n")
+}
+
+/// Prints the failure and its causes.
+pub fn lead(out: Output, target: Target, failure: &Failure, diagnosis: &Diagnosis) {
+    let headline = style(place::headline(target, failure)).bold();
     out.line(format_args!("\n{} {headline}", style("FAILED:").red().bold()));
     if let Some(line) = failure.message.lines().next() {
         out.line(format_args!("    {}", console::truncate_str(&harmless(line), 200, " …")));
     }
+    match diagnosis.causes.first() {
+        Some(first) => {
+            out.line(format_args!(
+                "\n{} {}",
+                style("Cause:").bold(),
+                harmless(&cause::sentence(target, first))
+            ));
+            cause::lines(first).for_each(|(label, at)| print_place(out, target, label, Ok(at)));
+        }
+        None => out.line(format_args!("\n{}", paragraph(story::lack_of_cause(diagnosis)))),
+    }
+    for (label, fact) in cause::runaway(target, failure, diagnosis) {
+        out.line(format_args!("    {label:<11}{}", harmless(&fact)));
+    }
+    for (index, other) in diagnosis.causes.iter().enumerate().skip(1) {
+        let gap = if index == 1 { "\n" } else { "" };
+        out.line(format_args!(
+            "{gap}{} {}",
+            style("Or:").bold(),
+            harmless(&cause::sentence(target, other))
+        ));
+    }
+}
+
+fn print_place(out: Output, target: Target, label: &str, place: Result<&Frame, &str>) {
+    out.line(format_args!(
+        "    {label:<11}{}",
+        place.map_or_else(str::to_owned, |at| place::site(target, at))
+    ));
+    if let Some((number, line)) = place.ok().and_then(|at| place::source_line(target, at)) {
+        let number = style(format!("{number} |")).dim();
+        out.line(format_args!("    {:<11}{number} {}", "", harmless(line.trim())));
+    }
+}
+
+/// Prints all that follows the [`lead`].
+pub fn print(out: Output, invocation: &Invocation, explanation: &Explanation) {
+    out.object("explanation", as_json(invocation, explanation));
+    let Explanation { history, curve, .. } = explanation;
     if history.len() > 0 && curve.at(0).is_some() {
         let title = format!("Chance of this failure, with the first {}s kept:", history.noun());
         out.line(format_args!("\n{}", style(title).bold()));
-        chart::lines(curve, history, width).iter().for_each(|line| out.line(line));
+        chart::lines(curve, history, width()).iter().for_each(|line| out.line(line));
     }
     out.line(format_args!("\n{}", paragraph(&story::sentences(explanation).join(" "))));
     print_decisive(out, explanation);
@@ -50,14 +92,7 @@ pub fn print(out: Output, invocation: &Invocation, explanation: &Explanation) {
         out.line(format_args!("\n{}", paragraph(&comparison)));
     }
     for (label, way) in story::ways(explanation) {
-        let place = way.map_or_else(str::to_owned, |frame| place::site(invocation.target, frame));
-        out.line(format_args!("    {label:<9}{place}"));
-        if let Some((number, line)) =
-            way.ok().and_then(|at| place::source_line(invocation.target, at))
-        {
-            let number = style(format!("{number} |")).dim();
-            out.line(format_args!("    {:<9}{number} {}", "", harmless(line.trim())));
-        }
+        print_place(out, invocation.target, label, way);
     }
     for caveat in story::caveats(explanation) {
         out.line(format_args!("\n{}", style(paragraph(&caveat)).yellow()));
@@ -98,7 +133,7 @@ fn wrap(text: &str, width: usize) -> Vec<String> {
 }
 
 fn as_json(invocation: &Invocation, explanation: &Explanation) -> Value {
-    let Explanation { history, curve, .. } = explanation;
+    let Explanation { history, curve, diagnosis, .. } = explanation;
     let measured = |key: &str, index: usize, rate: Rate| {
         let ((low, high), probability) = (rate.interval(), rate.probability());
         json!({key: index, "probability": probability, "low": low, "high": high, "samples": rate.samples})
@@ -114,6 +149,9 @@ fn as_json(invocation: &Invocation, explanation: &Explanation) -> Value {
     });
     json!({
         "failure": json::failure(invocation, &explanation.failure),
+        "causes": cause::as_json(invocation.target, Some(diagnosis)),
+        "cycle": diagnosis.cycle.iter().map(frame).collect::<Value>(),
+        "scaling": diagnosis.scaling.as_ref().map(json::scaling),
         "unit": history.noun(),
         "length": history.len(),
         "points": points.collect::<Value>(),

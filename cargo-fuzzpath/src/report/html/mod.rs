@@ -12,6 +12,19 @@ pub fn escape(text: &str) -> String {
     replacements.into_iter().fold(harmless(text), replace)
 }
 
+/// The same for a sentence, in which what stands between backticks is code.
+pub fn with_code(sentence: &str) -> String {
+    let parts = Vec::from_iter(sentence.split('`').map(escape));
+    // A value may hold a backtick of its own.
+    if parts.len() % 2 == 0 {
+        return escape(sentence);
+    }
+    let pair = |pair: &[String]| {
+        pair[0].clone() + &pair.get(1).map_or(String::new(), |it| format!("<code>{it}</code>"))
+    };
+    parts.chunks(2).map(pair).collect()
+}
+
 /// A whole page. `title` is plain text; `style` adds to what all pages share.
 pub fn page(title: &str, style: &str, body: &str) -> String {
     let title = escape(title);

@@ -6,7 +6,7 @@ mod words;
 
 use super::failure::{self, KEEP, REPRODUCE};
 use super::output::Output;
-use super::{harness, json};
+use super::{cause, harness, json};
 use crate::analyses::hunt::{Check, Finding, News};
 use crate::base::units::counted;
 use crate::base::{log, text};
@@ -90,6 +90,7 @@ impl<'a> Report<'a> {
         } else {
             "round_trip"
         }));
+        fields["causes"] = cause::as_json(finding.launcher.target(), finding.diagnosis.as_ref());
         fields["call"] = json!(finding.call());
         fields["test"] = json!(finding.test.as_ref().map(|test| {
             json!({"source": test.source, "reproduces": test.reproduces, "file": test.file.as_deref().map(json::path)})
@@ -111,6 +112,7 @@ impl<'a> Report<'a> {
                 harmless(line.trim())
             ))
         });
+        cause::print_brief(out, bug.launcher.target(), failure, bug.diagnosis.as_ref());
         out.line(format_args!("It is a bug, since {}.", bug.judgement.reason));
         if let Some(test) = &bug.test {
             failure::heading(out, words::standing(test.reproduces));

@@ -3,6 +3,7 @@
 use super::words;
 use crate::analyses::coverage::File;
 use crate::analyses::hunt::{Finding, Summary};
+use crate::report::cause;
 use crate::report::html::{self, escape};
 use crate::report::{coverage, scrutiny};
 
@@ -59,14 +60,21 @@ fn bug(bug: &Finding) -> String {
     let test = bug.test.as_ref().map(|test| {
         format!("<p>{}</p><pre>{}</pre>", words::standing(test.reproduces), escape(&test.source))
     });
+    let cause = bug.diagnosis.as_ref().and_then(|it| it.causes.first()).map(|it| {
+        format!(
+            "<p class=lead><b>Cause:</b> {}</p>\n",
+            html::with_code(&cause::sentence(invocation.target, it))
+        )
+    });
     let commands = failure
         .file
         .iter()
         .flat_map(|file| ["run", "explain", "keep"].map(|verb| invocation.command(verb, file)));
     format!(
-        "<h2>{}</h2>\n<pre>{}</pre>\n<p>It is a bug, since {}.</p>\n{}\n<pre>{}</pre>\n",
+        "<h2>{}</h2>\n<pre>{}</pre>\n{}<p>It is a bug, since {}.</p>\n{}\n<pre>{}</pre>\n",
         escape(&words::headline(bug)),
         escape(&(failure.message.clone() + &line.unwrap_or_default())),
+        cause.unwrap_or_default(),
         escape(bug.judgement.reason),
         test.unwrap_or_default(),
         escape(&Vec::from_iter(commands).join("\n")),

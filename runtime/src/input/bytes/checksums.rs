@@ -8,7 +8,7 @@ const MAX_SITES: usize = 8;
 const MAX_TESTS: usize = 4;
 
 /// The places in the code that are known to check a checksum.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Checksums {
     sites: Vec<u32>,
     tested: Vec<u32>,
@@ -17,8 +17,8 @@ pub struct Checksums {
 }
 
 impl Checksums {
-    pub fn are_known(&self) -> bool {
-        !self.sites.is_empty()
+    pub fn count(&self) -> usize {
+        self.sites.len()
     }
 
     pub fn has_site(&self, site: u32) -> bool {
@@ -43,10 +43,11 @@ impl Checksums {
 
     /// Whether the traced input passed a checksum, which an edit would break.
     pub fn seal(&self, trace: &Trace) -> bool {
-        self.are_known() && self.checks(trace).any(|(_, [a, b])| a == b)
+        self.count() > 0 && self.checks(trace).any(|(_, [a, b])| a == b)
     }
 
-    fn checks<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (&'a Numbers, [u64; 2])> {
+    /// Each check in a trace, with its sides.
+    pub fn checks<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (&'a Numbers, [u64; 2])> {
         variable_pairs(trace).filter(|(numbers, _)| self.sites.contains(&numbers.site))
     }
 

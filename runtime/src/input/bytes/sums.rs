@@ -68,20 +68,20 @@ impl Lever {
 }
 
 /// The places in the code that are known to check such a sum, each with its levers, the last to work first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sums {
     sites: Vec<(u32, Vec<Lever>)>,
     failed_tests: Vec<u32>,
 }
 
 impl Sums {
-    pub fn are_known(&self) -> bool {
-        !self.sites.is_empty()
+    pub fn count(&self) -> usize {
+        self.sites.len()
     }
 
     /// Whether the traced input passed one.
     pub fn seal(&self, trace: &Trace) -> bool {
-        self.are_known() && self.checks(trace).any(|(_, [have, want])| have == want)
+        self.count() > 0 && self.checks(trace).any(|(_, [have, want])| have == want)
     }
 
     /// The site and the sides of each check in a trace.

@@ -3,13 +3,13 @@
 use super::progress::Progress;
 use crate::base::Result;
 use crate::common::failure::{Failure, Kind};
-use crate::executor::{Decoder, Executor, Halt, Likeness, Observation, Observe, Steps, Variants};
+use crate::executor::{Decoder, Halt, Likeness, Observation, Observe, Steps, Variants};
 use crate::host::Capabilities;
 use crate::input::steps::Program;
 use crate::process::limits::Limits;
 use crate::shrink;
 use crate::sys::platform::process;
-use crate::sys::trace::Tracing;
+use crate::sys::trace::Trace;
 use std::time::{Duration, Instant};
 
 /// How many other failures are kept.
@@ -44,6 +44,8 @@ impl Rate {
 /// Runs candidates, and keeps the failures that they give.
 pub struct Judge<'a> {
     pub variants: Variants,
+    /// Those that a result must fail under.
+    pub limits: Limits,
     pub progress: Progress<'a>,
     /// How often a candidate is run before it counts as passing.
     pub tries: u32,
@@ -66,6 +68,7 @@ impl<'a> Judge<'a> {
         Ok(Self {
             decoder: Decoder::new(limits, &original.input.bytes),
             variants: Variants::of(original.clone(), limits)?,
+            limits,
             progress,
             tries: 1,
             latest: original.clone(),
@@ -194,17 +197,13 @@ impl shrink::Oracle for Judge<'_> {
         self.decoder.describe(input)
     }
 
-    fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
-        if self.latest.kind() != Kind::Panic {
-            return Vec::new();
+    fn trace(&mut self, input: &[u8]) -> (Trace, bool) {
+        // Traces are not worth a set-up of their own each, nor a hang.
+        if !self.variants.executor.shares_set_up() || self.latest.was_stopped() {
+            return Default::default();
         }
         self.progress.runs += 1;
-        let (executor, mut seen) = (&mut self.variants.executor, Observation::default());
-        // They are not worth a set-up of their own.
-        if executor.shares_set_up() {
-            let _ = executor.run(input, &Observe::traced(Tracing::Comparisons), &mut seen);
-        }
-        seen.trace.numbers.iter().filter_map(|numbers| Some(numbers.sides()?.into())).collect()
+        self.variants.trace(input).unwrap_or_default()
     }
 
     fn improved(&mut self, input: &[u8]) {

@@ -42,16 +42,24 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
     let (file, input) = options.only_input()?;
     artifacts::check_folder(options)?;
-    let limits = options.limits();
-    let time = if options.is_known_to_hang { Some(BRIEF) } else { limits.time };
-    let (failure, took) =
-        executor::first_failure(file, &input, Limits { time, ..limits }, "minimize")?;
+    let (mut progress, first) = (Progress::new(context, input.len()), options.first_limits(file));
+    let (failure, took) = executor::first_failure(file, &input, first, "minimize")?;
+    let mut limits = options.limits();
+    if failure.kind() == Kind::Timeout && !options.is_known_to_hang {
+        // The result is checked for as long again.
+        progress.reserve(took);
+        limits = first;
+    }
     let from_len = input.len();
     let original =
         Failure { input: input.into(), confirmation: Confirmation::Reproduced, ..failure };
-    let mut judge = Judge::new(&original, limits, Progress::new(context, from_len))?;
-    let Best { failure, rate, shrinking, is_finished } =
+    let mut judge = Judge::new(&original, limits, progress)?;
+    let Best { mut failure, rate, shrinking, is_finished } =
         minimize(context, &mut judge, &original, took)?;
+    if limits.time != options.limits().time {
+        failure.confirmation = Confirmation::Unchecked;
+        context.reporter.warn("the time given is too short to wait for the limit on a run, so the input may only be slow; check the result with `run`");
+    }
 
     // The others go first, so that the result is the newest artifact.
     let others = save_others(context, &mut judge)?;
@@ -98,7 +106,7 @@ fn minimize(
     original: &Failure,
     took: Duration,
 ) -> Result<Best> {
-    let (limits, input) = (context.options.limits(), &original.input.bytes);
+    let (limits, input) = (judge.limits, &original.input.bytes);
     let mut best = Best {
         failure: original.clone(),
         rate: Rate::default(),
@@ -136,7 +144,7 @@ fn search(
     input: &[u8],
     method: Shortcuts,
 ) -> Result<Option<(Shrunk, Option<Shrinking>, Rate)>> {
-    judge.variants.restart(with_margins(context.options.limits()), method)?;
+    judge.variants.restart(with_margins(judge.limits), method)?;
     if method.shares_set_up && !judge.variants.executor.shares_set_up() && !process::interrupted() {
         let why = "The target's set-up starts threads, so it runs again for every candidate.";
         context.reporter.note(why);
@@ -167,7 +175,7 @@ fn confirm(
     let is_timeout = judge.latest.kind() == Kind::Timeout;
     if !judge.is_cut_short() {
         if is_timeout {
-            context.reporter.note("Checking that the result runs for the whole time limit.");
+            context.reporter.note("Checking that the result runs for as long as the original.");
         }
         let measured = judge.rate(&input);
         if measured.failures > 0 {

@@ -36,6 +36,11 @@ impl<'a> Progress<'a> {
         }
     }
 
+    /// Keeps some of the allowed time for what follows the work.
+    pub fn reserve(&mut self, time: Duration) {
+        self.allowed = self.allowed.saturating_sub(time).max(self.started.elapsed() + time / 2);
+    }
+
     /// Looks for an interrupt and reports the status, each only now and then.
     pub fn tick(&mut self) {
         let elapsed = self.started.elapsed();

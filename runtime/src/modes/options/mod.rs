@@ -7,6 +7,7 @@ mod protocol;
 pub use protocol::MARKS;
 
 use crate::base::Result;
+use crate::common::failure::Kind;
 use crate::common::flags;
 use crate::input::technique;
 use crate::modes::files;
@@ -298,6 +299,24 @@ impl Options {
             ignores_caught_panics: self.limits.ignores_caught_panics,
             detects_leaks: self.limits.detects_leaks,
         }
+    }
+
+    /// The limits for the first run of a file that is to be minimized or explained. A run that takes a third of
+    /// all the time counts as a hang, unless the file's name says that it ends in another way.
+    pub fn first_limits(&self, file: &Path) -> Limits {
+        const KNOWN_HANG: Duration = Duration::from_millis(100);
+        const LEAST: Duration = Duration::from_millis(500);
+        let (limits, name) =
+            (self.limits(), file.file_name().unwrap_or_default().to_string_lossy());
+        let ends = [Kind::Panic, Kind::OutOfMemory, Kind::Leak]
+            .iter()
+            .any(|it| name.starts_with(it.prefix()));
+        let share = self
+            .total_time
+            .filter(|_| !ends && self.shrink_time.is_none())
+            .map(|it| LEAST.max(it / 3));
+        let time = limits.time.map(|limit| limit.min(share.unwrap_or(limit)));
+        Limits { time: if self.is_known_to_hang { Some(KNOWN_HANG) } else { time }, ..limits }
     }
 }
 

@@ -3,9 +3,13 @@
 pub mod delete;
 pub mod lower;
 pub mod mend;
+mod records;
+mod repetition;
 mod shake;
 mod text;
 
+use super::order::Alphabet;
+use super::shrinker::Shrinker;
 use super::subject::{with_patience, Pass, PassResult, Subject};
 
 /// A pass, and how many fruitless attempts in a row it may make on a short input.
@@ -55,6 +59,37 @@ const TIERS: &[&[Entry]] = &[
 
 /// The tiers that are worth running on each text inside a typed value.
 const TEXT_TIERS: usize = TIERS.len() - 1;
+
+/// Shrinks an input that the target takes as it is, with the help of all that can be learnt of its format.
+pub fn shrink_plain(shrinker: &mut Shrinker) -> PassResult {
+    if repetition::shrink(shrinker)? {
+        return Ok(());
+    }
+    shrink_roughly(shrinker)?;
+    shrink_structure(shrinker)?;
+    if repetition::shrink(shrinker)? {
+        return Ok(());
+    }
+    loop {
+        let before = shrinker.revision();
+        shrink(shrinker)?;
+        if shrinker.revision() == before || !shrink_structure(shrinker)? {
+            return Ok(());
+        }
+    }
+}
+
+/// Learns checksums and lengths, and tells whether that opened a way.
+fn shrink_structure(shrinker: &mut Shrinker) -> PassResult<bool> {
+    if shrinker.alphabet() == Alphabet::Text {
+        return Ok(false);
+    }
+    let has_new_checksum = shrinker.learn_checksums()?;
+    if has_new_checksum {
+        shrink_roughly(shrinker)?;
+    }
+    Ok(records::shrink(shrinker)? || has_new_checksum)
+}
 
 /// Runs every pass until none makes progress.
 pub fn shrink(subject: &mut dyn Subject) -> PassResult {

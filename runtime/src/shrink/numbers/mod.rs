@@ -58,7 +58,7 @@ pub fn zero_runs(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
 
 /// Brings each number as near to zero as a binary search can.
 pub fn lower_each(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
-    let mut comparisons = None;
+    let (before, mut comparisons) = (together::values(subject, fields), None);
     for field in fields {
         for small in [0, 1, -1, field.base] {
             if small.unsigned_abs() < field.read(subject.bytes()).unsigned_abs() {
@@ -71,7 +71,7 @@ pub fn lower_each(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
         }
         lower_group(subject, &[*field])?;
     }
-    Ok(())
+    together::hasten(subject, fields, &before)
 }
 
 /// Tries what the target compared the number with, since the least failing value is often there.

@@ -8,7 +8,8 @@ use crate::shrink::subject::{PassResult, Subject};
 /// How many following numbers each one is paired with.
 const NEIGHBOURS: usize = 8;
 
-fn values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
+/// The value of each field.
+pub fn values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
     let read = |field: &Field| field.read(subject.bytes());
     fields.iter().map(read).collect()
 }
@@ -19,6 +20,61 @@ pub fn distinct_values(subject: &dyn Subject, fields: &[Field]) -> Vec<i128> {
     sort_by_key(&mut values, |&value| value);
     values.dedup();
     values
+}
+
+/// Where numbers have moved only a little since `before`, others may be holding them back. Moves those too: by
+/// the same steps again, by equal steps, or in proportion.
+pub fn hasten(subject: &mut dyn Subject, fields: &[Field], before: &[i128]) -> PassResult {
+    const LITTLE: i128 = 16;
+    let now = values(subject, fields);
+    let step_of = |at: usize| {
+        let step = before[at].wrapping_sub(now[at]);
+        (now[at].checked_div(step)? >= LITTLE).then_some((fields[at], now[at], step))
+    };
+    let steps = Vec::from_iter((0..fields.len()).filter_map(step_of));
+    let is_near =
+        |value: i128| steps.iter().any(|it| it.1.abs_diff(value) <= (it.1 / LITTLE).unsigned_abs());
+    let near = fields.iter().zip(&now).filter(|it| is_near(*it.1));
+    let equal_steps = Vec::from_iter(near.map(|(&field, &value)| (field, value, value.signum())));
+    for steps in [&equal_steps, &steps] {
+        if steps.len() > 1 && values(subject, fields) == now {
+            slide(subject, steps)?;
+        }
+    }
+    keep_ratios(subject, &Vec::from_iter(steps.iter().map(|it| it.0)))
+}
+
+/// Takes from each number, which has the value given, as many of its steps as can be.
+fn slide(subject: &mut dyn Subject, steps: &[(Field, i128, i128)]) -> PassResult {
+    let most = steps.iter().map(|(_, value, step)| value / step).min().unwrap_or(0);
+    descend(most as u128, &mut |left| {
+        let moved = |&(field, value, step): &(Field, i128, i128)| {
+            (field, value - (most - left as i128) * step)
+        };
+        set(subject, &Vec::from_iter(steps.iter().map(moved)))
+    })
+    .map(drop)
+}
+
+/// Lowers two numbers while one stays a small multiple of the other, give or take a constant.
+pub fn keep_ratios(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
+    const LARGE: u128 = 64;
+    const MOST_PARTS: i128 = 16;
+    for (first, second) in pairs(fields) {
+        let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
+        let (x, y) = (a.unsigned_abs(), b.unsigned_abs());
+        if x.min(y) < LARGE || x.max(y) > i128::MAX as u128 {
+            continue;
+        }
+        // The simplest fraction that is close to their ratio.
+        let ratio = x.max(y) as f64 / x.min(y) as f64;
+        let fractions = (1..=MOST_PARTS).map(|parts| ((ratio * parts as f64).round(), parts));
+        let is_close = |&(whole, parts): &(f64, i128)| (whole - ratio * parts as f64).abs() < 0.02;
+        let Some((whole, parts)) = fractions.into_iter().find(is_close) else { continue };
+        let (p, q) = if x > y { (whole as i128, parts) } else { (parts, whole as i128) };
+        slide(subject, &[(first, a, p * a.signum()), (second, b, q * b.signum())])?;
+    }
+    Ok(())
 }
 
 /// Lowers each set of equal numbers as one.

@@ -1,12 +1,17 @@
 //! The passes against targets that run in this process, from seeded random failing inputs.
 
 mod encodings;
+mod formats;
 mod plain;
 mod properties;
 mod typed;
 
 use super::{shrink, Oracle};
+use crate::base::hash::fingerprint;
+use crate::sys::trace::{Against, Numbers, Trace};
 use arbitrary::{Arbitrary, Unstructured};
+use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 /// How many failing inputs each challenge starts from, unless `SHRINK_STARTS` asks for more.
@@ -15,11 +20,30 @@ const STARTS: u64 = 4;
 type Describe = Box<dyn Fn(&[u8]) -> Option<String>>;
 type Fails = Box<dyn Fn(&[u8]) -> bool>;
 
+thread_local! {
+    static COMPARED: RefCell<Vec<(Numbers, Ordering)>> = RefCell::default();
+}
+
+/// Compares two numbers as instrumented code does.
+#[track_caller]
+fn compare(value: impl TryInto<u64>, other: impl TryInto<u64>) -> Ordering {
+    let (value, other) = (value.try_into().unwrap_or(0), other.try_into().unwrap_or(0));
+    let site = std::panic::Location::caller().line();
+    let numbers = Numbers { site, width: 8, value, against: Against::Variable(other) };
+    COMPARED.with_borrow_mut(|all| all.push((numbers, value.cmp(&other))));
+    value.cmp(&other)
+}
+
+fn trace_of(compared: &[(Numbers, Ordering)]) -> Trace {
+    let path = Vec::from_iter(compared.iter().map(|(numbers, order)| (numbers.site, *order)));
+    let numbers = compared.iter().map(|it| it.0).collect();
+    Trace { path: fingerprint(&path), numbers, ..Trace::default() }
+}
+
 /// A target that counts what the minimizer asks of it.
 struct Model {
     describe: Describe,
     fails: Fails,
-    comparisons: fn(&[u8]) -> Vec<(u64, u64)>,
     runs: usize,
     decodes: usize,
     run_limit: usize,
@@ -27,14 +51,7 @@ struct Model {
 
 impl Model {
     fn new(describe: Describe, fails: Fails) -> Self {
-        Self {
-            describe,
-            fails,
-            comparisons: |_| Vec::new(),
-            runs: 0,
-            decodes: 0,
-            run_limit: usize::MAX,
-        }
+        Self { describe, fails, runs: 0, decodes: 0, run_limit: usize::MAX }
     }
 
     /// Decodes as `fuzz_target!` does.
@@ -118,9 +135,11 @@ impl Oracle for Model {
         (self.describe)(input)
     }
 
-    fn comparisons(&mut self, input: &[u8]) -> Vec<(u64, u64)> {
+    fn trace(&mut self, input: &[u8]) -> (Trace, bool) {
         self.runs += 1;
-        (self.comparisons)(input)
+        COMPARED.take();
+        let fails = (self.fails)(input);
+        (trace_of(&COMPARED.take()), fails)
     }
 
     fn improved(&mut self, input: &[u8]) {

@@ -109,14 +109,12 @@ fn stopping_keeps_the_best_so_far() {
 #[test]
 fn a_recorded_comparison_saves_runs() {
     const BOUND: u64 = 0x1234_5678_9abc;
-    let runs = |comparisons| {
-        let mut model = Model::typed(|n: u64| n >= BOUND);
-        model.comparisons = comparisons;
+    let runs = |fails| {
+        let mut model = Model::typed::<u64>(fails);
         assert_eq!(shrink(&mut model, &[0xf7; 8]).input, BOUND.to_le_bytes());
         model.runs
     };
-    let blind = runs(|_| Vec::new());
-    let informed = runs(|input| vec![(u64::from_le_bytes(*input.first_chunk().unwrap()), BOUND)]);
+    let (blind, informed) = (runs(|n| n >= BOUND), runs(|n| super::compare(n, BOUND).is_ge()));
     assert!(informed + 20 < blind, "{informed} against {blind}");
 }
 

@@ -4,6 +4,7 @@
 use super::{Interruption, Oracle, PassResult, StepShrinker};
 use crate::input::steps::{encode, Program, Step};
 use crate::shrink;
+use crate::sys::trace::Trace;
 
 /// A step's index, and the argument's within it.
 pub(super) type Place = (usize, usize);
@@ -52,8 +53,8 @@ impl shrink::Oracle for Value<'_> {
         self.oracle.describe_value(self.describer, value)
     }
 
-    fn comparisons(&mut self, _: &[u8]) -> Vec<(u64, u64)> {
-        Vec::new()
+    fn trace(&mut self, _: &[u8]) -> (Trace, bool) {
+        Default::default()
     }
 
     fn improved(&mut self, _: &[u8]) {

@@ -57,6 +57,7 @@ const TIERS: &[&[Pass]] = &[
         Pass::Numbers(together::lower_all),
         Pass::Numbers(together::swap_values),
         Pass::Numbers(together::move_amounts),
+        Pass::Numbers(together::keep_ratios),
         Pass::Shape(tree::sort_siblings),
         Pass::Shape(choices::choose_again),
         Pass::Shape(leaves::shrink_equal_texts),

@@ -1,6 +1,6 @@
 //! Finds which bytes of an input feed each comparison, by changing each in turn.
 
-use super::evaluator::Evaluator;
+use super::Tracer;
 use crate::executor::Halt;
 use crate::input::bytes::goals::Goal;
 use crate::sys::trace::{Against, Numbers, Trace};
@@ -25,23 +25,27 @@ pub struct Influence {
 }
 
 impl Influence {
-    /// `trace` is that of `input`.
-    pub fn of(evaluator: &mut Evaluator, input: &[u8], trace: &Trace) -> Result<Self, Halt> {
+    /// That of the bytes at some ascending `places`. `trace` is that of `input`.
+    pub fn of(
+        tracer: &mut dyn Tracer,
+        input: &[u8],
+        trace: &Trace,
+        places: &mut dyn Iterator<Item = usize>,
+    ) -> Result<Self, Halt> {
         let mut feeders = vec![Vec::new(); trace.numbers.len()];
         let (mut reach, mut is_low_byte) = (vec![0; input.len()], vec![false; input.len()]);
         let mut changed = input.to_vec();
-        for at in 0..input.len() {
-            if evaluator.has_lost_much() {
+        for at in places {
+            if tracer.is_spent() {
                 break;
             }
             changed[at] ^= 1;
-            evaluator.trace(&changed)?;
+            tracer.trace(&changed)?;
             changed[at] ^= 1;
             let mut shift = 0;
             for (index, before) in trace.numbers.iter().enumerate() {
                 let near = index.saturating_add_signed(shift);
-                let Some((place, after)) = counterpart(&evaluator.seen.trace, near, before.site)
-                else {
+                let Some((place, after)) = counterpart(tracer.last(), near, before.site) else {
                     continue;
                 };
                 shift = place as isize - index as isize;
