@@ -35,3 +35,37 @@ fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzin
     project.build("run_opcodes");
     assert_eq!(built(), before);
 }
+
+#[test]
+fn coverage_and_a_plateau_name_what_blocks_the_search_and_the_totals_leave_nothing_out() {
+    let project = Sandbox::of("tests/fixtures/blocked");
+    for number in 0..9 {
+        project.write(&format!("fuzz/seeds/read/{number}"), format!("Dear Madam {number}"));
+    }
+    let ran = project.run("coverage --json --html").exits(0);
+    let result = ran.object("coverage");
+    let each = |list: &str, field: &str| {
+        Value::from_iter(
+            result[list].as_array().unwrap().iter().map(|it| it.pointer(field).cloned()),
+        )
+    };
+    assert_eq!(each("blockers", "/location/line"), json!([27, 13, 10]), "{ran}");
+    assert_eq!(each("blockers", "/behind/first_line"), json!([16, 13, 10]));
+    assert_eq!(each("blockers", "/help"), json!(["cfg_fuzzing", "word", "target"]));
+    assert_eq!(each("blockers", "/inputs"), json!([9, 9, 9]));
+    assert_eq!(each("files", "/package"), json!(["generic", "letters", "letters-fuzz"]));
+    assert_eq!(result["files"][0]["lines"], json!({"covered": 0, "total": 6}));
+    assert_eq!(result["files"][2]["missed_lines"], json!([6]));
+    let page = project.text("fuzz/coverage/read/index.html");
+    assert!(
+        page.contains("href=\"#f1-27\"")
+            && page.contains("<code>&quot;Dear &lt;Sir&gt;&quot;</code>")
+    );
+
+    project.write("fuzz/seeds/read/sir", "Dear <Sir>");
+    let ran =
+        project.run("coverage").exits(0).prints("1. src/lib.rs:27:5").prints("2. src/lib.rs:10:9");
+    assert!(!ran.stderr.contains("Compiling"), "{ran}");
+    let ran = project.run("run --until-plateau 200ms").exits(0);
+    ran.prints("behind src/lib.rs:27:5").prints("`cfg(fuzzing)`");
+}

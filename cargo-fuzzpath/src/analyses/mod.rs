@@ -1,6 +1,7 @@
 //! The work that is done by running a target. Each gives data, or tells a listener as it goes, and
 //! prints no result.
 
+pub mod blockers;
 pub mod coverage;
 pub mod cull;
 pub mod explain;

@@ -2,7 +2,7 @@
 
 use super::shared::{destination, Command};
 use crate::analyses::coverage::{self, Merged};
-use crate::base::Outcome;
+use crate::base::{interrupt, log, Outcome};
 use crate::launch::LaunchOptions;
 use crate::project::{selection, Project, Target};
 use crate::report::{self, Output};
@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Args;
 use std::path::PathBuf;
 
-/// Show which lines of your crates a corpus runs
+/// Show which lines of your crates a corpus runs, and what blocks the search
 #[derive(Args)]
 #[command(override_usage = "cargo fuzzpath coverage [OPTIONS] [TARGET] [CORPUS | FILE]...")]
 #[command(alias = "cov")]
@@ -76,27 +76,35 @@ impl Coverage {
         Ok(html)
     }
 
-    fn report(
-        &self,
+    fn report<'a>(
+        &'a self,
         out: Output,
         target: Option<Target>,
-        merged: Merged,
+        merged: Merged<'a>,
         html: Option<PathBuf>,
     ) -> Result<Outcome> {
         let title = target.map_or("all targets".to_owned(), Target::label);
         report::coverage::warn_of_failures(&merged);
         report::coverage::print(out, &title, merged.inputs, &merged.files);
+        let blockers = match merged.blockers(&self.launch, out.for_target()) {
+            Err(error) if !interrupt::has_happened() => {
+                log::warning(&format!("cannot tell what blocks the search: {error:#}"));
+                Vec::new()
+            }
+            found => found?,
+        };
+        report::coverage::print_blockers(out, &blockers);
         if let Some(file) = &html {
             destination::write(
                 file,
-                &report::coverage::page(&title, merged.inputs, &merged.files),
+                &report::coverage::page(&title, merged.inputs, &merged.files, &blockers),
             )?;
             report::coverage::page_written(out, file);
         }
         if let Some(file) = &self.lcov {
             destination::write(file, &report::coverage::tracefile(&merged.files))?;
         }
-        report::coverage::conclude(out, target, &merged);
+        report::coverage::conclude(out, target, &merged, &blockers);
         merged.missed.map_or(Ok(Outcome::Done), Err)
     }
 }

@@ -98,12 +98,15 @@ impl Command for Run {
                 Launcher::build_as_recorded(target, &self.launch, out.for_target(), &paths)?;
             return self.run_files(out, &launcher, &paths);
         }
-        let summary = Workshop::during(Priority::Low, |workshop| {
+        let (launcher, summary) = Workshop::during(Priority::Low, |workshop| {
             let twin = workshop.foresee(target, &self.launch)?;
             let launcher = Launcher::build(target, &self.launch, out.for_target())?.with_twin(twin);
-            self.fuzz(out, (&launcher, workshop), paths, self.budget())
+            let summary = self.fuzz(out, (&launcher, workshop), paths, self.budget())?;
+            anyhow::Ok((launcher, summary))
         })?;
-        report::search::summary(out, target, &summary);
+        report::search::verdict(out, target, &summary);
+        let blocker = search::plateau::blocker(&launcher, &summary, self.until_plateau);
+        report::search::conclude(out, launcher.invocation(), &summary, blocker.as_ref());
         Ok(if summary.failures.is_empty() { Outcome::Done } else { Outcome::TargetFailed })
     }
 }

@@ -102,6 +102,11 @@ impl Binary {
         self.sources.iter().filter(move |file| inputs.contains(file))
     }
 
+    /// The folders of the packages that only drive the target, such as `arbitrary`.
+    pub fn drivers(&self) -> Vec<PathBuf> {
+        self.origin.drivers()
+    }
+
     /// If it holds `unsafe` code or C, the start and the end of each stretch of its code that does not.
     pub fn safe_code(&self) -> Option<&[usize]> {
         let notes = || self.public.with_extension("safety");

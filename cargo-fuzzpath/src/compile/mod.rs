@@ -3,8 +3,10 @@
 mod account;
 mod binary;
 mod build;
+pub mod calls;
 mod cargo;
 mod config;
+mod counting;
 mod debug_info;
 mod flags;
 mod folders;
@@ -30,6 +32,7 @@ mod wrapper;
 
 pub use binary::Binary;
 pub use build::{build, build_twin, errors, folder, prepare, settings, Built};
+pub use debug_info::{DebugInfo, Place};
 pub use options::{BuildOptions, Purpose};
 pub use probe::{Probe, Progress};
 pub use runner::stand_in_for_runner;

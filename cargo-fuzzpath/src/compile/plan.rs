@@ -55,7 +55,13 @@ impl Plan {
 
         let ours = flags::rustflags(options, sanitizer, purpose);
         let mut flags = [toolchain.flags.clone(), ours, foreign].concat();
-        flags.extend(wrapper::arrange(&mut cargo, &config, &settings.excluded_crates, sanitizer)?);
+        flags.extend(wrapper::arrange(
+            &mut cargo,
+            &config,
+            &settings.excluded_crates,
+            sanitizer,
+            purpose,
+        )?);
         if settings.sanitizer == Some(Sanitizer::Thread) {
             flags.extend(std_locks::flags(&toolchain, &folders.target)?);
         }

@@ -1,7 +1,7 @@
 //! Finds out whether a binary holds `unsafe` code or C, and which of its functions are sure not to.
 
 use super::account::{package_name, Account};
-use super::debug_info::{DebugInfo, Function};
+use super::debug_info::DebugInfo;
 use super::linkage;
 use crate::base::{atomic, disk};
 use crate::project::scaffold::harness;
@@ -64,17 +64,30 @@ impl Origin {
         )
     }
 
+    /// The folders of the packages that only drive the target.
+    pub fn drivers(&self) -> Vec<PathBuf> {
+        let tested = self.tested_packages();
+        self.artifacts.iter().filter(|it| is_driver(it, &tested)).map(folder_of).collect()
+    }
+
     fn survey(&self, binary: &Path, crates: &[Crate]) -> SafeCode {
         let holds_unsafe =
             |it: &&Crate| !it.is_harness && it.files.iter().any(|file| unsafe_code::is_in(file));
         crates.iter().find(holds_unsafe)?;
         let is_blind =
             crates.iter().filter(|it| self.excluded.contains(&it.name)).any(|it| holds_unsafe(&it));
-        let info = DebugInfo::of(binary).ok().filter(|it| !it.files.is_empty() && !is_blind);
-        let Some(DebugInfo { files, functions }) = info else { return Some(Vec::new()) };
+        let read = || -> anyhow::Result<_> {
+            let bytes = std::fs::read(binary)?;
+            let mut info = DebugInfo::of(&bytes)?;
+            let functions =
+                info.functions().into_iter().map(|it| Ok((info.lines(&it)?, it.addresses)));
+            Ok((functions.collect::<anyhow::Result<Vec<_>>>()?, info.files))
+        };
+        let info = read().ok().filter(|it| !it.1.is_empty() && !is_blind);
+        let Some((functions, files)) = info else { return Some(Vec::new()) };
 
         let mut lines = Lines::new();
-        for &(file, line) in functions.iter().flat_map(|it| &it.lines) {
+        for &(file, line) in functions.iter().flat_map(|it| &it.0) {
             lines.entry(files[file].clone()).or_default().insert(line);
         }
         let mut survey = Survey::new(crates, &lines);
@@ -87,26 +100,21 @@ impl Origin {
             _ => BTreeSet::new(),
         };
         let suspects = Vec::from_iter(files.iter().map(&mut suspects));
-        let is_safe =
-            |it: &&Function| it.lines.iter().all(|(file, line)| !suspects[*file].contains(line));
-        let safe = Vec::from_iter(
-            functions.iter().filter(is_safe).flat_map(|it| [it.addresses.start, it.addresses.end]),
-        );
+        let safe = functions
+            .iter()
+            .filter(|it| it.0.iter().all(|(file, line)| !suspects[*file].contains(line)));
+        let safe = Vec::from_iter(safe.flat_map(|(_, addresses)| [addresses.start, addresses.end]));
         (safe.len() < 2 * functions.len()).then_some(safe)
     }
 
     fn crates(&self, sources: &[PathBuf]) -> Vec<Crate> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (tested, sources) =
             (self.tested_packages(), Vec::from_iter(sources.iter().map(|it| real(it))));
-        let folder_of = |it: &Artifact| real(it.manifest_path.with_file_name("").as_std_path());
         let folders = Vec::from_iter(self.artifacts.iter().map(folder_of));
         let roots =
             Vec::from_iter(self.artifacts.iter().map(|it| real(it.target.src_path.as_std_path())));
         let describe = |((artifact, folder), root): ((&Artifact, &PathBuf), &PathBuf)| {
-            let package = package_name(&artifact.package_id);
-            let is_harness = DRIVERS.contains(&package)
-                || tested.as_ref().is_some_and(|it| !it.contains(package));
+            let is_harness = is_driver(artifact, &tested);
             let is_own = |file: &&PathBuf| {
                 let around = folders.iter().filter(|it| file.starts_with(it));
                 around
@@ -150,4 +158,17 @@ impl Origin {
         }
         Some(tested)
     }
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn folder_of(artifact: &Artifact) -> PathBuf {
+    real(artifact.manifest_path.with_file_name("").as_std_path())
+}
+
+fn is_driver(artifact: &Artifact, tested: &Option<BTreeSet<String>>) -> bool {
+    let package = package_name(&artifact.package_id);
+    DRIVERS.contains(&package) || tested.as_ref().is_some_and(|it| !it.contains(package))
 }

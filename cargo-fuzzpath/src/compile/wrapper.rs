@@ -2,9 +2,11 @@
 //!
 //! Cargo gives the same flags to every crate, so this program takes the instrumentation out of an excluded
 //! crate's. And it lets a stable compiler use a sanitizer. If cargo knew of that, build scripts would turn on
-//! unstable code, and what is built for them could not be shared with the plain build.
+//! unstable code, and what is built for them could not be shared with the plain build. A build that
+//! counts lines has [changes of its own](super::counting).
 
-use super::flags;
+use super::options::Purpose;
+use super::{counting, flags};
 use crate::base::spelling::did_you_mean;
 use crate::base::{log, sys};
 use anyhow::{Context, Result};
@@ -21,21 +23,26 @@ const MARK: &str = "--cfg=fuzzpath_excludes_";
 /// So does the sanitizer's.
 const SANITIZER: &str = "--cfg=fuzzpath_sanitizer_";
 
+/// And this, for a build that counts lines.
+const COUNTING: &str = "--cfg=fuzzpath_counts_lines";
+
 /// Has `cargo` leave these crates out and use this sanitizer, and returns the flags to give to every crate.
 pub fn arrange(
     cargo: &mut Command,
     config: &Config,
     crates: &[String],
     sanitizer: Option<&str>,
+    purpose: Purpose,
 ) -> Result<Vec<String>> {
-    if !crates.is_empty() || sanitizer.is_some() {
+    let counting = (purpose == Purpose::CountLines).then(|| COUNTING.to_owned());
+    if !crates.is_empty() || sanitizer.is_some() || counting.is_some() {
         let theirs = config.build.rustc_wrapper.clone();
         let ours = std::env::current_exe().context("cannot find this program's own path")?;
         cargo.env("RUSTC_WRAPPER", ours).env(WRAPPING, theirs.unwrap_or_default());
     }
     let is_name = |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let excluded = crates.iter().filter(is_name).map(|name| format!("{MARK}{name}"));
-    Ok(excluded.chain(sanitizer.map(|name| format!("{SANITIZER}{name}"))).collect())
+    Ok(excluded.chain(sanitizer.map(|name| format!("{SANITIZER}{name}"))).chain(counting).collect())
 }
 
 /// Warns of each excluded crate that is not among those that were `built`.
@@ -56,6 +63,9 @@ pub fn stand_in_for_compiler() -> Result<()> {
     let name = words.iter().skip_while(|&word| word != "--crate-name").nth(1);
     if name.is_some_and(|name| words.contains(&OsString::from_iter([MARK.as_ref(), &**name]))) {
         words.retain(|word| word != flags::INSTRUMENT);
+    }
+    if words.iter().any(|word| word == COUNTING) {
+        counting::adjust(&mut words).context("cannot prepare the counting of lines")?;
     }
     let sanitizer = words
         .iter()

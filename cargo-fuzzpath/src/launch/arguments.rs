@@ -100,6 +100,7 @@ impl Arguments {
             Job::Path { input, seed, timeout } => Self::mode(flags::PATH, input)
                 .with(Flag::of("seed", seed))
                 .with(Flag::seconds("timeout", timeout)),
+            Job::Trace { paths } => Self::on(paths).with([Flag::switch(flags::TRACE, true)]),
             Job::Cull { folder } => Self::on(&[folder])
                 .with(Flag::of("max_len", settings.max_len))
                 .with(dictionaries(&settings.dictionaries))

@@ -34,6 +34,8 @@ pub enum Job<'a> {
     Decode { input: &'a Path },
     /// Tell which branches an input takes. A seed fixes the order of the target's hash maps.
     Path { input: &'a Path, seed: Option<u64>, timeout: Option<Duration> },
+    /// Tell the edges and comparisons of these files, and of those in these folders.
+    Trace { paths: &'a [PathBuf] },
     /// Tell which files a corpus can do without. Failing ones go to the target's artifacts.
     Cull { folder: &'a Path },
 }

@@ -1,5 +1,6 @@
 //! Renders results as text, JSON and pages. What came from a user or a target stays text.
 
+mod blocker;
 mod cause;
 pub mod completions;
 pub mod coverage;

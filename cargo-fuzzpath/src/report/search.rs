@@ -1,7 +1,8 @@
 //! A search while it goes on, and its summary.
 
 use super::output::Output;
-use super::{failure, json, minimized, place, scrutiny, table};
+use super::{blocker, failure, json, minimized, place, scrutiny, table};
+use crate::analyses::blockers::Blocker;
 use crate::analyses::search::{Met, News, Participant, Summary};
 use crate::base::units::{counted, grouped, show_count, show_duration};
 use crate::base::{log, text, StatusLine};
@@ -72,10 +73,19 @@ fn line(status: &Status, lacks_twin: bool) -> String {
     fields.join(StatusLine::GAP)
 }
 
-/// Concludes a search on one target.
-pub fn summary(out: Output, target: Target, summary: &Summary) {
-    verdict(out, target, summary);
-    out.object("summary", as_json(target, summary));
+/// Concludes a search on one target, after its verdict.
+pub fn conclude(out: Output, invocation: &Invocation, summary: &Summary, found: Option<&Blocker>) {
+    if let Some(found) = found {
+        let dry = show_duration(summary.status.since_edge.as_secs_f64());
+        blocker::print(out, &format!("\nNo new edge for {dry}. The most code lies behind"), found);
+        out.line(format_args!(
+            "For the others: {}",
+            invocation.command_with("coverage", [invocation.target.label()])
+        ));
+    }
+    let mut fields = as_json(invocation.target, summary);
+    fields["blocker"] = json!(found.map(blocker::as_json));
+    out.object("summary", fields);
 }
 
 /// Prints the verdict, unless the report of the only failure has said it all.

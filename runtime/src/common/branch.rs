@@ -1,6 +1,6 @@
 //! One entry in the list of what a traced run passed.
 
-use super::wire::Wire;
+use super::wire::{wire, Wire};
 
 /// What the code did at a [`Branch`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,3 +53,12 @@ impl Wire for Branch {
         Some(Self::from_words([u64::read(rest)?, u64::read(rest)?, u64::read(rest)?]))
     }
 }
+
+/// A comparison of two strings, with the start of each.
+#[derive(Debug, PartialEq)]
+pub struct ComparedTexts {
+    pub site: u32,
+    pub first: Vec<u8>,
+    pub second: Vec<u8>,
+}
+wire!(struct ComparedTexts { site, first, second });

@@ -1,6 +1,7 @@
 //! All that a target's binary says. The subcommand reads events from a pipe, and a binary that
 //! stands alone prints them in libFuzzer's manner.
 
+use super::branch::{Branch, ComparedTexts};
 use super::failure::{Failure, Frame, Identity, Input};
 use super::wire::wire;
 use std::path::PathBuf;
@@ -117,6 +118,16 @@ pub enum Event {
         branches: Vec<usize>,
         is_cut: bool,
     },
+    /// Where each edge's code starts, from the start of the binary. It is 0 for a shared library's.
+    Blocks {
+        offsets: Vec<u32>,
+    },
+    /// The edges of a file that passed, and its comparisons in order, without repeats.
+    Traced {
+        edges: Vec<u32>,
+        numbers: Vec<Branch>,
+        texts: Vec<ComparedTexts>,
+    },
 }
 wire!(enum Event {
     Error { message },
@@ -145,6 +156,8 @@ wire!(enum Event {
     Culled { culled },
     Decoded { input },
     Path { sites, branches, is_cut },
+    Blocks { offsets },
+    Traced { edges, numbers, texts },
 });
 
 /// A search at one moment.
@@ -165,6 +178,7 @@ pub struct Status {
     /// Inputs kept since the stored corpus was loaded.
     pub finds: u64,
     pub since_find: Duration,
+    pub since_edge: Duration,
     /// For how long the current input has run.
     pub stalled: Duration,
     /// Runs that had a new edge.
@@ -179,8 +193,8 @@ pub struct Status {
 }
 wire!(struct Status {
     elapsed, runs, rejected, sanitized, edges, unstable_edges, total_edges, features, paths, corpus,
-    corpus_bytes, finds, since_find, stalled, edge_finds, runs_to_next_edge, peak_bytes, slowest,
-    failures,
+    corpus_bytes, finds, since_find, since_edge, stalled, edge_finds, runs_to_next_edge,
+    peak_bytes, slowest, failures,
 });
 
 /// What a twin has run.

@@ -11,6 +11,8 @@ pub const REPLAY: &str = "fuzzpath_replay";
 pub const DECODE: &str = "fuzzpath_decode";
 /// Report the branches that the input takes.
 pub const PATH: &str = "fuzzpath_path";
+/// Report the edges and the comparisons of every file that passes.
+pub const TRACE: &str = "fuzzpath_trace";
 /// Answer the questions about the input that arrive on this descriptor.
 pub const ORACLE: &str = "fuzzpath_oracle";
 /// Be the twin of the search that is at the other end of this descriptor.

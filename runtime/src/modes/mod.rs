@@ -15,6 +15,7 @@ mod oracle;
 mod replay;
 mod report;
 mod reproduce;
+mod traces;
 mod twin;
 mod versions;
 mod words;
@@ -84,6 +85,7 @@ fn run(context: &Context) -> Result<i32, Halt> {
         Mode::Replay(grouping) => replay::run(context, grouping),
         Mode::Decode => inspect::value(context),
         Mode::Path => inspect::path(context),
+        Mode::Trace => traces::run(context),
         Mode::Oracle(descriptor) => oracle::run(context, descriptor),
         Mode::Twin(descriptor) => twin::run(context, descriptor),
         Mode::Merge => merge::merge(context),

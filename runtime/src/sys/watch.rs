@@ -27,6 +27,18 @@ fn blocks_of(module: &Module) -> &'static [[usize; 2]] {
     unsafe { std::slice::from_raw_parts(start as *const _, len) }
 }
 
+/// Where each edge's block lies from the start of the binary, or 0 if that is not known.
+pub fn block_offsets() -> Vec<u32> {
+    let mut offsets = vec![0; modules::edge_limit()];
+    for module in modules::all() {
+        for (offset, [block, _]) in offsets[module.edges.clone()].iter_mut().zip(blocks_of(&module))
+        {
+            *offset = block.saturating_sub(image::code().start) as u32;
+        }
+    }
+    offsets
+}
+
 /// Some of the counters.
 #[derive(Default)]
 pub struct Watch {

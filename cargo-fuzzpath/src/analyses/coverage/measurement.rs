@@ -82,7 +82,7 @@ impl Measurement {
             });
         }
         if files.is_empty() {
-            log::warning("the target runs no function of your own crates, and the compiler does not count the body of `fuzz_target!`; check `exclude-from-coverage`, or move that code into a function");
+            log::warning("there is no code of your own to count; check `exclude-from-coverage`");
         }
         Ok(files)
     }

@@ -2,6 +2,7 @@
 
 use super::files::File;
 use super::measurement::Measurement;
+use crate::analyses::blockers::{self, Blocker, Code};
 use crate::base::text;
 use crate::common::failure::Failure;
 use crate::launch::{LaunchOptions, Launcher, Stdout};
@@ -21,6 +22,8 @@ pub struct Merged<'a> {
     pub missed: Option<Error>,
     /// Sorted by package and path.
     pub files: Vec<File>,
+    /// The targets of each binary, with their inputs.
+    groups: Vec<Vec<(Target<'a>, Vec<PathBuf>)>>,
 }
 
 /// Those of these inputs, or else of the target's seeds and corpus.
@@ -67,6 +70,21 @@ pub fn of_all<'a>(
 }
 
 impl<'a> Merged<'a> {
+    /// What keeps the same inputs from more code. It takes the builds that a search uses.
+    pub fn blockers(&self, options: &'a LaunchOptions, stdout: Stdout) -> Result<Vec<Blocker<'a>>> {
+        const MOST: usize = 5;
+        let mut binaries = Vec::new();
+        for group in &self.groups {
+            let mut launchers = Vec::new();
+            for (target, _) in group {
+                launchers.push(Launcher::after(launchers.last(), *target, options, stdout)?);
+            }
+            let runs = launchers.iter().zip(group.iter().map(|it| it.1.as_slice()));
+            binaries.push(Code::run_by(&Vec::from_iter(runs))?);
+        }
+        Ok(blockers::find(&binaries, MOST))
+    }
+
     fn add(&mut self, runs: &[(Launcher<'a>, Vec<PathBuf>)]) -> Result<()> {
         let Some(((launcher, _), measurement)) = runs.first().zip(Measurement::take(runs)?) else {
             return Ok(());
@@ -80,6 +98,9 @@ impl<'a> Merged<'a> {
                 Err(at) => self.files.insert(at, file),
             }
         }
+        self.groups.push(
+            runs.iter().map(|(launcher, paths)| (launcher.target(), paths.clone())).collect(),
+        );
         self.inputs += measurement.inputs;
         self.has_any_passed |= measurement.has_any_passed;
         self.failures

@@ -69,6 +69,7 @@ pub fn fuzz<'a>(
     summary.failures = triage.finish();
     let outcome;
     (outcome, summary.scrutiny) = ended?;
+    summary.folders = folders.clone();
     summary.went_on = !summary.failures.is_empty();
     if let Some(failure) = fatal {
         let (failure, _) = announcer.present(failure, Others::Mention);

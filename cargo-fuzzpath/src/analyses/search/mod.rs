@@ -3,6 +3,7 @@
 mod announcer;
 mod fuzz;
 mod news;
+pub mod plateau;
 mod summary;
 mod triage;
 mod turns;

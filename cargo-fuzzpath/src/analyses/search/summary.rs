@@ -3,6 +3,7 @@
 use crate::common::events::Status;
 use crate::common::failure::Failure;
 use crate::launch::pair::Scrutiny;
+use std::path::PathBuf;
 
 /// A failure that a search met.
 pub struct Met {
@@ -31,6 +32,8 @@ pub struct Summary {
     pub went_on: bool,
     /// False if a flag such as `-merge=1` gave the binary another job.
     pub has_started: bool,
+    /// Those of its inputs.
+    pub folders: Vec<PathBuf>,
 }
 
 impl Summary {

@@ -6,4 +6,4 @@ mod terminal;
 
 pub use lcov::tracefile;
 pub use page::{page, sources, STYLE};
-pub use terminal::{conclude, page_written, print, warn_of_failures};
+pub use terminal::{conclude, page_written, print, print_blockers, warn_of_failures};

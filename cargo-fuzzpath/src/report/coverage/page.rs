@@ -1,9 +1,11 @@
 //! Coverage as a web page: the table, and every source with its counts.
 
+use crate::analyses::blockers::Blocker;
 use crate::analyses::coverage::{File, Function, Share};
 use crate::base::text;
 use crate::base::units::{counted, show_count};
-use crate::report::html::{self, escape};
+use crate::report::html::{self, escape, with_code};
+use crate::report::{blocker, place};
 use std::slice;
 
 /// With more lines than this, the sources start folded, or the page would be slow to open.
@@ -13,18 +15,42 @@ const MOST_UNFOLDED: usize = 2000;
 pub const STYLE: &str = include_str!("page.css");
 
 /// The whole page, for this many inputs.
-pub fn page(target: &str, inputs: u64, files: &[File]) -> String {
+pub fn page(target: &str, inputs: u64, files: &[File], blockers: &[Blocker]) -> String {
     let title = format!("Coverage of {target}");
     let lines = Share::lines(files);
     let body = format!(
-        "<h1>{}</h1>\n<p class=faint>{} ran {} of {}.</p>\n{}",
+        "<h1>{}</h1>\n<p class=faint>{} ran {} of {}.</p>\n{}{}",
         escape(&title),
         counted(inputs, "input"),
         lines.percent(),
         counted(lines.total as u64, "line"),
+        list(blockers, files),
         sources(files, lines.total <= MOST_UNFOLDED),
     );
     html::page(&title, STYLE, &body)
+}
+
+/// What blocks the search, with links to the lines that the page has.
+fn list(blockers: &[Blocker], files: &[File]) -> String {
+    let item = |it: &Blocker| {
+        let mut name = escape(&place::position(it.target, &it.location));
+        if let Some(index) = files.iter().position(|file| file.path == *it.location.file) {
+            name = format!("<a href=\"#f{index}-{}\">{name}</a>", it.location.line);
+        }
+        format!(
+            "<li><span class=wraps>{name}</span><pre>{}</pre><p>{} {}<br><strong>{}</strong></p>\n",
+            escape(&blocker::source(it)),
+            escape(&blocker::extent(it)),
+            escape(&blocker::compared(it).unwrap_or_default()),
+            with_code(&blocker::advice(it)),
+        )
+    };
+    match String::from_iter(blockers.iter().map(item)) {
+        items if items.is_empty() => items,
+        items => format!(
+            "<h2>What blocks the search</h2>\n<ol class=blockers>\n{items}</ol>\n<h2>Totals</h2>\n"
+        ),
+    }
 }
 
 /// The table, and then each file.

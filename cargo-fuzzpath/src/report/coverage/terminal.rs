@@ -1,12 +1,13 @@
 //! Coverage as a table for the terminal, and as JSON.
 
+use crate::analyses::blockers::Blocker;
 use crate::analyses::coverage::{File, Merged, Share};
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::project::Target;
 use crate::report::output::Output;
-use crate::report::{json, place, table};
+use crate::report::{blocker, json, place, table};
 use console::style;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
@@ -59,14 +60,26 @@ pub fn print(out: Output, title: &str, inputs: u64, files: &[File]) {
     }
 }
 
+/// Prints what blocks the search, if anything does.
+pub fn print_blockers(out: Output, blockers: &[Blocker]) {
+    if !blockers.is_empty() {
+        out.line("\nWhat blocks the search, by the code behind it:");
+    }
+    for (number, it) in (1..).zip(blockers) {
+        out.line("");
+        blocker::print(out, &format!("{number}."), it);
+    }
+}
+
 /// Says where the page is.
 pub fn page_written(out: Output, file: &Path) {
     out.line(format_args!("\nPage: {}", text::path(file)));
 }
 
 /// Prints the result as JSON, which tells a script that the files it asked for are there.
-pub fn conclude(out: Output, target: Option<Target>, measurement: &Merged) {
+pub fn conclude(out: Output, target: Option<Target>, measurement: &Merged, blockers: &[Blocker]) {
     let mut result = as_json(&measurement.files);
+    result["blockers"] = blockers.iter().map(blocker::as_json).collect();
     let failing = measurement.failures.iter().filter_map(|(_, failure)| failure.file.as_deref());
     result["failing_inputs"] = failing.map(json::path).collect();
     (result["target"], result["inputs"]) =

@@ -48,7 +48,7 @@ impl<'a> Progress<'a> {
     pub fn tick(&mut self, jobs: &[Job], tally: &Tally) {
         self.update(jobs);
         let (options, elapsed) = (&self.context.options, self.status.elapsed);
-        let is_on_plateau = options.plateau.is_some_and(|limit| elapsed - self.last_edge >= limit);
+        let is_on_plateau = options.plateau.is_some_and(|limit| self.status.since_edge >= limit);
         let is_over = options.total_time.is_some_and(|limit| elapsed - self.set_up >= limit);
         // A pass must mean that all stored inputs ran.
         self.is_time_up |=
@@ -95,7 +95,8 @@ impl<'a> Progress<'a> {
         if status.edges != old.edges || !self.is_loaded {
             self.last_edge = elapsed;
         }
-        self.status = Status { since_find: elapsed - self.last_find, ..status };
+        let (since_find, since_edge) = (elapsed - self.last_find, elapsed - self.last_edge);
+        self.status = Status { since_find, since_edge, ..status };
         if !self.is_loaded && exchange.is_loaded(0) {
             self.is_loaded = true;
             // The search may never end, so what will then be an error is said now too.

@@ -46,6 +46,7 @@ pub enum Mode {
     Replay(Grouping),
     Decode,
     Path,
+    Trace,
     /// With the descriptor of the subcommand's channel.
     Oracle(i32),
     /// With that of the search's.
@@ -201,6 +202,7 @@ impl Options {
             }
             flags::DECODE => self.ask_for(Mode::Decode, flag)?,
             flags::PATH => self.ask_for(Mode::Path, flag)?,
+            flags::TRACE => self.ask_for(Mode::Trace, flag)?,
             flags::ORACLE => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
             flags::SERVE => self.asked_mode = Some(Mode::Twin(flag.whole()?)),
             flags::TWIN => self.twin = Some(flag.whole()?),

@@ -74,7 +74,7 @@ fn usual_lines(event: &Event) -> String {
         ),
         Event::Done { .. } | Event::Exiting { .. } | Event::Surveying { .. } => String::new(),
         Event::WantsTwin | Event::AwaitsTwin { .. } => String::new(),
-        Event::Culled { .. } | Event::Decoded { .. } | Event::Path { .. } => String::new(),
+        Event::Culled { .. } | Event::Decoded { .. } | Event::Path { .. } | Event::Blocks { .. } | Event::Traced { .. } => String::new(),
     }
 }
 

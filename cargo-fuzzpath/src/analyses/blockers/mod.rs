@@ -1,0 +1,13 @@
+//! Finds what blocks a search: the tests that its inputs reach and never pass. See `docs/coverage.md`.
+//!
+//! It reads the binary that the search runs, so a search can name a blocker with no second build.
+
+mod code;
+mod ranking;
+mod remedy;
+mod tally;
+
+pub use code::Code;
+pub use ranking::{find, Blocker};
+pub use remedy::Remedy;
+pub use tally::{Comparison, Sides};
