@@ -4,6 +4,7 @@ mod ablate;
 mod afl;
 mod builder;
 mod campaign;
+mod causes;
 mod chart;
 mod cmin;
 mod cold;
@@ -81,6 +82,8 @@ enum Command {
     Hunt(hunt::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
     Minimize(minimize::Args),
+    /// Count the labelled failures of bench/causes for which `explain` names the right cause first
+    Causes,
     /// Compare `cmin` with `cargo fuzz cmin`, on corpora that both engines grow
     Cmin(cmin::Args),
     /// Find and shrink three stateful faults beside proptest-state-machine
@@ -119,6 +122,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Memory(args) => memory::run(&args, &builder()?),
         Command::Hunt(args) => hunt::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
+        Command::Causes => causes::run(&builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
         Command::Stateful(args) => stateful::run(&args, &builder()?),
         Command::Campaign(args) => campaign::run(&args, &builder()?),

@@ -40,7 +40,7 @@ fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzin
 fn coverage_and_a_plateau_name_what_blocks_the_search_and_the_totals_leave_nothing_out() {
     let project = Sandbox::of("tests/fixtures/blocked");
     for number in 0..9 {
-        project.write(&format!("fuzz/seeds/read/{number}"), format!("Dear Madam {number}"));
+        project.write(&format!("fuzz/seeds/read/{number}"), format!("{number} Dear Madam"));
     }
     let ran = project.run("coverage --json --html").exits(0);
     let result = ran.object("coverage");

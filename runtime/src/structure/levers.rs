@@ -10,7 +10,7 @@ use crate::input::field::Field;
 use crate::sys::trace::{Numbers, Trace};
 
 /// A sum has more bytes to feed it than any one number has.
-pub(super) const LEAST_FEEDERS: usize = 9;
+const LEAST_FEEDERS: usize = 9;
 /// A lever must mend so many random changes.
 const PROOFS: usize = 4;
 const MOST_SUSPECTS: usize = 4;
@@ -52,15 +52,17 @@ pub fn discover(
     influence: &Influence,
     rng: &mut Rng,
 ) -> Result<(), Halt> {
+    let keeps_failure = tracer.has_kept_failure().is_some();
     let is_suspect = |&(index, it): &(usize, &Numbers)| {
+        // A minimized input may have left a sum few bytes, and there is time to look closely at one.
+        let least = if keeps_failure { usize::from(it.width) + 2 } else { LEAST_FEEDERS };
         // A loop's own tests see each partial sum.
-        influence.feeders[index].len() >= LEAST_FEEDERS
+        influence.feeders[index].len() >= least.min(LEAST_FEEDERS)
             && numbers.iter().filter(|other| other.site == it.site).count() <= 2
     };
     let suspects = numbers.iter().enumerate().rev().filter(is_suspect).filter(|(_, it)| {
         // Only what the failing run has passed can stand between a variant and the failure.
-        let is_of_use =
-            |[have, want]: [u64; 2]| have == want || tracer.has_kept_failure().is_none();
+        let is_of_use = |[have, want]: [u64; 2]| have == want || !keeps_failure;
         it.sides().is_some_and(is_of_use) && sums.is_open(it.site) && !checksums.has_site(it.site)
     });
     for (index, numbers) in Vec::from_iter(suspects.take(MOST_SUSPECTS)) {

@@ -31,9 +31,8 @@ impl Seals {
             let tracer = &mut Mending::new(tracer, &known);
             tracer.trace(input)?;
             while self.test_a_suspect(tracer, input)? {}
-            let may_have_sum =
-                input.len() >= levers::LEAST_FEEDERS && !tracer.last().numbers.is_empty();
-            if self.count() == known.count() && may_have_sum {
+            if self.count() == known.count() && input.len() > 2 && !tracer.last().numbers.is_empty()
+            {
                 let trace = tracer.last().clone();
                 let places =
                     (0..input.len()).filter(|at| NEAR_AN_END > *at.min(&(input.len() - 1 - at)));

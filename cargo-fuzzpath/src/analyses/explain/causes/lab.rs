@@ -9,6 +9,9 @@ use crate::common::oracle::{Answer, Traced};
 /// The most branches that are read of the failing run, and of one that goes round and round.
 const MOST_BRANCHES: [usize; 2] = [1 << 20, 1 << 16];
 
+/// Two ways to the same fault differ by about so many branches.
+const SAME_WORK: u64 = 8;
+
 /// What came of one variant.
 #[derive(Clone, Copy)]
 pub struct Trial {
@@ -73,7 +76,11 @@ impl<'a, 'b> Lab<'a, 'b> {
 
     pub fn run(&mut self, input: &[u8]) -> Option<Trial> {
         let Traced { answer, branches, total, .. } = self.trace(input)?;
-        let branches = if answer == Answer::SameFailure { &[][..] } else { &branches };
+        // One that fails as soon in another way has got past nothing.
+        let is_no_further = answer == Answer::SameFailure
+            || answer == Answer::OtherFailure
+                && total <= self.course.branches.len() as u64 + SAME_WORK;
+        let branches = if is_no_further { &[][..] } else { &branches };
         Some(Trial { answer, closeness: self.course.closeness(branches), work: total })
     }
 

@@ -5,6 +5,7 @@
 
 mod course;
 mod lab;
+mod numbers;
 mod outline;
 mod part;
 mod parts;
@@ -20,7 +21,7 @@ use crate::common::oracle::Answer;
 use crate::common::scaling::Scaling;
 use lab::Lab;
 use outline::Outline;
-use part::{Name, Part, Shape};
+use part::{Part, Shape};
 use std::cmp::Reverse;
 use std::time::Duration;
 use suspect::Suspect;
@@ -68,9 +69,12 @@ pub fn find(oracle: &mut TimedOracle, failure: &Failure, most: usize, time: Dura
     diagnosis.is_finished =
         question(&mut lab, &mut suspects, is_text).is_some() && lab.oracle.has_time();
     let mut guilty = guiltiest(&lab, suspects);
-    join_neighbours(&mut lab, &mut guilty, is_text);
+    numbers::join_neighbours(&mut lab, &mut guilty, is_text);
     guilty.truncate(most);
-    guilty.iter_mut().try_for_each(|it| it.chart(&mut lab, is_text));
+    guilty.iter_mut().try_for_each(|it| {
+        it.chart(&mut lab, is_text)?;
+        numbers::settle_order(&mut lab, it)
+    });
     lab.oracle.allowed = end;
     for cause in guilty.iter().filter_map(|it| verdict::state(&mut lab, it, failure)) {
         let is_named = |it: &Cause| {
@@ -113,55 +117,21 @@ fn question(lab: &mut Lab, suspects: &mut Vec<Suspect>, is_text: bool) -> Option
 
 /// Those that came nearest to the failure, if that is near at all. The likeliest come first.
 fn guiltiest(lab: &Lab, mut suspects: Vec<Suspect>) -> Vec<Suspect> {
-    let depth = |it: &Suspect| it.evidence().map(|it| it.0);
-    let deepest =
-        suspects.iter().filter_map(depth).max().filter(|&it| 2 * it + 2 >= lab.course.len());
-    suspects.retain(|it| deepest.is_some() && depth(it) == deepest);
+    let deepest = suspects
+        .iter()
+        .filter_map(Suspect::depth)
+        .max()
+        .filter(|&it| 2 * it + 2 >= lab.course.len());
+    suspects.retain(|it| deepest.is_some() && it.depth() == deepest);
     if suspects.iter().any(|it| it.part.shape != Shape::Step) {
         suspects.retain(|it| it.part.shape != Shape::Step);
     }
     let passes = |it: &Suspect| it.best().is_some_and(|it| it.1.answer == Answer::Passed);
+    // A size that is too large is to blame, though more input would make up for it.
+    let has_value = suspects.iter().any(|it| it.part.shape != Shape::End && passes(it));
     suspects.sort_by_cached_key(|it| {
-        Reverse((it.evidence(), passes(it), it.value != 0, it.part.bytes.start))
+        let is_second = has_value && it.part.shape == Shape::End;
+        Reverse((!is_second, it.evidence(), passes(it), it.value != 0, it.part.bytes.start))
     });
     suspects
-}
-
-/// Makes one number of guilty bytes that lie side by side and feed no comparison, as in a sum that overflows.
-fn join_neighbours(lab: &mut Lab, guilty: &mut Vec<Suspect>, is_text: bool) -> Option<()> {
-    let is_loose = |it: &Suspect| {
-        let Part { bytes, name, slopes, .. } = &it.part;
-        !is_text && bytes.len() == 1 && *name == Name::Bytes && slopes.is_empty()
-    };
-    let mut offsets =
-        Vec::from_iter(guilty.iter().filter(|it| is_loose(it)).map(|it| it.part.bytes.start));
-    offsets.sort_unstable();
-    for run in offsets.chunk_by(|a, b| a + 1 == *b).filter(|run| run.len() > 1) {
-        let runs = [8, 4, 2].into_iter().flat_map(|width| run.windows(width));
-        for (bytes, is_big_endian) in
-            runs.flat_map(|it| [false, true].map(|order| (it[0]..it[0] + it.len(), order)))
-        {
-            let is_within = |it: &Suspect| is_loose(it) && bytes.contains(&it.part.bytes.start);
-            let Some(first) = guilty
-                .iter()
-                .position(is_within)
-                .filter(|_| guilty.iter().filter(|it| is_within(it)).count() == bytes.len())
-            else {
-                continue;
-            };
-            // If that is its highest byte, all the others cannot make up for it.
-            let mut number =
-                Suspect::new(Part::new(bytes.clone(), Shape::Binary { is_big_endian }), lab);
-            number.try_each(lab, [number.part.bounds().1 >> 8])?;
-            if number
-                .evidence()
-                .is_some_and(|it| Some(it.0) >= guilty[first].evidence().map(|it| it.0))
-            {
-                number.study(lab, false)?;
-                guilty[first] = number;
-                guilty.retain(|it| !is_within(it));
-            }
-        }
-    }
-    Some(())
 }

@@ -45,6 +45,11 @@ impl Suspect {
         self.best().map(|(_, trial)| evidence(trial))
     }
 
+    /// How far along the failing path that value came.
+    pub fn depth(&self) -> Option<usize> {
+        self.evidence().map(|it| it.0)
+    }
+
     /// Whether a value that was tried does as well as the best.
     pub fn is_cure(&self, value: i128) -> bool {
         let best = self.best().map(|it| it.1);
@@ -94,9 +99,10 @@ impl Suspect {
         slopes: impl Iterator<Item = &'a (usize, i64)>,
     ) -> Vec<i128> {
         let solve = |&(index, slope): &(usize, i64)| {
-            self.value - i128::from(gap(&lab.course.branches[index])) / i128::from(slope)
+            self.value
+                .saturating_sub(i128::from(gap(&lab.course.branches[index])) / i128::from(slope))
         };
-        slopes.map(solve).flat_map(|it| [it, it + 1, it - 1]).collect()
+        slopes.map(solve).flat_map(|it| [it, it.saturating_add(1), it - 1]).collect()
     }
 
     /// Tries the values that formats and parsers treat in their own ways.
@@ -146,6 +152,19 @@ impl Suspect {
         Some(())
     }
 
+    /// Each cure whose neighbour among the values tried is none, with that neighbour.
+    pub fn ends(&self) -> Vec<[i128; 2]> {
+        let mut values = Vec::from_iter(self.trials.keys().copied().chain([self.value]));
+        values.sort_unstable();
+        Vec::from_iter(values.windows(2).filter_map(|pair| {
+            match [0, 1].map(|it| self.is_cure(pair[it])) {
+                [true, false] => Some([pair[0], pair[1]]),
+                [false, true] => Some([pair[1], pair[0]]),
+                _ => None,
+            }
+        }))
+    }
+
     /// Learns where the cures begin and end, those nearest to its own value first.
     pub fn chart(&mut self, lab: &mut Lab, is_text: bool) -> Option<()> {
         const MOST_ENDS: usize = 4;
@@ -157,15 +176,7 @@ impl Suspect {
             lab,
             (0..126).step_by(3).flat_map(|bit| [1 << bit, -1 << bit]).chain([least, most / 2 + 1]),
         )?;
-        let mut values = Vec::from_iter(self.trials.keys().copied().chain([self.value]));
-        values.sort_unstable();
-        let mut ends = Vec::from_iter(values.windows(2).filter_map(|pair| {
-            match [0, 1].map(|it| self.is_cure(pair[it])) {
-                [true, false] => Some([pair[0], pair[1]]),
-                [false, true] => Some([pair[1], pair[0]]),
-                _ => None,
-            }
-        }));
+        let mut ends = self.ends();
         ends.sort_by_key(|end| end[0].abs_diff(self.value));
         ends.into_iter().take(MOST_ENDS).try_for_each(|end| self.bisect(lab, end, Self::is_cure))
     }

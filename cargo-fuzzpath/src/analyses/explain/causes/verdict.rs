@@ -167,5 +167,5 @@ fn work(suspect: &Suspect) -> Option<[Sample; 2]> {
         .filter(|(&value, _)| value < suspect.value && suspect.is_cure(value));
     let mut samples = cures.filter_map(|(&value, it)| Some((u64::try_from(value).ok()?, it.work)));
     let last = samples.next()?;
-    Some([samples.find(|it| it.0 > 0 && 2 * it.0 <= last.0 + 1 && it.0 < last.0)?, last])
+    Some([samples.find(|it| it.0 > 0 && it.0 <= last.0.div_ceil(2) && it.0 < last.0)?, last])
 }
