@@ -52,8 +52,12 @@ fn two_coin_flips_among_fifty_steps_read_a_quarter_a_half_and_all() {
         (&result["length"], &result["failure"]["steps"][37]),
         (&json!(52), &json!("flip(heads: true)"))
     );
+    assert_eq!(
+        (&result["causes"][0]["at"], &result["causes"][0]["field"]),
+        (&json!(37), &json!("heads"))
+    );
     let page = project.text("page.html");
-    assert!(page.contains("<tr id=at37 class=decisive>") && page.contains("flip(heads: false)"));
+    assert!(page.contains("<tr id=at37 class=cause>") && page.contains("flip(heads: false)"));
 }
 
 #[test]
@@ -80,6 +84,8 @@ fn the_fields_of_a_typed_value_that_decide_are_found_by_their_bytes() {
     let project = project([9, 9, 1, 200, 9, 9, 9]);
     let result = result(project.run("explain typed_order input --seed 1 --json"));
     assert_two_coins(&result, [2, 3]);
+    let fields = result["causes"].as_array().unwrap().iter().map(|it| it["field"].clone());
+    assert_eq!(Value::from_iter(fields), json!(["count"]), "{}", result["causes"]);
     assert_eq!(result["divergence"]["line"], 14, "{result}");
 }
 

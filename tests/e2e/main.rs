@@ -2,6 +2,7 @@
 
 mod building;
 mod campaign;
+mod causes;
 mod classic;
 mod cmin;
 mod completions;

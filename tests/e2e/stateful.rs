@@ -172,6 +172,17 @@ fn amounts_that_must_add_up_change_places() {
 }
 
 #[test]
+fn arguments_that_are_tied_move_together() {
+    let project = examples();
+    let offsets = [1_u64 << 60, (1 << 60) + 5].map(u64::to_le_bytes);
+    let [first, second] = offsets.each_ref().map(|it| [(1, "to", &it[..])]);
+    project.write("input", timeline(&[("seek", &first), ("seek", &second)]));
+    let result = minimized(&project, "near_miss input");
+    assert_eq!(result["steps"], json!(["seek(to: 1001)", "seek(to: 1003)"]));
+    assert!(result["runs"].as_u64().unwrap() < 2000, "{}", result["runs"]);
+}
+
+#[test]
 fn keeping_going_names_no_file_that_it_then_removes() {
     let project = examples();
     let ran = project.run("run transactions --keep-going --seed 1 --runs 300").exits(1);

@@ -30,8 +30,9 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
     let (what, cure) = match (form, field) {
         (Form::Bytes, _) => (format!("{bytes} {value}"), format!("with {cures}")),
         (Form::Number { is_big_endian }, _) => {
-            let order = if *is_big_endian { "big" } else { "little" };
-            (format!("{bytes} the {order}-endian number {value}"), format!("with {cures}"))
+            let order =
+                is_big_endian.map_or("", |it| if it { "big-endian " } else { "little-endian " });
+            (format!("{bytes} the {order}number {value}"), format!("with {cures}"))
         }
         (Form::Field, Some(field)) => (format!("`{field}` is {value}"), format!("with {cures}")),
         (Form::Field, None) => (format!("the value is {value}"), format!("with {cures}")),
@@ -115,7 +116,7 @@ pub fn runaway(
 
 /// The lines of the source that a cause names, each with its label.
 pub fn lines(cause: &Cause) -> impl Iterator<Item = (&'static str, &Frame)> {
-    let lines = [("Fails at:", &cause.location), ("Last test:", &cause.last_check)];
+    let lines = [("Line:", &cause.location), ("Last test:", &cause.last_check)];
     lines.into_iter().filter_map(|(label, at)| Some((label, at.as_ref()?)))
 }
 
@@ -143,8 +144,9 @@ pub fn as_json(target: Target, diagnosis: Option<&Diagnosis>) -> Value {
     let one = |cause: &Cause| {
         let (kind, piece) = match &cause.form {
             Form::Bytes => ("bytes", None),
-            Form::Number { is_big_endian: true } => ("big_endian", None),
-            Form::Number { .. } => ("little_endian", None),
+            Form::Number { is_big_endian: Some(true) } => ("big_endian", None),
+            Form::Number { is_big_endian: Some(false) } => ("little_endian", None),
+            Form::Number { is_big_endian: None } => ("number", None),
             Form::Field => ("field", None),
             Form::End => ("end", None),
             Form::Argument(_) => ("argument", None),

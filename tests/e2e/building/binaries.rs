@@ -30,7 +30,8 @@ fn a_later_build_does_not_change_the_binary_under_a_command() {
     project.run("test").exits(0);
     let files = std::fs::read_dir(binary.parent().unwrap()).unwrap();
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    assert_eq!(Vec::from_iter(names.filter(|it| it.starts_with("swapped."))), ["swapped.d"]);
+    let is_link = |it: &String| it.starts_with("swapped.") && it.ends_with(".in-use");
+    assert_eq!(Vec::from_iter(names.filter(is_link)), [""; 0]);
 }
 
 #[test]

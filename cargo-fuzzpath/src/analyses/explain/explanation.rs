@@ -102,7 +102,8 @@ fn measure(
     let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
     let curve = Curve::of(&trials);
     oracle.allowed = time;
-    let nearest = nearest::find(&trials, &curve, &mut |input| oracle.ask(input));
+    let blamed = diagnosis.causes.first().map_or(0..0, |it| it.at..it.at + it.length);
+    let nearest = nearest::find(&trials, &curve, blamed, &mut |input| oracle.ask(input));
     let TimedOracle { runs, other_failures, .. } = oracle;
     let divergence = None;
     Explanation {

@@ -40,8 +40,14 @@ impl Nearest {
     }
 }
 
-/// Prefers few changes, and then a late and decisive one, whose run shares most with the failure's.
-pub fn find(trials: &Trials, curve: &Curve, ask: &mut Ask) -> Option<Nearest> {
+/// Prefers a change to what is `blamed`, then few changes, and then a late and decisive one, whose run shares most
+/// with the failure's.
+pub fn find(
+    trials: &Trials,
+    curve: &Curve,
+    blamed: Range<usize>,
+    ask: &mut Ask,
+) -> Option<Nearest> {
     // Enough runs to see a flaky failure 999 times in 1,000.
     let tries = (0.001_f64.log(1.0 - curve.unchanged.probability()).ceil() as usize).clamp(1, 200);
     let mut passes = |input: &[u8]| (0..tries).all(|_| ask(input) == Some(Answer::Passed));
@@ -56,7 +62,8 @@ pub fn find(trials: &Trials, curve: &Curve, ask: &mut Ask) -> Option<Nearest> {
         let is_decisive = redrawn.len() == 1 && curve.decisive.contains(&redrawn.start);
         // A timeline's last step mostly just shows what an earlier one broke.
         let is_witness = history.is_timeline() && redrawn.end == history.len();
-        (!is_decisive, redrawn.len(), is_witness, Reverse(redrawn.start))
+        let is_blamed = redrawn.len() == 1 && blamed.contains(&redrawn.start);
+        (!is_blamed, !is_decisive, redrawn.len(), is_witness, Reverse(redrawn.start))
     });
     let (mut changed, future) = candidates
         .into_iter()

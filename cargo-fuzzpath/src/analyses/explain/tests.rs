@@ -30,7 +30,7 @@ fn explain(input: &[u8], seed: u64, most_runs: u64, fails: Fails) -> Explained {
     };
     sampling::sample(&mut trials, &mut ask);
     let curve = Curve::of(&trials);
-    let nearest = nearest::find(&trials, &curve, &mut ask).map(|nearest| nearest.input);
+    let nearest = nearest::find(&trials, &curve, 0..0, &mut ask).map(|nearest| nearest.input);
     Explained { curve, nearest, runs }
 }
 

@@ -8,6 +8,7 @@ use crate::input::steps::{Argument, Program};
 
 pub(super) fn simplify(shrinker: &mut StepShrinker) -> PassResult {
     simplify_many(shrinker)?;
+    slide(shrinker)?;
     // Equal values, such as one key in several steps, often have to stay equal.
     for is_together in [true, false] {
         let mut done = 0;
@@ -18,6 +19,39 @@ pub(super) fn simplify(shrinker: &mut StepShrinker) -> PassResult {
         }
     }
     exchange(shrinker)
+}
+
+/// Lowers large numbers that lie close together by equal amounts. If they are tied, each could only creep alone.
+fn slide(shrinker: &mut StepShrinker) -> PassResult {
+    const LARGE: u64 = 256;
+    let mut done = 0;
+    loop {
+        let best = shrinker.best.clone();
+        let distance = |(step, at): Place| best.lines[step].arguments[at].distance;
+        let mut places = unusual(&best);
+        places.retain(|&it| {
+            matches!(best.steps[it.0].arguments[it.1].tag, Tag::Unsigned | Tag::Signed)
+                && distance(it) >= LARGE
+        });
+        sort_by_key(&mut places, |&it| distance(it));
+        let groups = places.chunk_by(|&a, &b| distance(b) - distance(a) <= distance(a) / 16);
+        let Some(group) =
+            groups.filter(|it| distance(it[0]) < distance(it[it.len() - 1])).nth(done)
+        else {
+            return Ok(());
+        };
+        let lower = |to: u64| {
+            let mut steps = best.steps.clone();
+            for &(step, at) in group {
+                steps[step].arguments[at].value =
+                    moved(&best.steps[step].arguments[at], distance(group[0]) - to);
+            }
+            steps
+        };
+        done += usize::from(
+            shrinker.attempt(&mut ladder(distance(group[0])).into_iter().map(lower))?.is_none(),
+        );
+    }
 }
 
 /// Has two numbers change places throughout, so that the smaller comes first. Amounts that must

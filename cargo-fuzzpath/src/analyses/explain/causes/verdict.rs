@@ -37,8 +37,9 @@ pub struct Cause {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Form {
     Bytes,
+    /// Nothing shows the order of bytes that are all alike, if any other value will do.
     Number {
-        is_big_endian: bool,
+        is_big_endian: Option<bool>,
     },
     Field,
     /// The input's end. Its values are lengths.
@@ -71,7 +72,11 @@ pub fn state(lab: &mut Lab, suspect: &Suspect, failure: &Failure) -> Option<Caus
             Form::Field
         }
         (_, Shape::End) => Form::End,
-        (_, Shape::Binary { is_big_endian }) if length > 1 => Form::Number { is_big_endian },
+        (_, Shape::Binary { is_big_endian }) if length > 1 => {
+            let is_even = lab.base[part.bytes.clone()].windows(2).all(|pair| pair[0] == pair[1]);
+            let is_any_cure = suspect.trials.keys().all(|&value| suspect.is_cure(value));
+            Form::Number { is_big_endian: (!is_even || !is_any_cure).then_some(is_big_endian) }
+        }
         _ => Form::Bytes,
     };
     let value = shown(lab, suspect, suspect.value)?;
