@@ -47,6 +47,10 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
         (Form::Argument(_), None) => {
             (format!("step {} is `{value}`", at + 1), format!("with {cures}"))
         }
+        (Form::Drawn(call), name) => (
+            format!("`{}` is {value} in `{}`", name.as_deref().unwrap_or("_"), short(call)),
+            format!("with {cures}"),
+        ),
         (Form::Step, _) => (format!("step {} is `{value}`", at + 1), "without it".to_owned()),
         (Form::Repetition { part, is_exact }, _) => {
             let piece = input::literal(&part.piece, SHOWN_LETTERS);
@@ -149,7 +153,7 @@ pub fn as_json(target: Target, diagnosis: Option<&Diagnosis>) -> Value {
             Form::Number { is_big_endian: None } => ("number", None),
             Form::Field => ("field", None),
             Form::End => ("end", None),
-            Form::Argument(_) => ("argument", None),
+            Form::Argument(_) | Form::Drawn(_) => ("argument", None),
             Form::Step => ("step", None),
             Form::Repetition { part, .. } => ("repetition", Some(json::hex(&part.piece))),
         };

@@ -4,6 +4,7 @@ use super::causes::{self, Diagnosis};
 use super::curve::Curve;
 use super::divergence::{self, Divergence};
 use super::history::History;
+use super::hunted;
 use super::nearest::{self, Nearest};
 use super::oracle::TimedOracle;
 use super::sampling::{self, Extent};
@@ -56,7 +57,13 @@ pub fn explain(
         let started = if failure.kind() == Kind::Timeout { started } else { Instant::now() };
         let mut oracle = TimedOracle::new(oracle, status_line, started);
         let share = TIME_FOR_CAUSES.min(time.saturating_sub(oracle.elapsed()) / 2);
-        let diagnosis = causes::find(&mut oracle, &failure, MOST_CAUSES, share);
+        let mut diagnosis = causes::find(
+            &mut oracle,
+            &failure,
+            hunted::separator(launcher, &failure.input),
+            (MOST_CAUSES, share),
+        );
+        hunted::restate(launcher, &failure, &mut diagnosis);
         status_line.clear();
         on_diagnosis(&failure, &diagnosis);
         measure(failure, diagnosis, (seed, time), oracle)
@@ -83,10 +90,18 @@ pub fn in_brief(launcher: &Launcher, failure: &Failure) -> Option<Diagnosis> {
                 TimedOracle::new(oracle, launcher.status_line(), started),
                 TIME_IN_BRIEF.saturating_sub(started.elapsed()),
             );
-            again.is_same_as(failure).then(|| causes::find(&mut oracle, &again, 1, left))
+            // Some of a hunted target's are dropped.
+            let most = if launcher.target().is_hunted() { MOST_CAUSES } else { 1 };
+            let separator = hunted::separator(&launcher, &again.input);
+            again
+                .is_same_as(failure)
+                .then(|| (causes::find(&mut oracle, &again, separator, (most, left)), again))
         },
     );
-    diagnosis.ok()??.filter(|it| it.is_finished)
+    let (mut diagnosis, again) = diagnosis.ok()??.filter(|it| it.0.is_finished)?;
+    hunted::restate(&launcher, &again, &mut diagnosis);
+    diagnosis.causes.truncate(1);
+    Some(diagnosis)
 }
 
 fn measure(

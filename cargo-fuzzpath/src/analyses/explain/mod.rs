@@ -9,6 +9,7 @@ mod explanation;
 #[allow(dead_code, reason = "the harness uses the rest")]
 mod format;
 mod history;
+mod hunted;
 mod nearest;
 mod oracle;
 mod sampling;

@@ -23,6 +23,7 @@ use lab::Lab;
 use outline::Outline;
 use part::{Part, Shape};
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::time::Duration;
 use suspect::Suspect;
 
@@ -44,8 +45,13 @@ pub struct Diagnosis {
     pub is_finished: bool,
 }
 
-/// Finds up to `most` causes, in no more than the `time` given.
-pub fn find(oracle: &mut TimedOracle, failure: &Failure, most: usize, time: Duration) -> Diagnosis {
+/// Finds up to `most` causes, in no more than the `time` given. The `separator` of a hunted input is none.
+pub fn find(
+    oracle: &mut TimedOracle,
+    failure: &Failure,
+    separator: Option<Range<usize>>,
+    (most, time): (usize, Duration),
+) -> Diagnosis {
     let mut diagnosis = Diagnosis { cycle: runaway::cycle(failure), ..Diagnosis::default() };
     let end = oracle.elapsed() + time;
     // The rest is for putting the result into words.
@@ -64,7 +70,13 @@ pub fn find(oracle: &mut TimedOracle, failure: &Failure, most: usize, time: Dura
     diagnosis.is_stuck = lab.is_stuck;
     let is_text = failure.input.debug().is_none_or(|it| it.starts_with('"'))
         && parts::text_of(input).is_some();
-    let parts = parts_of(&mut lab, failure, is_text).unwrap_or_default();
+    let parts = match separator {
+        Some(it) => parts::of_bytes(&mut lab).map(|all| {
+            Vec::from_iter(all.into_iter().filter(|part| !it.contains(&part.bytes.start)))
+        }),
+        None => parts_of(&mut lab, failure, is_text),
+    }
+    .unwrap_or_default();
     let mut suspects = Vec::from_iter(parts.into_iter().rev().map(|part| Suspect::new(part, &lab)));
     diagnosis.is_finished =
         question(&mut lab, &mut suspects, is_text).is_some() && lab.oracle.has_time();

@@ -100,6 +100,7 @@ fn examine(
         passes: true,
         location: cycle(failure).into_iter().next().or(failure.location.clone()),
         last_check: None,
+        cured: with(many),
         work: None,
     };
     Some((cause, failure.was_stopped().then_some(scaling)))

@@ -29,6 +29,8 @@ pub struct Cause {
     pub location: Option<Frame>,
     /// The last test of the value on another line, which let it through.
     pub last_check: Option<Frame>,
+    /// The input with the best of those values.
+    pub cured: Vec<u8>,
     /// Two large cures, with the branches that each takes.
     pub work: Option<[Sample; 2]>,
 }
@@ -46,6 +48,8 @@ pub enum Form {
     End,
     /// An argument of the step with this text.
     Argument(String),
+    /// A value that a hunted target drew for this call.
+    Drawn(String),
     /// A step, whose cure is to leave it out.
     Step,
     /// This piece over and over, or pieces like it. Its values are counts.
@@ -57,7 +61,7 @@ pub enum Form {
 
 /// States the case against a suspect that has a best value.
 pub fn state(lab: &mut Lab, suspect: &Suspect, failure: &Failure) -> Option<Cause> {
-    let (part, (_, best)) = (&suspect.part, suspect.best()?);
+    let (part, (cure, best)) = (&suspect.part, suspect.best()?);
     let step = |index: usize| failure.input.timeline().and_then(|it| it.steps.get(index)).cloned();
     let (mut at, mut length, mut field) = (part.bytes.start, part.bytes.len(), None);
     let form = match (&part.name, part.shape) {
@@ -82,7 +86,8 @@ pub fn state(lab: &mut Lab, suspect: &Suspect, failure: &Failure) -> Option<Caus
     let value = shown(lab, suspect, suspect.value)?;
     let [location, last_check] = places(lab, suspect, failure);
     let (cures, passes, work) = (cures(lab, suspect), best.answer == Answer::Passed, work(suspect));
-    Some(Cause { at, length, field, form, value, cures, passes, location, last_check, work })
+    let cured = part.with(&lab.base, cure);
+    Some(Cause { at, length, field, form, value, cures, passes, location, last_check, cured, work })
 }
 
 /// A value as the target sees it.
