@@ -91,9 +91,8 @@ impl Coverage {
                 log::warning(&format!("cannot tell what blocks the search: {error:#}"));
                 Vec::new()
             }
-            found => found?,
+            found => found.inspect(|it| report::coverage::print_blockers(out, it))?,
         };
-        report::coverage::print_blockers(out, &blockers);
         if let Some(file) = &html {
             destination::write(
                 file,

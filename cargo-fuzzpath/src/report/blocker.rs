@@ -30,7 +30,7 @@ pub fn extent(
 }
 
 fn sides(comparison: &Comparison) -> Vec<String> {
-    let number = |&it: &u64| if it < 1 << 16 { it.to_string() } else { format!("{it:#x}") };
+    let number = |&it: &u64| if it < 1 << 24 { it.to_string() } else { format!("{it:#x}") };
     match &comparison.nearest {
         Sides::Numbers(sides) => sides.iter().map(number).collect(),
         Sides::Subject(value) => vec![number(value)],

@@ -58,7 +58,7 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
                 true => format!("{bytes} {piece} × {}", grouped(part.times as u64)),
                 false => format!("{bytes} pieces such as {piece}, over and over"),
             };
-            (what, format!("with {cures} of those"))
+            (what, format!("with only {cures} of those"))
         }
     };
     let place = location.as_ref().map(|at| format!(" gets past {}", place::position(target, at)));
@@ -72,17 +72,22 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
 }
 
 /// Such as "1 to 9, 12 or others".
-fn cures(Cause { cures, .. }: &Cause) -> String {
+fn cures(Cause { cures, is_charted, .. }: &Cause) -> String {
     let range = |[first, last]: &[String; 2]| match first == last {
         true => short(first),
         false => format!("{first} to {last}"),
     };
     let mut ranges = Vec::from_iter(cures.iter().take(SHOWN_RANGES).map(range));
     ranges.extend((cures.len() > SHOWN_RANGES).then(|| "others".to_owned()));
-    match ranges.split_last() {
+    let list = match ranges.split_last() {
         None => "another value".to_owned(),
         Some((last, [])) => last.clone(),
         Some((last, rest)) => format!("{} or {last}", rest.join(", ")),
+    };
+    if *is_charted || cures.is_empty() {
+        list
+    } else {
+        format!("values such as {list}")
     }
 }
 
@@ -97,7 +102,8 @@ pub fn runaway(
         let names = Vec::from_iter(cycle.iter().chain([first]).map(place::function));
         facts.push(("Cycle:", names.join(" → ")));
     }
-    if let Some(at) = failure.location.as_ref().filter(|_| failure.was_stopped()) {
+    let busiest = causes.first().filter(|_| scaling.is_some()).and_then(|it| it.location.as_ref());
+    if let Some(at) = busiest.or(failure.location.as_ref()).filter(|_| failure.was_stopped()) {
         facts.push(("Loop:", format!("in {}", place::site(target, at))));
     }
     let by_value = causes.first().and_then(|it| it.work).filter(|_| failure.was_stopped());
@@ -107,7 +113,7 @@ pub fn runaway(
             "Growth:",
             format!(
                 "the work grows as n^{:.1} with that value: {} branches for n = {}, and {} for n = {}",
-                degree(from, to), from.1, from.0, to.1, to.0
+                degree(from, to), grouped(from.1), from.0, grouped(to.1), to.0
             ),
         )),
         _ if diagnosis.is_stuck => {

@@ -112,7 +112,14 @@ pub fn looping(mut samples: Vec<Vec<Frame>>) -> Option<(Frame, Vec<String>)> {
         }
     }
     let outer = &first[level(first, depth)?..];
-    let at = lines.into_iter().min_by_key(|frame| frame.line).unwrap_or(&outer[0]);
+    // The optimizer leaves a few instructions in a loop that it says are from lines before it.
+    let is_stray =
+        |frame: &Frame| 6 * lines.iter().filter(|it| it.line == frame.line).count() < lines.len();
+    let at = lines
+        .iter()
+        .copied()
+        .min_by_key(|frame| (is_stray(frame), frame.line))
+        .unwrap_or(&outer[0]);
     if places.is_empty() {
         places.push(site(at, outer));
     }

@@ -149,7 +149,7 @@ impl<'a> Map<'a, '_> {
             inputs,
             behind: (path(file), way.code.start.0..=way.code.end.0),
             edges: closed.edges.len(),
-            remedy: Remedy::of(&test.words, comparison, inputs),
+            remedy: Remedy::of(test, comparison, inputs),
             comparison: comparison.cloned(),
         }
     }

@@ -19,7 +19,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 const MOST_CAUSES: usize = 4;
-/// The search for them takes no longer than this, nor than half of all the time.
+/// The search for them takes no longer than this, nor than two thirds of all the time.
 const TIME_FOR_CAUSES: Duration = Duration::from_secs(30);
 /// How long a report waits for its cause.
 const TIME_IN_BRIEF: Duration = Duration::from_millis(1500);
@@ -53,10 +53,10 @@ pub fn explain(
     let explanation = launcher.with_oracle(input, (time, false), |failure, oracle| {
         status_line.clear();
         on_failure(&failure);
-        // The first run of a hang has taken a third of the time.
+        // The first run of a hang has taken a quarter of the time.
         let started = if failure.kind() == Kind::Timeout { started } else { Instant::now() };
         let mut oracle = TimedOracle::new(oracle, status_line, started);
-        let share = TIME_FOR_CAUSES.min(time.saturating_sub(oracle.elapsed()) / 2);
+        let share = TIME_FOR_CAUSES.min(time.saturating_sub(oracle.elapsed()) * 2 / 3);
         let mut diagnosis = causes::find(
             &mut oracle,
             &failure,
@@ -66,11 +66,12 @@ pub fn explain(
         hunted::restate(launcher, &failure, &mut diagnosis);
         status_line.clear();
         on_diagnosis(&failure, &diagnosis);
-        measure(failure, diagnosis, (seed, time), oracle)
+        (measure(failure, diagnosis, (seed, time), oracle), started)
     })?;
-    let Some(mut explanation) = explanation else { return Ok(None) };
+    let Some((mut explanation, started)) = explanation else { return Ok(None) };
     if !interrupt::has_happened() {
-        if let Err(error) = compare(launcher, &mut explanation) {
+        if let Err(error) = compare(launcher, &mut explanation, started.elapsed() < time - time / 5)
+        {
             log::warning(&format!("cannot compare with a passing input: {error:#}"));
         }
     }
@@ -135,8 +136,9 @@ fn measure(
     }
 }
 
-/// Learns how the nearest passing input's value and path differ from the failing one's.
-fn compare(launcher: &Launcher, explanation: &mut Explanation) -> Result<()> {
+/// Learns how the nearest passing input's value and path differ from the failing one's. Long paths take
+/// seconds, so those are left out unless it `has_time`.
+fn compare(launcher: &Launcher, explanation: &mut Explanation, has_time: bool) -> Result<()> {
     let Explanation { failure, history, nearest: Some(nearest), .. } = explanation else {
         return Ok(());
     };
@@ -150,6 +152,8 @@ fn compare(launcher: &Launcher, explanation: &mut Explanation) -> Result<()> {
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;
     let is_hang = failure.kind() == Kind::Timeout;
-    explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
+    if has_time || !failure.was_stopped() && failure.kind() != Kind::StackOverflow {
+        explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
+    }
     Ok(())
 }

@@ -60,7 +60,7 @@ fn as_drawn(cause: &mut Cause, failing: &[Step], cured: &[Step]) -> Option<()> {
     );
     let call = failing[at..].iter().find(|it| it.kind.is_none())?;
     if cause.value != own.code {
-        cause.cures = vec![[other.code.clone(), other.code.clone()]];
+        (cause.cures, cause.is_charted) = (vec![[other.code.clone(), other.code.clone()]], false);
     }
     // The script numbers its variables.
     let plain = |code: &str| {

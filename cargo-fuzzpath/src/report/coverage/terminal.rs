@@ -60,11 +60,12 @@ pub fn print(out: Output, title: &str, inputs: u64, files: &[File]) {
     }
 }
 
-/// Prints what blocks the search, if anything does.
+/// Prints what blocks the search.
 pub fn print_blockers(out: Output, blockers: &[Blocker]) {
-    if !blockers.is_empty() {
-        out.line("\nWhat blocks the search, by the code behind it:");
-    }
+    out.line(match blockers {
+        [] => "\nNo test was found that keeps the search from much code.",
+        _ => "\nWhat blocks the search, by the code behind it:",
+    });
     for (number, it) in (1..).zip(blockers) {
         out.line("");
         blocker::print(out, &format!("{number}."), it);

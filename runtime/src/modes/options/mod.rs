@@ -303,7 +303,7 @@ impl Options {
         }
     }
 
-    /// The limits for the first run of a file that is to be minimized or explained. A run that takes a third of
+    /// The limits for the first run of a file that is to be minimized or explained. A run that takes a quarter of
     /// all the time counts as a hang, unless the file's name says that it ends in another way.
     pub fn first_limits(&self, file: &Path) -> Limits {
         const KNOWN_HANG: Duration = Duration::from_millis(100);
@@ -316,7 +316,7 @@ impl Options {
         let share = self
             .total_time
             .filter(|_| !ends && self.shrink_time.is_none())
-            .map(|it| LEAST.max(it / 3));
+            .map(|it| LEAST.max(Duration::from_secs(it.as_secs() / 4)));
         let time = limits.time.map(|limit| limit.min(share.unwrap_or(limit)));
         Limits { time: if self.is_known_to_hang { Some(KNOWN_HANG) } else { time }, ..limits }
     }

@@ -126,6 +126,38 @@ pub fn lower_wide_integers(subject: &mut dyn Subject) -> PassResult {
     Ok(())
 }
 
+/// Finds the wide numbers that the target compares, and lowers them as numbers that may be tied to each other.
+pub fn lower_compared_integers(subject: &mut dyn Subject) -> PassResult {
+    const MOST: usize = 8;
+    if subject.alphabet() == Alphabet::Text {
+        return Ok(());
+    }
+    let mut operands = Vec::from_iter(subject.comparisons().into_iter().flat_map(|(a, b)| [a, b]));
+    sort_by_key(&mut operands, |&it| it);
+    let (bytes, mut fields) = (subject.bytes(), Vec::<Field>::new());
+    for (width, is_big_endian) in [8, 4, 2].into_iter().flat_map(|it| [(it, true), (it, false)]) {
+        for at in sites(bytes).into_iter().filter(|at| at + width <= bytes.len()) {
+            let field = Field::plain(at, width, is_big_endian);
+            let value = field.read(bytes) as u64;
+            let is_free = fields.iter().all(|it| it.at >= at + width || it.range().end <= at);
+            if value > 0xff
+                && is_free
+                && fields.len() < MOST
+                && operands.binary_search(&value).is_ok()
+            {
+                fields.push(field);
+            }
+        }
+    }
+    sort_by_key(&mut fields, |it| it.at);
+    if fields.len() > 1 {
+        together::keep_ratios(subject, &fields)?;
+        together::lower_all(subject, &fields)?;
+        together::move_amounts(subject, &fields)?;
+    }
+    Ok(())
+}
+
 /// Treats the bytes as numbers that may depend on each other.
 pub fn lower_related_bytes(subject: &mut dyn Subject) -> PassResult {
     let fields = byte_fields(subject, 1);

@@ -40,6 +40,7 @@ const TIERS: &[&[Entry]] = &[
     // Before bytes are lowered, which can turn a count or an offset into one that pins the length.
     &[(mend::repoint_offsets, 500), (mend::delete_counted_records, 3000)],
     &[
+        (lower::lower_compared_integers, 500),
         (lower::lower_bytes, UNLIMITED),
         (lower::lower_equal_bytes, 2000),
         (text::lower_decimals, 2000),

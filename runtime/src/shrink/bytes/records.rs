@@ -27,6 +27,9 @@ pub fn shrink(shrinker: &mut Shrinker) -> PassResult<bool> {
         let mut records = Records { subject: shrinker, layout };
         records.delete_each()?;
         records.shrink_contents()?;
+        if records.subject.bytes().len() == input.len() {
+            records.delete_leftovers()?;
+        }
         if shrinker.bytes().len() == input.len() {
             return Ok(input.len() < at_first);
         }
@@ -137,6 +140,31 @@ impl Records<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Deletes short spans of a short input. A record with no contents shows no length, and may have been left.
+    fn delete_leftovers(&mut self) -> PassResult {
+        const SHORT: usize = 128;
+        const LONGEST_HEADER: usize = 12;
+        let len = self.subject.bytes().len();
+        // Only the end of what a length covers has been tested, and such a record may lie before its supposed start.
+        for Length { field, covers } in std::mem::take(&mut self.layout).lengths().iter().cloned() {
+            self.layout
+                .push(Length { field, covers: covers.start.min(field.range().end)..covers.end });
+        }
+        for at in (0..len).rev().filter(|_| len <= SHORT) {
+            for end in at + 2..=at + LONGEST_HEADER {
+                let is_covered = self
+                    .layout
+                    .lengths()
+                    .iter()
+                    .any(|it| it.covers.start <= at && end <= it.covers.end);
+                if is_covered && self.delete(at..end, &|_| {})? {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Shrinks each stretch that a length covers and that holds no field.

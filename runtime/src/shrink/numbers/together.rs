@@ -58,23 +58,31 @@ fn slide(subject: &mut dyn Subject, steps: &[(Field, i128, i128)]) -> PassResult
 
 /// Lowers two numbers while one stays a small multiple of the other, give or take a constant.
 pub fn keep_ratios(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
+    keep_proportions(subject, fields)?;
+    pairs(fields).try_for_each(|(first, second)| keep_proportions(subject, &[first, second]))
+}
+
+/// The same for all the large numbers at once.
+fn keep_proportions(subject: &mut dyn Subject, fields: &[Field]) -> PassResult {
     const LARGE: u128 = 64;
-    const MOST_PARTS: i128 = 16;
-    for (first, second) in pairs(fields) {
-        let (a, b) = (first.read(subject.bytes()), second.read(subject.bytes()));
-        let (x, y) = (a.unsigned_abs(), b.unsigned_abs());
-        if x.min(y) < LARGE || x.max(y) > i128::MAX as u128 {
-            continue;
-        }
-        // The simplest fraction that is close to their ratio.
-        let ratio = x.max(y) as f64 / x.min(y) as f64;
-        let fractions = (1..=MOST_PARTS).map(|parts| ((ratio * parts as f64).round(), parts));
-        let is_close = |&(whole, parts): &(f64, i128)| (whole - ratio * parts as f64).abs() < 0.02;
-        let Some((whole, parts)) = fractions.into_iter().find(is_close) else { continue };
-        let (p, q) = if x > y { (whole as i128, parts) } else { (parts, whole as i128) };
-        slide(subject, &[(first, a, p * a.signum()), (second, b, q * b.signum())])?;
-    }
-    Ok(())
+    const MOST_PARTS: u32 = 16;
+    let mut large = Vec::from_iter(fields.iter().copied().zip(values(subject, fields)));
+    large.retain(|it| (LARGE..=i128::MAX as u128).contains(&it.1.unsigned_abs()));
+    let Some(least) = large.iter().map(|it| it.1.abs()).min().filter(|_| large.len() > 1) else {
+        return Ok(());
+    };
+    // The simplest fractions that are close to their ratios.
+    let share = |value: i128, parts: u32| value as f64 / least as f64 * f64::from(parts);
+    let is_close = |&parts: &u32| {
+        large.iter().all(|it| (share(it.1, parts).round() - share(it.1, parts)).abs() < 0.02)
+    };
+    let Some(parts) = (1..=MOST_PARTS).find(is_close) else { return Ok(()) };
+    slide(
+        subject,
+        &Vec::from_iter(
+            large.iter().map(|&(field, value)| (field, value, share(value, parts).round() as i128)),
+        ),
+    )
 }
 
 /// Lowers each set of equal numbers as one.

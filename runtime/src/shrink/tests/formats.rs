@@ -143,6 +143,21 @@ fn an_irregular_nesting_becomes_a_piece_and_a_count_in_few_runs() {
 }
 
 #[test]
+fn numbers_in_plain_bytes_that_are_tied_move_together() {
+    let mut model = Model::bytes(|data| {
+        let Some(data) = data.first_chunk::<12>() else { return false };
+        let [a, b, c] = [0, 4, 8].map(|at| Field { at, len: 4, is_big_endian: true }.read(data));
+        compare(a, 1000_u64).is_gt() && compare(b, a + 7).is_eq() && compare(c, 2 * a).is_eq()
+    });
+    let input = [0x3456_789a_u32, 0x3456_78a1, 0x68ac_f134].map(u32::to_be_bytes).concat();
+    assert_eq!(
+        shrink(&mut model, &input).input,
+        [1001_u32, 1008, 2002].map(u32::to_be_bytes).concat()
+    );
+    assert!(model.runs < 5000, "{} runs", model.runs);
+}
+
+#[test]
 fn numbers_that_are_tied_move_together() {
     let near = |(a, b): (i64, i64)| a.min(b) > 1000 && (2..=9).contains(&a.abs_diff(b));
     let start =

@@ -2,7 +2,7 @@
 
 use crate::common::branch::{Branch, Test};
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// No more of one byte's effects are noted.
 const MOST_SLOPES: usize = 256;
@@ -31,6 +31,8 @@ pub struct Course {
     kinds: HashMap<Mark, usize>,
     /// Each mark in order: its kind, how often that has come by then, and its branch.
     marks: Vec<(usize, u32, usize)>,
+    /// Whether only a run with the very same branches and values counts as following it.
+    is_exact: bool,
 }
 
 fn marks_of(branch: &Branch) -> impl Iterator<Item = Mark> {
@@ -71,13 +73,22 @@ impl Course {
                 marks.push((kind, counts[kind], index));
             }
         }
-        Self { branches, kinds, marks }
+        Self { branches, kinds, marks, is_exact: false }
     }
 
     /// That of a run which goes round and round, up to the last thing that it did for the first time.
     pub fn until_repeating(self) -> Self {
         let last = self.marks.iter().rfind(|mark| mark.1 == 1).map_or(0, |mark| mark.2 + 1);
         Self::new(self.branches[..last].to_vec())
+    }
+
+    /// That of a run which is stuck, up to the last values that it compared for the first time. Every run of its
+    /// loop has the same marks, so only the values tell how far another has come.
+    pub fn until_stuck(self) -> Self {
+        let mut seen = HashSet::new();
+        let news = self.branches.iter().enumerate().filter(|it| seen.insert(*it.1));
+        let last = news.fold(0, |_, it| it.0 + 1);
+        Self { is_exact: true, ..Self::new(self.branches[..last].to_vec()) }
     }
 
     /// How many marks it has.
@@ -97,7 +108,7 @@ impl Course {
         let first = self.marks.partition_point(|mark| mark.2 < shared);
         // How often each kind comes after the shared start, less the failing run's so far.
         let mut spare = vec![0_i64; self.kinds.len()];
-        for mark in other[shared..].iter().flat_map(marks_of) {
+        for mark in other[shared..].iter().filter(|_| !self.is_exact).flat_map(marks_of) {
             self.kinds.get(&mark).into_iter().for_each(|&kind| spare[kind] += 1);
         }
         let mut closeness = Closeness { depth: first, missing: 0, feeds: false };

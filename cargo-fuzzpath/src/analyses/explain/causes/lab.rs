@@ -50,7 +50,11 @@ impl<'a, 'b> Lab<'a, 'b> {
         }
         let is_stuck = is_endless && is_periodic(&traced);
         let course = Course::new(traced.branches);
-        let course = if is_endless { course.until_repeating() } else { course };
+        let course = match (is_stuck, is_endless) {
+            (true, _) => course.until_stuck(),
+            (_, true) => course.until_repeating(),
+            _ => course,
+        };
         let most = most.min(4 * course.branches.len() + (1 << 14));
         Some(Self { oracle, base: input.to_vec(), length: input.len(), course, is_stuck, most })
     }

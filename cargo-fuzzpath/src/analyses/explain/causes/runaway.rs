@@ -2,13 +2,17 @@
 
 use super::super::oracle::TimedOracle;
 use super::verdict::{Cause, Form};
+use crate::common::branch::Test;
 use crate::common::failure::{Failure, Frame, Kind};
 use crate::common::oracle::{Answer, Traced};
 use crate::common::repeats::{self, unfold, Part};
 use crate::common::scaling::{degree, Resource, Scaling};
+use std::collections::BTreeMap;
 
 /// Growth that is exponential needs few repeats.
 const LEAST_BYTES: usize = 12;
+/// So many branches show which loop a run is in.
+const MOST_BRANCHES: u64 = 1 << 17;
 
 /// The calls of one round of a recursion, outermost first.
 pub fn cycle(failure: &Failure) -> Vec<Frame> {
@@ -22,6 +26,18 @@ pub fn cycle(failure: &Failure) -> Vec<Frame> {
     let first = (0..len).min_by_key(|&at| (&cycle[at].file, cycle[at].line)).unwrap_or(0);
     cycle.rotate_left(first);
     cycle
+}
+
+/// Where the comparison lies that a run makes most often, once it is well under way. Samples of a stack can mislead,
+/// since the counters that take most of a tight loop's time have no line of their own.
+fn busiest(oracle: &mut TimedOracle, input: &[u8]) -> Option<Frame> {
+    let (branches, mut counts) =
+        (oracle.trace(input, MOST_BRANCHES as usize)?.branches, BTreeMap::new());
+    for branch in branches[branches.len() / 2..].iter().filter(|it| it.test != Test::Edge) {
+        *counts.entry(branch.site).or_insert(0) += 1;
+    }
+    let (site, _) = counts.into_iter().max_by_key(|it| it.1)?;
+    oracle.locate(vec![site])?.pop()?.into_iter().next().filter(|it| it.line > 0)
 }
 
 /// The repetition that a stack overflow or a stopped run needs, if any, and how the cost grows with it.
@@ -89,6 +105,9 @@ fn examine(
         let Some(answer) = oracle.ask(&with(middle)) else { break };
         *(if answer == Answer::Passed { &mut many } else { &mut failing }) = middle;
     }
+    let whole =
+        passing.iter().rfind(|it| it.1.total <= MOST_BRANCHES).filter(|_| failure.was_stopped());
+    let busiest = whole.and_then(|it| busiest(oracle, &with(it.0)));
     let at: usize = parts.iter().take_while(|&it| !std::ptr::eq(it, main)).map(Part::size).sum();
     let cause = Cause {
         at,
@@ -96,9 +115,10 @@ fn examine(
         field: None,
         form: Form::Repetition { part: main.clone(), is_exact },
         value: main.times.to_string(),
-        cures: vec![[passing[0].0, many].map(|it| it.to_string())],
+        cures: vec![[many, many].map(|it| it.to_string())],
+        is_charted: true,
         passes: true,
-        location: cycle(failure).into_iter().next().or(failure.location.clone()),
+        location: cycle(failure).into_iter().next().or(busiest).or(failure.location.clone()),
         last_check: None,
         cured: with(many),
         work: None,

@@ -15,6 +15,7 @@ pub struct Suspect {
     pub part: Part,
     pub value: i128,
     pub trials: BTreeMap<i128, Trial>,
+    pub is_charted: bool,
 }
 
 fn evidence(trial: &Trial) -> Evidence {
@@ -24,7 +25,7 @@ fn evidence(trial: &Trial) -> Evidence {
 
 impl Suspect {
     pub fn new(part: Part, lab: &Lab) -> Self {
-        Self { value: part.read(&lab.base), part, trials: BTreeMap::new() }
+        Self { value: part.read(&lab.base), part, trials: BTreeMap::new(), is_charted: false }
     }
 
     /// The value that came nearest to the failure without it. One that passes beats one that fails later.
@@ -167,6 +168,10 @@ impl Suspect {
 
     /// Learns where the cures begin and end, those nearest to its own value first.
     pub fn chart(&mut self, lab: &mut Lab, is_text: bool) -> Option<()> {
+        self.find_ends(lab, is_text).map(|()| self.is_charted = true)
+    }
+
+    fn find_ends(&mut self, lab: &mut Lab, is_text: bool) -> Option<()> {
         const MOST_ENDS: usize = 4;
         let (least, most) = self.part.bounds();
         if most - least < 256 {

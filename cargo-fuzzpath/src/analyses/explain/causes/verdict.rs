@@ -23,6 +23,8 @@ pub struct Cause {
     pub value: String,
     /// Other values, each the first and the last of a range. The nearest to `value` come first.
     pub cures: Vec<[String; 2]>,
+    /// Whether there was time to find where those ranges end.
+    pub is_charted: bool,
     /// Whether the run passes with those, and does not fail in another way further on.
     pub passes: bool,
     /// Where such a run and the failing one part.
@@ -87,7 +89,20 @@ pub fn state(lab: &mut Lab, suspect: &Suspect, failure: &Failure) -> Option<Caus
     let [location, last_check] = places(lab, suspect, failure);
     let (cures, passes, work) = (cures(lab, suspect), best.answer == Answer::Passed, work(suspect));
     let cured = part.with(&lab.base, cure);
-    Some(Cause { at, length, field, form, value, cures, passes, location, last_check, cured, work })
+    Some(Cause {
+        at,
+        length,
+        field,
+        form,
+        value,
+        cures,
+        is_charted: suspect.is_charted,
+        passes,
+        location,
+        last_check,
+        cured,
+        work,
+    })
 }
 
 /// A value as the target sees it.
@@ -160,12 +175,15 @@ fn places(lab: &mut Lab, suspect: &Suspect, failure: &Failure) -> [Option<Frame>
     };
     let location = location.or(failure.location.clone());
     let checks = suspect.part.slopes.iter().rev().map(|it| it.0).filter(|&index| index < parting);
+    // The steps of a checksum compare the value too, but turn none away.
+    let exits =
+        Vec::from_iter(suspect.trials.values().filter_map(|it| lab.course.parting(it.closeness)));
+    let checks = Vec::from_iter(checks.filter(|index| exits.contains(index)).take(MOST));
     let is_elsewhere = |check: &Frame| {
         let is_at = |at: &Frame| at.line == check.line && check.file.ends_with(&at.file);
         !location.iter().chain(&failure.location).any(is_at) && !check.file.contains("/arbitrary-")
     };
-    let last_check =
-        lab.places(&Vec::from_iter(checks.take(MOST))).into_iter().flatten().find(is_elsewhere);
+    let last_check = lab.places(&checks).into_iter().flatten().find(is_elsewhere);
     [location, last_check]
 }
 
