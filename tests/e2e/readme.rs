@@ -33,7 +33,7 @@ fn its_commands_work_in_order_on_a_crate_with_a_fault() {
             "hunt" => ("--seed 1 --runs 400000 -j1", 1, "panic at src/lib.rs:11:24"),
             "add" if command == "add mine" => ("", 0, "duration::seconds"),
             "run" => ("--seed 1 --runs 400000", 1, "panic at src/lib.rs:11:24"),
-            "explain" => ("--seed 1", 0, "Branch:"),
+            "explain" => ("--seed 1", 0, "Cause: bytes 0 to 4 are 49711"),
             "tmin" => ("", 0, "49711 days"),
             "keep" => ("", 0, "fuzz_regressions.rs"),
             "coverage" => ("", 0, "src/lib.rs"),

@@ -1,13 +1,11 @@
 //! Lists the inputs in some folders, as the binary would.
 
 use crate::base::text;
+use crate::base::units::MAX_INPUT;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
-
-/// The binary would refuse a longer input.
-const MAX_BYTES: u64 = 64 << 20;
 
 /// The entries at or below some paths, but for hidden ones.
 #[derive(Default)]
@@ -44,7 +42,7 @@ impl Inputs {
         Some(format!(
             "left {} out of {whole} (unreadable, over {} MiB, or not a file), such as {}",
             self.unreadable.len(),
-            MAX_BYTES >> 20,
+            MAX_INPUT >> 20,
             text::path(self.unreadable.first()?)
         ))
     }
@@ -62,6 +60,6 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 fn is_input(path: &Path) -> bool {
-    path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_BYTES)
+    path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_INPUT)
         && File::open(path).and_then(|mut file| file.read(&mut [0])).is_ok()
 }

@@ -45,10 +45,13 @@ fn size(text: &str) -> Result<u64, String> {
     Ok(bytes.filter(|&bytes| bytes < 1e15).ok_or("write a size such as 4096, 4k or 2GiB")? as u64)
 }
 
+/// The binary would refuse a longer input.
+pub const MAX_INPUT: u64 = 64 << 20;
+
 /// The length of an input, within the runtime's limit.
 pub fn input_len(text: &str) -> Result<u64, String> {
     Some(size(text)?)
-        .filter(|len| (1..=64 << 20).contains(len))
+        .filter(|len| (1..=MAX_INPUT).contains(len))
         .ok_or_else(|| "give a length from 1 byte to 64MiB".to_owned())
 }
 

@@ -1,6 +1,7 @@
 //! A target's twin: its build under AddressSanitizer, which is made when it is first needed.
 
 use super::options::LaunchOptions;
+use crate::base::units::MAX_INPUT;
 use crate::base::{disk, interrupt, sys, Errand, Shared};
 use crate::compile::{self, Binary};
 use crate::project::settings::Sanitizer;
@@ -51,7 +52,8 @@ pub fn needs(mut needs: Needs) -> Needs {
 /// The record of a file, or of a copy of it, among these folders, if it says that it needs AddressSanitizer.
 pub(super) fn record_of(file: &Path, folders: &[PathBuf]) -> Option<Needs> {
     // A pipe can be read only once.
-    let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+    file.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_INPUT)?;
+    let bytes = std::fs::read(file).ok()?;
     let folders = folders.iter().map(PathBuf::as_path).chain(file.parent());
     folders
         .filter_map(|it| Needs::find(it, &bytes).ok())
