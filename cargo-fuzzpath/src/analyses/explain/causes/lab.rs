@@ -81,13 +81,10 @@ impl<'a, 'b> Lab<'a, 'b> {
     pub fn run(&mut self, input: &[u8]) -> Option<Trial> {
         let Traced { answer, branches, total, .. } = self.trace(input)?;
         // One that fails as soon in another way has got past nothing.
-        let is_no_further = total <= self.course.branches.len() as u64 + SAME_WORK;
-        let answer = if answer == Answer::OtherFailure && is_no_further {
-            Answer::SameFailure
-        } else {
-            answer
-        };
-        let branches = if answer == Answer::SameFailure { &[][..] } else { &branches };
+        let is_no_further = answer == Answer::SameFailure
+            || answer == Answer::OtherFailure
+                && total <= self.course.branches.len() as u64 + SAME_WORK;
+        let branches = if is_no_further { &[][..] } else { &branches };
         Some(Trial { answer, closeness: self.course.closeness(branches), work: total })
     }
 

@@ -134,11 +134,13 @@ fn guiltiest(lab: &Lab, mut suspects: Vec<Suspect>) -> Vec<Suspect> {
         .filter_map(Suspect::depth)
         .max()
         .filter(|&it| 2 * it + 2 >= lab.course.len());
-    suspects.retain(|it| deepest.is_some() && it.depth() == deepest);
+    let passes = |it: &Suspect| it.best().is_some_and(|it| it.1.answer == Answer::Passed);
+    suspects.retain(|it| {
+        deepest.is_some() && it.depth() == deepest && (deepest > Some(0) || passes(it))
+    });
     if suspects.iter().any(|it| it.part.shape != Shape::Step) {
         suspects.retain(|it| it.part.shape != Shape::Step);
     }
-    let passes = |it: &Suspect| it.best().is_some_and(|it| it.1.answer == Answer::Passed);
     // A size that is too large is to blame, though more input would make up for it.
     let has_value = suspects.iter().any(|it| it.part.shape != Shape::End && passes(it));
     suspects.sort_by_cached_key(|it| {
