@@ -152,7 +152,7 @@ fn compare(launcher: &Launcher, explanation: &mut Explanation, has_time: bool) -
     fs::write(&passing, &nearest.input)?;
     fs::write(&failing, &history.input)?;
     let is_hang = failure.kind() == Kind::Timeout;
-    if has_time || !failure.was_stopped() && failure.kind() != Kind::StackOverflow {
+    if has_time || !causes::runs_away(failure) {
         explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
     }
     Ok(())

@@ -12,6 +12,11 @@ const MOST_BRANCHES: [usize; 2] = [1 << 20, 1 << 16];
 /// Two ways to the same fault differ by about so many branches.
 const SAME_WORK: u64 = 8;
 
+/// Whether a run went on until a limit or the stack ended it.
+pub fn runs_away(failure: &Failure) -> bool {
+    failure.was_stopped() || failure.kind() == Kind::StackOverflow
+}
+
 /// What came of one variant.
 #[derive(Clone, Copy)]
 pub struct Trial {
@@ -37,7 +42,7 @@ pub struct Lab<'a, 'b> {
 impl<'a, 'b> Lab<'a, 'b> {
     /// Gives nothing for a failure that does not come every time, since one run of a variant would say little.
     pub fn new(oracle: &'a mut TimedOracle<'b>, failure: &Failure, input: &[u8]) -> Option<Self> {
-        let is_endless = failure.was_stopped() || failure.kind() == Kind::StackOverflow;
+        let is_endless = runs_away(failure);
         for _ in 0..if is_endless { 0 } else { 8 } {
             oracle.ask(input).filter(|&it| it == Answer::SameFailure)?;
         }

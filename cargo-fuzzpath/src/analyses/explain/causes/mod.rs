@@ -13,10 +13,11 @@ mod runaway;
 mod suspect;
 mod verdict;
 
+pub use lab::runs_away;
 pub use verdict::{Cause, Form};
 
 use super::oracle::TimedOracle;
-use crate::common::failure::{Failure, Frame, Kind};
+use crate::common::failure::{Failure, Frame};
 use crate::common::oracle::Answer;
 use crate::common::scaling::Scaling;
 use lab::Lab;
@@ -56,10 +57,9 @@ pub fn find(
     let end = oracle.elapsed() + time;
     // The rest is for putting the result into words.
     oracle.allowed = end - time / 5;
-    let runs_away = failure.was_stopped() || failure.kind() == Kind::StackOverflow;
     let is_bytes = failure.input.timeline().is_none();
     if let Some((cause, scaling)) =
-        (runs_away && is_bytes).then(|| runaway::repetition(oracle, failure)).flatten()
+        (runs_away(failure) && is_bytes).then(|| runaway::repetition(oracle, failure)).flatten()
     {
         return Diagnosis { causes: vec![cause], scaling, is_finished: true, ..diagnosis };
     }
