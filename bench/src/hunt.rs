@@ -107,7 +107,7 @@ fn cells(summary: &Value, objects: &[Value]) -> Vec<String> {
 }
 
 /// Copies a crate from cargo's downloads.
-fn unpack(name: &str, version: &str, folder: &Path) -> Result<PathBuf> {
+pub fn unpack(name: &str, version: &str, folder: &Path) -> Result<PathBuf> {
     builder::output(
         Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(folder),
     )?;

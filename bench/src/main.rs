@@ -23,6 +23,7 @@ mod race;
 mod report;
 mod results;
 mod samples;
+mod since;
 mod stateful;
 mod stats;
 mod stops;
@@ -80,6 +81,8 @@ enum Command {
     Memory(memory::Args),
     /// Measure `hunt` on published crates, or its cost by the size of an API
     Hunt(hunt::Args),
+    /// Time `run --since` beside `run --all` to faults that changes plant in published crates
+    Since(since::Args),
     /// Measure `tmin` beside `cargo fuzz tmin`, from failing inputs that this command finds
     Minimize(minimize::Args),
     /// Count the labelled failures of bench/causes for which `explain` names the right cause first
@@ -121,6 +124,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Overhead(args) => overhead::run(&args, &builder()?),
         Command::Memory(args) => memory::run(&args, &builder()?),
         Command::Hunt(args) => hunt::run(&args, &builder()?),
+        Command::Since(args) => since::run(&args, &builder()?),
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Causes => causes::run(&builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
