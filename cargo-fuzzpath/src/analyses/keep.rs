@@ -1,4 +1,4 @@
-//! Makes an input a regression, with records of what it needs and what it means.
+//! Makes an input a regression or marks its failure, with records of what it needs and what it means.
 
 use super::guard::OWN_STACK;
 use super::inputs::Inputs;
@@ -7,9 +7,10 @@ use crate::base::{disk, interrupt, log, text};
 use crate::common::failure::{Failure, Input, Kind};
 use crate::launch::{twin, variant, LaunchOptions, Launcher, Stdout};
 use crate::project::settings::Sanitizer;
-use crate::project::store::marks::{self, Verdict};
+use crate::project::store::marks::{Mark, Ruling, Verdict};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
+use crate::project::store::sightings::Sighting;
 use crate::project::store::values::{Form, Record};
 use crate::project::Target;
 use anyhow::{ensure, Context, Result};
@@ -25,20 +26,42 @@ pub struct Kept {
     pub failure: Option<Failure>,
     /// A variable of our environment without which it passes.
     pub variable: Option<OsString>,
+    /// The file that it had as a known failure, and has lost.
+    pub unmarked: Option<PathBuf>,
 }
 
-/// Runs a file that holds these `bytes`, and keeps them as `copy`.
+/// A target, and how the command line asks for it.
+type Given<'a> = (Target<'a>, &'a LaunchOptions, Stdout);
+
+/// Runs a file that holds these `bytes`, and keeps them as `copy`. A known failure that is fixed loses its mark.
+pub fn input(given: Given, (file, bytes): (&Path, &[u8]), copy: &Path) -> Result<Kept> {
+    let mut kept = examine(given, (file, bytes), |examined| store(examined, (file, bytes), copy))?;
+    let mark = Mark::find(given.0, bytes)?;
+    let shelves = [given.0.regressions(), given.0.artifacts()];
+    let earlier = shelves.iter().find_map(|folder| Sighting::find(folder, bytes).ok()?);
+    let sighting = kept.failure.as_ref().map(|it| Sighting::of(given.0.project, it));
+    let sighting = sighting.or(mark.as_ref().map(|it| it.sighting.clone())).or(earlier);
+    sighting.map_or(Ok(()), |it| it.write(&shelves[0], bytes))?;
+    if let Some(mark) = mark.filter(|it| kept.failure.is_none() && it.ruling.known.is_some()) {
+        mark.remove(given.0, bytes)?;
+        kept.unmarked = Some(mark.file);
+    }
+    Ok(kept)
+}
+
+/// Runs a file that holds these `bytes`, and has `work` deal with what came of that.
 ///
 /// The `given` options come on top of those that it was found or kept with. If it passes so, each set
 /// is tried alone, since a record under which it passes would guard nothing.
-pub fn input(
-    (target, given, stdout): (Target, &LaunchOptions, Stdout),
+fn examine<T>(
+    (target, given, stdout): Given,
     (file, bytes): (&Path, &[u8]),
-    copy: &Path,
-) -> Result<Kept> {
-    let is_kept = regressions::has(target, bytes);
-    let shelf = if is_kept { target.regressions() } else { target.artifacts() };
-    let earlier = Needs::find(&shelf, bytes)?;
+    work: impl FnOnce(Examined) -> Result<T>,
+) -> Result<T> {
+    let shelves = [target.regressions(), target.known()];
+    let shelf = shelves.into_iter().find(|folder| regressions::has(folder, bytes));
+    let (is_kept, earlier) =
+        (shelf.is_some(), Needs::find(&shelf.unwrap_or(target.artifacts()), bytes)?);
     let mut choices = vec![variant::with_needs(given, &earlier)];
     let alone = variant::with_needs(given, &Needs::default());
     let has_record = is_kept || earlier != Needs::default();
@@ -63,7 +86,7 @@ pub fn input(
         };
         match inspect::under_stack_of(&earlier, || inspect::failure(&launcher, file))? {
             None => passing = passing.or(Some((launcher, options))),
-            failure => return store((launcher, options), (file, bytes), copy, &earlier, failure),
+            failure => return work(Examined::of(launcher, options, &earlier, failure)),
         }
     }
     let (launcher, options) = passing.context("the target does not build")?;
@@ -71,58 +94,90 @@ pub fn input(
         let options = variant::with_needs(options, &twin::needs(Needs::default()));
         let launcher = Launcher::build(target, &options, stdout)?;
         let failure = inspect::failure(&launcher, file)?;
-        return store((launcher, &options), (file, bytes), copy, &earlier, failure);
+        return work(Examined::of(launcher, &options, &earlier, failure));
     }
-    store((launcher, options), (file, bytes), copy, &earlier, None)
+    work(Examined::of(launcher, options, &earlier, None))
 }
 
-/// Gives the failure of a file that holds these `bytes` a verdict. Gives it, and the files to commit.
+/// Marks the failure of a file that holds these `bytes`. Gives that, and the files to commit.
 pub fn mark(
-    (target, options, stdout): (Target, &LaunchOptions, Stdout),
+    given: Given,
     (file, bytes): (&Path, &[u8]),
     name: &Path,
-    verdict: Verdict,
+    ruling: &Ruling,
 ) -> Result<(Failure, Vec<PathBuf>)> {
-    ensure!(target.is_hunted(), "only the failures of the targets that `hunt` writes have verdicts\nIn `{}`, return early from an input that breaks a precondition.", target.name);
-    let launcher = second_opinion::launcher_for(target, options, stdout, file)?;
-    let failure = inspect::failure(&launcher, file)?;
-    let failure = failure.with_context(|| {
-        format!("{} does not fail\nName an input that `hunt` has just reported.", text::path(file))
-    })?;
-    ensure!(!failure.is_memory_error(), "a memory error from safe calls is always a bug, and takes no verdict\nIf callers must keep a rule to avoid it, make the function `unsafe`.");
-    let files = marks::add(target, (name, bytes), &failure, verdict)?;
-    // `test` would fail on an artifact, and `run` would pass over a precondition.
-    let other = if verdict == Verdict::Bug { target.preconditions() } else { target.artifacts() };
-    for stored in Inputs::at(Some(&other).filter(|it| it.is_dir())).files {
-        if inspect::failure(&launcher, &stored)?.is_some_and(|it| it.is_same_as(&failure)) {
-            disk::remove(&stored)?;
+    let target = given.0;
+    ensure!(target.is_hunted() || ruling.verdict.is_none(), "only the failures of the targets that `hunt` writes have verdicts\nIn `{}`, return early from an input that breaks a precondition.", target.name);
+    examine(given, (file, bytes), |Examined { launcher, needs, failure }| {
+        let failure = failure.with_context(|| format!("{} does not fail\nName an input that has just been reported. Plain `keep` takes one that is fixed.", text::path(file)))?;
+        ensure!(!failure.is_memory_error() || ruling.verdict.is_none(), "a memory error from safe calls is always a bug, and takes no verdict\nIf callers must keep a rule to avoid it, make the function `unsafe`.");
+        let earlier = Mark::find(target, bytes)?;
+        let old = earlier.as_ref().map(|it| it.ruling.clone()).unwrap_or_default();
+        let mark = Mark {
+            file: earlier.map_or(target.known().join(name), |it| it.file),
+            ruling: Ruling {
+                verdict: ruling.verdict.or(old.verdict),
+                known: ruling.known.clone().or(old.known),
+            },
+            sighting: Sighting::of(target.project, &failure),
+        };
+        let files = mark.write(target, bytes, &needs, meaning(&launcher, file, bytes)?.as_ref())?;
+        // `test` would fail on an artifact, and `run` would pass over a precondition.
+        let other = ruling.verdict.map(|it| {
+            if it == Verdict::Bug {
+                target.preconditions()
+            } else {
+                target.artifacts()
+            }
+        });
+        for stored in Inputs::at(other.as_ref().filter(|it| it.is_dir())).files {
+            if inspect::failure(&launcher, &stored)?.is_some_and(|it| it.is_same_as(&failure)) {
+                disk::remove(&stored)?;
+            }
         }
+        Ok((failure, files))
+    })
+}
+
+/// An input that has been run, and the build that showed the most of it.
+struct Examined<'a> {
+    launcher: Launcher<'a>,
+    needs: Needs,
+    failure: Option<Failure>,
+}
+
+impl<'a> Examined<'a> {
+    fn of(
+        launcher: Launcher<'a>,
+        options: &LaunchOptions,
+        earlier: &Needs,
+        failure: Option<Failure>,
+    ) -> Self {
+        let mut needs =
+            variant::needs_of(options, &launcher.invocation().settings, failure.as_ref());
+        (needs.stack, needs.needs_tool) = match &failure {
+            Some(failure) => ((failure.kind() == Kind::StackOverflow).then_some(OWN_STACK), false),
+            None => (earlier.stack, earlier.needs_tool),
+        };
+        // The test knows no other flags, and that sanitizer needs our wrappers around the locks of `std`.
+        needs.needs_tool |= needs.flags.iter().any(|flag| flag != twin::NO_LEAKS)
+            || needs.sanitizer == Some(Sanitizer::Thread);
+        Self { launcher, needs, failure }
     }
-    Ok((failure, files.into()))
 }
 
 fn store(
-    (mut launcher, options): (Launcher, &LaunchOptions),
+    Examined { mut launcher, needs, failure }: Examined,
     (file, bytes): (&Path, &[u8]),
     copy: &Path,
-    earlier: &Needs,
-    failure: Option<Failure>,
 ) -> Result<Kept> {
-    let mut needs = variant::needs_of(options, &launcher.invocation().settings, failure.as_ref());
-    (needs.stack, needs.needs_tool) = match &failure {
-        Some(failure) => ((failure.kind() == Kind::StackOverflow).then_some(OWN_STACK), false),
-        None => (earlier.stack, earlier.needs_tool),
-    };
-    // The test knows no other flags, and that sanitizer needs our wrappers around the locks of `std`.
-    needs.needs_tool |= needs.flags.iter().any(|flag| flag != twin::NO_LEAKS)
-        || needs.sanitizer == Some(Sanitizer::Thread);
     let meaning = meaning(&launcher, file, bytes)?;
     regressions::add(launcher.target(), copy, bytes, &needs, meaning.as_ref())?;
     let variable = match failure {
         Some(_) => inspect::under_stack_of(&needs, || needed_variable(&mut launcher, file))?,
         None => None,
     };
-    Ok(Kept { needs, failure, variable })
+    Ok(Kept { needs, failure, variable, unmarked: None })
 }
 
 /// A variable without which a failing file passes. Its value may be a secret, and is never recorded.

@@ -33,6 +33,8 @@ pub struct Totals {
 pub enum Remark<'a> {
     /// A file fails.
     Failed(&'a Failure),
+    /// A regression or an artifact passes, and means what it meant.
+    Passed(&'a Path),
     /// A timeline holds this many steps of kinds that the target no longer has.
     Skipped { file: &'a Path, steps: u64 },
     /// A file no longer means what was recorded for it.
@@ -164,8 +166,10 @@ impl Replay<'_> {
                 let run = || self.run(launcher, Grouping::Alone, files);
                 for ran in inspect::under_stack_of(&needs, run)? {
                     let checked = self.has_changed(launcher, shelf, &ran);
-                    if self.go_on(checked)? == Some(true) && !ran.has_failed {
-                        self.disarm(launcher, shelf, &ran.file)?;
+                    match self.go_on(checked)?.filter(|_| !ran.has_failed) {
+                        Some(true) => self.disarm(launcher, shelf, &ran.file)?,
+                        Some(false) => self.tell(launcher, Remark::Passed(&ran.file)),
+                        None => {}
                     }
                 }
             }

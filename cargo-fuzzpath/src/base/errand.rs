@@ -22,9 +22,9 @@ impl Errand {
         interrupt::start(sys::in_own_group(command)).inspect(|child| state.child = Some(child.id()))
     }
 
-    /// Takes note that that process has ended, so that its id may be another's.
-    pub fn forget_child(&self) {
-        self.0.lock().child = None;
+    /// Takes note of a process that was started in another way, or that its process has ended.
+    pub fn set_child(&self, id: Option<u32>) {
+        self.0.lock().child = id;
     }
 
     /// Ends its process, and lets it start no other.

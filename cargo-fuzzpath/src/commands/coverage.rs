@@ -1,10 +1,13 @@
 //! `coverage`: show which lines of the user's crates a corpus runs.
 
+use super::shared::review::{self, Review};
 use super::shared::{destination, Command};
-use crate::analyses::coverage::{self, Merged};
+use crate::analyses::coverage;
 use crate::base::{interrupt, log, Outcome};
 use crate::launch::LaunchOptions;
+use crate::project::revision::Since;
 use crate::project::{selection, Project, Target};
+use crate::report::changes::Findings;
 use crate::report::{self, Output};
 use anyhow::Result;
 use clap::Args;
@@ -28,35 +31,34 @@ pub struct Coverage {
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
     #[command(flatten)]
+    review: Review,
+    #[command(flatten)]
     launch: LaunchOptions,
 }
 
 impl Command for Coverage {
     fn run(self, out: Output) -> Result<Outcome> {
-        let launch = &self.launch;
-        if self.all {
+        let (launch, since) = (&self.launch, self.review.begin(&self.launch.build.location)?);
+        let since = since.as_ref();
+        // A bare `--html` may have taken the target's name.
+        let (html, words) =
+            destination::apart_from_target(&self.html, &self.words, &launch.build.location);
+        if self.all || since.is_some() && words.is_empty() {
             let projects = launch.build.location.in_scope()?;
             let html =
                 self.prepare(self.html.clone(), projects[0].page("index.html"), &projects[0], &[])?;
-            let targets = Vec::from_iter(projects.iter().flat_map(Project::targets));
-            return self.report(
-                out,
-                None,
-                coverage::of_all(&targets, launch, out.for_target())?,
-                html,
-            );
+            let targets = projects
+                .iter()
+                .flat_map(Project::targets)
+                .map(|it| (it, it.input_folders()))
+                .collect();
+            return self.report(out, None, (targets, since), html);
         }
-        let (html, words) =
-            destination::apart_from_target(&self.html, &self.words, &launch.build.location);
         let project = selection::project(&launch.build.location, &words)?;
         let (target, inputs) = selection::target_and_paths(&project, &words)?;
         let html = self.prepare(html, target.page("index.html"), &project, &inputs)?;
-        self.report(
-            out,
-            Some(target),
-            coverage::of_one(target, &inputs, launch, out.for_target())?,
-            html,
-        )
+        let inputs = if inputs.is_empty() { target.input_folders() } else { inputs };
+        self.report(out, Some(target), (vec![(target, inputs)], since), html)
     }
 }
 
@@ -80,9 +82,16 @@ impl Coverage {
         &'a self,
         out: Output,
         target: Option<Target>,
-        merged: Merged<'a>,
+        (mut inputs, since): (Vec<(Target<'a>, Vec<PathBuf>)>, Option<&Since>),
         html: Option<PathBuf>,
     ) -> Result<Outcome> {
+        let projects = Vec::from_iter(inputs.iter().map(|it| it.0.project));
+        for (target, inputs) in
+            inputs.iter_mut().filter(|it| since.is_some() && it.1 == it.0.input_folders())
+        {
+            *inputs = coverage::with_failures(*target, std::mem::take(inputs));
+        }
+        let merged = coverage::of(inputs, &self.launch, out.for_target())?;
         let title = target.map_or("all targets".to_owned(), Target::label);
         report::coverage::warn_of_failures(&merged);
         report::coverage::print(out, &title, merged.inputs, &merged.files);
@@ -103,6 +112,12 @@ impl Coverage {
         if let Some(file) = &self.lcov {
             destination::write(file, &report::coverage::tracefile(&merged.files))?;
         }
+        let findings = since.map(|it| Findings {
+            revision: &it.revision,
+            is_broken: false,
+            reach: Some(review::reach_of(it, &merged, &projects)),
+        });
+        self.review.conclude(out, ("coverage", Outcome::Done), None, findings.as_ref())?;
         report::coverage::conclude(out, target, &merged, &blockers);
         merged.missed.map_or(Ok(Outcome::Done), Err)
     }

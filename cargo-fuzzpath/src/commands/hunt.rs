@@ -1,16 +1,20 @@
 //! `hunt`: find a crate's bugs with no code written.
 
+use super::shared::review::{self, Review};
 use super::shared::{destination, Command};
-use crate::analyses::hunt::{self, Effort, NothingToCall, Quarry};
+use crate::analyses::hunt::{self, Effort, Finding, News, NothingToCall, Quarry, Summary};
+use crate::analyses::inventory::Inventory;
 use crate::base::spelling::did_you_mean;
 use crate::base::{interrupt, log, units, Outcome};
 use crate::compile::{Probe, Progress};
-use crate::launch::{confinement, LaunchOptions};
+use crate::launch::{confinement, LaunchOptions, Recalled};
 use crate::project::api::Library;
 use crate::project::hunt::Program;
+use crate::project::revision::Since;
 use crate::project::scaffold::{crates, hunted};
 use crate::project::settings::Features;
 use crate::project::{Project, Target};
+use crate::report::changes::Findings;
 use crate::report::hunt::Report;
 use crate::report::Output;
 use anyhow::{bail, ensure, Result};
@@ -52,6 +56,8 @@ pub struct Hunt {
     #[arg(long, value_name = "FILE")]
     html: Option<Option<PathBuf>>,
     #[command(flatten)]
+    review: Review,
+    #[command(flatten)]
     launch: LaunchOptions,
 }
 
@@ -73,7 +79,10 @@ impl Command for Hunt {
             .as_mut()
             .and_then(|file| file.take_if(|it| it.extension().is_none() && it.iter().count() == 1));
         self.paths.extend(named.map(|word| word.to_string_lossy().into_owned()));
-        let here = self.launch.build.location.start_in_crate()?;
+        let (here, since) = (
+            self.launch.build.location.start_in_crate()?,
+            self.review.begin(&self.launch.build.location)?,
+        );
         let workspace = crates::workspace(&here)?;
         let packages = crates::members(&workspace, &self.package, &here)?;
         let mut members: Vec<Member> =
@@ -96,9 +105,24 @@ impl Command for Hunt {
         let (effort, mut report) = (self.effort(quarries.len()), Report::new(out, &self.paths));
         for quarry in quarries.iter_mut().take_while(|_| !interrupt::has_happened()) {
             self.learn_names(quarry);
-            match hunt::hunt(quarry, effort, (&self.launch, out.for_target()), &mut |news| {
-                report.add(news)
-            }) {
+            let listener = &mut |news: News| {
+                report.add(news);
+                if let News::Ended(summary) = news {
+                    outcomes.extend(
+                        self.review_of(out, summary, since.as_ref())
+                            .inspect_err(|error| out.error(error))
+                            .err()
+                            .map(|_| Outcome::CouldNotDoTheJob),
+                    );
+                }
+            };
+            match hunt::hunt(
+                quarry,
+                effort,
+                since.as_ref(),
+                (&self.launch, out.for_target()),
+                listener,
+            ) {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(error) if error.is::<NothingToCall>() && members.len() > 1 => {
                     log::note(error.to_string().lines().next().unwrap_or_default())
@@ -126,6 +150,33 @@ impl Command for Hunt {
 }
 
 impl Hunt {
+    /// Ends the report on one crate.
+    fn review_of(&self, out: Output, summary: &Summary, since: Option<&Since>) -> Result<Outcome> {
+        let mut inventory = Inventory::default();
+        for Finding { launcher, failure, standing, .. } in
+            summary.findings.iter().filter(|it| it.is_bug())
+        {
+            inventory.add_failing(
+                Recalled::of(launcher.target(), launcher.invocation()),
+                failure,
+                standing.clone(),
+            );
+        }
+        let (rows, project) = (inventory.finish(), summary.launcher.target().project);
+        crate::report::inventory::went_past(out, &rows);
+        let findings = since.map(|since| {
+            let mut reach =
+                summary.coverage.as_ref().map(|it| review::reach_of(since, it, &[project]));
+            // The others are for the hunts in their own crates.
+            reach
+                .iter_mut()
+                .for_each(|it| it.outside.retain(|file| file.starts_with(&summary.library.folder)));
+            Findings { revision: &since.revision, is_broken: summary.lacks_revision, reach }
+        });
+        let (command, outcome) = (format!("hunt -p {}", summary.library.package), summary.outcome);
+        self.review.conclude(out, (&command, outcome), Some(&rows), findings.as_ref())
+    }
+
     fn projects(&self) -> Vec<Project> {
         self.launch.build.location.all().unwrap_or_default()
     }

@@ -6,8 +6,8 @@ use crate::analyses::keep;
 use crate::base::{log, text, Outcome};
 use crate::project::scaffold::{cargo_test, git};
 use crate::project::selection;
-use crate::project::store::marks::Verdict;
-use crate::project::store::{needs, regressions, values};
+use crate::project::store::marks::{Ruling, Verdict};
+use crate::project::store::{needs, regressions, sightings, values};
 use crate::report::{self, Output};
 use anyhow::{bail, Context, Result};
 use clap::Args;
@@ -25,6 +25,9 @@ pub struct Keep {
     /// Only record whose fault the failure is, for `hunt` and `run`
     #[arg(long, value_enum)]
     verdict: Option<Verdict>,
+    /// Only mark its failure as known, so that `run`, `hunt` and `test` go past it
+    #[arg(long, value_name = "REASON", value_parser = reason)]
+    known: Option<String>,
     #[command(flatten)]
     input: OneInput,
 }
@@ -45,15 +48,21 @@ impl Command for Keep {
         }
 
         let given = (target, &self.input.launch, out.for_target());
-        if let Some(verdict) = self.verdict {
-            let name = file.file_name().unwrap_or_default().as_ref();
-            let (failure, mut files) = keep::mark(given, (&input, bytes), name, verdict)?;
-            files.extend(git::protect(&target.known().with_file_name(""), bytes)?);
-            report::kept::marked(out, target, &failure, verdict, &files);
+        if self.verdict.is_some() || self.known.is_some() {
+            let (name, ruling) = (
+                file.file_name().unwrap_or_default().as_ref(),
+                Ruling { verdict: self.verdict, known: self.known },
+            );
+            let (failure, mut files) = keep::mark(given, (&input, bytes), name, &ruling)?;
+            files.extend(git::protect(&project.known(), bytes)?);
+            if git::reveal(&project, &project.known(), &files)? {
+                files.push(project.folder.join(".gitignore"));
+            }
+            report::kept::marked(out, target, &failure, &ruling, &files);
             return Ok(Outcome::Done);
         }
         let mut kept = keep::input(given, (&input, bytes), file)?;
-        report::kept::copy(out, file);
+        report::kept::copy(out, file, kept.unmarked.as_deref());
 
         let test = cargo_test::add(target).context(UNGUARDED)?;
         let mut test_fails = false;
@@ -72,14 +81,23 @@ impl Command for Keep {
         }
 
         let test = test.map(|test| test.file);
-        let mut files = vec![file.clone(), needs::path(folder, bytes), values::path(folder, bytes)];
+        let mut files = vec![file.clone()];
+        files.extend([needs::path, values::path, sightings::path].map(|it| it(folder, bytes)));
         files.retain(|file| file.exists());
         files.extend(git::protect(&project.regressions(), bytes)?.into_iter().chain(test.clone()));
-        if git::reveal(&project, &files)? {
+        if git::reveal(&project, &project.regressions(), &files)? {
             files.push(project.folder.join(".gitignore"));
         }
         report::kept::to_commit(out, &files);
         report::kept::verdict(out, target, file, test.as_deref(), &kept, test_fails);
         Ok(Outcome::Done)
     }
+}
+
+/// A reason as one line of a record.
+fn reason(text: &str) -> Result<String, &'static str> {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    Some(line)
+        .filter(|it| !it.is_empty())
+        .ok_or("say why it may stay, as with the address of its ticket")
 }

@@ -7,6 +7,7 @@ mod cmin;
 mod completions;
 mod coverage;
 mod explain;
+mod failures;
 mod fmt;
 mod hunt;
 mod init;
@@ -53,6 +54,7 @@ commands! {
     check::Check,
     run::Run,
     test::Test,
+    failures::Failures,
     keep::Keep,
     fmt::Fmt,
     tmin::Tmin,

@@ -1,19 +1,27 @@
 //! `run`: fuzz a target or all of them, or run one on some files.
 
+use super::shared::review::{self, Review};
 use super::shared::Command;
 use crate::analyses::hunt::Preconditions;
-use crate::analyses::search::{self, News, Participant, Summary};
+use crate::analyses::inventory::{Inventory, Row, State};
+use crate::analyses::search::{self, Manner, Met, News, Participant, Summary, Turn};
 use crate::analyses::second_opinion;
+use crate::analyses::standing::{Standing, Standings};
 use crate::base::{interrupt, sys, text, units, Outcome};
 use crate::common::events::Event;
 use crate::launch::twin::{Priority, Workshop};
-use crate::launch::{Budget, Job, LaunchOptions, Launcher, SearchOptions};
-use crate::project::{selection, Project};
+use crate::launch::{Budget, Job, LaunchOptions, Launcher, Recalled, SearchOptions};
+use crate::project::revision::Since;
+use crate::project::{selection, Project, Target};
+use crate::report::changes::Findings;
 use crate::report::{self, Output};
-use anyhow::{bail, Result};
+use anyhow::{bail, ensure, Result};
 use clap::Args;
 use std::path::PathBuf;
 use std::time::Duration;
+
+/// How long `--since` searches, unless it is given a budget.
+const TIME_FOR_CHANGES: Duration = Duration::from_secs(60);
 
 /// Fuzz a target, or run it on the given files
 #[derive(Args)]
@@ -64,6 +72,8 @@ pub struct Run {
     /// The degree that --t-norm combines, above 0 and at most 1 [default: 0.9]
     #[arg(long, value_name = "D", value_parser = units::degree)]
     confidence: Option<f64>,
+    #[command(flatten)]
+    review: Review,
     #[arg(skip)]
     preconditions: Preconditions,
     #[command(flatten)]
@@ -71,12 +81,19 @@ pub struct Run {
 }
 
 impl Command for Run {
-    fn run(self, out: Output) -> Result<Outcome> {
-        if self.all {
-            let projects = self.projects()?;
-            return Workshop::during(Priority::Low, |workshop| {
-                self.fuzz_all(out, &projects, workshop)
-            });
+    fn run(mut self, out: Output) -> Result<Outcome> {
+        let since = self.review.begin(&self.launch.build.location)?;
+        let is_endless = self.time.is_none() && self.runs.is_none() && self.until_plateau.is_none();
+        if since.is_some() {
+            (self.keep_going, self.time) =
+                (true, self.time.or(is_endless.then_some(TIME_FOR_CHANGES)));
+        } else if self.all && is_endless {
+            bail!("--all needs a budget, or the first target would never end\nAdd one, such as `--time 10min`.");
+        }
+        if self.all || since.is_some() && self.words.is_empty() {
+            let projects = self.launch.build.location.in_scope()?;
+            let targets = Vec::from_iter(projects.iter().flat_map(Project::targets));
+            return self.fuzz_in_turns(out, (&targets, Vec::new()), since.as_ref());
         }
         let project = selection::project(&self.launch.build.location, &self.words)?;
         let (target, paths) = selection::target_and_paths(&project, &self.words)?;
@@ -94,89 +111,153 @@ impl Command for Run {
             );
         }
         if !paths.iter().all(|path| path.is_dir()) {
+            ensure!(since.is_none(), "--since searches, and takes no files\nPut them among the seeds, and run `cargo fuzzpath test --since`.");
             let launcher =
                 Launcher::build_as_recorded(target, &self.launch, out.for_target(), &paths)?;
             return self.run_files(out, &launcher, &paths);
         }
-        let (launcher, summary) = Workshop::during(Priority::Low, |workshop| {
-            let twin = workshop.foresee(target, &self.launch)?;
-            let launcher = Launcher::build(target, &self.launch, out.for_target())?.with_twin(twin);
-            let summary = self.fuzz(out, (&launcher, workshop), paths, self.budget())?;
-            anyhow::Ok((launcher, summary))
-        })?;
-        report::search::verdict(out, target, &summary);
-        let blocker = search::plateau::blocker(&launcher, &summary, self.until_plateau);
-        report::search::conclude(out, launcher.invocation(), &summary, blocker.as_ref());
-        Ok(if summary.failures.is_empty() { Outcome::Done } else { Outcome::TargetFailed })
+        match since {
+            Some(since) => self.fuzz_in_turns(out, (&[target], paths), Some(&since)),
+            None => self.fuzz_one(out, target, paths),
+        }
     }
 }
 
 impl Run {
+    fn fuzz_one(&self, out: Output, target: Target, folders: Vec<PathBuf>) -> Result<Outcome> {
+        let standings = &Standings::new(
+            &Vec::from_iter(target.project.targets()),
+            None,
+            &self.launch,
+            out.for_target(),
+        );
+        let mut inventory = Inventory::default();
+        let (launcher, summary) = Workshop::during(Priority::Low, |workshop| {
+            let twin = workshop.foresee(target, &self.launch)?;
+            let launcher = Launcher::build(target, &self.launch, out.for_target())?.with_twin(twin);
+            check_known(out, &launcher, standings, &mut inventory);
+            let turn = Turn {
+                launcher: &launcher,
+                budget: self.budget(),
+                number: 0,
+                earlier: None,
+                aim: None,
+            };
+            let summary = self.fuzz(out, (turn, workshop), folders, standings)?;
+            anyhow::Ok((launcher, summary))
+        })?;
+        let rows = rows(out, inventory, [(&launcher, &summary)]);
+        report::search::verdict(out, target, &summary);
+        let blocker = search::plateau::blocker(&launcher, &summary, self.until_plateau);
+        report::search::conclude(out, launcher.invocation(), &summary, blocker.as_ref());
+        self.review.conclude(
+            out,
+            ("run", Outcome::of_targets(summary.has_failed(), false)),
+            Some(&rows),
+            None,
+        )
+    }
+
     fn fuzz<'a>(
         &self,
         out: Output,
-        (launcher, workshop): (&Launcher<'a>, &Workshop<'a>),
+        (turn, workshop): (Turn<'_, 'a>, &Workshop<'a>),
         folders: Vec<PathBuf>,
-        budget: Budget,
+        standings: &Standings,
     ) -> Result<Summary> {
-        let (invocation, status_line) = (launcher.invocation(), launcher.status_line());
-        let listener = |news: News| report::search::news(out, invocation, status_line, news);
+        let Turn { launcher, budget, number, earlier, aim } = turn;
+        let listener = |news: News| {
+            report::search::news(out, launcher.invocation(), launcher.status_line(), news)
+        };
         let ledger = self.preconditions.file_for(launcher)?;
+        // The same seed would repeat the last turn, unless that had found something.
+        let seed = self.seed.filter(|&seed| seed > 0).map(|seed| seed.saturating_add(number));
+        let manner = Manner {
+            ledger: ledger.as_deref(),
+            minimizes: !self.no_minimize,
+            standings,
+            aim,
+            earlier,
+        };
         search::fuzz(
             (launcher, workshop),
             folders,
-            self.options(budget),
-            ledger.as_deref(),
-            !self.no_minimize,
+            SearchOptions { seed, ..self.options(budget) },
+            manner,
             &listener,
         )
     }
 
-    /// Those whose targets `--all` means.
-    fn projects(&self) -> Result<Vec<Project>> {
-        if self.time.is_none() && self.runs.is_none() && self.until_plateau.is_none() {
-            bail!("--all needs a budget, or the first target would never end\nAdd one, such as `--time 10min`.");
-        }
-        self.launch.build.location.in_scope()
-    }
-
-    fn fuzz_all<'a>(
+    /// Shares the budget among some targets. Only a lone one has `folders`.
+    fn fuzz_in_turns<'a>(
         &'a self,
         out: Output,
-        projects: &'a [Project],
-        workshop: &Workshop<'a>,
+        (targets, folders): (&[Target<'a>], Vec<PathBuf>),
+        since: Option<&'a Since>,
     ) -> Result<Outcome> {
         let complain = |error: &anyhow::Error| {
             if !interrupt::has_happened() {
                 out.error(error);
             }
         };
-        let mut participants: Vec<Participant> = Vec::new();
-        for target in
-            projects.iter().flat_map(Project::targets).take_while(|_| !interrupt::has_happened())
-        {
-            let last = participants.last().and_then(Participant::launcher);
+        let mut projects = Vec::from_iter(targets.iter().map(|it| it.project));
+        projects.dedup_by_key(|it| &it.folder);
+        ensure!(
+            !targets.is_empty(),
+            "there is no target to fuzz\nAdd one with `cargo fuzzpath add NAME`."
+        );
+        let marked = Vec::from_iter(projects.iter().flat_map(|it| it.targets()));
+        let standings =
+            &Standings::new(&marked, since.map(|it| &it.revision), &self.launch, out.for_target());
+        let (mut participants, mut inventory) = (Vec::<Participant>::new(), Inventory::default());
+        for &target in targets.iter().take_while(|_| !interrupt::has_happened()) {
+            let last = participants.last().and_then(|it| it.launcher.as_ref());
             let built = Launcher::after(last, target, &self.launch, out.for_target());
+            built.iter().for_each(|launcher| check_known(out, launcher, standings, &mut inventory));
             participants.push(Participant::new(target, built.inspect_err(complain)));
         }
         if interrupt::has_happened() {
             return Ok(Outcome::Interrupted);
         }
-        if participants.is_empty() {
-            bail!("there is no target to fuzz\nAdd one with `cargo fuzzpath add NAME`.");
-        }
-
-        search::take_turns(&mut participants, self.budget(), &|launcher, budget| {
-            let summary =
-                self.fuzz(out, (launcher, workshop), Vec::new(), budget).inspect_err(complain)?;
-            report::search::verdict(out, launcher.target(), &summary);
-            Ok(summary)
-        });
+        Workshop::during(Priority::Low, |workshop| {
+            let turn = &|turn: Turn<'_, 'a>| {
+                let target = turn.launcher.target();
+                let summary = self
+                    .fuzz(out, (turn, workshop), folders.clone(), standings)
+                    .inspect_err(complain)?;
+                since.is_none().then(|| report::search::verdict(out, target, &summary));
+                Ok(summary)
+            };
+            match since {
+                Some(since) => {
+                    search::take_aimed_turns(&mut participants, &since.changes, self.budget(), turn)
+                }
+                None => {
+                    search::take_turns(&mut participants, self.budget(), turn);
+                    Ok(())
+                }
+            }
+        })?;
+        let searches =
+            participants.iter().filter_map(|one| one.launcher.as_ref().zip(one.summary.as_ref()));
+        let rows = rows(out, inventory, searches.clone());
         report::search::summaries(out, &participants);
+        let findings = since.map(|since| {
+            report::inventory::conclude(out, &rows);
+            let affected =
+                searches.filter(|(launcher, _)| launcher.binary().has_any(&since.changes));
+            let affected = affected
+                .map(|(launcher, summary)| (launcher.target(), summary.folders.clone()))
+                .collect();
+            let reach =
+                review::count_changed(since, affected, &projects, (&self.launch, out.for_target()));
+            Findings { revision: &since.revision, is_broken: standings.lacks_revision(), reach }
+        });
         let has_failed = participants.iter().any(Participant::has_failed);
         let is_lacking =
             |one: &Participant| one.error.is_some() || one.target.project.is_beside_unreadable;
-        Ok(Outcome::of_targets(has_failed, participants.iter().any(is_lacking)))
+        let outcome = Outcome::of_targets(has_failed, participants.iter().any(is_lacking));
+        self.review.conclude(out, ("run", outcome), Some(&rows), findings.as_ref())
     }
 
     /// Runs the files up to the first that fails, or under `--keep-going` all of them.
@@ -206,7 +287,7 @@ impl Run {
             })?;
             if let Some(mut failure) = found {
                 second_opinion::annotate(&launcher, &mut failure);
-                report::failure::found(out, invocation, &failure);
+                report::failure::found(out, invocation, &failure, &Standing::default());
             }
             if ended != Outcome::Done {
                 outcome = ended;
@@ -236,4 +317,38 @@ impl Run {
             confidence: self.confidence,
         }
     }
+}
+
+/// Takes in a target's known failures, and tells of those that are fixed.
+fn check_known<'a>(
+    out: Output,
+    launcher: &Launcher<'a>,
+    standings: &Standings,
+    inventory: &mut Inventory<'a>,
+) {
+    for entry in inventory.add_known(launcher, standings) {
+        report::inventory::fixed(out, launcher.invocation(), entry);
+    }
+}
+
+/// The failures of some searches, with the known ones, of which it tells.
+fn rows<'s, 'a: 's>(
+    out: Output,
+    mut inventory: Inventory<'a>,
+    searches: impl IntoIterator<Item = (&'s Launcher<'a>, &'s Summary)>,
+) -> Vec<Row<'a>> {
+    for (launcher, summary) in searches {
+        for Met { failure, standing, .. } in summary.failures.iter().chain(&summary.known) {
+            inventory.add_failing(
+                Recalled::of(launcher.target(), launcher.invocation()),
+                failure,
+                standing.clone(),
+            );
+        }
+    }
+    let mut rows = inventory.finish();
+    rows.retain(|row| row.state() != State::Fixed);
+    report::inventory::known(out, &rows);
+    report::inventory::went_past(out, &rows);
+    rows
 }

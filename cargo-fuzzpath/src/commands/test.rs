@@ -1,15 +1,19 @@
 //! `test`: run every stored input, as a check for CI.
 
+use super::shared::review::{self, Review};
+use super::shared::stored::Stored;
 use super::shared::Command;
-use crate::analyses::replay::{Replay, Totals};
-use crate::base::{interrupt, log, text, Outcome};
-use crate::launch::{LaunchOptions, Launcher};
+use crate::analyses::inventory::Inventory;
+use crate::analyses::standing::Standings;
+use crate::base::{log, text, Outcome};
+use crate::launch::LaunchOptions;
 use crate::project::scaffold::cargo_test;
 use crate::project::selection::{self, Selection};
 use crate::project::store::regressions;
+use crate::report::changes::Findings;
 use crate::report::replay::Report;
-use crate::report::Output;
-use anyhow::{anyhow, Error, Result};
+use crate::report::{self, Output};
+use anyhow::{anyhow, Result};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -22,6 +26,8 @@ pub struct Test {
     #[arg(long, value_name = "FILE", requires = "target")]
     regression: Option<PathBuf>,
     #[command(flatten)]
+    review: Review,
+    #[command(flatten)]
     launch: LaunchOptions,
 }
 
@@ -29,20 +35,60 @@ impl Command for Test {
     fn run(self, out: Output) -> Result<Outcome> {
         let selections =
             selection::one_or_all(&self.launch.build.location, self.target.as_deref())?;
-        let mut has_failed = false;
+        let (since, projects) = (
+            self.review.begin(&self.launch.build.location)?,
+            Vec::from_iter(selections.iter().map(|it| &it.project)),
+        );
+        let targets = Vec::from_iter(projects.iter().flat_map(|it| it.targets()));
+        let standings = &Standings::new(
+            &targets,
+            since.as_ref().map(|it| &it.revision),
+            &self.launch,
+            out.for_target(),
+        );
+        let mut stored =
+            Stored { out, launch: &self.launch, standings, inventory: Inventory::default() };
+        let (mut has_failed, mut affected) = (false, Vec::new());
         let mut is_incomplete = self.target.is_none() && selections[0].project.is_beside_unreadable;
         for selected in &selections {
             is_incomplete |= !self.check_layout(out, selected);
             let mut tested = 0;
-            for launcher in self.launchers(out, selected)? {
-                let totals = self.test(out, &launcher)?;
-                has_failed |= totals.failed + totals.disarmed > 0;
+            for launcher in stored.launchers(selected)? {
+                let (target, mut report) = (launcher.target(), Report::new(out, launcher.target()));
+                let totals =
+                    stored.run(&launcher, self.regression.as_deref(), Some(&mut report))?;
+                has_failed |= report.failed(totals) > 0;
                 is_incomplete |= totals.is_incomplete;
+                report.finish(totals);
+                affected.extend(
+                    since
+                        .iter()
+                        .filter(|it| launcher.binary().has_any(&it.changes))
+                        .map(|_| (target, target.input_folders())),
+                );
                 tested += 1;
             }
             is_incomplete |= tested < selected.targets().len();
         }
-        Ok(Outcome::of_targets(has_failed, is_incomplete))
+        let rows = stored.inventory.finish();
+        report::inventory::went_past(out, &rows);
+        report::inventory::conclude(out, &rows);
+        let findings = since.as_ref().map(|since| Findings {
+            revision: &since.revision,
+            is_broken: standings.lacks_revision(),
+            reach: review::count_changed(
+                since,
+                affected,
+                &projects,
+                (&self.launch, out.for_target()),
+            ),
+        });
+        self.review.conclude(
+            out,
+            ("test", Outcome::of_targets(has_failed, is_incomplete)),
+            Some(&rows),
+            findings.as_ref(),
+        )
     }
 }
 
@@ -65,52 +111,5 @@ impl Test {
             }
         }
         strays.is_empty() || self.target.is_some()
-    }
-
-    /// The targets that build, together if they can be and else one by one.
-    fn launchers<'a>(
-        &'a self,
-        out: Output,
-        selected: &'a Selection,
-    ) -> Result<Box<dyn Iterator<Item = Launcher<'a>> + 'a>> {
-        let joint = match Launcher::build_each(selected, &self.launch, out.for_target()) {
-            Ok(launchers) => return Ok(Box::new(launchers)),
-            Err(error) if interrupt::has_happened() => return Err(error),
-            Err(error) => error,
-        };
-        let targets = selected.targets();
-        if targets.len() < 2 {
-            out.error(&joint);
-            return Ok(Box::new(std::iter::empty()));
-        }
-        // A mistake in the manifest stops every target in the same words.
-        let mut last = String::new();
-        let mut complain = move |error: &Error| {
-            let is_new = std::mem::replace(&mut last, format!("{error:#}")) != last;
-            if is_new && !interrupt::has_happened() {
-                out.error(error);
-            }
-        };
-        Ok(Box::new(targets.into_iter().filter_map(move |target| {
-            Launcher::build(target, &self.launch, out.for_target()).inspect_err(&mut complain).ok()
-        })))
-    }
-
-    fn test(&self, out: Output, launcher: &Launcher) -> Result<Totals> {
-        let mut report = Report::new(out, launcher.target());
-        let mut replay = Replay {
-            options: &self.launch,
-            launcher,
-            stdout: out.for_target(),
-            listener: &mut |invocation, remark| report.add(invocation, remark),
-            totals: Totals::default(),
-        };
-        match &self.regression {
-            Some(file) => replay.regression(file)?,
-            None => replay.everything()?,
-        }
-        let totals = replay.totals;
-        report.finish(totals);
-        Ok(totals)
     }
 }

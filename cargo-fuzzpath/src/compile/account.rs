@@ -55,7 +55,7 @@ impl Account {
             }
             None => Self::of(cargo),
         };
-        errand.inspect(|errand| errand.forget_child());
+        errand.inspect(|errand| errand.set_child(None));
         let _ = file.rewind().and_then(|()| file.read_to_string(&mut said));
         Ok((account?, said))
     }

@@ -7,6 +7,7 @@ use super::private::{self, Private};
 use super::runner::Variables;
 use super::safety::{Origin, SafeCode};
 use crate::base::{disk, sys};
+use crate::project::revision::Changes;
 use crate::project::{Project, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -100,6 +101,13 @@ impl Binary {
     pub fn own_sources(&self) -> impl Iterator<Item = &PathBuf> {
         let inputs = BTreeSet::from_iter(&self.inputs);
         self.sources.iter().filter(move |file| inputs.contains(file))
+    }
+
+    /// Whether one of those has changed.
+    pub fn has_any(&self, changes: &Changes) -> bool {
+        self.own_sources()
+            .filter_map(|file| file.canonicalize().ok())
+            .any(|it| changes.contains_key(&it))
     }
 
     /// The folders of the packages that only drive the target, such as `arbitrary`.

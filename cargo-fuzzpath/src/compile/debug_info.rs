@@ -94,14 +94,23 @@ impl<'a> DebugInfo<'a> {
         Ok(places)
     }
 
-    /// Each file and line that a function was made of.
-    pub fn lines(&mut self, function: &Function) -> Result<BTreeSet<(usize, u32)>> {
+    /// The stretches of a function that each have one place.
+    pub fn rows(&self, function: &Function) -> Result<Vec<Range<usize>>> {
         let [start, end] =
             [function.addresses.start, function.addresses.end].map(|it| self.base + it as u64);
-        let rows = self.context.find_location_range(start, end)?;
+        let offset = |address: u64| (address.clamp(start, end) - self.base) as usize;
+        let rows = self
+            .context
+            .find_location_range(start, end)?
+            .map(|row| offset(row.0)..offset(row.0 + row.1));
+        Ok(rows.filter(|row| !row.is_empty()).collect())
+    }
+
+    /// Each file and line that a function was made of.
+    pub fn lines(&mut self, function: &Function) -> Result<BTreeSet<(usize, u32)>> {
         let mut lines = BTreeSet::new();
-        for address in Vec::from_iter(rows.map(|row| (row.0.max(start) - self.base) as usize)) {
-            lines.extend(self.places(address)?.iter().flatten().map(|it| (it.file, it.line)));
+        for row in self.rows(function)? {
+            lines.extend(self.places(row.start)?.iter().flatten().map(|it| (it.file, it.line)));
         }
         Ok(lines)
     }

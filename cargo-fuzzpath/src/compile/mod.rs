@@ -1,6 +1,7 @@
 //! Builds targets with coverage, linked to our runtime.
 
 mod account;
+mod aim;
 mod binary;
 mod build;
 pub mod calls;
@@ -30,6 +31,7 @@ mod user_flags;
 mod vendored;
 mod wrapper;
 
+pub use aim::Aim;
 pub use binary::Binary;
 pub use build::{build, build_twin, errors, folder, prepare, settings, Built};
 pub use debug_info::{DebugInfo, Place};

@@ -4,6 +4,7 @@ use super::environment::{self, Variable};
 use super::job::{Grouping, Job, SearchOptions};
 use crate::base::sys::{MemoryFile, Socket};
 use crate::common::{exit, flags, wire};
+use crate::compile::Aim;
 use crate::project::hunt::choices;
 use crate::project::settings::{CaughtPanics, Settings};
 use crate::project::Target;
@@ -71,6 +72,7 @@ impl Arguments {
             Job::Search { folders, options, saves_finds, steering } => Self::on(folders)
                 .with(search(settings, options))
                 .with_own_words(target)
+                .aiming(steering.aim)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
                 .writing(steering.ledger.map(environment::ledger))
                 .with(steering.resumes_twin.then(|| Flag::switch(flags::RESUMES_TWIN, true)))
@@ -159,6 +161,13 @@ impl Arguments {
         let words = target.is_hunted().then(choices::dictionary);
         match words.and_then(|words| MemoryFile::new(words.as_bytes()).ok()) {
             Some(file) => self.naming("dict", file),
+            None => self,
+        }
+    }
+
+    fn aiming(self, aim: Option<&Aim>) -> Self {
+        match aim.and_then(|aim| MemoryFile::new(&wire::encode(&aim.numbers())).ok()) {
+            Some(file) => self.naming(flags::AIM, file),
             None => self,
         }
     }

@@ -14,7 +14,26 @@ pub struct Invocation<'a> {
     pub target: Target<'a>,
     /// Those of the manifest, with what the command line overrides.
     pub settings: Settings,
-    pub(super) options: &'a LaunchOptions,
+    pub options: &'a LaunchOptions,
+}
+
+/// An invocation that outlasts its options.
+pub struct Recalled<'a> {
+    pub target: Target<'a>,
+    settings: Settings,
+    options: LaunchOptions,
+}
+
+impl<'a> Recalled<'a> {
+    /// That of an invocation of this target.
+    pub fn of(target: Target<'a>, invocation: &Invocation) -> Self {
+        Self { target, settings: invocation.settings.clone(), options: invocation.options.clone() }
+    }
+
+    /// It again.
+    pub fn invocation(&self) -> Invocation<'_> {
+        Invocation { target: self.target, settings: self.settings.clone(), options: &self.options }
+    }
 }
 
 impl Invocation<'_> {

@@ -1,5 +1,7 @@
 //! What a target's binary can be asked to do.
 
+use crate::base::Errand;
+use crate::compile::Aim;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -40,15 +42,29 @@ pub enum Job<'a> {
     Cull { folder: &'a Path },
 }
 
-/// What a search of a hunted target may be given.
+impl<'a> Job<'a> {
+    /// What may end it early.
+    pub(super) fn errand(self) -> Option<&'a Errand> {
+        match self {
+            Self::Search { steering, .. } => steering.errand,
+            _ => None,
+        }
+    }
+}
+
+/// What a search may be given besides its options.
 #[derive(Clone, Copy, Default)]
 pub struct Steering<'a> {
-    /// The file that lists what it is to stay clear of.
+    /// The file that lists what a hunted target is to stay clear of.
     pub ledger: Option<&'a Path>,
     /// The folder for failing inputs, in place of its artifacts.
     pub failures: Option<&'a Path>,
     /// Whether its twin has had the stored inputs already.
     pub resumes_twin: bool,
+    /// The code to go to first.
+    pub aim: Option<&'a Aim>,
+    /// What ends it early, and with no error, once it is dismissed.
+    pub errand: Option<&'a Errand>,
 }
 
 /// Which process each file of a replay runs in.

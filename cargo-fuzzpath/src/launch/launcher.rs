@@ -10,7 +10,7 @@ use super::oracle::Oracle;
 use super::twin::{self, Twin};
 use super::{preface, variant};
 use crate::base::sys::{self, Socket};
-use crate::base::{interrupt, text, Outcome, StatusLine};
+use crate::base::{interrupt, text, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
 use crate::common::{exit, wire};
@@ -104,7 +104,8 @@ impl<'a> Launcher<'a> {
         Ok(Self::new(built, options, stdout))
     }
 
-    fn new(built: Built<'a>, options: &'a LaunchOptions, stdout: Stdout) -> Self {
+    /// That of a binary that has been built.
+    pub fn new(built: Built<'a>, options: &'a LaunchOptions, stdout: Stdout) -> Self {
         let Built { target, settings, binary } = built;
         let invocation =
             Invocation { target, settings: settings.with_limits(options.limits), options };
@@ -287,7 +288,7 @@ impl<'a> Launcher<'a> {
 
     /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
     pub fn run(&self, job: Job, on_event: impl FnMut(Event)) -> Result<Outcome> {
-        self.supervise(self.arguments(job), on_event)
+        self.supervise(self.arguments(job), job.errand(), on_event)
     }
 
     /// The same for a search and its twin, each of which gets one end of a socket.
@@ -298,7 +299,7 @@ impl<'a> Launcher<'a> {
         on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
         let safe_code = (!self.is_twin).then(|| self.binary.safe_code()).flatten();
-        self.supervise(self.arguments(job).over(socket, safe_code)?, on_event)
+        self.supervise(self.arguments(job).over(socket, safe_code)?, job.errand(), on_event)
     }
 
     fn arguments(&self, job: Job) -> Arguments {
@@ -319,7 +320,7 @@ impl<'a> Launcher<'a> {
     ) -> Result<Option<T>> {
         let (ours, theirs) = Socket::pair()?;
         let (mut waiting, mut result) = (Some((ours, work)), None);
-        self.supervise(Arguments::oracle(input, (time, is_hang), theirs), |event| {
+        self.supervise(Arguments::oracle(input, (time, is_hang), theirs), None, |event| {
             let Event::Found { failure } = event else { return };
             let Some((ours, work)) = waiting.take() else { return };
             result = Some(work(failure, Oracle(ours)));
@@ -376,7 +377,12 @@ impl<'a> Launcher<'a> {
         command
     }
 
-    fn supervise(&self, mut arguments: Arguments, on_event: impl FnMut(Event)) -> Result<Outcome> {
+    fn supervise(
+        &self,
+        mut arguments: Arguments,
+        errand: Option<&Errand>,
+        on_event: impl FnMut(Event),
+    ) -> Result<Outcome> {
         let Invocation { settings, options, .. } = &self.invocation;
         let (mut command, socket) = (self.command(&arguments), arguments.socket.take());
         command.args((self.is_twin && !self.seeks_leaks).then_some(twin::NO_LEAKS));
@@ -404,8 +410,12 @@ impl<'a> Launcher<'a> {
             }
             interrupt::start(command.envs([environment::events(sys::share_with_children(&pipe)?)]))
         };
-        let (heard, status) =
-            interrupt::supervise_started(start, |_| self.listen(events, on_event))?;
+        let (heard, status) = interrupt::supervise_started(start, |child| {
+            errand.inspect(|it| it.set_child(Some(child.id())));
+            let heard = self.listen(events, on_event);
+            errand.inspect(|it| it.set_child(None));
+            heard
+        })?;
         self.status_line.clear();
         if !heard? && !interrupt::has_happened() {
             bail!(
@@ -413,7 +423,10 @@ impl<'a> Launcher<'a> {
                 self.target().name
             );
         }
-        self.outcome(status)
+        match errand.is_some_and(Errand::is_dismissed) && !interrupt::has_happened() {
+            true => Ok(Outcome::Done),
+            false => self.outcome(status),
+        }
     }
 
     /// Hands on events until the pipe is closed. Gives the last error that came, or else whether
@@ -459,7 +472,9 @@ impl<'a> Launcher<'a> {
             true => twin::needs(needs),
             false => needs,
         };
-        if let Err(error) = artifacts::record(&self.artifacts(), failure, &needs) {
+        if let Err(error) =
+            artifacts::record(self.target().project, &self.artifacts(), failure, &needs)
+        {
             self.status_line.warn(&format!("{error:#}"));
         }
     }

@@ -14,7 +14,7 @@ pub mod twin;
 pub mod variant;
 
 pub use arguments::{standalone_flags, Flag};
-pub use invocation::Invocation;
+pub use invocation::{Invocation, Recalled};
 pub use job::{Budget, Grouping, Job, SearchOptions, Steering};
 pub use launcher::{Launcher, Stdout, Untested};
 pub use options::LaunchOptions;

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use std::ffi::OsString;
 
 /// How to build and start a target.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct LaunchOptions {
     #[command(flatten)]
     pub limits: Limits,

@@ -26,6 +26,11 @@ impl CargoFlags {
         self.locked || self.frozen
     }
 
+    /// The same for a package of our own, whose lock file is nobody's concern.
+    pub fn unlocked(self) -> Self {
+        Self { offline: self.is_offline(), ..Self::default() }
+    }
+
     /// Whether nothing may be downloaded.
     pub fn is_offline(self) -> bool {
         self.offline || self.frozen

@@ -101,7 +101,7 @@ pub fn relative(path: &Path, from: &Path) -> Option<String> {
 }
 
 /// Like cargo, this resolves `..` without following links.
-fn normalized(path: &Path) -> PathBuf {
+pub fn normalized(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

@@ -10,6 +10,7 @@ pub mod hunt;
 mod location;
 pub mod manifest;
 mod package;
+pub mod revision;
 pub mod scaffold;
 pub mod selection;
 pub mod settings;

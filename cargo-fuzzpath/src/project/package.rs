@@ -151,6 +151,11 @@ impl Project {
         self.folder.join(REGRESSIONS)
     }
 
+    /// The folder above every target's marked inputs.
+    pub fn known(&self) -> PathBuf {
+        self.folder.join(KNOWN)
+    }
+
     /// The file for a report on all targets, unless the user names another.
     pub fn page(&self, name: &str) -> PathBuf {
         self.folder.join("coverage").join(name)
@@ -273,6 +278,11 @@ impl<'a> Target<'a> {
     /// The file for one of its reports, unless the user names another.
     pub fn page(self, name: &str) -> PathBuf {
         self.project.page(self.name).join(name)
+    }
+
+    /// Whether it has any folder of inputs.
+    pub fn has_inputs(self) -> bool {
+        INPUT_FOLDERS.iter().any(|name| self.folder(name).symlink_metadata().is_ok())
     }
 
     /// Whether a path lies among its inputs.

@@ -3,6 +3,7 @@
 use super::output::Output;
 use super::{cause, input, json, place, timeline};
 use crate::analyses::explain::Diagnosis;
+use crate::analyses::standing::Standing;
 use crate::base::text;
 use crate::base::units::{counted, grouped};
 use crate::common::escape::harmless;
@@ -15,6 +16,7 @@ use console::style;
 const SHOWN_BYTES: usize = 512;
 const SHOWN_LINES: usize = 60;
 const SHOWN_FRAMES: usize = 16;
+const BRIEF_FRAMES: usize = 3;
 
 /// A command that a report suggests for a failing input.
 pub(super) struct NextStep {
@@ -32,17 +34,38 @@ const EXPLAIN: NextStep = NextStep { label: "Explain", verb: "explain" };
 const DEBUG: NextStep = NextStep { label: "Debug", verb: "run --debugger gdb" };
 
 /// Reports a failure in full, with its input as it was found.
-pub fn found(out: Output, invocation: &Invocation, failure: &Failure) {
-    out.object("failure", json::failure(invocation, failure));
+pub fn found(out: Output, invocation: &Invocation, failure: &Failure, standing: &Standing) {
+    out.object("failure", json::standing_failure(invocation, failure, standing));
+    if standing.is_new == Some(false) {
+        return old(out, invocation, failure);
+    }
     describe(out, invocation, failure, None);
     let is_flaky = failure.confirmation == Confirmation::NotReproduced;
     let steps: &[NextStep] = if is_flaky { &[REPRODUCE] } else { &[REPRODUCE, MINIMIZE] };
     next_steps(out, invocation, failure, steps);
 }
 
+/// Tells in one line of a failure that an earlier revision has too.
+pub(super) fn old(out: Output, invocation: &Invocation, failure: &Failure) {
+    let file = failure.file.as_ref().map(|file| format!(" ({})", text::path(file)));
+    out.line(format_args!(
+        "Not new: {}{}",
+        place::headline(invocation.target, failure),
+        file.unwrap_or_default()
+    ));
+}
+
 /// Reports, in brief, a failure that an earlier search reported in full.
-pub(super) fn known(out: Output, invocation: &Invocation, failure: &Failure) {
-    out.object("failure", json::failure(invocation, failure));
+pub(super) fn recalled(
+    out: Output,
+    invocation: &Invocation,
+    failure: &Failure,
+    standing: &Standing,
+) {
+    out.object("failure", json::standing_failure(invocation, failure, standing));
+    if standing.is_new == Some(false) {
+        return old(out, invocation, failure);
+    }
     out.line(format_args!("\nStill fails: {}", place::headline(invocation.target, failure)));
     next_steps(out, invocation, failure, &[REPRODUCE]);
 }
@@ -53,6 +76,20 @@ pub(super) fn describe(
     invocation: &Invocation,
     failure: &Failure,
     diagnosis: Option<&Diagnosis>,
+) {
+    describe_with(out, invocation, failure, (diagnosis, SHOWN_FRAMES));
+}
+
+/// The same for one of many, with only the top of its backtrace.
+pub(super) fn describe_briefly(out: Output, invocation: &Invocation, failure: &Failure) {
+    describe_with(out, invocation, failure, (None, BRIEF_FRAMES));
+}
+
+fn describe_with(
+    out: Output,
+    invocation: &Invocation,
+    failure: &Failure,
+    (diagnosis, most_frames): (Option<&Diagnosis>, usize),
 ) {
     out.line(format_args!(
         "\n{} {}",
@@ -88,7 +125,7 @@ pub(super) fn describe(
             heading(out, &format!("Input, {}:", counted(failure.input.bytes.len() as u64, "byte")));
             block(out, &input::value(&failure.input, SHOWN_BYTES));
         }
-        backtrace(out, invocation.target, &failure.frames);
+        backtrace(out, invocation.target, &failure.frames, most_frames);
     }
     if !failure.output.trim().is_empty() {
         heading(out, "Output:");
@@ -110,14 +147,24 @@ pub(super) fn next_steps(
     failure: &Failure,
     steps: &[NextStep],
 ) {
+    let comes_back = failure.confirmation != Confirmation::NotReproduced;
+    let is_one_input = history::parse(&failure.input.bytes).is_none();
+    let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back)];
+    let more = more.into_iter().filter_map(|(step, is_of_use)| is_of_use.then_some(step));
+    file_and_commands(out, invocation, failure, steps.iter().chain(more));
+}
+
+/// Prints where the input is, and the commands for just these steps.
+pub(super) fn file_and_commands<'a>(
+    out: Output,
+    invocation: &Invocation,
+    failure: &Failure,
+    steps: impl IntoIterator<Item = &'a NextStep>,
+) {
     match &failure.file {
         Some(file) => {
             out.line(format_args!("{:<11}{}", "File:", text::path(file)));
-            let comes_back = failure.confirmation != Confirmation::NotReproduced;
-            let is_one_input = history::parse(&failure.input.bytes).is_none();
-            let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back)];
-            let more = more.into_iter().filter_map(|(step, is_of_use)| is_of_use.then_some(step));
-            commands(out, invocation, failure, steps.iter().chain(more));
+            commands(out, invocation, failure, steps);
         }
         None if failure.confirmation == Confirmation::Growth => {}
         None => out.line(format_args!(
@@ -173,17 +220,17 @@ pub(super) fn caveat(confirmation: Confirmation) -> Option<&'static str> {
     })
 }
 
-fn backtrace(out: Output, target: Target, frames: &[Frame]) {
+fn backtrace(out: Output, target: Target, frames: &[Frame], most: usize) {
     if frames.is_empty() {
         return;
     }
     heading(out, "Backtrace:");
     let repeats: Vec<&[Frame]> = frames.chunk_by(|a, b| a == b).collect();
-    for same in repeats.iter().take(SHOWN_FRAMES) {
+    for same in repeats.iter().take(most) {
         let times = if same.len() > 1 { " (recursing)" } else { "" };
         out.line(format_args!("    {}{times}", place::site(target, &same[0])));
     }
-    if repeats.len() > SHOWN_FRAMES {
+    if repeats.len() > most {
         out.line("    …");
     }
 }

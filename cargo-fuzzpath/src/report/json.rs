@@ -2,6 +2,8 @@
 //!
 //! Scripts read them, so a name that was released keeps its meaning.
 
+use crate::analyses::inventory::State;
+use crate::analyses::standing::Standing;
 use crate::common::failure::{Confirmation, Failure, Frame, Input};
 use crate::common::scaling::Scaling;
 use crate::common::{history, repeats};
@@ -28,6 +30,7 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "target": invocation.target.name,
         "kind": kind(failure),
         "message": failure.message,
+        "label": failure.label(),
         "sanitizer": if failure.is_from_twin { Some("address") } else { invocation.settings.sanitizer_name() },
         "scaling": failure.scaling.as_ref().map(scaling),
         "location": failure.location.as_ref().map(|at| frame(invocation.target, at)),
@@ -40,6 +43,19 @@ pub fn failure(invocation: &Invocation, failure: &Failure) -> Value {
         "confirmation": confirmation,
         "reproduce": failure.file.as_ref().map(|file| invocation.command("run", file)),
     })
+}
+
+/// The same, with whether it fails the command.
+pub fn standing_failure(invocation: &Invocation, own: &Failure, standing: &Standing) -> Value {
+    let mut fields = failure(invocation, own);
+    add_standing(&mut fields, standing);
+    fields
+}
+
+/// Adds to a failure whether it fails the command.
+pub fn add_standing(fields: &mut Value, standing: &Standing) {
+    fields["state"] = json!(State::of(standing).name());
+    (fields["known"], fields["is_new"]) = (json!(standing.known), json!(standing.is_new));
 }
 
 /// How a cost grows.

@@ -6,14 +6,15 @@ use crate::analyses::keep::Kept;
 use crate::base::{log, text};
 use crate::common::failure::Failure;
 use crate::project::settings::Sanitizer;
-use crate::project::store::marks::Verdict;
+use crate::project::store::marks::{Ruling, Verdict};
 use crate::project::Target;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
-/// Says where the copy is.
-pub fn copy(out: Output, copy: &Path) {
+/// Says where the copy is, and which file it takes the place of as a known failure.
+pub fn copy(out: Output, copy: &Path, unmarked: Option<&Path>) {
     out.line(format_args!("Kept as {}", text::path(copy)));
+    unmarked.inspect(|file| out.line(format_args!("Removed {} and its mark", text::path(file))));
 }
 
 /// Says that the generated test now has the current format.
@@ -32,18 +33,17 @@ pub fn to_commit(out: Output, files: &[PathBuf]) {
     files.iter().for_each(|file| out.line(format_args!("    {}", text::path(file))));
 }
 
-/// Says that a failure has a verdict, which is in these files.
-pub fn marked(out: Output, target: Target, failure: &Failure, verdict: Verdict, files: &[PathBuf]) {
-    out.line(format_args!(
-        "The {} is a {} from now on.",
-        place::headline(target, failure),
-        verdict.name()
-    ));
+/// Says that a failure has a mark, which is in these files.
+pub fn marked(out: Output, target: Target, failure: &Failure, ruling: &Ruling, files: &[PathBuf]) {
+    let (headline, verdict) = (place::headline(target, failure), ruling.verdict.map(Verdict::name));
+    verdict.inspect(|it| out.line(format_args!("The {headline} is a {it} from now on.")));
+    if ruling.known.is_some() {
+        out.line(format_args!(
+            "The {headline} is known from now on: `run`, `hunt` and `test` go past it."
+        ));
+    }
     to_commit(out, files);
-    out.object(
-        "marked",
-        json!({"target": target.name, "file": json::path(&files[0]), "verdict": verdict.name()}),
-    );
+    out.object("marked", json!({"target": target.name, "file": json::path(&files[0]), "verdict": verdict, "known": ruling.known}));
 }
 
 /// Says whether it still fails, and whether its test was seen to.

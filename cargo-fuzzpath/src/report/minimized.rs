@@ -4,6 +4,7 @@ use super::failure::{self, MINIMIZE, REPRODUCE};
 use super::output::Output;
 use super::{cause, json, place, timeline};
 use crate::analyses::explain::Diagnosis;
+use crate::analyses::standing::Standing;
 use crate::base::text;
 use crate::base::units::{counted, grouped};
 use crate::common::events::Minimized;
@@ -27,12 +28,16 @@ pub(super) fn failure(
     minimized: &Minimized,
     original: &Path,
     diagnosis: Option<&Diagnosis>,
+    standing: &Standing,
 ) {
-    let mut fields = json::failure(invocation, &minimized.failure);
+    let mut fields = json::standing_failure(invocation, &minimized.failure, standing);
     fields["original"] = json::path(original);
     fields["causes"] = cause::as_json(invocation.target, diagnosis);
     out.object("failure", fields);
-    print(out, invocation, minimized, Some(original), diagnosis);
+    match standing.is_new {
+        Some(false) => failure::old(out, invocation, &minimized.failure),
+        _ => print(out, invocation, minimized, Some(original), diagnosis),
+    }
 }
 
 /// Prints the result, what else was met, and the next steps.

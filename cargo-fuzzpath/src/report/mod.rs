@@ -2,15 +2,18 @@
 
 mod blocker;
 mod cause;
+pub mod changes;
 pub mod completions;
 pub mod coverage;
 pub mod cull;
 pub mod explanation;
 pub mod failure;
+pub mod github;
 pub mod harness;
 mod html;
 pub mod hunt;
 pub mod input;
+pub mod inventory;
 mod json;
 pub mod kept;
 pub mod minimized;

@@ -8,7 +8,8 @@ use crate::project::Target;
 /// A failure's kind and place.
 pub fn headline(target: Target, failure: &Failure) -> String {
     let at = failure.location.as_ref().map(|at| format!(" at {}", position(target, at)));
-    format!("{}{}", failure.kind().name(), at.unwrap_or_default())
+    let label = failure.label().map(|label| format!(" [{}]", harmless(label)));
+    format!("{}{}{}", failure.kind().name(), at.unwrap_or_default(), label.unwrap_or_default())
 }
 
 /// A frame's function and place.

@@ -1,14 +1,17 @@
 //! What came of running a target's stored inputs.
 
-use super::failure::{self, KEEP, MINIMIZE, REPRODUCE};
+use super::failure::{self, KEEP, REPRODUCE};
 use super::output::Output;
 use super::{input, json, place};
+use crate::analyses::inventory::Row;
 use crate::analyses::replay::{Remark, Totals};
+use crate::analyses::standing::Standing;
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
-use crate::common::failure::{Failure, Identity};
+use crate::common::failure::Failure;
 use crate::launch::Invocation;
+use crate::project::store::originals;
 use crate::project::store::values::{Form, Record};
 use crate::project::Target;
 use console::style;
@@ -18,74 +21,77 @@ use std::path::Path;
 /// How many lines of an old or a new value a warning shows.
 const SHOWN_LINES: usize = 12;
 
+/// How many files with one failure are named.
+const SHOWN_FILES: usize = 3;
+
 /// The report on one target's files, which grows as they run.
 pub struct Report<'a> {
     out: Output,
     target: Target<'a>,
-    /// The failures that have been described in full.
-    described: Vec<Identity>,
+    /// How many of its files fail without failing the command.
+    excused: u64,
 }
 
 impl<'a> Report<'a> {
     /// One that has said nothing yet.
     pub fn new(out: Output, target: Target<'a>) -> Self {
-        Self { out, target, described: Vec::new() }
+        Self { out, target, excused: 0 }
     }
 
-    /// Tells of a file that was run in this way.
-    pub fn add(&mut self, invocation: &Invocation, remark: Remark) {
-        let Self { out, target, .. } = *self;
-        match remark {
-            Remark::Failed(failure) => self.add_failure(invocation, failure),
-            Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
-            Remark::Changed { file, record, now } => {
-                warn_of_change(file, record, now);
-                let new = now.filter(|now| now.form != Form::Bytes).map(|it| &it.value);
-                let (target, file) = (target.name, json::path(file));
-                let fields =
-                    json!({"target": target, "file": file, "old": record.value, "new": new});
-                out.object("changed_value", fields);
+    /// Tells of a file that fails, which has just joined this row. Only the first that counts gets a report, and a few
+    /// more a line.
+    pub fn add_failure(
+        &mut self,
+        invocation: &Invocation,
+        failure: &Failure,
+        standing: &Standing,
+        row: &Row,
+    ) {
+        let (out, target) = (self.out, invocation.target);
+        out.object("failure", json::standing_failure(invocation, failure, standing));
+        self.excused += u64::from(!standing.counts());
+        let is_original = failure
+            .file
+            .as_ref()
+            .is_some_and(|it| it.starts_with(originals::folder(&target.artifacts())));
+        let own = row.specimens.iter().filter(|it| it.standing.counts());
+        match (own.clone().count(), own.filter(|it| it.way.target.name == target.name).count()) {
+            _ if !standing.counts() => {}
+            (1, _) => {
+                failure::describe_briefly(out, invocation, failure);
+                let is_kept = failure
+                    .file
+                    .as_ref()
+                    .is_some_and(|file| file.starts_with(target.regressions()));
+                failure::file_and_commands(
+                    out,
+                    invocation,
+                    failure,
+                    &[REPRODUCE, KEEP][..if is_kept { 1 } else { 2 }],
+                );
+                out.line("");
             }
-            Remark::Disarmed { file } => {
-                let keep = invocation.command("keep", file);
+            (all, own) if all == own && all <= SHOWN_FILES && !is_original => {
+                let file = failure.file.as_deref().map(text::path).unwrap_or_default();
                 out.line(format_args!(
-                    "{} {}: it no longer means what it meant\n\
-                     Fuzz for a new input, or accept the new meaning:\n    {keep}",
+                    "{} {file}: {}",
                     style("FAILED:").red().bold(),
-                    text::path(file)
+                    place::headline(target, failure)
                 ));
-                let fields = json!({"target": target.name, "file": json::path(file), "keep": keep});
-                out.object("disarmed", fields);
             }
-            Remark::Unrun(error) => {
-                out.error(&error.context(format!("cannot test all of `{}`", target.label())))
-            }
+            _ => {}
         }
     }
 
-    /// Gives the first file with each failure a full report, and the others a line.
-    fn add_failure(&mut self, invocation: &Invocation, failure: &Failure) {
-        let out = self.out;
-        out.object("failure", json::failure(invocation, failure));
-        let headline = place::headline(invocation.target, failure);
-        if !self.described.iter().any(|known| known.is_same_as(&failure.identity)) {
-            self.described.push(failure.identity.clone());
-            failure::describe(out, invocation, failure, None);
-            let regressions = invocation.target.regressions();
-            let is_kept = failure.file.as_ref().is_some_and(|file| file.starts_with(regressions));
-            let steps = [REPRODUCE, MINIMIZE, KEEP];
-            failure::next_steps(out, invocation, failure, &steps[..if is_kept { 2 } else { 3 }]);
-            return out.line("");
-        }
-        let file = failure.file.as_deref().map(text::path).unwrap_or_default();
-        out.line(format_args!("{} {file}: {headline}", style("FAILED:").red().bold()));
+    /// How many of its files fail the command.
+    pub fn failed(&self, totals: Totals) -> u64 {
+        totals.failed + totals.disarmed - self.excused
     }
 
     /// Prints the verdict.
     pub fn finish(self, totals: Totals) {
-        let Self { out, target, .. } = self;
-        let Totals { files, failed, rejected, changed, disarmed, is_incomplete } = totals;
-        let failed = failed + disarmed;
+        let (failed, Self { out, target, excused }) = (self.failed(totals), self);
+        let Totals { files, rejected, changed, is_incomplete, .. } = totals;
         out.object(
             "tested",
             json!({
@@ -93,6 +99,7 @@ impl<'a> Report<'a> {
                 "target": target.name,
                 "files": files,
                 "failed": failed,
+                "excused": excused,
                 "rejected": rejected,
                 "changed": changed,
                 "is_complete": !is_incomplete,
@@ -101,14 +108,48 @@ impl<'a> Report<'a> {
         let verdict = match (files, failed) {
             (0, _) if is_incomplete => "no file ran".to_owned(),
             (0, _) => "no seeds, corpus or saved failures to run".to_owned(),
-            (_, 0) => format!("{} passed", counted(files, "file")),
+            (_, 0) => format!("{} passed", counted(files - excused, "file")),
             _ => format!("{failed} of {} failed", counted(files, "file")),
         };
-        let asides = [(rejected, "rejected by the target"), (changed, "with a changed value")];
+        let asides = [
+            (excused, "with a known or old failure"),
+            (rejected, "rejected by the target"),
+            (changed, "with a changed value"),
+        ];
         let asides = asides.iter().filter(|(count, _)| *count > 0);
         let asides: String = asides.map(|(count, what)| format!(", {count} {what}")).collect();
         let rest = if is_incomplete && files > 0 { "; not all could be run" } else { "" };
         out.line(format_args!("{}: {verdict}{asides}{rest}", harmless(&target.label())));
+    }
+}
+
+/// Tells of a file that was run in this way, unless it simply passes or fails.
+pub fn remark(out: Output, invocation: &Invocation, remark: Remark) {
+    let target = invocation.target;
+    match remark {
+        Remark::Failed(_) | Remark::Passed(_) => {}
+        Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
+        Remark::Changed { file, record, now } => {
+            warn_of_change(file, record, now);
+            let new = now.filter(|now| now.form != Form::Bytes).map(|it| &it.value);
+            let (target, file) = (target.name, json::path(file));
+            let fields = json!({"target": target, "file": file, "old": record.value, "new": new});
+            out.object("changed_value", fields);
+        }
+        Remark::Disarmed { file } => {
+            let keep = invocation.command("keep", file);
+            out.line(format_args!(
+                "{} {}: it no longer means what it meant\n\
+                     Fuzz for a new input, or accept the new meaning:\n    {keep}",
+                style("FAILED:").red().bold(),
+                text::path(file)
+            ));
+            let fields = json!({"target": target.name, "file": json::path(file), "keep": keep});
+            out.object("disarmed", fields);
+        }
+        Remark::Unrun(error) => {
+            out.error(&error.context(format!("cannot test all of `{}`", target.label())))
+        }
     }
 }
 

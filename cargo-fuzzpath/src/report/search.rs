@@ -29,11 +29,10 @@ pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news
             status_line.clear();
             log::note(line(status, false));
         }
-        News::Found(failure) => failure::found(out, invocation, failure),
-        News::Minimized { minimized, original, diagnosis } => {
-            minimized::failure(out, invocation, minimized, original, diagnosis)
+        News::Found(failure, standing) => failure::found(out, invocation, failure, standing),
+        News::Minimized { minimized, original, diagnosis, standing } => { minimized::failure(out, invocation, minimized, original, diagnosis, standing)
         }
-        News::StillFails(failure) => failure::known(out, invocation, failure),
+        News::StillFails(failure, standing) => failure::recalled(out, invocation, failure, standing),
         News::Fixed(file) => log::note(format_args!("{} no longer fails.", text::path(file))),
     }
 }
@@ -94,7 +93,8 @@ pub fn verdict(out: Output, target: Target, summary: &Summary) {
     let effort = format!("{} ({})", counted(runs, "run"), show_duration(elapsed.as_secs_f64()));
     let memory = scrutiny::sentence(&summary.scrutiny, summary.status.sanitized);
     if summary.failures.is_empty() && summary.has_started {
-        out.line(format_args!("No failure in {effort}."));
+        let other = if summary.known.is_empty() { "" } else { " other" };
+        out.line(format_args!("No{other} failure in {effort}."));
         out.line(memory);
     } else if summary.went_on {
         let distinct = counted(summary.failures.len() as u64, "distinct failure");
@@ -119,6 +119,7 @@ fn as_json(target: Target, summary: &Summary) -> Value {
             "file": failure.file.as_deref().map(json::path),
             "count": met.count,
             "total_count": met.total,
+            "is_new": met.standing.is_new,
         })
     };
     let status = &summary.status;
@@ -135,6 +136,7 @@ fn as_json(target: Target, summary: &Summary) -> Value {
         "corpus": status.corpus,
         "memory": scrutiny::as_json(&summary.scrutiny, status.sanitized),
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
+        "known": summary.known.iter().map(failure).collect::<Value>(),
     })
 }
 
@@ -166,17 +168,21 @@ fn row(Participant { target, summary, error, .. }: &Participant) -> [String; 6] 
     let verdict = match (error, summary) {
         (Some(error), _) => format!("error: {error}"),
         (None, None) => "not run".to_owned(),
-        (None, Some(summary)) => match &summary.failures[..] {
-            [] if summary.status.rejected == summary.status.runs.max(1) => {
-                "every input was rejected".to_owned()
+        (None, Some(summary)) => {
+            match Vec::from_iter(summary.failures.iter().filter(|it| it.standing.counts()))[..] {
+                [] if summary.status.rejected == summary.status.runs.max(1) => {
+                    "every input was rejected".to_owned()
+                }
+                [] if matches!(summary.scrutiny, Scrutiny::Failed(_)) => {
+                    "no failure, but memory errors were not looked for".to_owned()
+                }
+                [] if !summary.failures.is_empty() => "no new failure".to_owned(),
+                [] if !summary.known.is_empty() => "no failure but known ones".to_owned(),
+                [] => "no failure".to_owned(),
+                [only] => format!("FAILED: {}", place::headline(*target, &only.failure)),
+                ref all => format!("FAILED: {}", counted(all.len() as u64, "distinct failure")),
             }
-            [] if matches!(summary.scrutiny, Scrutiny::Failed(_)) => {
-                "no failure, but memory errors were not looked for".to_owned()
-            }
-            [] => "no failure".to_owned(),
-            [only] => format!("FAILED: {}", place::headline(*target, &only.failure)),
-            all => format!("FAILED: {}", counted(all.len() as u64, "distinct failure")),
-        },
+        }
     };
     let figures = summary.as_ref().map(|Summary { status, .. }| {
         let edges = format!("{}/{}", status.edges, status.total_edges);

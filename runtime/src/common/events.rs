@@ -185,6 +185,8 @@ pub struct Status {
     pub edge_finds: u64,
     /// A rough estimate, or zero if there is none.
     pub runs_to_next_edge: u64,
+    /// How near the corpus has come to the code that the search aims at. Zero is not at all.
+    pub nearness: u64,
     pub peak_bytes: u64,
     /// The longest that any input was seen to run.
     pub slowest: Duration,
@@ -194,6 +196,7 @@ pub struct Status {
 wire!(struct Status {
     elapsed, runs, rejected, sanitized, edges, unstable_edges, total_edges, features, paths, corpus,
     corpus_bytes, finds, since_find, since_edge, stalled, edge_finds, runs_to_next_edge,
+    nearness,
     peak_bytes, slowest, failures,
 });
 

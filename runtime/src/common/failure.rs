@@ -53,6 +53,13 @@ impl Failure {
         self.identity.is_same_as(&other.identity)
     }
 
+    /// What the first line of a panic's message has between `[label: ` and `]`. It sets the panic apart from
+    /// the others at its place.
+    pub fn label(&self) -> Option<&str> {
+        let line = self.message.lines().next().filter(|_| self.kind() == Kind::Panic)?;
+        Some(line.split_once(LABEL)?.1.rsplit_once(']')?.0)
+    }
+
     /// Whether the supervisor stopped the run, at whatever place it had reached.
     pub fn was_stopped(&self) -> bool {
         self.identity.was_stopped
@@ -79,6 +86,9 @@ impl Failure {
         }
     }
 }
+
+/// What comes before a label.
+pub const LABEL: &str = "[label: ";
 
 /// What stands between a place and its caller.
 pub const CALLED_FROM: &str = " < ";

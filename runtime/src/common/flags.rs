@@ -29,6 +29,9 @@ pub const CONFINE: &str = "fuzzpath_confine";
 pub const TWIN: &str = "fuzzpath_twin";
 /// The file that lists the code with no `unsafe` in it: a start and an end for each stretch, in wire form.
 pub const SAFE_CODE: &str = "fuzzpath_safe_code";
+/// The file that lists the code to aim at: a start, an end and a nearness for each stretch, in wire form.
+pub const AIM: &str = "fuzzpath_aim";
+
 /// The twin has had the stored inputs, and its eager first second, in an earlier search.
 pub const RESUMES_TWIN: &str = "fuzzpath_resumes_twin";
 /// Off if the first folder must not be written to.

@@ -15,6 +15,8 @@ pub enum Figure {
     EdgeFinds,
     /// A rough estimate, or zero if there is none.
     RunsToNextEdge,
+    /// How near the corpus has come to the code that has changed.
+    Nearness,
     /// Of the timelines that were pinned, those in which no step was ever enabled.
     IdleTimelines,
     /// The others. This is the last figure.

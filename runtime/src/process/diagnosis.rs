@@ -2,7 +2,7 @@
 
 use super::sanitizer_report::Report;
 use super::{frames, places, shuttle};
-use crate::common::failure::{Confirmation, Detail, Failure, Frame, Identity, Input, Kind};
+use crate::common::failure::{Confirmation, Detail, Failure, Frame, Identity, Input, Kind, LABEL};
 use crate::sys::last_words::{Cause, LastWords};
 use crate::sys::platform::{process, ExitStatus};
 use crate::sys::stack::SAMPLES;
@@ -111,6 +111,9 @@ fn locate(failure: &mut Failure, samples: &[Vec<usize>]) -> Vec<String> {
         }
         // These messages are names, with no values in them.
         Kind::Signal | Kind::Sanitizer => vec![format!("{message} {site}")],
+        Kind::Panic => {
+            vec![failure.label().map_or(site.clone(), |label| format!("{LABEL}{label}] {site}"))]
+        }
         _ => vec![site],
     }
 }

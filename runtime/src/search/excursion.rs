@@ -18,6 +18,9 @@ const MOST_DRY_TURNS: u32 = 150;
 const MOST_BYTES: usize = 1 << 20;
 /// One excursion in this many starts from such an edge without being bound to it.
 const UNBOUND: usize = 3;
+/// One in this many is not about a change, if the corpus has come near one.
+const UNAIMED: usize = 4;
+
 /// How many members compete for a turn.
 const RIVALS: usize = 8;
 const RUNS_FOR_TRIMMING: usize = 8;
@@ -76,8 +79,10 @@ impl Excursion {
             Some(*total)
         });
         let index = rng.weighted(&Vec::from_iter(totals));
-        let (edge, _) = *finds.get(index)?;
-        self.visits[index] += 1;
+        let edge = match schedule.aim.nearest > 0 && !rng.one_in(UNAIMED) {
+            true => schedule.aim.pick(rng)?,
+            false => finds.get(index).inspect(|_| self.visits[index] += 1)?.0,
+        };
         let owner = &corpus.entries[schedule.owner(edge)?];
         feedbacks.focus.turn_to((!rng.one_in(UNBOUND)).then_some(edge));
         self.members = vec![Member { input: owner.input.clone(), cost: owner.cost, feature: 0 }];

@@ -1,5 +1,6 @@
 //! The search. It knows a [`Host`], and nothing of processes or files.
 
+mod aim;
 mod checksums;
 mod classic;
 mod descent;
@@ -84,6 +85,8 @@ pub struct Task<'a> {
     pub target: Capabilities,
     /// Those of the user's dictionaries.
     pub words: &'a [Vec<u8>],
+    /// How near each edge is to the code that has changed, if any has.
+    pub aim: &'a [u8],
     pub memory_limit: Option<u64>,
     pub seed: u64,
     pub runs: Option<u64>,

@@ -3,6 +3,7 @@
 //! Each edge is owned by the cheapest entry that takes it. The owners are the favoured set: they
 //! cover every edge, and each weighs as much as its edges are rare among recent runs.
 
+use super::aim::Aim;
 use super::t_norm::TNorm;
 use super::{Task, Tuning};
 use crate::base::rng::Rng;
@@ -21,8 +22,12 @@ const TYPICAL_TURN: f64 = 192.0;
 /// The weight that all entries share by freshness. The owners share a weight of one by rarity.
 const OTHERS_WEIGHT: f64 = 0.3;
 
+/// The weight that the entries share by how near they come to a change, and that its edges' owners share.
+const AIM_WEIGHT: f64 = 3.0;
+
 /// The entries' weights, and the figures that they come from.
 pub struct Schedule {
+    pub aim: Aim,
     t_norm: TNorm,
     confidence: f64,
     uses_rarity: bool,
@@ -39,6 +44,7 @@ impl Schedule {
     pub fn new(task: &Task) -> Self {
         let Tuning { t_norm, confidence, techniques, .. } = task.tuning;
         Self {
+            aim: Aim::new(task.aim),
             t_norm,
             confidence,
             uses_rarity: techniques.has(Technique::Rarity),
@@ -58,6 +64,7 @@ impl Schedule {
         let own_price = price(&corpus.entries[index]);
         let edges = hits.last().map_or(0, |hit| hit.edge as usize + 1);
         self.owners.resize(edges.max(self.owners.len()), NOBODY);
+        self.aim.add(hits, &|edge| self.owners[edge as usize] == NOBODY);
         for hit in hits {
             let owner = &mut self.owners[hit.edge as usize];
             if *owner == NOBODY {
@@ -102,6 +109,27 @@ impl Schedule {
         (TYPICAL_TURN * self.typical_cost) as u64
     }
 
+    /// What each entry gets for coming near a change. There is nothing unless some do.
+    fn aimed_weights(&self, entries: &[Entry], rarity: &Rarity) -> Vec<f64> {
+        if self.aim.nearest == 0 {
+            return Vec::new();
+        }
+        let own =
+            |index: usize| self.aim.pull_of_entry(index) / (entries[index].mutants + 512) as f64;
+        let total: f64 = (0..entries.len()).map(own).sum();
+        let mut weights = Vec::from_iter((0..entries.len()).map(|it| AIM_WEIGHT * own(it) / total));
+        let edges = || {
+            self.aim
+                .pulls()
+                .map(|(edge, pull)| (edge, pull / f64::from(rarity.frequency(edge) + 4)))
+        };
+        let total: f64 = edges().map(|it| it.1).sum();
+        for (edge, pull) in edges() {
+            weights[self.owners[edge as usize] as usize] += AIM_WEIGHT * pull / total;
+        }
+        weights
+    }
+
     fn refresh(&mut self, corpus: &Corpus, rarity: &Rarity) {
         let entries = &corpus.entries;
         self.totals.clear();
@@ -115,11 +143,13 @@ impl Schedule {
         // Entries that own no edge are there for a hit count, or were outdone.
         let freshness = |entry: &Entry| 1.0 / (entry.mutants + 512) as f64;
         let total_freshness: f64 = entries.iter().map(freshness).sum();
-        let (mut total, mut log_cost) = (0.0, 0);
-        for (weight, entry) in self.totals.iter_mut().zip(entries) {
+        let (mut total, mut log_cost, aimed) = (0.0, 0, self.aimed_weights(entries, rarity));
+        for (index, (weight, entry)) in self.totals.iter_mut().zip(entries).enumerate() {
             let favour =
                 if self.uses_rarity && total_rarity > 0.0 { *weight / total_rarity } else { 0.0 };
-            total += (favour + OTHERS_WEIGHT * freshness(entry) / total_freshness)
+            total += (aimed.get(index).unwrap_or(&0.0)
+                + favour
+                + OTHERS_WEIGHT * freshness(entry) / total_freshness)
                 * self.t_norm.weight(self.confidence, entry.ancestors);
             *weight = total;
             log_cost += u64::from((entry.cost + OVERHEAD).pow(2).ilog2());

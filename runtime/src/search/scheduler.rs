@@ -14,6 +14,9 @@ use crate::sys::counters::Hit;
 
 /// The share of the turns that go to major finds, while any waits for its first.
 const NEWCOMERS_SHARE: f64 = 0.6;
+/// A find that pulls less than this towards a change gets no early turn.
+const ASTRAY: f64 = 0.25;
+
 /// One turn in this many goes to a stored input that fails, for up to so many mutants.
 const AILING_TURNS: usize = 32;
 const MOST_FOR_AILING: u64 = 4096;
@@ -93,8 +96,14 @@ impl Scheduler {
     /// Notes a new entry of the corpus, and its hits if the target accepted it.
     pub fn add(&mut self, corpus: &Corpus, index: usize, hits: &[Hit], is_major: bool) {
         self.schedule.add(corpus, index, hits);
-        self.newcomers.extend(is_major.then_some(index));
+        let is_astray = self.nearest() > 0 && self.schedule.aim.pull_of_entry(index) < ASTRAY;
+        self.newcomers.extend((is_major && !is_astray).then_some(index));
         self.ailing.extend((corpus.entries[index].is_failing && hits.is_empty()).then_some(index));
+    }
+
+    /// How near the corpus has come to a change.
+    pub fn nearest(&self) -> u8 {
+        self.schedule.aim.nearest
     }
 
     /// How many mutants to make of an input of this cost in one turn.

@@ -57,6 +57,7 @@ impl<'a> State<'a> {
         let mut figures = self.evaluator.figures();
         figures.set(Figure::Corpus, self.corpus.entries.len());
         figures.set(Figure::CorpusBytes, self.corpus.bytes);
+        figures.set(Figure::Nearness, self.scheduler.nearest().into());
         figures.set(Figure::HasLoaded, self.has_loaded.into());
         self.form.publish(&mut figures);
         self.evaluator.host.tell(Notice::Figures(&figures));

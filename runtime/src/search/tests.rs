@@ -25,8 +25,16 @@ impl Simulation {
     fn searched(mut self, seed: u64, runs: u64) -> Self {
         let target = Capabilities { edge_limit: 1 + WORD.len(), ..Capabilities::default() };
         let (tuning, runs) = (Tuning::default(), Some(runs));
-        let task =
-            Task { tuning, target, words: &[], memory_limit: None, seed, runs, is_first: true };
+        let task = Task {
+            tuning,
+            target,
+            words: &[],
+            aim: &[],
+            memory_limit: None,
+            seed,
+            runs,
+            is_first: true,
+        };
         search(&mut self, &task);
         self
     }

@@ -1,7 +1,9 @@
 //! Runs inputs with their lines counted.
 
 use super::files::File;
-use super::{lines, owners, profile};
+use super::profile::{self, Profiles};
+use super::stacks::Stacks;
+use super::{lines, owners};
 use crate::base::units::counted;
 use crate::base::{log, sys, Outcome};
 use crate::common::events::Event;
@@ -18,12 +20,13 @@ const NO_ROOM: &str = "cannot write temporary files\nCheck the free space in TMP
 pub struct Measurement {
     /// How many inputs were counted.
     pub inputs: u64,
-    /// Those that failed, which are counted only if all did.
+    /// Those of them that failed.
     pub failures: Vec<Failure>,
-    pub has_any_passed: bool,
     /// Why some inputs could not be run.
     pub missed: Option<Error>,
-    profile: PathBuf,
+    /// The profile of those that passed, if any did.
+    passed: Option<PathBuf>,
+    all: PathBuf,
     _folder: TempDir,
 }
 
@@ -31,39 +34,31 @@ impl Measurement {
     /// Has targets that share a binary each run some files and folders. Gives nothing if there are none.
     pub fn take(runs: &[(Launcher, Vec<PathBuf>)]) -> Result<Option<Self>> {
         let folder = tempfile::tempdir().context(NO_ROOM)?;
-        let mut profile = folder.path().join("all");
+        let all = folder.path().join("all");
         let (mut passed, mut failures, mut missed) = (Vec::new(), Vec::new(), None);
         for (launcher, paths) in runs {
-            let (files, failed, error) = count(launcher, paths, &profile)?;
+            let (files, failed, error) = count(launcher, paths, &all)?;
             passed.push(files);
             failures.extend(failed);
             missed = missed.or(error);
         }
-        let total = passed.iter().map(Vec::len).sum();
-        let inputs = match (total, failures.len()) {
-            (0, 0) => return missed.map_or(Ok(None), Err),
-            (0, all) | (all, 0) => all,
-            // Most counts are derived from others, so a run that dies spoils its neighbours'.
-            _ => {
-                profile = folder.path().join("passed");
-                let again = |(((launcher, _), passed), number): (
-                    (&(Launcher, _), &Vec<PathBuf>),
-                    usize,
-                )| {
-                    let links = folder.path().join(number.to_string());
-                    link(passed, &links).context(NO_ROOM)?;
-                    Ok(count(launcher, &[links], &profile)?.0.len())
-                };
-                runs.iter()
-                    .zip(&passed)
-                    .filter(|it| !it.1.is_empty())
-                    .zip(0..)
-                    .map(again)
-                    .sum::<Result<usize>>()?
-            }
-        };
-        let (inputs, has_any_passed) = (inputs as u64, total > 0);
-        Ok(Some(Self { inputs, failures, has_any_passed, missed, profile, _folder: folder }))
+        let total: usize = passed.iter().map(Vec::len).sum();
+        let inputs = (total + failures.len()) as u64;
+        if inputs == 0 {
+            return missed.map_or(Ok(None), Err);
+        }
+        // Only their counts are exact.
+        let apart = (!failures.is_empty()).then(|| folder.path().join("passed"));
+        for (number, ((launcher, _), files)) in
+            runs.iter().zip(&passed).enumerate().filter(|it| !it.1 .1.is_empty())
+        {
+            let Some(profile) = &apart else { break };
+            let links = folder.path().join(number.to_string());
+            link(files, &links).context(NO_ROOM)?;
+            count(launcher, &[links], profile)?;
+        }
+        let passed = (total > 0).then(|| apart.unwrap_or(all.clone()));
+        Ok(Some(Self { inputs, failures, missed, passed, all, _folder: folder }))
     }
 
     /// The counts of the user's own sources.
@@ -71,9 +66,10 @@ impl Measurement {
         let owners = owners::of_sources(binary, &invocation.settings);
         let is_own = |path: &Path| owners.contains_key(path);
         let mut files = Vec::new();
-        for (path, counts) in
-            profile::read(invocation.target.project, binary, &self.profile, is_own)?
-        {
+        let (project, stacks) =
+            (invocation.target.project, &Stacks::of(invocation.target.project, &self.failures));
+        let profiles = Profiles { passed: self.passed.as_deref(), all: &self.all, stacks };
+        for (path, counts) in profile::read(project, binary, profiles, is_own)? {
             files.push(File {
                 package: owners[&path].clone(),
                 path,

@@ -8,6 +8,7 @@ use crate::common::failure::Failure;
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::Target;
 use anyhow::{ensure, Error, Result};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// Those counts.
@@ -15,46 +16,32 @@ use std::path::PathBuf;
 pub struct Merged<'a> {
     /// How many inputs were counted.
     pub inputs: u64,
-    /// Those that failed, each with a target of its project. They are counted only if all of a binary's did.
+    /// Those that failed, each with a target of its project.
     pub failures: Vec<(Target<'a>, Failure)>,
-    pub has_any_passed: bool,
+
     /// Why some inputs could not be run.
     pub missed: Option<Error>,
     /// Sorted by package and path.
     pub files: Vec<File>,
+    /// All the sources of their binaries, by their canonical paths.
+    pub sources: BTreeSet<PathBuf>,
     /// The targets of each binary, with their inputs.
     groups: Vec<Vec<(Target<'a>, Vec<PathBuf>)>>,
 }
 
-/// Those of these inputs, or else of the target's seeds and corpus.
-pub fn of_one<'a>(
-    target: Target<'a>,
-    inputs: &[PathBuf],
+/// Those of some targets, each with its files and folders.
+pub fn of<'a>(
+    mut targets: Vec<(Target<'a>, Vec<PathBuf>)>,
     options: &'a LaunchOptions,
     stdout: Stdout,
 ) -> Result<Merged<'a>> {
-    let (inputs, mut merged) = (
-        if inputs.is_empty() { target.input_folders() } else { inputs.to_vec() },
-        Merged::default(),
-    );
-    if !inputs.is_empty() {
-        merged.add(&[(Launcher::build_counting_lines(target, options, stdout)?, inputs)])?;
-    }
-    merged.unless_empty(&["run", &target.label()])
-}
-
-/// Those of the seeds and corpora of all these targets.
-pub fn of_all<'a>(
-    targets: &[Target<'a>],
-    options: &'a LaunchOptions,
-    stdout: Stdout,
-) -> Result<Merged<'a>> {
+    let grower = match &targets[..] {
+        [(only, _)] => vec!["run".to_owned(), only.label()],
+        _ => ["run", "--all", "--time", "1min"].map(String::from).into(),
+    };
     let (mut merged, mut group) = (Merged::default(), Vec::<(Launcher, _)>::new());
-    let mut targets = Vec::from_iter(
-        targets.iter().map(|&it| (it, it.input_folders())).filter(|it| !it.1.is_empty()),
-    );
     targets.sort_by_key(|(target, _)| target.source());
-    for (target, inputs) in targets {
+    for (target, inputs) in targets.into_iter().filter(|it| !it.1.is_empty()) {
         let launcher =
             match group.last().map(|(last, _)| last.sibling(target)).transpose()?.flatten() {
                 Some(shared) => shared,
@@ -66,7 +53,13 @@ pub fn of_all<'a>(
         group.push((launcher, inputs));
     }
     merged.add(&group)?;
-    merged.unless_empty(&["hunt"])
+    let command =
+        text::command(["cargo", "fuzzpath"].into_iter().chain(grower.iter().map(String::as_str)));
+    ensure!(
+        merged.inputs > 0,
+        "there are no inputs to run\nGrow a corpus with `{command}`, or name a folder of inputs."
+    );
+    Ok(merged)
 }
 
 impl<'a> Merged<'a> {
@@ -102,16 +95,12 @@ impl<'a> Merged<'a> {
             runs.iter().map(|(launcher, paths)| (launcher.target(), paths.clone())).collect(),
         );
         self.inputs += measurement.inputs;
-        self.has_any_passed |= measurement.has_any_passed;
+        self.sources
+            .extend(launcher.binary().own_sources().filter_map(|it| it.canonicalize().ok()));
+
         self.failures
             .extend(measurement.failures.into_iter().map(|failure| (launcher.target(), failure)));
         self.missed = self.missed.take().or(measurement.missed);
         Ok(())
-    }
-
-    fn unless_empty(self, grower: &[&str]) -> Result<Self> {
-        let command = text::command(["cargo", "fuzzpath"].iter().chain(grower));
-        ensure!(self.inputs > 0, "there are no inputs to run\nGrow a corpus with `{command}`, or name a folder of inputs.");
-        Ok(self)
     }
 }

@@ -2,12 +2,15 @@
 
 use super::files::Function;
 use super::lines::Position;
+use super::stacks::Stacks;
 use crate::compile::Binary;
 use crate::project::Project;
 use anyhow::{ensure, Context, Result};
 use llvm_profparser::coverage_mapping::read_object_file;
 use llvm_profparser::instrumentation_profile::types::NamedInstrProfRecord;
-use llvm_profparser::{Counter, CounterType, ExprKind, Expression, RegionKind};
+use llvm_profparser::{
+    Counter, CounterMappingRegion, CounterType, ExprKind, Expression, RegionKind,
+};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -27,14 +30,24 @@ const NEWEST: u32 = 11;
 /// The counters of each function, by the hashes of its name and of its code.
 type Counters = HashMap<(u64, u64), Vec<u64>>;
 
-/// The counts of the files that are wanted, by their canonical paths. `profile` is a folder.
+/// The folders of the profiles of some runs.
+pub struct Profiles<'a> {
+    /// There is none if no run passed.
+    pub passed: Option<&'a Path>,
+    /// With the runs that failed, which ended with these stacks.
+    pub all: &'a Path,
+    pub stacks: &'a Stacks,
+}
+
+/// The counts of the files that are wanted, by their canonical paths.
 pub fn read(
     project: &Project,
     binary: &Binary,
-    profile: &Path,
+    profiles: Profiles,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> Result<BTreeMap<PathBuf, FileCounts>> {
-    let (version, counters) = counters_in(profile)?;
+    let (version, all) = counters_in(profiles.all)?;
+    let passed = profiles.passed.map(counters_in).transpose()?.map(|it| it.1).unwrap_or_default();
     let map = read_object_file(binary.path(), version).context(UNREADABLE)?;
     // The binary names the folder in which it was built, but the project may have moved since.
     let resolve = |file: &PathBuf| project.workspace_root.join(file).canonicalize().ok();
@@ -46,17 +59,29 @@ pub fn read(
     for function in &map.cov_fun {
         let header = &function.header;
         let Some(paths) = paths.get(&header.filenames_ref) else { continue };
-        let mut values = Values {
-            counters: counters.get(&(header.name_hash, header.fn_hash)).map_or(&[], Vec::as_slice),
-            expressions: &function.expressions,
-            known: HashMap::new(),
+        let own = |counters: &Counters| {
+            counters.get(&(header.name_hash, header.fn_hash)).cloned().unwrap_or_default()
         };
-        let regions = function.regions.iter().filter(|region| region.kind == RegionKind::Code);
-        for (index, region) in regions.enumerate() {
+        let (exact, mut rest) = (own(&passed), own(&all));
+        rest.iter_mut().zip(&exact).for_each(|(all, passed)| *all = all.saturating_sub(*passed));
+        let regions = Vec::from_iter(
+            function.regions.iter().filter(|region| region.kind == RegionKind::Code),
+        );
+        let home = regions.first().and_then(|it| paths.get(it.file_id)?.as_ref());
+        let of_failures = home.map(|file| {
+            counts_of_failures(
+                &regions,
+                Values::new(&rest, &function.expressions),
+                file,
+                profiles.stacks,
+            )
+        });
+        let mut values = Values::new(&exact, &function.expressions);
+        for (index, region) in regions.iter().enumerate() {
             let Some(Some(path)) = paths.get(region.file_id) else { continue };
             let counts = files.entry(path.clone()).or_default();
-            // A run that died has entered regions that it never left, so a difference can be off.
-            let count = values.of(region.count).max(0) as u64;
+            let count = values.of(region.count).max(0) as u64
+                + of_failures.as_ref().map_or(0, |it| it[index]);
             let start = (region.loc.line_start, region.loc.column_start);
             let end = (region.loc.line_end, region.loc.column_end);
             *counts.regions.entry((start, end)).or_default() += count;
@@ -69,6 +94,42 @@ pub fn read(
         }
     }
     Ok(files)
+}
+
+/// What the runs that failed add to each region of a function, as far as that is certain.
+///
+/// Most counts are derived from others, on the assumption that a run leaves each region that it enters. A call that
+/// never returned may thus add one to a region that it never came to, and nothing to one that it did.
+fn counts_of_failures(
+    regions: &[&CounterMappingRegion],
+    mut values: Values,
+    file: &Path,
+    stacks: &Stacks,
+) -> Vec<u64> {
+    let bounds = |it: &CounterMappingRegion| {
+        [(it.loc.line_start, it.loc.column_start), (it.loc.line_end, it.loc.column_end)]
+    };
+    let last_line = regions.iter().map(|it| it.loc.line_end).max().unwrap_or(0);
+    let open_calls = stacks.open_calls(file, regions[0].loc.line_start..=last_line) as i64;
+    let region_at = |at: &Position| {
+        regions.iter().find(|it| bounds(it)[1] > *at).filter(|it| it.loc.line_start <= at.0)
+    };
+    let places = stacks
+        .passed(file)
+        .iter()
+        .filter(|at| open_calls > 0 && (regions[0].loc.line_start..=last_line).contains(&at.0));
+    let passed = Vec::from_iter(places.filter_map(region_at));
+    let count = |(index, region): (usize, &&CounterMappingRegion)| {
+        let is_passed = passed.iter().any(|later| {
+            index == 0 || later.count == region.count && bounds(region) <= bounds(later)
+        });
+        let doubt = if values.is_sum(region.count) { 0 } else { open_calls };
+        // A region that shares its counter with the one that failed may lie behind that.
+        let is_behind = !is_passed && passed.iter().any(|earlier| earlier.count == region.count);
+        (values.of(region.count) - if is_behind { open_calls } else { doubt }).max(is_passed.into())
+            as u64
+    };
+    regions.iter().enumerate().map(count).collect()
 }
 
 /// The version and the counters of the profiles in a folder. The binary and each of its shared
@@ -102,7 +163,21 @@ struct Values<'a> {
     known: HashMap<u64, i64>,
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    fn new(counters: &'a [u64], expressions: &'a [Expression]) -> Self {
+        Self { counters, expressions, known: HashMap::new() }
+    }
+
+    /// Whether nothing is subtracted in it.
+    fn is_sum(&self, counter: Counter) -> bool {
+        match (counter.kind, self.expressions.get(counter.id as usize)) {
+            (CounterType::Expression(kind), Some(it)) => {
+                matches!(kind, ExprKind::Add) && self.is_sum(it.lhs) && self.is_sum(it.rhs)
+            }
+            _ => true,
+        }
+    }
+
     fn of(&mut self, counter: Counter) -> i64 {
         let index = counter.id as usize;
         let kind = match counter.kind {

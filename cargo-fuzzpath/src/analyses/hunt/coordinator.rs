@@ -1,5 +1,6 @@
 //! One hunt, from a crate's API to the summary.
 
+use super::finding::Finding;
 use super::news::{News, Summary};
 use super::presentation::Presenter;
 use super::quarry::Quarry;
@@ -8,7 +9,9 @@ use super::searchers::{Runner, Searchers};
 use super::seeding::Samples;
 use super::triage::Triage;
 use super::writing;
-use crate::analyses::coverage::{self, File};
+use crate::analyses::approach::Approach;
+use crate::analyses::coverage::{self, File, Merged};
+use crate::analyses::standing::{Now, Standings};
 use crate::base::units::{counted, show_count, show_duration};
 use crate::base::{interrupt, log, Outcome, Shared, StatusLine};
 use crate::common::events::Sanitized;
@@ -17,6 +20,8 @@ use crate::launch::twin::{Priority, Workshop};
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::api::Function;
 use crate::project::hunt::{samples, Entry, Layout, Plan, Style};
+use crate::project::revision::Since;
+use crate::project::Target;
 use anyhow::{ensure, Context, Result};
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
@@ -49,6 +54,7 @@ struct Effect {
 pub fn hunt(
     quarry: &Quarry,
     effort: Effort,
+    since: Option<&Since>,
     (options, stdout): (&LaunchOptions, Stdout),
     listener: &mut dyn FnMut(News),
 ) -> Result<Outcome> {
@@ -58,7 +64,17 @@ pub fn hunt(
     for target in project.targets().filter(|target| target.program() == program.name) {
         launchers.push(Launcher::after(launchers.last(), target, options, stdout)?);
     }
-    let mut triage = Triage::new(&layout, &launchers)?;
+    let standings = Standings::new(
+        &Vec::from_iter(project.targets()),
+        since.map(|it| &it.revision),
+        options,
+        stdout,
+    );
+    let mut triage = Triage::new(&layout, &launchers, &standings)?;
+    for launcher in &launchers {
+        let fixed = standings.check(launcher).into_iter().filter(|it| matches!(it.1, Now::Passes));
+        fixed.for_each(|(entry, _)| listener(News::Fixed(launcher, entry)));
+    }
     let scope = quarry.paths.first().map(|_| layout.narrowed(&|function| quarry.wants(function)));
     scope.iter().flat_map(|it| &it.needless).for_each(|call| triage.ledger.add(&["call", call]));
     let runners = runners(&layout, &launchers, scope.as_ref().map(|it| &it.entries[..]));
@@ -86,6 +102,18 @@ pub fn hunt(
     // Ctrl-C may come between two turns, and the bugs so far are still to be told of.
     let _delay = interrupt::delay_exit();
     let (samples, started) = (Samples::of(&files, parsers.unwrap_or_default())?, Instant::now());
+    let mut schedule = Schedule::new(
+        targets,
+        effort.time.unwrap_or_default() * jobs as u32,
+        effort.ends_by_itself,
+    );
+    if let Some(Since { changes, .. }) = since {
+        let approaches =
+            Approach::of_all(&Vec::from_iter(runners.iter().map(|it| it.launcher)), changes)?;
+        for (at, approach) in approaches.into_iter().enumerate() {
+            schedule.weigh(at, runners[at].approach.lock().insert(approach).weight());
+        }
+    }
     let Effect { elapsed, runs, sanitized, is_unfinished, has_searched, has_failed } =
         Workshop::during(Priority::Usual, |workshop| {
             let searchers = Searchers {
@@ -94,11 +122,7 @@ pub fn hunt(
                 presenter: &presenter,
                 samples: &samples,
                 workshop,
-                schedule: Shared::new(Schedule::new(
-                    targets,
-                    effort.time.unwrap_or_default() * jobs as u32,
-                    effort.ends_by_itself,
-                )),
+                schedule: Shared::new(schedule),
                 deadline: effort.time.map(|time| started + time),
                 runs_each: effort.runs.map(|runs| runs.div_ceil(targets as u64)),
                 seed,
@@ -115,7 +139,9 @@ pub fn hunt(
         quarry.library.package
     );
     let scrutiny = runners.iter().map(|it| it.scrutiny.lock().clone()).max().unwrap_or_default();
-    let files = (!interrupt::has_happened()).then(|| lines(&runners, options, stdout)).flatten();
+    let coverage = (!interrupt::has_happened())
+        .then(|| lines(&runners, since.is_some(), options, stdout))
+        .flatten();
     let findings = triage.finish();
     let has_finding = |function: &Function| {
         findings
@@ -125,16 +151,17 @@ pub fn hunt(
     };
     for (function, reason) in functions.iter_mut().filter(|it| it.1.is_none() && !has_finding(it.0))
     {
-        *reason = files
-            .as_deref()
-            .filter(|files| never_ran(function, files))
+        *reason = coverage
+            .as_ref()
+            .filter(|it| never_ran(function, &it.files))
             .map(|_| "no input that passes reaches it".to_owned());
     }
     merge_namesakes(&mut functions);
-    let outcome = Outcome::of_targets(findings.iter().any(|it| it.is_bug()), has_failed);
+    let outcome = Outcome::of_targets(findings.iter().any(Finding::counts), has_failed);
     let summary = Summary {
         library: quarry.library,
         launcher,
+        outcome,
         seed,
         elapsed,
         runs,
@@ -143,7 +170,8 @@ pub fn hunt(
         targets,
         is_unfinished,
         findings,
-        files,
+        coverage,
+        lacks_revision: standings.lacks_revision(),
         functions,
     };
     listener(News::Ended(&summary));
@@ -176,6 +204,7 @@ fn runners<'a>(
                     parsers,
                     kindred: kindred.map(|it| it.corpus()),
                     scrutiny: Shared::default(),
+                    approach: Shared::default(),
                 },
             ));
         }
@@ -268,14 +297,23 @@ fn progress(searchers: &Searchers, elapsed: Duration) -> String {
     Vec::from_iter(fields.into_iter().chain(twin)).join(StatusLine::GAP)
 }
 
-fn lines(runners: &[Runner], options: &LaunchOptions, stdout: Stdout) -> Option<Vec<File>> {
+fn lines<'a>(
+    runners: &[Runner<'a>],
+    counts_failures: bool,
+    options: &'a LaunchOptions,
+    stdout: Stdout,
+) -> Option<Merged<'a>> {
     log::note("Counting the lines that were reached");
-    let targets = Vec::from_iter(runners.iter().map(|it| it.launcher.target()));
-    let merged = coverage::of_all(&targets, options, stdout);
-    merged
-        .inspect_err(|error| log::warning(&format!("cannot count lines: {error:#}")))
-        .ok()
-        .map(|it| it.files)
+    let inputs = |target: Target<'a>| match counts_failures {
+        true => (target, coverage::with_failures(target, target.input_folders())),
+        false => (target, target.input_folders()),
+    };
+    let merged = coverage::of(
+        runners.iter().map(|it| inputs(it.launcher.target())).collect(),
+        options,
+        stdout,
+    );
+    merged.inspect_err(|error| log::warning(&format!("cannot count lines: {error:#}"))).ok()
 }
 
 /// Leaves one function for each path, as for an operator with many right sides: one that was called, if any.

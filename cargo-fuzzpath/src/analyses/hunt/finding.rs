@@ -1,19 +1,14 @@
 //! A distinct failure, and what was made of it.
 
 use crate::analyses::explain::Diagnosis;
+use crate::analyses::reproduction::{Case, Test};
+use crate::analyses::standing::Standing;
 use crate::analyses::transcript::Transcript;
 use crate::common::failure::{Failure, Frame, Kind};
 use crate::launch::Launcher;
+use crate::project::hunt::Check;
 use crate::project::store::marks::Verdict;
-use std::path::PathBuf;
 use std::sync::Arc;
-
-/// What a target tests beyond panics.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Check {
-    RoundTrip,
-    Law,
-}
 
 /// Whose fault a failure is, and why.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,15 +22,6 @@ pub struct Judgement {
     pub doubt: Option<&'static str>,
 }
 
-/// A test in plain Rust.
-#[derive(Clone)]
-pub struct Test {
-    pub source: String,
-    /// Whether it was compiled and run, and failed in the same way.
-    pub reproduces: bool,
-    pub file: Option<PathBuf>,
-}
-
 /// A failure that a hunt tells of.
 #[derive(Clone)]
 pub struct Finding<'a> {
@@ -47,6 +33,7 @@ pub struct Finding<'a> {
     /// Only a bug has one.
     pub test: Option<Test>,
     pub diagnosis: Option<Diagnosis>,
+    pub standing: Standing,
 }
 
 /// The functions that the message of a round trip names.
@@ -65,6 +52,21 @@ impl Finding<'_> {
     /// Whether it is the crate's fault.
     pub fn is_bug(&self) -> bool {
         self.judgement.verdict == Verdict::Bug
+    }
+
+    /// Whether it is a bug that fails the command.
+    pub fn counts(&self) -> bool {
+        self.is_bug() && self.standing.counts()
+    }
+
+    /// What its test is made of.
+    pub(super) fn case(&self) -> Case<'_> {
+        Case {
+            launcher: self.launcher,
+            failure: &self.failure,
+            transcript: &self.transcript,
+            check: self.judgement.check,
+        }
     }
 
     /// The call that was under way.

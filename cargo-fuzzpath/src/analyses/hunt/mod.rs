@@ -7,8 +7,7 @@ mod news;
 mod preconditions;
 mod presentation;
 mod quarry;
-mod rendition;
-mod reproduction;
+
 mod schedule;
 mod searchers;
 mod seeding;
@@ -18,7 +17,7 @@ mod witnesses;
 mod writing;
 
 pub use coordinator::{hunt, Effort};
-pub use finding::{Check, Finding};
+pub use finding::Finding;
 pub use news::{News, Summary};
 pub use preconditions::Preconditions;
 pub use quarry::Quarry;

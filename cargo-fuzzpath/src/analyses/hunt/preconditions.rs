@@ -58,8 +58,9 @@ fn ledger_for(launcher: &Launcher) -> Result<Ledger> {
 pub(super) fn marked(launcher: &Launcher) -> Result<Vec<(Verdict, Failure, Transcript)>> {
     let mut all = Vec::new();
     for mark in marks::all(launcher.target())? {
+        let Some(verdict) = mark.ruling.verdict else { continue };
         match Transcript::of(launcher, std::slice::from_ref(&mark.file))?.pop() {
-            Some(Ran { failure: Some(failure), transcript, .. }) if mark.is_for(&failure) => all.push((mark.verdict, failure, transcript)),
+            Some(Ran { failure: Some(failure), transcript, .. }) if mark.sighting.holds_for(launcher.target().project, &failure) => all.push((verdict, failure, transcript)),
             Some(Ran { failure: Some(_), .. }) => launcher.status_line().warn(&format!(
                 "{} now fails in another way, so its verdict does not count; give it one again, or delete it",
                 text::path(&mark.file)

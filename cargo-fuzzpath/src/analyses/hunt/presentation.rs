@@ -1,10 +1,10 @@
 //! Makes a bug ready to be shown: stores it, shrinks it, and writes its test.
 
 use super::finding::{Finding, Judgement};
-use super::reproduction;
+
 use super::triage::Triage;
 use crate::analyses::transcript::Transcript;
-use crate::analyses::{explain, minimize};
+use crate::analyses::{explain, minimize, reproduction};
 use crate::base::{atomic, disk, interrupt, Shared};
 use crate::common::failure::Confirmation;
 use crate::compile::Probe;
@@ -69,7 +69,11 @@ impl<'a, 'b> Presenter<'a, 'b> {
 
     /// Gives false if it has to wait.
     fn prepare(&self, bug: &mut Finding<'a>, is_over: bool) -> Result<bool> {
-        let (folder, is_new) = (bug.launcher.artifacts(), bug.failure.file.is_none());
+        if bug.standing.known.is_some() {
+            return Ok(true);
+        }
+        let (folder, is_new, met) =
+            (bug.launcher.artifacts(), bug.failure.file.is_none(), bug.failure.clone());
         match if interrupt::has_happened() { None } else { self.triage.doubt(bug)? } {
             Some(_) if !is_over => {
                 self.queues.lock().in_doubt.push_back(bug.clone());
@@ -89,8 +93,15 @@ impl<'a, 'b> Presenter<'a, 'b> {
         if !bug.is_bug() {
             return forget(bug).map(|()| true);
         }
+        if bug.standing.known.is_none() {
+            bug.standing =
+                self.triage.standings.of(bug.launcher.invocation(), &[&bug.failure, &met]);
+        }
+        if !bug.counts() {
+            return Ok(true);
+        }
         bug.diagnosis = explain::in_brief(bug.launcher, &bug.failure);
-        let mut test = reproduction::test(self.probe, bug)?;
+        let mut test = reproduction::test(self.probe, &bug.case())?;
         let name = bug.failure.file.as_ref().and_then(|file| file.file_name()).unwrap_or_default();
         let file = test.file.insert(folder.join(TESTS).join(format!("{}.rs", name.display())));
         disk::create_folder(&folder.join(TESTS))?;

@@ -19,6 +19,8 @@ struct Record {
     loading: f64,
     turns: usize,
     is_out: bool,
+    /// Its share, if some targets are to have more than others.
+    weight: Option<f64>,
 }
 
 /// What a turn came to.
@@ -50,7 +52,11 @@ impl Record {
 
     /// The one with the least goes next.
     fn pressure(&self) -> f64 {
-        self.time * (1.0 + 4.0 * self.dry / self.patience()) / (self.edges as f64 + 20.0)
+        let (head_start, weight) =
+            self.weight.map_or((0.0, 1.0), |weight| (SHORTEST_FIRST, weight));
+        (self.time + head_start) * (1.0 + 4.0 * self.dry / self.patience())
+            / (self.edges as f64 + 20.0)
+            / weight
     }
 }
 
@@ -59,6 +65,11 @@ impl Schedule {
     pub fn new(targets: usize, time: Duration, ends_by_itself: bool) -> Self {
         let first_turn = (time.as_secs_f64() / 4.0 / targets as f64).clamp(SHORTEST_FIRST, 1.5);
         Self { records: vec![Record::default(); targets], first_turn, ends_by_itself }
+    }
+
+    /// Gives a target a share of up to 1, from now on.
+    pub fn weigh(&mut self, at: usize, weight: f64) {
+        self.records[at].weight = Some(weight);
     }
 
     /// The target whose turn it is, how many it has had, and how long it gets.

@@ -5,6 +5,7 @@ use super::presentation::Presenter;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
 use super::triage::Triage;
+use crate::analyses::approach::Approach;
 use crate::base::{disk, interrupt, Shared};
 use crate::common::events::{Event, Sanitized};
 use crate::common::failure::Failure;
@@ -26,6 +27,8 @@ pub struct Runner<'a> {
     pub kindred: Option<PathBuf>,
     /// What its last turn did about memory errors.
     pub scrutiny: Shared<Scrutiny>,
+    /// How near it comes to a change, if the hunt is about one.
+    pub approach: Shared<Option<Approach>>,
 }
 
 /// What all the threads share.
@@ -66,6 +69,11 @@ impl<'a> Searchers<'a, '_> {
                 if self.runs_each.is_some() { Patience::Always } else { Patience::ForFailures };
             let outcome = self.take_turn(runner, turn, budget, patience);
             self.schedule.lock().report(at, given, self.note(runner, outcome));
+            runner
+                .approach
+                .lock()
+                .iter()
+                .for_each(|it| self.schedule.lock().weigh(at, it.weight()));
         }
     }
 
@@ -152,10 +160,13 @@ impl<'a> Searchers<'a, '_> {
         folders.extend(runner.kindred.clone().filter(|folder| folder.is_dir()));
         let failures = confinement::scratch_folder()?;
         let resumes_twin = *runner.scrutiny.lock() == Scrutiny::Twin;
+        let aim = runner.approach.lock().as_ref().map(|it| it.aim.clone());
         let steering = Steering {
             ledger: Some(self.triage.ledger.file()),
             failures: Some(failures.path()),
             resumes_twin,
+            aim: aim.as_deref(),
+            errand: None,
         };
         let seed =
             Some(self.seed.wrapping_add(turn as u64 * 0x9e37_79b9) % u64::from(u32::MAX) + 1);
@@ -175,6 +186,7 @@ impl<'a> Searchers<'a, '_> {
                         Relaxed,
                     );
                     (edges[1], sanitized) = (status.edges, status.sanitized);
+                    runner.approach.lock().iter_mut().for_each(|it| it.learn(&status));
                 }
                 Event::Survived { failure } | Event::Found { failure } => meet(&failure),
                 _ => {}

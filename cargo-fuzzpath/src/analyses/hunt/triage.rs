@@ -6,6 +6,7 @@ use super::preconditions;
 use super::verdict::Case;
 use super::witnesses::Witnesses;
 use crate::analyses::inputs::files_in;
+use crate::analyses::standing::{Now, Standing, Standings};
 use crate::analyses::transcript::{source_from, Ran, Transcript};
 use crate::base::{disk, Shared};
 use crate::common::failure::{Confirmation, Failure, Kind};
@@ -25,6 +26,9 @@ struct Ruling {
 
 /// All that is known of a hunt's failures. Several searches use it at once.
 pub struct Triage<'a> {
+    pub standings: &'a Standings<'a>,
+    /// The known failures that are still there.
+    known: Vec<(Failure, Standing)>,
     layout: &'a Layout<'a>,
     pub ledger: Ledger,
     /// One under which no panic is a failure, which spares looking up its stack again.
@@ -56,9 +60,19 @@ fn run(
 
 impl<'a> Triage<'a> {
     /// Learns the failures that the user has marked or kept.
-    pub fn new(layout: &'a Layout, launchers: &[Launcher]) -> Result<Self> {
-        let mut rulings = Vec::new();
+    pub fn new(
+        layout: &'a Layout,
+        launchers: &[Launcher],
+        standings: &'a Standings,
+    ) -> Result<Self> {
+        let (mut rulings, mut known) = (Vec::new(), Vec::new());
         for launcher in launchers {
+            known.extend(standings.check(launcher).into_iter().filter_map(
+                |(entry, now)| match now {
+                    Now::Fails(failure) => Some((*failure.clone(), standings.of_entry(entry))),
+                    _ => None,
+                },
+            ));
             let marked = preconditions::marked(launcher)?.into_iter();
             rulings.extend(marked.map(|(verdict, failure, _)| Ruling {
                 failure,
@@ -75,6 +89,8 @@ impl<'a> Triage<'a> {
         }
         let (ledger, lenient) = (Ledger::of(&["learn"])?, Ledger::of(&["all"])?);
         Ok(Self {
+            standings,
+            known,
             layout,
             ledger,
             lenient,
@@ -210,7 +226,12 @@ impl<'a> Triage<'a> {
             transcript: transcript.into(),
             test: None,
             diagnosis: None,
+            standing: Standing::default(),
         };
+        let own = self.known.iter().find(|it| finding.stands_for(&it.0)).map(|it| it.1.clone());
+        let shared =
+            || self.standings.known(target, &finding.failure).map(|it| self.standings.of_entry(it));
+        finding.standing = own.or_else(shared).unwrap_or_default();
         if let Some(&Ruling { verdict, reason, .. }) = self.ruling_on(&finding) {
             finding.judgement =
                 Judgement { verdict, reason, is_general: true, doubt: None, ..finding.judgement };

@@ -1,10 +1,10 @@
 //! Tells a bug from a broken precondition.
 
-use super::finding::{Check, Judgement};
+use super::finding::Judgement;
 use crate::analyses::transcript::Transcript;
 use crate::common::failure::{Failure, Kind};
 use crate::project::api::{standard, words, Function};
-use crate::project::hunt::{self, parsers, LAW, ROUND_TRIP};
+use crate::project::hunt::{self, parsers, Check};
 use crate::project::store::marks::Verdict::{self, Bug, Precondition};
 
 /// A failure, and all that bears on its verdict.
@@ -75,10 +75,7 @@ impl Case<'_> {
     /// The verdict, and what may yet overturn it.
     pub fn judge(&self) -> Judgement {
         let message = &self.failure.message;
-        let check = [(LAW, Check::Law), (ROUND_TRIP, Check::RoundTrip)]
-            .into_iter()
-            .find(|it| message.starts_with(it.0));
-        let check = check.map(|it| it.1).filter(|_| self.is_in_target);
+        let check = Check::of(message).filter(|_| self.is_in_target);
         let is_memory =
             message.contains("capacity overflow") || message.contains("memory allocation of");
         let (verdict, reason) = match self.failure.kind() {

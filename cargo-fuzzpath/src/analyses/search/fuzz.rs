@@ -1,39 +1,62 @@
 //! One search on one target, from its folders to its summary.
 
-use super::announcer::{Announcer, Others};
+use super::announcer::Announcer;
 use super::news::News;
-use super::summary::{Met, Summary};
+use super::summary::Summary;
 use super::triage::Triage;
-use crate::base::{disk, log, Outcome};
+use crate::analyses::standing::Standings;
+use crate::base::{disk, interrupt, log, Errand, Outcome};
 use crate::common::events::Event;
-use crate::launch::pair::{self, Patience};
+use crate::compile::Aim;
+use crate::launch::pair::{self, Patience, Scrutiny};
 use crate::launch::twin::Workshop;
 use crate::launch::{Job, Launcher, SearchOptions, Steering};
 use crate::project::store::growers;
-use anyhow::{bail, Result};
+use anyhow::{bail, ensure, Result};
 use std::path::{Path, PathBuf};
 
-/// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure.
-/// A hunted target passes over what its `ledger` has.
+/// Fewer runs that all fail say little.
+const ENOUGH_RUNS: u64 = 100;
+
+/// What a search is given besides its options.
+#[derive(Clone, Copy)]
+pub struct Manner<'a> {
+    /// What a hunted target is to pass over.
+    pub ledger: Option<&'a Path>,
+    pub minimizes: bool,
+    pub standings: &'a Standings<'a>,
+    pub aim: Option<&'a Aim>,
+    /// What this command's searches of the target have come to so far.
+    pub earlier: Option<&'a Summary>,
+}
+
+/// Fuzzes from these folders, or else from the target's own, and tells `listener` of each failure that is not known.
 pub fn fuzz<'a>(
     (launcher, workshop): (&Launcher<'a>, &Workshop<'a>),
     mut folders: Vec<PathBuf>,
-    options: SearchOptions,
-    ledger: Option<&Path>,
-    minimizes: bool,
+    asked: SearchOptions,
+    Manner { ledger, minimizes, standings, aim, earlier }: Manner,
     listener: &dyn Fn(News),
 ) -> Result<Summary> {
-    let announcer = Announcer { launcher, minimizes, listener };
+    let announcer = Announcer { launcher, standings, minimizes, listener };
     let refusal = prepare_folders(launcher, &mut folders);
     let saves_finds = refusal.is_none();
     // A folder that refuses the note refuses the finds too, and the search says so.
     let (target, libraries) = (launcher.target(), launcher.binary().libraries_with_coverage());
     let _ = saves_finds
         .then(|| growers::note(&folders[0], target, launcher.invocation().build(), &libraries));
-    let steering = Steering { ledger, ..Steering::default() };
+    // Only here can a known failure be told from another, so the binary goes on after all until it is dismissed.
+    let (options, errand) = (
+        SearchOptions { keeps_going: asked.keeps_going || standings.may_be_known(target), ..asked },
+        Errand::default(),
+    );
+    let ends_at_first = options.keeps_going && !asked.keeps_going;
+    let steering = Steering { ledger, aim, errand: Some(&errand), ..Steering::default() };
     let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
-    let (mut triage, mut summary, mut fatal) = (Triage::new(&announcer), Summary::default(), None);
+    let earlier = earlier.into_iter().flat_map(|it| it.failures.iter().chain(&it.known)).cloned();
+    let (mut triage, mut summary, mut fatal) =
+        (Triage::new(&announcer, earlier), Summary::default(), None);
     let mut wants_twin = false;
     let ended = pair::search(launcher, job, (workshop, Patience::Always), |event| match event {
         Event::WantsTwin => {
@@ -62,21 +85,44 @@ pub fn fuzz<'a>(
         Event::Merged { files, edges, .. } => {
             launcher.status_line().note(&format!("Merged {files} files, with {edges} new edges."))
         }
+        Event::Survived { failure } | Event::Found { failure } if fatal.is_some() => {
+            fatal.iter().for_each(|fatal| triage.pass_over(&failure, fatal))
+        }
+        Event::Survived { failure } if ends_at_first && !triage.is_known(&failure) => {
+            errand.dismiss();
+            fatal = Some(failure);
+        }
         Event::Survived { failure } => triage.meet(failure),
         Event::Found { failure } => fatal = Some(failure),
         _ => {}
     });
-    summary.failures = triage.finish();
-    let outcome;
-    (outcome, summary.scrutiny) = ended?;
-    summary.folders = folders.clone();
+    let fatal = fatal.map(|failure| triage.end_with(failure));
+    (summary.known, summary.failures) =
+        triage.finish().into_iter().partition(|it| it.standing.known.is_some());
     summary.went_on = !summary.failures.is_empty();
-    if let Some(failure) = fatal {
-        let (failure, _) = announcer.present(failure, Others::Mention);
-        summary.failures.push(Met::once(failure));
+    summary.folders = folders.clone();
+    if let Some(met) = fatal {
+        // The binary cannot go on after a failure that comes before its first run.
+        ensure!(met.standing.counts(), "the search cannot get past the failure above, so nothing was tested\nFix that one first.");
+        summary.failures.push(met);
     }
+    let outcome;
+    (outcome, summary.scrutiny) = match ended {
+        // A failure matters more.
+        Err(error) if summary.has_failed() && !interrupt::has_happened() => {
+            log::warning(&format!("{error:#}"));
+            (Outcome::TargetFailed, Scrutiny::Unfinished)
+        }
+        Ok((outcome, Scrutiny::Twin)) if errand.is_dismissed() => (outcome, Scrutiny::Unfinished),
+        ended => ended?,
+    };
+    let excused: u64 = summary.known.iter().chain(&summary.failures).map(|it| it.count).sum();
+    let is_untested = !summary.has_failed()
+        && summary.status.runs >= ENOUGH_RUNS
+        && excused + summary.status.rejected >= summary.status.runs;
+    ensure!(!is_untested, "every input ended in a failure that is known or not new, so nothing else was tested\nFix that one first.");
     match refusal {
-        Some(error) if summary.failures.is_empty() && outcome == Outcome::Done => {
+        Some(error) if !summary.has_failed() && outcome == Outcome::Done => {
             bail!("{error:#}\nThe search found no failure, but its finds are lost. Mend that, or name another corpus folder.")
         }
         _ => Ok(summary),

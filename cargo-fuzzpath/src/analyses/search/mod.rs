@@ -3,12 +3,14 @@
 mod announcer;
 mod fuzz;
 mod news;
+mod participant;
 pub mod plateau;
 mod summary;
 mod triage;
 mod turns;
 
-pub use fuzz::fuzz;
+pub use fuzz::{fuzz, Manner};
 pub use news::News;
+pub use participant::{Participant, Turn};
 pub use summary::{Met, Summary};
-pub use turns::{take_turns, Participant};
+pub use turns::{take_aimed_turns, take_turns};

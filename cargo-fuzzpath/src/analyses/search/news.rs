@@ -1,6 +1,7 @@
 //! What a search tells while it goes on.
 
 use crate::analyses::explain::Diagnosis;
+use crate::analyses::standing::Standing;
 use crate::common::events::{Minimized, Status};
 use crate::common::failure::Failure;
 use std::path::Path;
@@ -18,11 +19,16 @@ pub enum News<'a> {
     /// How far it came.
     Ended(&'a Status),
     /// A failure, with its input as it was found.
-    Found(&'a Failure),
+    Found(&'a Failure, &'a Standing),
     /// A failure with a smaller input, where the one that was found went, and its cause if that came soon.
-    Minimized { minimized: &'a Minimized, original: &'a Path, diagnosis: Option<&'a Diagnosis> },
+    Minimized {
+        minimized: &'a Minimized,
+        original: &'a Path,
+        diagnosis: Option<&'a Diagnosis>,
+        standing: &'a Standing,
+    },
     /// A failure that an earlier search told of in full.
-    StillFails(&'a Failure),
+    StillFails(&'a Failure, &'a Standing),
     /// This artifact has lost its count, since it passes.
     Fixed(&'a Path),
 }

@@ -3,10 +3,11 @@
 //! The binary saves and reports the first input of each identity. Whether an older artifact has the
 //! same one is decided by running it, so the answer holds however the code has changed since.
 
-use super::announcer::{Announcer, Others};
+use super::announcer::{Announcer, Told};
 use super::news::News;
 use super::summary::Met;
-use crate::base::interrupt;
+use crate::analyses::standing;
+use crate::base::{disk, interrupt};
 use crate::common::events::Event;
 use crate::common::failure::{Confirmation, Failure, Identity, Input};
 use crate::launch::{Grouping, Job};
@@ -69,20 +70,41 @@ fn is_reproduced(failure: &Failure) -> bool {
 }
 
 impl<'a> Triage<'a> {
-    /// Takes note of the artifacts that are there before the search starts.
-    pub fn new(announcer: &'a Announcer) -> Self {
+    /// Takes note of the artifacts that are there before the search starts, and of the failures that need no telling.
+    pub fn new(announcer: &'a Announcer, earlier: impl Iterator<Item = Met>) -> Self {
         let folder = announcer.launcher.artifacts();
+        let rows = earlier
+            .map(|met| Row { met: Met { count: 0, ..met }, stored: 0, counted_at: None })
+            .collect();
         Self {
             announcer,
             older: names_in(&folder),
             folder,
             replayed: BTreeMap::new(),
             surveyed: BTreeSet::new(),
-            rows: Vec::new(),
+            rows,
             open: None,
             last_stored: Instant::now(),
             has_warned: false,
         }
+    }
+
+    /// Whether the user has marked a failure as known.
+    pub fn is_known(&self, failure: &Failure) -> bool {
+        self.announcer.standings.known(self.announcer.launcher.target(), failure).is_some()
+    }
+
+    /// Tells of the failure that has ended a search.
+    pub fn end_with(&self, failure: Failure) -> Met {
+        let Told { failure, standing, others } =
+            self.announcer.present(failure, &|it| !self.is_known(it));
+        others.iter().for_each(|known| self.discard(known, &failure, &BTreeMap::new()));
+        Met::once(failure, standing)
+    }
+
+    /// Deletes the file of a failure that came after the one that has ended a search.
+    pub fn pass_over(&self, late: &Failure, fatal: &Failure) {
+        self.discard(late, fatal, &BTreeMap::new());
     }
 
     /// Deals with a failure, and with those that minimizing it turns up.
@@ -100,15 +122,23 @@ impl<'a> Triage<'a> {
                     continue;
                 }
             }
-            let (failure, others) = self.choose(failure, entries);
+            let Told { failure, standing, others } =
+                match self.announcer.standings.known(self.announcer.launcher.target(), &failure) {
+                    Some(entry) => self.go_past(failure, entry, entries),
+                    None => self.choose(failure, entries),
+                };
             // Each of these has failed alone in a process of its own.
             let confirmation = Confirmation::Reproduced;
             waiting.extend(others.into_iter().map(|other| Failure { confirmation, ..other }));
             match at {
-                Some(at) => self.rows[at].met.failure = failure,
-                None => {
-                    self.rows.push(Row { met: Met::once(failure), stored: 0, counted_at: None })
+                Some(at) => {
+                    (self.rows[at].met.failure, self.rows[at].met.standing) = (failure, standing)
                 }
+                None => self.rows.push(Row {
+                    met: Met::once(failure, standing),
+                    stored: 0,
+                    counted_at: None,
+                }),
             }
         }
         self.open = counts.zip(changes.map(|changes| changes + 1));
@@ -121,15 +151,34 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Picks the artifact that stands for a failure's identity, tells of it, and gives it an entry.
-    fn choose(
-        &mut self,
-        failure: Failure,
+    /// A known failure leaves no new file. It is counted for the artifact that was marked, if that is still there.
+    fn go_past(
+        &self,
+        met: Failure,
+        known: &standing::Entry,
         entries: &mut BTreeMap<String, Entry>,
-    ) -> (Failure, Vec<Failure>) {
+    ) -> Told {
+        let bytes = fs::read(&known.mark.file).unwrap_or_default();
+        let name = format!("{}{}", met.kind().prefix(), disk::sha1(&bytes));
+        let file = self
+            .older
+            .contains(&name)
+            .then(|| self.folder.join(&name))
+            .inspect(|_| _ = entries.entry(name).or_default());
+        let failure = Failure {
+            file: file.or(Some(known.mark.file.clone())),
+            input: bytes.into(),
+            ..met.clone()
+        };
+        self.discard(&met, &failure, entries);
+        Told { failure, standing: self.announcer.standings.of_entry(known), others: Vec::new() }
+    }
+
+    /// Picks the artifact that stands for a failure's identity, tells of it, and gives it an entry.
+    fn choose(&mut self, failure: Failure, entries: &mut BTreeMap<String, Entry>) -> Told {
         // A file that the user named with a flag is none of our business.
         if failure.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
-            return self.announcer.present(failure, Others::Return);
+            return self.announcer.present(failure, &|_| false);
         }
         let twin = self.twin(&failure, entries);
         let identity = &failure.identity;
@@ -151,13 +200,11 @@ impl<'a> Triage<'a> {
         self.discard(&failure, &chosen, entries);
         let is_listed =
             chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
-        let (chosen, others) = match is_listed {
-            true => {
-                self.announcer.tell(News::StillFails(&chosen));
-                (chosen, Vec::new())
-            }
-            false => self.announcer.present(chosen, Others::Return),
+        let told = match is_listed {
+            true => self.announcer.recall(chosen, &failure),
+            false => self.announcer.present(chosen, &|_| false),
         };
+        let chosen = &told.failure;
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
         let earlier = outdone.and_then(|file| {
@@ -167,12 +214,12 @@ impl<'a> Triage<'a> {
         if let Some(file) = &chosen.file {
             let entry = entries.entry(name_of(file)).or_default();
             entry.count = entry.count.saturating_add(earlier.map_or(0, |earlier| earlier.count));
-            entry.unreproduced = (!is_reproduced(&chosen)).then(|| identity.to_string());
-            if is_reproduced(&chosen) {
+            entry.unreproduced = (!is_reproduced(chosen)).then(|| identity.to_string());
+            if is_reproduced(chosen) {
                 self.replayed.insert(name_of(file), Some(chosen.clone()));
             }
         }
-        (chosen, others)
+        told
     }
 
     /// An artifact that gives the same failure: one that has a count, or else the shortest.

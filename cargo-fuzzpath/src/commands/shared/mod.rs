@@ -4,6 +4,8 @@ mod api;
 mod command;
 pub mod destination;
 mod input;
+pub mod review;
+pub mod stored;
 pub mod usage;
 
 pub use api::read_api;

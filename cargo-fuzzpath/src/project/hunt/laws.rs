@@ -2,10 +2,8 @@
 
 use super::body::{Body, Context};
 use super::call::{Call, Role};
+use super::check::LAW;
 use crate::project::api::Ty;
-
-/// How the message of a broken law starts.
-pub const LAW: &str = "law: ";
 
 const EQ: &str = "std::cmp::Eq";
 const PARTIAL_EQ: &str = "std::cmp::PartialEq";

@@ -5,6 +5,7 @@
 
 mod body;
 mod call;
+mod check;
 pub mod choices;
 mod data;
 mod functions;
@@ -26,11 +27,11 @@ mod spelling;
 mod subject;
 mod supply;
 
+pub use check::Check;
 pub use functions::is_said_to_panic;
-pub use laws::LAW;
 pub use layout::{Dropped, Entry, Layout, Style};
 pub use plain::{candidates, Candidate};
 pub use plan::Plan;
 pub use program::Program;
-pub use round_trips::ROUND_TRIP;
+
 pub use source::apart;

@@ -2,15 +2,13 @@
 
 use super::body::{Body, Context};
 use super::call::{Call, Role};
+use super::check::ROUND_TRIP;
 use super::functions::{module_of, Placed};
 use super::parsers::{self, Medium};
 use super::results::successful;
 use super::signature::Signature;
 use crate::project::api::{standard, words, Ty};
 use std::collections::BTreeMap;
-
-/// How the message of a round trip that fails starts.
-pub const ROUND_TRIP: &str = "round trip: ";
 
 /// Verbs that undo each other.
 const INVERSES: &[(&[&str], &[&str])] = &[

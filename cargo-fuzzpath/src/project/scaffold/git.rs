@@ -8,7 +8,6 @@ use std::process::{Command, Stdio};
 
 /// The folders that cargo-fuzz ignores at any depth, though it means only those at the top.
 const OUTPUTS: [&str; 4] = ["target", "corpus", "artifacts", "coverage"];
-const EXCEPTIONS: &str = "!/regressions/\n!/regressions/**\n";
 
 /// Keeps git from converting the line ends of the inputs below a folder, if these bytes have any and nothing has
 /// been said of that yet. Returns the file that it wrote.
@@ -21,12 +20,14 @@ pub fn protect(folder: &Path, bytes: &[u8]) -> Result<Option<PathBuf>> {
     Ok(Some(file))
 }
 
-/// Changes the project's `.gitignore` if it has to, so that these files can be committed, and warns
+/// Changes the project's `.gitignore` if it has to, so that these files of a `shelf` can be committed, and warns
 /// of those that it cannot help. Returns whether it did.
-pub fn reveal(project: &Project, files: &[PathBuf]) -> Result<bool> {
-    let (file, regressions) = (project.folder.join(".gitignore"), project.regressions());
+pub fn reveal(project: &Project, shelf: &Path, files: &[PathBuf]) -> Result<bool> {
+    let (file, name) =
+        (project.folder.join(".gitignore"), shelf.file_name().unwrap_or_default().display());
+    let exceptions = format!("!/{name}/\n!/{name}/**\n");
     let _lock = disk::lock(&project.folder);
-    let own = Vec::from_iter(files.iter().filter_map(|file| file.strip_prefix(&regressions).ok()));
+    let own = Vec::from_iter(files.iter().filter_map(|file| file.strip_prefix(shelf).ok()));
     let old = if file.exists() { disk::read_text(&file).ok() } else { Some(String::new()) };
     let mut is_changed = false;
     if let Some(old) = old {
@@ -38,10 +39,10 @@ pub fn reveal(project: &Project, files: &[PathBuf]) -> Result<bool> {
         if rules != old {
             write(&rules)?;
         }
-        let is_hidden = own.iter().any(|path| is_ignored(&regressions.join(path)));
-        if is_hidden && !rules.contains(EXCEPTIONS) && !is_ignored(&project.manifest()) {
+        let is_hidden = own.iter().any(|path| is_ignored(&shelf.join(path)));
+        if is_hidden && !rules.contains(&exceptions) && !is_ignored(&project.manifest()) {
             rules += if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
-            write(&(rules + EXCEPTIONS))?;
+            write(&(rules + &exceptions))?;
         }
     }
     if let Some(hidden) = files.iter().find(|file| is_ignored(file)) {

@@ -3,5 +3,6 @@
 mod cfg;
 pub mod flow;
 mod items;
+pub mod lead_up;
 pub mod placeholder;
 pub mod unsafe_code;

@@ -4,14 +4,17 @@
 //! learnt by running it, so the mark holds wherever the failing line moves.
 
 use super::build::read_record;
+use super::needs::{self, Needs};
 use super::regressions;
+use super::sightings::Sighting;
+use super::values::{self, Record};
 use crate::base::{atomic, disk, text};
-use crate::common::failure::Failure;
+
 use crate::project::package::Target;
-use anyhow::{Context, Result};
+use anyhow::{ensure, Result};
 use clap::ValueEnum;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const FOLDER: &str = ".marks";
 const FIRST_LINE: &str = "fuzzpath mark 1";
@@ -35,75 +38,100 @@ impl Verdict {
     }
 }
 
+/// What the user has said of a failure.
+#[derive(Clone, Default)]
+pub struct Ruling {
+    pub verdict: Option<Verdict>,
+    /// Why it is not to fail any command for now.
+    pub known: Option<String>,
+}
+
 /// A marked input.
 pub struct Mark {
     pub file: PathBuf,
-    pub verdict: Verdict,
-    /// What the failure was that got the verdict.
-    summary: String,
+    pub ruling: Ruling,
+    /// The failure that was meant. After an edit, the input may meet another.
+    pub sighting: Sighting,
 }
 
 impl Mark {
-    /// Whether its input still fails as it did. After an edit it may meet another fault.
-    pub fn is_for(&self, failure: &Failure) -> bool {
-        self.summary == summary(failure)
+    /// The one that these bytes have, if any.
+    pub fn find(target: Target, bytes: &[u8]) -> Result<Option<Self>> {
+        let is_it = |file: &PathBuf| fs::read(file).is_ok_and(|it| it == bytes);
+        let file = regressions::files(&target.known()).flatten().find(is_it);
+        file.filter(|_| record_of(target, bytes).exists())
+            .map(|file| Self::read(target, file))
+            .transpose()
     }
-}
 
-/// A failure's kind and message, without the numbers in that.
-fn summary(failure: &Failure) -> String {
-    let message = failure
-        .message
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .chars()
-        .filter(|c| !c.is_numeric() && !c.is_control());
-    format!("{}: {}", failure.kind().name(), String::from_iter(message.take(200)))
-        .trim_end()
-        .to_owned()
-}
-
-/// Marks the failure of these bytes, which are stored under this name. Gives the input's file and the record's.
-pub fn add(
-    target: Target,
-    (name, bytes): (&Path, &[u8]),
-    failure: &Failure,
-    verdict: Verdict,
-) -> Result<[PathBuf; 2]> {
-    let (file, record) = (target.known().join(name), record_of(target, bytes));
-    disk::create_folder(&target.known().join(FOLDER))?;
-    let _lock = disk::lock(&target.known());
-    regressions::check_free(&file, bytes)?;
-    atomic::replace_text(
-        &record,
-        &format!("{FIRST_LINE}\nverdict {}\nfailure {}\n", verdict.name(), summary(failure)),
-    )?;
-    atomic::replace(&file, bytes).map(|()| [file, record])
-}
-
-/// Those of a target.
-pub fn all(target: Target) -> Result<Vec<Mark>> {
-    let read = |file: PathBuf| {
+    fn read(target: Target, file: PathBuf) -> Result<Self> {
         let bytes = fs::read(&file).map_err(|error| regressions::not_run(&file, error))?;
-        let (record, mut verdict, mut summary) = (record_of(target, &bytes), None, String::new());
+        let (record, mut ruling, mut sighting) =
+            (record_of(target, &bytes), Ruling::default(), Sighting::default());
         if record.exists() {
             read_record(&record, FIRST_LINE, |word, value| {
                 match word {
-                    "verdict" => verdict = Some(Verdict::from_str(value, true)?),
-                    "failure" => value.clone_into(&mut summary),
-                    _ => return Err("this release does not know that line".to_owned()),
+                    "verdict" => ruling.verdict = Some(Verdict::from_str(value, true)?),
+                    "known" => ruling.known = Some(value.to_owned()),
+                    _ => sighting.set(word, value)?,
                 }
                 Ok(())
             })?;
         }
-        let verdict = verdict.with_context(|| {
-            let file = text::path(&file);
-            format!("{file} has no verdict\nGive it one with `cargo fuzzpath keep --verdict`, or delete it.")
-        })?;
-        Ok(Mark { file, verdict, summary })
-    };
-    regressions::files(&target.known()).map(|file| read(file?)).collect()
+        ensure!(
+            ruling.verdict.is_some() || ruling.known.is_some(),
+            "{} has no mark, or is not the input that was marked\nGive it one with `cargo fuzzpath keep --known REASON`, or delete it.",
+            text::path(&file)
+        );
+        Ok(Self { file, ruling, sighting })
+    }
+
+    /// Stores it with these bytes and their other records. Gives the files to commit.
+    pub fn write(
+        &self,
+        target: Target,
+        bytes: &[u8],
+        needs: &Needs,
+        meaning: Option<&Record>,
+    ) -> Result<Vec<PathBuf>> {
+        let (folder, Ruling { verdict, known }) = (target.known(), &self.ruling);
+        disk::create_folder(&folder.join(FOLDER))?;
+        let _lock = disk::lock(&folder);
+        regressions::check_free(&self.file, bytes)?;
+        let lines = [
+            verdict.map(|it| format!("verdict {}\n", it.name())),
+            known.as_ref().map(|it| format!("known {it}\n")),
+        ];
+        let lines = String::from_iter(lines.into_iter().flatten());
+        atomic::replace_text(
+            &record_of(target, bytes),
+            &format!("{FIRST_LINE}\n{lines}{}", self.sighting),
+        )?;
+        needs.write(&folder, bytes)?;
+        meaning.map_or(Ok(()), |it| it.write(&folder, bytes))?;
+        atomic::replace(&self.file, bytes)?;
+        Ok(self.files(target, bytes).into_iter().filter(|file| file.exists()).collect())
+    }
+
+    /// Removes it, with the records of these bytes, which are its input's.
+    pub fn remove(&self, target: Target, bytes: &[u8]) -> Result<()> {
+        self.files(target, bytes).iter().try_for_each(|file| disk::remove(file))
+    }
+
+    fn files(&self, target: Target, bytes: &[u8]) -> [PathBuf; 4] {
+        let folder = target.known();
+        [
+            self.file.clone(),
+            record_of(target, bytes),
+            needs::path(&folder, bytes),
+            values::path(&folder, bytes),
+        ]
+    }
+}
+
+/// Those of a target.
+pub fn all(target: Target) -> Result<Vec<Mark>> {
+    regressions::files(&target.known()).map(|file| Mark::read(target, file?)).collect()
 }
 
 fn record_of(target: Target, bytes: &[u8]) -> PathBuf {

@@ -8,4 +8,5 @@ pub mod marks;
 pub mod needs;
 pub mod originals;
 pub mod regressions;
+pub mod sightings;
 pub mod values;

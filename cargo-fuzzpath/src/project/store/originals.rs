@@ -5,9 +5,14 @@ use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// That folder.
+pub fn folder(artifacts: &Path) -> PathBuf {
+    artifacts.join("original")
+}
+
 /// Writes a copy of an artifact with these bytes there, and says where it is.
 pub fn keep(artifacts: &Path, artifact: &Path, bytes: &[u8]) -> Result<PathBuf> {
-    let folder = artifacts.join("original");
+    let folder = folder(artifacts);
     disk::create_folder(&folder)?;
     let copy = folder.join(artifact.file_name().unwrap_or_default());
     atomic::write(&copy, bytes)

@@ -54,9 +54,9 @@ pub(super) fn check_free(file: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Whether a target has these bytes as a regression, under any name.
-pub fn has(target: Target, bytes: &[u8]) -> bool {
-    files(&target.regressions()).flatten().any(|file| fs::read(file).is_ok_and(|it| it == bytes))
+/// Whether a folder has these bytes, under any name.
+pub fn has(folder: &Path, bytes: &[u8]) -> bool {
+    files(folder).flatten().any(|file| fs::read(file).is_ok_and(|it| it == bytes))
 }
 
 /// The inputs in a folder, with an error for each entry that cannot be listed.

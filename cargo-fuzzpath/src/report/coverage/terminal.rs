@@ -20,11 +20,11 @@ const SHOWN_FAILURES: usize = 5;
 /// Names the inputs that failed, and says what that means for the counts.
 pub fn warn_of_failures(measurement: &Merged) {
     let failures = &measurement.failures;
-    let inputs = counted(failures.len() as u64, "input");
-    match (measurement.has_any_passed, failures.len()) {
-        (_, 0) => return,
-        (false, _) => log::warning("every input failed, so counts near a failure may be wrong"),
-        (true, _) => log::warning(&format!("left out {inputs} that failed")),
+    if !failures.is_empty() {
+        let inputs = counted(failures.len() as u64, "input");
+        log::warning(&format!(
+            "{inputs} failed, and the lines up to each failure count as reached"
+        ));
     }
     for (target, failure) in failures.iter().take(SHOWN_FAILURES) {
         let file = failure.file.as_deref().map(text::path).unwrap_or_default();

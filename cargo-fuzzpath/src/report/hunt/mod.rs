@@ -6,11 +6,12 @@ mod words;
 
 use super::failure::{self, KEEP, REPRODUCE};
 use super::output::Output;
-use super::{cause, harness, json};
-use crate::analyses::hunt::{Check, Finding, News};
+use super::{cause, harness, inventory, json};
+use crate::analyses::hunt::{Finding, News};
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
+use crate::project::hunt::Check;
 use console::style;
 use serde_json::json;
 
@@ -49,12 +50,15 @@ impl<'a> Report<'a> {
                     counted(jobs as u64, "job"),
                 ))
             }
+            News::Fixed(launcher, entry) => {
+                inventory::fixed(self.out, launcher.invocation(), entry)
+            }
             News::Bug(bug) => self.bug(bug),
             News::Ended(summary) => {
                 summary.findings.iter().filter(|it| !it.is_bug()).for_each(|it| self.object(it));
                 summary::print(self.out, summary, self.paths);
                 self.page.add(summary);
-                let bugs = summary.findings.iter().filter(|it| it.is_bug()).count();
+                let bugs = summary.findings.iter().filter(|it| it.counts()).count();
                 self.crates.push((harmless(&summary.library.package), bugs));
             }
         }
@@ -82,14 +86,14 @@ impl<'a> Report<'a> {
     }
 
     fn object(&self, finding: &Finding) {
-        let mut fields = json::failure(finding.launcher.invocation(), &finding.failure);
+        let mut fields = json::standing_failure(
+            finding.launcher.invocation(),
+            &finding.failure,
+            &finding.standing,
+        );
         fields["verdict"] = json!(finding.judgement.verdict.name());
         fields["reason"] = json!(finding.judgement.reason);
-        fields["check"] = json!(finding.judgement.check.map(|it| if it == Check::Law {
-            "law"
-        } else {
-            "round_trip"
-        }));
+        fields["check"] = json!(finding.judgement.check.map(Check::name));
         fields["causes"] = cause::as_json(finding.launcher.target(), finding.diagnosis.as_ref());
         fields["call"] = json!(finding.call());
         fields["test"] = json!(finding.test.as_ref().map(|test| {
@@ -101,6 +105,12 @@ impl<'a> Report<'a> {
     fn bug(&mut self, bug: &Finding) {
         let (out, failure) = (self.out, &bug.failure);
         self.object(bug);
+        if bug.standing.known.is_some() {
+            return;
+        }
+        if !bug.counts() {
+            return failure::old(out, bug.launcher.invocation(), failure);
+        }
         self.bugs += 1;
         let label = style(format!("BUG {}:", self.bugs)).red().bold();
         out.line(format_args!("\n{label} {}", style(words::headline(bug)).bold()));

@@ -16,7 +16,7 @@ pub struct Page {
 
 impl Page {
     pub fn add(&mut self, summary: &Summary) {
-        self.files.extend(summary.files.iter().flatten().cloned());
+        self.files.extend(summary.files().into_iter().flatten().cloned());
         self.body += &format!(
             "<h1>{}</h1>\n<p class=faint>{}</p>\n",
             escape(&words::result(summary)),
@@ -28,7 +28,20 @@ impl Page {
         );
         let (bugs, preconditions): (Vec<_>, Vec<_>) =
             summary.findings.iter().partition(|it| it.is_bug());
+        let (bugs, excused): (Vec<&Finding>, Vec<_>) = bugs.into_iter().partition(|it| it.counts());
         self.body.extend(bugs.into_iter().map(bug));
+        let row = |it: &Finding| {
+            vec![
+                words::headline(it),
+                it.standing.known.clone().unwrap_or("it is not new".to_owned()),
+                words::input_name(it),
+            ]
+        };
+        self.body += &table(
+            "Bugs that were gone past",
+            &["failure", "why", "input"],
+            excused.into_iter().map(row),
+        );
         let row = |it: &&Finding| {
             vec![words::headline(it), it.judgement.reason.to_owned(), words::input_name(it)]
         };

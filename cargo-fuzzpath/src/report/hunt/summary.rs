@@ -20,8 +20,9 @@ const MOST_NAMES: usize = 4;
 
 /// Prints it. The hunt kept to these `paths`.
 pub fn print(out: Output, summary: &Summary, paths: &[String]) {
-    let (bugs, preconditions): (Vec<_>, Vec<_>) =
+    let (mut bugs, preconditions): (Vec<_>, Vec<_>) =
         summary.findings.iter().partition(|it| it.is_bug());
+    bugs.retain(|it| it.counts());
     if !preconditions.is_empty() {
         heading(
             out,
@@ -103,7 +104,7 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
             "targets": summary.targets,
             "bugs": bugs.len(),
             "preconditions": preconditions.len(),
-            "lines": summary.files.as_deref().map(Share::lines),
+            "lines": summary.files().map(Share::lines),
             "functions": summary.functions.len(),
             "not_called": uncalled.collect::<Value>(),
             "next": next,

@@ -1,10 +1,11 @@
 //! What the terminal and the page both say of a hunt.
 
 use crate::analyses::coverage::Share;
-use crate::analyses::hunt::{Check, Finding, Summary};
+use crate::analyses::hunt::{Finding, Summary};
 use crate::base::units::{counted, show_duration};
 use crate::common::escape::harmless;
 use crate::common::failure::Frame;
+use crate::project::hunt::Check;
 use crate::report::place;
 use std::collections::BTreeMap;
 
@@ -47,10 +48,15 @@ pub fn standing(reproduces: bool) -> &'static str {
 
 /// The result in one sentence.
 pub fn result(summary: &Summary) -> String {
-    let bugs = summary.findings.iter().filter(|it| it.is_bug()).count() as u64;
+    let bugs = summary.findings.iter().filter(|it| it.counts()).count() as u64;
+    let noun = if summary.findings.iter().any(|it| it.is_bug() && !it.counts()) {
+        "other bug"
+    } else {
+        "bug"
+    };
     format!(
         "{} in {}, after {} of {} in {}.",
-        if bugs == 0 { "No bug".to_owned() } else { counted(bugs, "bug") },
+        if bugs == 0 { format!("No {noun}") } else { counted(bugs, noun) },
         harmless(&summary.library.package),
         counted(summary.runs, "run"),
         counted(summary.targets as u64, "target"),
@@ -62,8 +68,7 @@ pub fn result(summary: &Summary) -> String {
 pub fn reach(summary: &Summary) -> String {
     let called = summary.functions.iter().filter(|it| it.1.is_none()).count();
     let lines = summary
-        .files
-        .as_deref()
+        .files()
         .filter(|files| !files.is_empty())
         .map(Share::lines)
         .map(|it| format!(", and reached {} of the crate's lines ({it})", it.percent()));

@@ -304,7 +304,7 @@ impl<'a> Campaign<'a> {
         inputs
     }
 
-    /// Whether a search with no failure did all that it was to do.
+    /// Whether the search did all that it was to do.
     pub fn check(&self) -> Result<()> {
         self.plan.stored.check(self.jobs[0].unreadable()).and(self.store.check())
     }

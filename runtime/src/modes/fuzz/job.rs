@@ -343,6 +343,7 @@ impl<'a> Job<'a> {
             (&mut status.corpus, Figure::Corpus),
             (&mut status.corpus_bytes, Figure::CorpusBytes),
             (&mut status.edge_finds, Figure::EdgeFinds),
+            (&mut status.nearness, Figure::Nearness),
         ] {
             *most = self.figure(figure).max(*most);
         }

@@ -60,9 +60,11 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     context.send(Event::Done { status: status.clone(), is_cut_by_failure: fatal.is_some() });
     let code = match fatal {
         Some(case) => saving::fatal(context, case, &mut campaign, &mut twin)?,
-        None if status.failures.is_empty() && !process::interrupted() => {
+        None if !process::interrupted() => {
             campaign.check()?;
-            check_tested(context, &status, &campaign)?;
+            if status.failures.is_empty() {
+                check_tested(context, &status, &campaign)?;
+            }
             done()
         }
         None => done(),

@@ -1,6 +1,7 @@
 //! What a search needs from files. The supervisor reads it first, so that a mistake is a plain error.
 
 use crate::base::hash::fingerprint;
+use crate::base::sorted::sort_by_key;
 use crate::base::Result;
 use crate::common::events::Event;
 use crate::common::failure::Meaning;
@@ -13,7 +14,7 @@ use crate::modes::dictionary_file;
 use crate::modes::files::{self, Listing};
 use crate::process::cannot_start;
 use crate::search::{Strategy, Task, Tuning};
-use crate::sys::watch::Watch;
+use crate::sys::watch::{self, Watch};
 use std::time::SystemTime;
 
 /// What all jobs of a search start from.
@@ -24,6 +25,7 @@ pub struct Plan {
     pub sieve: Sieve,
     pub tuning: Tuning,
     words: Vec<Vec<u8>>,
+    aim: Vec<u8>,
     memory_limit: Option<u64>,
 }
 
@@ -65,6 +67,7 @@ impl Plan {
             stored,
             tuning: Tuning { only_ascii: is_only_ascii(context)?, ..options.tuning },
             words,
+            aim: aim(context)?,
             memory_limit: options.limits().memory,
             exchange: Exchange::new(jobs).map_err(cannot_start)?,
             // Even an idle one, or the target's memory would lie elsewhere under `-s none`.
@@ -74,11 +77,12 @@ impl Plan {
 
     /// The task of one worker.
     pub fn task(&self, seed: u64, runs: Option<u64>, is_first: bool) -> Task<'_> {
-        let Self { tuning, ref words, memory_limit, .. } = *self;
+        let Self { tuning, ref words, ref aim, memory_limit, .. } = *self;
         Task {
             tuning,
             target: Capabilities::of_binary(),
             words,
+            aim,
             memory_limit,
             seed,
             runs,
@@ -92,6 +96,22 @@ fn watch(context: &Context) -> Result<Watch> {
     let Some(file) = &context.options.safe_code else { return Ok(Watch::default()) };
     let bounds: Vec<usize> = wire::decode(&files::read(file)?).unwrap_or_default();
     Ok(Watch::outside(&Vec::from_iter(bounds.as_chunks().0.iter().map(|&[start, end]| start..end))))
+}
+
+/// The nearness of each edge. A stretch of code belongs to the edges that start in it, and to the last before it.
+fn aim(context: &Context) -> Result<Vec<u8>> {
+    let Some(file) = &context.options.aim else { return Ok(Vec::new()) };
+    let (stretches, offsets): (Vec<usize>, _) =
+        (wire::decode(&files::read(file)?).unwrap_or_default(), watch::block_offsets());
+    let (mut edges, mut nearness) = (Vec::from_iter(0..offsets.len()), vec![0; offsets.len()]);
+    sort_by_key(&mut edges, |&edge| offsets[edge]);
+    let up_to = |address: usize| edges.partition_point(|&edge| offsets[edge] as usize <= address);
+    for &[start, end, own] in stretches.as_chunks().0 {
+        for &edge in &edges[up_to(start).saturating_sub(1)..up_to(end - 1)] {
+            nearness[edge] = nearness[edge].max(own as u8);
+        }
+    }
+    Ok(nearness)
 }
 
 /// A stored timeline that was made ASCII would lose its header, and no longer run.

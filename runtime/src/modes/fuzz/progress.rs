@@ -81,6 +81,7 @@ impl<'a> Progress<'a> {
             corpus: old.corpus,
             corpus_bytes: old.corpus_bytes,
             edge_finds: old.edge_finds,
+            nearness: old.nearness,
             slowest: old.slowest.max(old.stalled),
             ..Status::default()
         };

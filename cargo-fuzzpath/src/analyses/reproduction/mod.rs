@@ -1,17 +1,19 @@
 //! Writes a failure as a test in plain Rust, and sees that the test fails in the same way.
 
-use super::finding::{Check, Finding, Test};
-use super::rendition;
+pub mod rendition;
+
+use super::transcript::Transcript;
 use crate::base::{disk, interrupt, sys};
-use crate::common::failure::Kind;
+use crate::common::failure::{Failure, Kind};
 use crate::compile::Probe;
-use crate::launch::confinement;
+use crate::launch::{confinement, Launcher};
 use crate::project::api::words;
+use crate::project::hunt::Check;
 use anyhow::Result;
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -29,16 +31,34 @@ const SANITIZED: &str = "// A plain `cargo test` may pass. Run it with Miri, or 
 /// A test is not optimized, so one that is to fail otherwise than by a hang gets this long.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// The shortest test that reproduces a finding, or else the shortest.
-pub fn test(probe: &Probe, finding: &Finding) -> Result<Test> {
+/// A test in plain Rust.
+#[derive(Clone)]
+pub struct Test {
+    pub source: String,
+    /// Whether it was compiled and run, and failed in the same way.
+    pub reproduces: bool,
+    pub file: Option<PathBuf>,
+}
+
+/// A failure of a hunted target, and the run that ended in it.
+pub struct Case<'a> {
+    pub launcher: &'a Launcher<'a>,
+    pub failure: &'a Failure,
+    pub transcript: &'a Transcript,
+    pub check: Option<Check>,
+}
+
+/// The shortest test that reproduces a case, or else the shortest.
+pub fn test(probe: &Probe, case: &Case) -> Result<Test> {
     let (folder, mut shortest) = (confinement::scratch_folder()?, None);
     let binary = folder.path().join("test");
-    for body in rendition::bodies(&finding.transcript.steps) {
-        let source = source(finding, &body);
+    for body in rendition::bodies(&case.transcript.steps) {
+        let source = source(case, &body);
         let remarks =
-            probe.compile_test(&source, &binary, finding.failure.kind() == Kind::Sanitizer)?;
+            probe.compile_test(&source, &binary, case.failure.kind() == Kind::Sanitizer)?;
         let source = tidied(&source, remarks.as_deref().unwrap_or_default());
-        if remarks.is_some() && fails_alike(finding, &binary)? {
+        if remarks.is_some() && fails_alike(case, &binary, &|output| is_at_same_line(case, output))?
+        {
             return Ok(Test { source, reproduces: true, file: None });
         }
         shortest.get_or_insert(source);
@@ -46,9 +66,28 @@ pub fn test(probe: &Probe, finding: &Finding) -> Result<Test> {
     Ok(Test { source: shortest.unwrap_or_default(), reproduces: false, file: None })
 }
 
-fn source(finding: &Finding, body: &[String]) -> String {
-    let project = finding.launcher.target().project;
-    let sources = finding
+/// Whether the calls of a case fail alike in another version of the crate, which is the probe's. `is_its_panic` gets
+/// what a test that has panicked printed.
+pub fn fails_in(probe: &Probe, case: &Case, is_its_panic: &dyn Fn(&str) -> bool) -> Result<bool> {
+    let folder = confinement::scratch_folder()?;
+    let binary = folder.path().join("test");
+    // A shorter one may do without the calls that the other version lacks.
+    for body in rendition::bodies(&case.transcript.steps) {
+        let remarks = probe.compile_test(
+            &source(case, &body),
+            &binary,
+            case.failure.kind() == Kind::Sanitizer,
+        )?;
+        if remarks.is_some() && fails_alike(case, &binary, is_its_panic)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn source(case: &Case, body: &[String]) -> String {
+    let project = case.launcher.target().project;
+    let sources = case
         .transcript
         .files
         .iter()
@@ -60,7 +99,7 @@ fn source(finding: &Finding, body: &[String]) -> String {
             && !line.starts_with("use fuzzpath::")
     };
     let imports = BTreeSet::from_iter(sources.iter().flat_map(|it| it.lines()).filter(is_import));
-    let hope = match (finding.judgement.check, finding.failure.kind()) {
+    let hope = match (case.check, case.failure.kind()) {
         (Some(Check::Law), _) => "holds",
         (Some(Check::RoundTrip), _) => "gives_the_same",
         (_, Kind::Panic) => "does_not_panic",
@@ -69,7 +108,8 @@ fn source(finding: &Finding, body: &[String]) -> String {
         (_, Kind::Sanitizer) => "is_sound",
         _ => "does_not_crash",
     };
-    let name = words::of(&finding.call().replace(|c: char| !c.is_alphanumeric(), "_")).join("_");
+    let name =
+        words::of(&case.transcript.call().replace(|c: char| !c.is_alphanumeric(), "_")).join("_");
     let name = [name.trim_start_matches(char::is_numeric), hope].join("_");
     let lines = imports.iter().map(ToString::to_string).chain(body.iter().cloned());
     let lines = String::from_iter(lines.map(|line| format!("    {line}\n")));
@@ -82,7 +122,7 @@ fn source(finding: &Finding, body: &[String]) -> String {
             );
         }
     }
-    match finding.failure.kind() {
+    match case.failure.kind() {
         Kind::Sanitizer => format!("{SANITIZED} {}\n{source}", sys::SUPPORTED_TRIPLE),
         _ => source,
     }
@@ -106,18 +146,25 @@ fn tidied(source: &str, remarks: &[Diagnostic]) -> String {
     lines.into_iter().flatten().map(|line| line + "\n").collect()
 }
 
-fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
-    let (failure, settings) = (&finding.failure, &finding.launcher.invocation().settings);
+fn is_at_same_line(Case { failure, transcript, .. }: &Case, output: &str) -> bool {
+    let place = transcript
+        .place()
+        .map(|(file, line, _)| format!("{}:{line}:", file.rsplit('/').next().unwrap_or(file)));
+    output.contains(place.as_ref().unwrap_or(&failure.message))
+}
+
+fn fails_alike(case: &Case, binary: &Path, is_its_panic: &dyn Fn(&str) -> bool) -> Result<bool> {
+    let (failure, settings) = (case.failure, &case.launcher.invocation().settings);
     let (scratch, log) = (confinement::scratch_folder()?, binary.with_extension("log"));
     let mut command = Command::new(binary);
     command
         .arg("--nocapture")
         .env("RUST_BACKTRACE", "0")
         .env("ASAN_OPTIONS", "symbolize=0:detect_leaks=0")
-        .envs(finding.launcher.binary().variables().iter().cloned());
+        .envs(case.launcher.binary().variables().iter().cloned());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?);
     let limit = settings.timeout.filter(|_| failure.kind() == Kind::Timeout).unwrap_or(PATIENCE);
-    let start = || match finding.launcher.is_confined() {
+    let start = || match case.launcher.is_confined() {
         true => confinement::start(&mut command, scratch.path()),
         false => interrupt::start(&mut command),
     };
@@ -129,16 +176,12 @@ fn fails_alike(finding: &Finding, binary: &Path) -> Result<bool> {
         outlasts(test, limit)
     })?;
     let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-    let place = finding
-        .transcript
-        .place()
-        .map(|(file, line, _)| format!("{}:{line}:", file.rsplit('/').next().unwrap_or(file)));
     Ok(match failure.kind() {
         Kind::Timeout => is_late,
         _ if is_late || status.success() => false,
-        Kind::Panic if finding.judgement.check.is_some() => output.contains(&failure.message),
+        Kind::Panic if case.check.is_some() => output.contains(&failure.message),
         Kind::Panic => {
-            output.contains(place.as_ref().unwrap_or(&failure.message))
+            is_its_panic(&output)
                 || output.contains("tests/reproduction.rs") && output.contains(&failure.message)
         }
         Kind::StackOverflow => output.contains("overflowed its stack"),
