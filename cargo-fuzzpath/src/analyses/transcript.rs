@@ -8,7 +8,7 @@ use crate::launch::{confinement, Job, Launcher};
 use crate::project::hunt::protocol::{mark, LARGE};
 use crate::project::Project;
 use anyhow::Result;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -66,6 +66,29 @@ pub struct Transcript {
     pub has_numbers: bool,
     /// Whether it made a call whose arguments may misbehave.
     pub is_hostile: bool,
+    /// For each version that a comparison has begun to run, what its statements gave. All else is of the last.
+    pub versions: Vec<Vec<Given>>,
+    pub difference: Option<Differing>,
+}
+
+/// What one statement of a comparison gave.
+#[derive(Clone, Debug)]
+pub struct Given {
+    pub text: String,
+    pub call: String,
+    /// How many steps there were up to it.
+    pub steps: usize,
+}
+
+/// The results at which a comparison has failed.
+#[derive(Clone, Debug)]
+pub struct Differing {
+    pub index: usize,
+    pub label: String,
+    /// The earlier version's, and today's.
+    pub texts: [String; 2],
+    /// The edges that their statement took, unless it panicked.
+    pub route: BTreeSet<usize>,
 }
 
 /// A file that was run.
@@ -163,6 +186,34 @@ impl Transcript {
                 }
                 ["bind", pattern] => {
                     run.steps.last_mut().into_iter().for_each(|it| it.bind(pattern))
+                }
+                ["version"] => {
+                    run.versions.push(Vec::new());
+                    run = Self { versions: run.versions, ..Self::default() };
+                }
+                ["result", text] => {
+                    let given = Given {
+                        text: text.into(),
+                        call: run.call().into(),
+                        steps: run.steps.len(),
+                    };
+                    run.versions
+                        .last_mut()
+                        .into_iter()
+                        .zip([given])
+                        .for_each(|(all, it)| all.push(it));
+                }
+                ["differs", index, label, earlier, today, route] => {
+                    let (texts, route) = (
+                        [earlier, today].map(String::from),
+                        route.split(' ').flat_map(str::parse).collect(),
+                    );
+                    run.difference = index.parse().ok().map(|index| Differing {
+                        index,
+                        label: label.into(),
+                        texts,
+                        route,
+                    });
                 }
                 ["hostile"] => run.is_hostile = true,
                 ["fuse", nth] => run.steps.last_mut().into_iter().for_each(|it| it.catch(nth)),

@@ -2,22 +2,26 @@
 
 use super::shared::review::{self, Review};
 use super::shared::{destination, Command};
-use crate::analyses::hunt::{self, Effort, Finding, News, NothingToCall, Quarry, Summary};
+use crate::analyses::hunt::{
+    self, Comparison, Difference, Effort, Finding, News, NothingToCall, Quarry, Summary,
+};
 use crate::analyses::inventory::Inventory;
+use crate::analyses::standing::Standing;
 use crate::base::spelling::did_you_mean;
-use crate::base::{interrupt, log, units, Outcome};
-use crate::compile::{Probe, Progress};
+use crate::base::{disk, interrupt, log, text, units, Outcome};
+use crate::compile::{self, Probe, Progress};
 use crate::launch::{confinement, LaunchOptions, Recalled};
 use crate::project::api::Library;
-use crate::project::hunt::Program;
+use crate::project::earlier::Earlier;
+use crate::project::hunt::{comparison, Program};
 use crate::project::revision::Since;
 use crate::project::scaffold::{crates, hunted};
 use crate::project::settings::Features;
-use crate::project::{Project, Target};
+use crate::project::{Location, Project, Target};
 use crate::report::changes::Findings;
 use crate::report::hunt::Report;
 use crate::report::Output;
-use anyhow::{bail, ensure, Result};
+use anyhow::{bail, ensure, Context, Result};
 use cargo_metadata::{Metadata, Package};
 use clap::Args;
 use std::hash::{BuildHasher, RandomState};
@@ -55,6 +59,9 @@ pub struct Hunt {
     /// Write the report as one page too [default: fuzz/coverage/hunt.html]
     #[arg(long, value_name = "FILE")]
     html: Option<Option<PathBuf>>,
+    /// Find the calls that give other results than in this git revision or published version
+    #[arg(long, value_name = "REV | VERSION", conflicts_with_all = ["since", "html"])]
+    against: Option<String>,
     #[command(flatten)]
     review: Review,
     #[command(flatten)]
@@ -104,25 +111,11 @@ impl Command for Hunt {
         self.narrow(&mut quarries)?;
         let (effort, mut report) = (self.effort(quarries.len()), Report::new(out, &self.paths));
         for quarry in quarries.iter_mut().take_while(|_| !interrupt::has_happened()) {
-            self.learn_names(quarry);
-            let listener = &mut |news: News| {
-                report.add(news);
-                if let News::Ended(summary) = news {
-                    outcomes.extend(
-                        self.review_of(out, summary, since.as_ref())
-                            .inspect_err(|error| out.error(error))
-                            .err()
-                            .map(|_| Outcome::CouldNotDoTheJob),
-                    );
-                }
+            let ended = match &self.against {
+                Some(name) => self.compare(out, quarry, name, effort),
+                None => self.hunt(out, quarry, (effort, since.as_ref()), &mut report),
             };
-            match hunt::hunt(
-                quarry,
-                effort,
-                since.as_ref(),
-                (&self.launch, out.for_target()),
-                listener,
-            ) {
+            match ended {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(error) if error.is::<NothingToCall>() && members.len() > 1 => {
                     log::note(error.to_string().lines().next().unwrap_or_default())
@@ -150,6 +143,89 @@ impl Command for Hunt {
 }
 
 impl Hunt {
+    fn hunt(
+        &self,
+        out: Output,
+        quarry: &mut Quarry,
+        (effort, since): (Effort, Option<&Since>),
+        report: &mut Report,
+    ) -> Result<Outcome> {
+        self.learn_names(quarry);
+        let mut reviewed = Ok(Outcome::Done);
+        let listener = &mut |news: News| {
+            report.add(news);
+            if let News::Ended(summary) = news {
+                reviewed = self.review_of(out, summary, since);
+            }
+        };
+        let outcome =
+            hunt::hunt(quarry, effort, since, (&self.launch, out.for_target()), listener)?;
+        reviewed.map(|_| outcome)
+    }
+
+    /// Compares one crate with the version of this name, through a fuzz package in the build folder.
+    fn compare(
+        &self,
+        out: Output,
+        quarry: &mut Quarry,
+        name: &str,
+        effort: Effort,
+    ) -> Result<Outcome> {
+        let (mut options, library) = (self.launch.clone(), quarry.library);
+        let builds =
+            std::path::absolute(options.build.target_dir.as_ref().unwrap_or(&library.target_dir))?
+                .join("fuzzpath-against");
+        let earlier = Earlier::find(name, (quarry.package, library), &builds, options.build.cargo)?;
+        log::note(format_args!("Reading the API of {} as of {name}", library.package));
+        let probe =
+            Probe::new(&earlier.library, options.build.cargo, options.build.target_dir.as_deref())?;
+        let (api, fingerprint) =
+            probe.api(Progress::Shown).with_context(|| format!("cannot compare with {name}"))?;
+        let mut unshared = comparison::keep_shared(&mut quarry.api, &api);
+        unshared
+            .retain(|path| self.paths.is_empty() || self.paths.iter().any(|it| path.contains(it)));
+        let folder = builds.join(format!(
+            "{}-{}",
+            library.package,
+            name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "_")
+        ));
+        disk::create_folder(&folder)?;
+        let (_lock, folder) =
+            (compile::lock(&folder, ".fuzzpath-comparison-lock"), folder.canonicalize()?);
+        let corpora = std::mem::replace(&mut quarry.folder, folder.clone()).join("corpus");
+        (quarry.fingerprint, options.build.cargo) =
+            (fingerprint + &quarry.fingerprint, options.build.cargo.unlocked());
+        options.build.location =
+            Location { fuzz_dir: Some(text::relative(&folder).into()), manifest_path: None };
+        drop(probe);
+        quarry.earlier = Some(earlier);
+        let conclude = |it: &Comparison| {
+            crate::report::comparison::print(out, it, &unshared);
+            let mut inventory = Inventory::default();
+            for Difference { launcher, failure, .. } in &it.differences {
+                inventory.add_failing(
+                    Recalled::of(launcher.target(), launcher.invocation()),
+                    failure,
+                    Standing::default(),
+                );
+            }
+            self.review.conclude(
+                out,
+                (&format!("hunt -p {} --against {name}", library.package), it.outcome),
+                Some(&inventory.finish()),
+                None,
+            )
+        };
+        let mut report = Report::new(out, &self.paths);
+        hunt::compare(
+            quarry,
+            (effort, &corpora),
+            (&options, out.for_target()),
+            &mut |news| report.add(news),
+            &conclude,
+        )
+    }
+
     /// Ends the report on one crate.
     fn review_of(&self, out: Output, summary: &Summary, since: Option<&Since>) -> Result<Outcome> {
         let mut inventory = Inventory::default();
@@ -204,6 +280,7 @@ impl Hunt {
             fingerprint,
             folder,
             paths: &self.paths,
+            earlier: None,
             own_names,
             other_names,
         })

@@ -9,7 +9,7 @@ use crate::project::selection;
 use crate::project::store::marks::{Ruling, Verdict};
 use crate::project::store::{needs, regressions, sightings, values};
 use crate::report::{self, Output};
-use anyhow::{bail, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use clap::Args;
 use std::fs;
 
@@ -36,6 +36,7 @@ impl Command for Keep {
     fn run(self, out: Output) -> Result<Outcome> {
         let project = self.input.project()?;
         let (target, mut input) = selection::target_and_input(&project, &self.input.words)?;
+        ensure!(!target.is_comparison(), "a difference cannot be kept, since its target lies in the build folder\nPut the call that was shown in a test of your own, with the result that is right.");
         let (folder, file) =
             (&target.regressions(), &regressions::file_for(target, self.name.as_deref(), &input)?);
         let bytes =

@@ -14,6 +14,7 @@ use crate::launch::{Budget, Job, LaunchOptions, Launcher, Recalled, SearchOption
 use crate::project::revision::Since;
 use crate::project::{selection, Project, Target};
 use crate::report::changes::Findings;
+use crate::report::search::Report;
 use crate::report::{self, Output};
 use anyhow::{bail, ensure, Result};
 use clap::Args;
@@ -143,7 +144,7 @@ impl Run {
                 earlier: None,
                 aim: None,
             };
-            let summary = self.fuzz(out, (turn, workshop), folders, standings)?;
+            let summary = self.fuzz(&Report::new(out), (turn, workshop), folders, standings)?;
             anyhow::Ok((launcher, summary))
         })?;
         let rows = rows(out, inventory, [(&launcher, &summary)]);
@@ -160,15 +161,13 @@ impl Run {
 
     fn fuzz<'a>(
         &self,
-        out: Output,
+        report: &Report<'a>,
         (turn, workshop): (Turn<'_, 'a>, &Workshop<'a>),
         folders: Vec<PathBuf>,
         standings: &Standings,
     ) -> Result<Summary> {
         let Turn { launcher, budget, number, earlier, aim } = turn;
-        let listener = |news: News| {
-            report::search::news(out, launcher.invocation(), launcher.status_line(), news)
-        };
+        let listener = |news: News| report.news(launcher, news);
         let ledger = self.preconditions.file_for(launcher)?;
         // The same seed would repeat the last turn, unless that had found something.
         let seed = self.seed.filter(|&seed| seed > 0).map(|seed| seed.saturating_add(number));
@@ -219,11 +218,12 @@ impl Run {
         if interrupt::has_happened() {
             return Ok(Outcome::Interrupted);
         }
+        let report = Report::new(out);
         Workshop::during(Priority::Low, |workshop| {
             let turn = &|turn: Turn<'_, 'a>| {
                 let target = turn.launcher.target();
                 let summary = self
-                    .fuzz(out, (turn, workshop), folders.clone(), standings)
+                    .fuzz(&report, (turn, workshop), folders.clone(), standings)
                     .inspect_err(complain)?;
                 since.is_none().then(|| report::search::verdict(out, target, &summary));
                 Ok(summary)

@@ -35,6 +35,7 @@ pub use aim::Aim;
 pub use binary::Binary;
 pub use build::{build, build_twin, errors, folder, prepare, settings, Built};
 pub use debug_info::{DebugInfo, Place};
+pub use folders::lock;
 pub use options::{BuildOptions, Purpose};
 pub use probe::{Probe, Progress};
 pub use runner::stand_in_for_runner;

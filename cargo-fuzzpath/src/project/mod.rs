@@ -4,6 +4,7 @@
 pub mod api;
 pub mod cargo;
 mod discovery;
+pub mod earlier;
 pub mod entry_point;
 pub mod follow;
 pub mod hunt;

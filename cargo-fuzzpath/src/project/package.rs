@@ -15,6 +15,9 @@ const REGRESSIONS: &str = "regressions";
 const KNOWN: &str = "known";
 const INPUT_FOLDERS: [&str; 5] = [ARTIFACTS, CORPUS, SEEDS, REGRESSIONS, KNOWN];
 
+/// The name by which the package of a comparison depends on the earlier version of its crate.
+pub const EARLIER: &str = "fuzzpath_earlier";
+
 /// A package of fuzz targets.
 pub struct Project {
     pub folder: PathBuf,
@@ -212,6 +215,12 @@ impl<'a> Target<'a> {
     /// Whether it is one of those that `hunt` writes, which share a binary.
     pub fn is_hunted(self) -> bool {
         self.program() != self.name
+    }
+
+    /// Whether it is one of those of `hunt --against`, which call two versions of a crate.
+    pub fn is_comparison(self) -> bool {
+        self.is_hunted()
+            && self.project.dependencies.iter().any(|it| it.rename.as_deref() == Some(EARLIER))
     }
 
     /// The file that holds its `fuzz_target!`.

@@ -3,6 +3,7 @@
 mod blocker;
 mod cause;
 pub mod changes;
+pub mod comparison;
 pub mod completions;
 pub mod coverage;
 pub mod cull;

@@ -2,11 +2,14 @@
 
 use crate::base::text;
 use crate::common::escape::harmless;
-use crate::common::failure::{Failure, Frame};
+use crate::common::failure::{Failure, Frame, LABEL};
 use crate::project::Target;
 
 /// A failure's kind and place.
 pub fn headline(target: Target, failure: &Failure) -> String {
+    if let Some((start, _)) = failure.message.split_once(LABEL).filter(|_| target.is_comparison()) {
+        return harmless(start.trim_end());
+    }
     let at = failure.location.as_ref().map(|at| format!(" at {}", position(target, at)));
     let label = failure.label().map(|label| format!(" [{}]", harmless(label)));
     format!("{}{}{}", failure.kind().name(), at.unwrap_or_default(), label.unwrap_or_default())

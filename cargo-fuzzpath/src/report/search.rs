@@ -4,17 +4,55 @@ use super::output::Output;
 use super::{blocker, failure, json, minimized, place, scrutiny, table};
 use crate::analyses::blockers::Blocker;
 use crate::analyses::search::{Met, News, Participant, Summary};
+use crate::analyses::standing::is_shared;
 use crate::base::units::{counted, grouped, show_count, show_duration};
 use crate::base::{log, text, StatusLine};
 use crate::common::events::Status;
+use crate::common::failure::Failure;
 use crate::launch::pair::Scrutiny;
-use crate::launch::Invocation;
+use crate::launch::{Invocation, Launcher};
 use crate::project::Target;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
+use std::cell::RefCell;
 
-/// Tells of something that has just happened.
-pub fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news: News) {
+/// The report on the searches of one command, while they go on.
+pub struct Report<'a> {
+    out: Output,
+    /// The failures that have had a full report.
+    told: RefCell<Vec<(Target<'a>, Failure)>>,
+}
+
+impl<'a> Report<'a> {
+    /// One that has said nothing yet.
+    pub fn new(out: Output) -> Self {
+        Self { out, told: RefCell::default() }
+    }
+
+    /// Tells of something that has just happened. A failure that another target has had gets one line.
+    pub fn news(&self, launcher: &Launcher<'a>, event: News) {
+        let (target, mut told) = (launcher.target(), self.told.borrow_mut());
+        if let Some((failure, _)) =
+            event.failure().filter(|(_, standing)| standing.counts() && self.out == Output::Text)
+        {
+            if let Some((other, _)) = told
+                .iter()
+                .find(|it| it.0.name != target.name && is_shared((it.0, &it.1), (target, failure)))
+            {
+                let file = failure.file.as_deref().map(text::path).unwrap_or_default();
+                return self.out.line(format_args!(
+                    "Fails as {} does: {} ({file})",
+                    other.label(),
+                    place::headline(target, failure)
+                ));
+            }
+            told.push((target, failure.clone()));
+        }
+        news(self.out, launcher.invocation(), launcher.status_line(), event)
+    }
+}
+
+fn news(out: Output, invocation: &Invocation, status_line: &StatusLine, news: News) {
     match news {
         News::Started { seed, jobs, files } => log::note(format_args!(
             "Fuzzing {} with seed {seed}{}, from {}",

@@ -87,7 +87,7 @@ impl Finding<'_> {
         match self.judgement.check {
             Some(Check::Law) => own.message == other.message && file(own) == file(other),
             Some(Check::RoundTrip) => named(own).eq(named(other)) && file(own) == file(other),
-            None => {
+            None | Some(Check::Difference) => {
                 own.is_same_as(other)
                     || freeing(own).is_some_and(|it| Some(it) == freeing(other))
                     || own.kind() == other.kind()

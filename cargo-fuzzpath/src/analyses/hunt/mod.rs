@@ -1,5 +1,6 @@
 //! Hunts for a crate's bugs: writes its targets, shares time among them, and judges what they find.
 
+mod comparison;
 mod coordinator;
 mod finding;
 mod ledger;
@@ -8,6 +9,7 @@ mod preconditions;
 mod presentation;
 mod quarry;
 
+mod runners;
 mod schedule;
 mod searchers;
 mod seeding;
@@ -16,9 +18,11 @@ mod verdict;
 mod witnesses;
 mod writing;
 
-pub use coordinator::{hunt, Effort};
+pub use comparison::{compare, Comparison, Difference};
+pub use coordinator::hunt;
 pub use finding::Finding;
 pub use news::{News, Summary};
 pub use preconditions::Preconditions;
 pub use quarry::Quarry;
+pub use searchers::Effort;
 pub use writing::NothingToCall;

@@ -2,14 +2,19 @@
 
 use super::finding::{Finding, Judgement};
 
+use super::ledger::Ledger;
+use super::searchers::Judge;
 use super::triage::Triage;
 use crate::analyses::transcript::Transcript;
 use crate::analyses::{explain, minimize, reproduction};
+use crate::base::units::counted;
 use crate::base::{atomic, disk, interrupt, Shared};
-use crate::common::failure::Confirmation;
+use crate::common::failure::{Confirmation, Failure};
 use crate::compile::Probe;
+use crate::launch::Launcher;
 use crate::project::store::artifacts;
 use crate::project::store::marks::Verdict;
+use crate::project::Target;
 use anyhow::Result;
 use std::collections::VecDeque;
 
@@ -138,6 +143,35 @@ impl<'a, 'b> Presenter<'a, 'b> {
             return Ok(());
         }
         disk::remove(&original)
+    }
+}
+
+impl<'a> Judge<'a> for Presenter<'a, '_> {
+    fn ledger(&self) -> &Ledger {
+        &self.triage.ledger
+    }
+
+    fn meet(&self, launcher: &'a Launcher<'a>, failure: &Failure) -> Result<()> {
+        self.triage.meet(launcher, failure).map(|bug| self.add(bug))
+    }
+
+    fn meet_the_rest(&self, launcher: &'a Launcher<'a>) -> Result<()> {
+        self.triage.meet_the_rest(launcher).map(|bugs| self.add(bugs))
+    }
+
+    fn count(&self, target: Target) -> usize {
+        self.triage
+            .findings
+            .lock()
+            .iter()
+            .filter(|it| it.launcher.target().name == target.name)
+            .count()
+    }
+
+    fn progress(&self) -> Vec<String> {
+        let (bugs, preconditions): (Vec<_>, Vec<_>) =
+            self.triage.findings.lock().iter().map(|it| it.is_bug()).partition(|it| *it);
+        vec![counted(bugs.len() as u64, "bug"), counted(preconditions.len() as u64, "precondition")]
     }
 }
 

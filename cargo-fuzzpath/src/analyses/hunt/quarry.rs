@@ -2,6 +2,7 @@
 
 use crate::compile::Probe;
 use crate::project::api::{Api, Function, Library};
+use crate::project::earlier::Earlier;
 use crate::project::sources::unsafe_code;
 use cargo_metadata::{Metadata, Package};
 use std::collections::BTreeSet;
@@ -21,6 +22,8 @@ pub struct Quarry<'a> {
     pub folder: PathBuf,
     /// The modules, types, functions and files to keep to. With none, all are meant.
     pub paths: &'a [String],
+    /// The version to compare it with. The API is then what the two share.
+    pub earlier: Option<Earlier>,
     /// The names of its targets so far, and those of the workspace's others.
     pub own_names: BTreeSet<String>,
     pub other_names: BTreeSet<String>,

@@ -1,41 +1,46 @@
 //! The threads that give targets their turns.
 
-use super::finding::Finding;
-use super::presentation::Presenter;
+use super::ledger::Ledger;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
-use super::triage::Triage;
-use crate::analyses::approach::Approach;
-use crate::base::{disk, interrupt, Shared};
+
+use super::runners::Runner;
+use crate::base::units::{counted, show_count, show_duration};
+use crate::base::{disk, interrupt, Shared, StatusLine};
 use crate::common::events::{Event, Sanitized};
 use crate::common::failure::Failure;
 use crate::launch::pair::{self, Patience, Scrutiny};
 use crate::launch::twin::Workshop;
 use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering, Untested};
 use crate::project::store::growers;
+use crate::project::Target;
 use anyhow::Result;
-use std::path::PathBuf;
+
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// A target that takes part.
-pub struct Runner<'a> {
-    pub launcher: &'a Launcher<'a>,
-    /// How many parsers it has, if it takes sample files.
-    pub parsers: Option<usize>,
-    /// The corpus of another target that takes the same inputs.
-    pub kindred: Option<PathBuf>,
-    /// What its last turn did about memory errors.
-    pub scrutiny: Shared<Scrutiny>,
-    /// How near it comes to a change, if the hunt is about one.
-    pub approach: Shared<Option<Approach>>,
+/// What deals with the failures that the searches meet. Several threads use it at once.
+pub trait Judge<'a>: Sync {
+    /// What the searches are to stay clear of.
+    fn ledger(&self) -> &Ledger;
+
+    /// Takes in a failure.
+    fn meet(&self, launcher: &'a Launcher<'a>, failure: &Failure) -> Result<()>;
+
+    /// Takes in what a target has put beside the ledger in its turn.
+    fn meet_the_rest(&self, launcher: &'a Launcher<'a>) -> Result<()>;
+
+    /// How much a target has found.
+    fn count(&self, target: Target) -> usize;
+
+    /// The fields that it adds to the status line.
+    fn progress(&self) -> Vec<String>;
 }
 
 /// What all the threads share.
 pub struct Searchers<'a, 'b> {
     pub runners: &'b [Runner<'a>],
-    pub triage: &'b Triage<'a>,
-    pub presenter: &'b Presenter<'a, 'b>,
+    pub judge: &'b dyn Judge<'a>,
     pub samples: &'b Samples,
     pub workshop: &'b Workshop<'a>,
     pub schedule: Shared<Schedule>,
@@ -51,7 +56,70 @@ pub struct Searchers<'a, 'b> {
     pub has_failed: AtomicBool,
 }
 
-impl<'a> Searchers<'a, '_> {
+/// How much a hunt may do.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub time: Option<Duration>,
+    /// Whether it may end before then, when no target finds anything any more.
+    pub ends_by_itself: bool,
+    pub runs: Option<u64>,
+    pub jobs: usize,
+    pub seed: u64,
+}
+
+impl<'a, 'b> Searchers<'a, 'b> {
+    /// Their time counts from now.
+    pub fn new(
+        runners: &'b [Runner<'a>],
+        judge: &'b dyn Judge<'a>,
+        (samples, workshop): (&'b Samples, &'b Workshop<'a>),
+        effort: Effort,
+    ) -> Self {
+        let mut schedule = Schedule::new(
+            runners.len(),
+            effort.time.unwrap_or_default() * effort.jobs as u32,
+            effort.ends_by_itself,
+        );
+        for (at, runner) in runners.iter().enumerate() {
+            runner.approach.lock().iter().for_each(|it| schedule.weigh(at, it.weight()));
+        }
+        Self {
+            runners,
+            judge,
+            samples,
+            workshop,
+            schedule: Shared::new(schedule),
+            deadline: effort.time.map(|time| Instant::now() + time),
+            runs_each: effort.runs.map(|runs| runs.div_ceil(runners.len() as u64)),
+            seed: effort.seed,
+            runs: 0.into(),
+            sanitized: Shared::default(),
+            turns: 0.into(),
+            has_failed: false.into(),
+        }
+    }
+
+    /// The status line, after this long.
+    pub fn progress(&self, elapsed: Duration) -> String {
+        let (lively, targets) =
+            (self.schedule.lock().lively(), counted(self.runners.len() as u64, "target"));
+        let fields = [
+            show_duration(elapsed.as_secs_f64()),
+            format!("{} runs", show_count(self.runs.load(Relaxed))),
+            format!("{lively} of {targets} still finding"),
+        ];
+        let is_waiting = |it: &Runner| {
+            *it.scrutiny.lock() == Scrutiny::Unfinished && !it.launcher.is_twin_settled()
+        };
+        let sanitized = self.sanitized.lock().inputs;
+        let twin = match sanitized {
+            0 => self.runners.iter().any(is_waiting).then(|| "sanitizer building".to_owned()),
+            inputs => Some(format!("sanitized {}", show_count(inputs))),
+        };
+        Vec::from_iter(fields.into_iter().chain(self.judge.progress()).chain(twin))
+            .join(StatusLine::GAP)
+    }
+
     /// Takes turns until the hunt is over.
     pub fn work(&self) {
         let left = || self.deadline.map(|it| it.saturating_duration_since(Instant::now()));
@@ -131,17 +199,16 @@ impl<'a> Searchers<'a, '_> {
     ) -> Result<Outcome> {
         let (launcher, target, started) =
             (runner.launcher, runner.launcher.target(), Instant::now());
-        let (hurried, known) = (launcher.hurried(), self.triage.findings.lock().len());
-        let present = |bugs: Result<Vec<Finding<'a>>>| match bugs {
-            Ok(bugs) => self.presenter.add(bugs),
+        let (hurried, known) = (launcher.hurried(), self.judge.count(target));
+        let note = |judged: Result<()>| match judged {
+            Ok(()) => {}
             Err(_) if interrupt::has_happened() => {}
             Err(error) => {
                 self.has_failed.store(true, Relaxed);
                 launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))
             }
         };
-        let meet =
-            |failure: &Failure| present(self.triage.meet(launcher, failure).map(Vec::from_iter));
+        let meet = |failure: &Failure| note(self.judge.meet(launcher, failure));
         if turn == 0 {
             disk::create_folder(&target.corpus())?;
             growers::note(
@@ -157,12 +224,12 @@ impl<'a> Searchers<'a, '_> {
                 .for_each(meet);
         }
         let mut folders = target.input_folders();
-        folders.extend(runner.kindred.clone().filter(|folder| folder.is_dir()));
+        folders.extend(runner.kindred.iter().filter(|folder| folder.is_dir()).cloned());
         let failures = confinement::scratch_folder()?;
         let resumes_twin = *runner.scrutiny.lock() == Scrutiny::Twin;
         let aim = runner.approach.lock().as_ref().map(|it| it.aim.clone());
         let steering = Steering {
-            ledger: Some(self.triage.ledger.file()),
+            ledger: Some(self.judge.ledger().file()),
             failures: Some(failures.path()),
             resumes_twin,
             aim: aim.as_deref(),
@@ -194,14 +261,8 @@ impl<'a> Searchers<'a, '_> {
         )?;
         *self.sanitized.lock() += sanitized;
         *runner.scrutiny.lock() = scrutiny;
-        present(self.triage.meet_the_rest(launcher));
-        let has_new_failure = self
-            .triage
-            .findings
-            .lock()
-            .iter()
-            .skip(known)
-            .any(|it| it.launcher.target().name == target.name);
+        note(self.judge.meet_the_rest(launcher));
+        let has_new_failure = self.judge.count(target) > known;
         Ok(Outcome { elapsed: started.elapsed(), loading, edges, has_new_failure })
     }
 }

@@ -43,7 +43,8 @@ pub fn write<'a>(
         options.words(),
         program.edits(),
     ));
-    let notes = quarry.probe.notes().join("dropped.json");
+    let notes =
+        if quarry.earlier.is_some() { folder } else { quarry.probe.notes() }.join("dropped.json");
     let noted: Option<(String, Dropped)> =
         fs::read(&notes).ok().and_then(|it| serde_json::from_slice(&it).ok());
     dropped.extend(noted.filter(|it| it.0 == key).into_iter().flat_map(|it| it.1));
@@ -71,9 +72,12 @@ pub fn write<'a>(
                 (&program.name, main.strip_prefix(folder)?),
             )?;
         }
-        if let Some(update) = hunted::register(folder, library, &program)? {
+        if let Some(update) =
+            hunted::register(folder, library, &program)?.filter(|_| quarry.earlier.is_none())
+        {
             listener(News::Harness(&harness::folder(folder), &update));
         }
+        quarry.earlier.iter().try_for_each(|it| hunted::register_earlier(folder, &it.library))?;
         let project = Location { fuzz_dir: Some(folder.clone()), manifest_path: None }.one()?;
         let target = project.targets().find(|target| target.program() == program.name);
         let target = target.with_context(|| {

@@ -32,3 +32,16 @@ pub enum News<'a> {
     /// This artifact has lost its count, since it passes.
     Fixed(&'a Path),
 }
+
+impl News<'_> {
+    /// The failure that it tells of, if any.
+    pub fn failure(&self) -> Option<(&Failure, &Standing)> {
+        match *self {
+            Self::Found(failure, standing) | Self::StillFails(failure, standing) => {
+                Some((failure, standing))
+            }
+            Self::Minimized { minimized, standing, .. } => Some((&minimized.failure, standing)),
+            _ => None,
+        }
+    }
+}

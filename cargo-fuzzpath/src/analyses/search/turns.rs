@@ -14,7 +14,7 @@ const SHORTEST_TURN: Duration = Duration::from_secs(1);
 /// The parts of a budget that the rounds of an aimed search get. Early ones are short, so that each near target soon has had one.
 const ROUNDS: [f64; 4] = [0.1, 0.15, 0.25, 0.5];
 
-/// No aimed turn is shorter, since most of it would be the start.
+/// An aimed turn waits until it is this long, since much of it is the start.
 const SHORTEST_AIMED: Duration = Duration::from_millis(300);
 
 /// Gives every target a `turn`, and further ones while some of the time is left.
@@ -72,32 +72,27 @@ pub fn take_aimed_turns<'a>(
     } else {
         &ROUNDS
     };
+    // A share that is too short for a turn is saved up.
+    let mut takers = Vec::from_iter(participants.iter_mut().map(|one| (one, 0.0)));
     for (number, part) in (1..).zip(rounds) {
-        let mut takers = Vec::from_iter(participants.iter_mut().filter(|one| one.wants_time));
-        takers.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-        let (mut part, mut total) = (*part, takers.iter().map(|one| weight(one)).sum::<f64>());
-        // Those whose share is too short leave it to the others, who come before them.
-        while let Some(last) = takers
-            .last()
-            .filter(|last| takers.len() > 1 && (last.summary.is_some() || number < rounds.len()))
-        {
-            let is_short = budget
-                .time
-                .is_some_and(|time| time.mul_f64(part * weight(last) / total) < SHORTEST_AIMED);
-            if !is_short {
-                break;
-            }
-            total -= weight(last);
-            takers.pop();
-        }
-        part /= total;
-        for taker in takers.into_iter().take_while(|_| !interrupt::has_happened()) {
-            let share = part * weight(taker);
-            let time = budget.time.map(|time| time.mul_f64(share).max(SHORTEST_AIMED.min(time)));
-            taker.take_turn(
-                turn,
-                Budget { time, runs: budget.runs.map(|runs| (runs as f64 * share).ceil() as u64) },
+        takers.retain(|(one, _)| one.wants_time);
+        takers.sort_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
+        let total: f64 = takers.iter().map(|(one, _)| weight(one)).sum();
+        for (taker, share) in takers.iter_mut().take_while(|_| !interrupt::has_happened()) {
+            *share += part * weight(taker) / total;
+            let (time, runs) = (
+                budget.time.map(|it| it.mul_f64(*share)),
+                budget.runs.map(|it| (it as f64 * *share).ceil() as u64),
             );
+            if time.is_none_or(|it| it >= SHORTEST_AIMED)
+                || number == rounds.len() && taker.summary.is_none()
+            {
+                *share = 0.0;
+                taker.take_turn(
+                    turn,
+                    Budget { time: time.map(|it| it.max(SHORTEST_AIMED / 3)), runs },
+                );
+            }
         }
     }
     Ok(())

@@ -7,6 +7,7 @@ mod body;
 mod call;
 mod check;
 pub mod choices;
+pub mod comparison;
 mod data;
 mod functions;
 mod laws;

@@ -6,7 +6,7 @@ use super::functions::{self, Placed};
 use super::signature::{Namesakes, Signature};
 use super::spelling::{brief, Spelling};
 use super::supply::Supply;
-use super::{data, laws, round_trips};
+use super::{comparison, data, laws, round_trips};
 use crate::project::api::{hostile, Api, Bindings, Function, Ty};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
@@ -30,9 +30,20 @@ pub struct Plan<'a> {
     pub(super) subjects: Vec<(Ty, Vec<Call>)>,
     /// Why some functions have none, by their places in the API.
     pub(super) obstacles: BTreeMap<usize, String>,
+    /// If it compares two versions, the texts of the earlier that stand for others of today's.
+    pub(super) same: Option<Vec<(String, String)>>,
 }
 
 impl<'a> Plan<'a> {
+    /// That for `hunt --against`, on an API that both versions have.
+    pub fn comparing(api: &'a Api, same: Vec<(String, String)>) -> Self {
+        let mut plan = Self { same: Some(same), ..Self::of(api, false) };
+        plan.subjects
+            .iter_mut()
+            .for_each(|(subject, calls)| comparison::adapt(&plan.context, subject, calls));
+        plan
+    }
+
     /// That for `hunt`. A crate that `is_unsafe` gets hostile calls too.
     pub fn of(api: &'a Api, is_unsafe: bool) -> Self {
         Self::spelt(api, true, is_unsafe)
@@ -48,7 +59,7 @@ impl<'a> Plan<'a> {
         let mut planner = Planner::new(&context);
         planner.plan();
         let (subjects, obstacles) = (planner.subjects, planner.obstacles);
-        Self { context, subjects, obstacles }
+        Self { context, subjects, obstacles, same: None }
     }
 }
 

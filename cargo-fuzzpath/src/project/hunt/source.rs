@@ -4,6 +4,7 @@ use super::call::{Call, Role, Statement};
 use super::layout::{Entry, Layout, Style};
 use super::spelling::Spelling;
 use super::subject::Subject;
+use crate::project::package::EARLIER;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A file, as lines. Each has the names of the parts to drop if it does not compile, the least first.
@@ -19,8 +20,25 @@ pub fn files(layout: &Layout) -> BTreeMap<String, Lines> {
         modules.entry(&subject.module).or_default().push(at);
     }
     let mut main = plain("#![no_main]\n#![allow(deprecated, unused)]\n");
-    main.extend(modules.keys().map(|name| (format!("mod {name};"), vec![format!("mod {name}")])));
-    main.extend(plain("\nfuzzpath::targets! {"));
+    let declared = |start: &str| {
+        Lines::from_iter(
+            modules.keys().map(|name| (format!("{start}mod {name};"), vec![format!("mod {name}")])),
+        )
+    };
+    match &layout.plan.same {
+        None => main.extend(declared("").into_iter().chain(plain("\nfuzzpath::targets! {"))),
+        Some(same) => {
+            for (version, library) in
+                [("earlier", EARLIER), ("today", &layout.plan.context.api.name)]
+            {
+                main.extend(plain(&format!(
+                    "#[path = \".\"]\nmod {version} {{\n    use ::{library} as Crate;"
+                )));
+                main.extend(declared("    pub ").into_iter().chain(plain("}\n")));
+            }
+            main.extend(plain(&format!("const SAME: &[(&str, &str)] = &{same:?};\n\nfuzzpath::hunt::comparison::targets! {{")));
+        }
+    }
     for entry in &layout.entries {
         let (name, subject) = (&entry.name, &layout.subjects[entry.subject]);
         main.push((
@@ -112,6 +130,13 @@ fn module(layout: &Layout, subjects: &[usize]) -> Lines {
     let words = words.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'));
     imports.extend(words.filter_map(|word| spelling.imports.get(word)));
     let mut lines = plain("use crate::Api;\nuse fuzzpath::hunt::*;");
+    lines.extend(
+        layout
+            .plan
+            .same
+            .iter()
+            .flat_map(|_| plain(&format!("use super::Crate as {};", layout.plan.context.api.name))),
+    );
     lines.extend(imports.iter().map(|path| (format!("use {path};"), vec![format!("use {path}")])));
     // An import that fails takes with it the calls that need it, which then say why.
     lines.retain(|(_, keys)| keys.iter().all(|key| !layout.is_dropped(key)));

@@ -8,7 +8,7 @@ use anyhow::Result;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use toml_edit::table;
+use toml_edit::{table, DocumentMut};
 use walkdir::WalkDir;
 
 /// A copy that no command has used for this long is removed.
@@ -30,10 +30,22 @@ impl Tree {
 
     /// That of a revision, among the copies in a build folder.
     pub fn of(revision: &Revision, builds: &Path) -> Result<Self> {
+        Self::edited(revision, builds, None)
+    }
+
+    /// The same, or a second copy with this `edit` made to each manifest.
+    pub fn edited(
+        revision: &Revision,
+        builds: &Path,
+        edit: Option<fn(&mut DocumentMut)>,
+    ) -> Result<Self> {
         let (shelf, root) = (Self::shelf(builds)?, revision.root());
         let _lock = disk::lock(&shelf);
-        let folder =
-            shelf.join(format!("{}-{}", &revision.commit()[..12], &disk::fingerprint(root)[..6]));
+        let folder = shelf.join(format!(
+            "{}-{}",
+            &revision.commit()[..12],
+            &disk::fingerprint((root, edit.is_some()))[..6]
+        ));
         if !folder.exists() {
             let (partial, tree) = (
                 tempfile::tempdir_in(&shelf)?,
@@ -46,6 +58,7 @@ impl Tree {
             manifests::relocate((partial.path(), &folder), root, &|it| {
                 tree.counterpart(&it).unwrap_or(it)
             })?;
+            edit.map_or(Ok(()), |edit| manifests::edit_all(partial.path(), |_, it| edit(it)))?;
             fs::rename(partial.path(), &folder)?;
         }
         let _ = File::open(&folder).and_then(|it| it.set_modified(SystemTime::now()));

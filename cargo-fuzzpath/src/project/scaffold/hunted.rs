@@ -7,11 +7,11 @@ use crate::project::api::{Library, HELPERS};
 use crate::project::follow;
 use crate::project::hunt::Program;
 use crate::project::location::Location;
-use crate::project::package::Project;
+use crate::project::package::{Project, EARLIER};
 use anyhow::{bail, Context, Result};
 use cargo_metadata::Dependency;
 use std::path::{Path, PathBuf};
-use toml_edit::{table, value, Item};
+use toml_edit::{table, value, Array, Item};
 
 /// The folder of the fuzz package for a library's targets, and how that depends on the library. Unless
 /// one is `named`, it is the one that has them, or else the library's `fuzz`.
@@ -74,4 +74,17 @@ pub fn register(project: &Path, library: &Library, program: &Program) -> Result<
     skeleton::list_binary(&mut manifest, &program.name, program.main().strip_prefix(project)?)?;
     atomic::replace_text(&file, &manifest.to_string())?;
     harness::provide(project)
+}
+
+/// Has a package that `register` has made ready depend on an earlier version of its library too.
+pub fn register_earlier(project: &Path, earlier: &Library) -> Result<()> {
+    let (file, _lock) = (project.join("Cargo.toml"), disk::lock(project));
+    let mut manifest = disk::read_toml(&file)?;
+    let mut entry = earlier.entry(&earlier.folder.to_string_lossy());
+    entry.insert("package", (&earlier.package).into());
+    manifest["dependencies"][EARLIER] = value(entry);
+    manifest["dependencies"][harness::NAME]["features"] = value(Array::from_iter(["comparison"]));
+    // Memory errors are for a plain hunt to find.
+    manifest["package"]["metadata"]["fuzzpath"]["sanitizer"] = value("none");
+    atomic::replace_text(&file, &manifest.to_string())
 }

@@ -4,6 +4,8 @@ mod page;
 mod summary;
 mod words;
 
+pub(super) use summary::print_uncalled;
+
 use super::failure::{self, KEEP, REPRODUCE};
 use super::output::Output;
 use super::{cause, harness, inventory, json};

@@ -50,7 +50,7 @@ impl Page {
             &["failure", "why it is no bug", "input"],
             preconditions.iter().map(row),
         );
-        let uncalled = words::uncalled(summary)
+        let uncalled = words::by_reason(&words::uncalled(summary))
             .into_iter()
             .map(|(reason, paths)| vec![reason.to_owned(), paths.join(", ")]);
         self.body += &table("Not called", &["why", "functions"], uncalled);

@@ -43,20 +43,7 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
     bugs.iter().for_each(|bug| out.line(format_args!("    {}", words::headline(bug))));
     out.line(scrutiny::sentence(&summary.scrutiny, summary.sanitized));
     out.line(words::reach(summary));
-    let groups = words::uncalled(summary);
-    for (reason, paths) in groups.iter().take(MOST_REASONS) {
-        let rest = paths
-            .len()
-            .checked_sub(MOST_NAMES)
-            .filter(|&it| it > 0)
-            .map(|it| format!(" and {it} more"));
-        let names = paths[..paths.len().min(MOST_NAMES)].join(", ");
-        out.line(harmless(&format!(
-            "    Not called, since {reason}: {names}{}",
-            rest.unwrap_or_default()
-        )));
-    }
-    more(out, groups.len(), MOST_REASONS);
+    print_uncalled(out, &words::uncalled(summary));
     let features = summary.library.features_off();
     if !features.is_empty() {
         out.line(harmless(&format!(
@@ -89,9 +76,9 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
             invocation.command_with("keep", ["--verdict", verdict, "INPUT"])
         ));
     }
-    let uncalled = summary.functions.iter().filter_map(|(function, reason)| {
-        Some(json!({"function": function.paths[0], "reason": reason.as_ref()?}))
-    });
+    let uncalled = words::uncalled(summary)
+        .into_iter()
+        .map(|(path, reason)| json!({"function": path, "reason": reason}));
     out.object(
         "hunt",
         json!({
@@ -110,6 +97,24 @@ pub fn print(out: Output, summary: &Summary, paths: &[String]) {
             "next": next,
         }),
     );
+}
+
+/// Lists some functions by the reason that each was not called for.
+pub fn print_uncalled(out: Output, uncalled: &[(&str, &str)]) {
+    let groups = words::by_reason(uncalled);
+    for (reason, paths) in groups.iter().take(MOST_REASONS) {
+        let rest = paths
+            .len()
+            .checked_sub(MOST_NAMES)
+            .filter(|&it| it > 0)
+            .map(|it| format!(" and {it} more"));
+        let names = paths[..paths.len().min(MOST_NAMES)].join(", ");
+        out.line(harmless(&format!(
+            "    Not called, since {reason}: {names}{}",
+            rest.unwrap_or_default()
+        )));
+    }
+    more(out, groups.len(), MOST_REASONS);
 }
 
 fn more(out: Output, count: usize, shown: usize) {

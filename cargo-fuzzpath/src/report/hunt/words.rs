@@ -31,10 +31,10 @@ pub fn headline(finding: &Finding) -> String {
     match finding.judgement.check {
         Some(Check::Law) => format!("broken law of {call}"),
         Some(Check::RoundTrip) => format!("round trip of {call}"),
-        None if place_in_crate(finding).is_none() => {
+        _ if place_in_crate(finding).is_none() => {
             format!("{} in {call}", finding.failure.kind().name())
         }
-        None => format!("{}, in {call}", place::headline(target, &finding.failure)),
+        _ => format!("{}, in {call}", place::headline(target, &finding.failure)),
     }
 }
 
@@ -79,12 +79,20 @@ pub fn reach(summary: &Summary) -> String {
     )
 }
 
-/// The functions that were not called, by reason. The commonest comes first.
-pub fn uncalled<'a>(summary: &'a Summary) -> Vec<(&'a str, Vec<&'a str>)> {
+/// The path of each function that was not called, and the reason.
+pub fn uncalled<'a>(summary: &'a Summary) -> Vec<(&'a str, &'a str)> {
+    summary
+        .functions
+        .iter()
+        .filter_map(|(function, reason)| Some((&*function.paths[0], reason.as_deref()?)))
+        .collect()
+}
+
+/// Those by reason. The commonest comes first.
+pub fn by_reason<'a>(uncalled: &[(&'a str, &'a str)]) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (function, reason) in &summary.functions {
-        let path = function.paths[0].split_once("::").map_or("", |it| it.1);
-        reason.iter().for_each(|reason| groups.entry(reason).or_default().push(path));
+    for (path, reason) in uncalled {
+        groups.entry(reason).or_default().push(path.split_once("::").map_or("", |it| it.1));
     }
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));

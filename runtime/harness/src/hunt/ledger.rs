@@ -10,6 +10,8 @@
 //! | `learn` | Lines of the first two kinds are to be added. A panic's line and input also go in a file beside the ledger, whose extension is the target's name. |
 //! | `all` | Every panic is known, even in the first run. |
 //! | `sample` | Only inputs that parse are to be accepted. |
+//! | `differs KEY` | A comparison has put an input with this difference beside the ledger, as under `learn`. |
+//! | `chart` | A comparison is to list, in a file beside the ledger, the edges of the runs in which the versions agree. |
 //!
 //! The first run of a process is never passed over, since that is how a failure is confirmed.
 
@@ -19,7 +21,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -62,6 +64,12 @@ pub struct Ledger {
 
 fn lock<T>(it: &Mutex<T>) -> MutexGuard<'_, T> {
     it.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adds some lines to a file at once, as other processes may too.
+pub fn append(file: &Path, lines: &str) {
+    let file = std::fs::File::options().append(true).create(true).open(file);
+    let _ = file.and_then(|mut file| file.write_all(format!("{lines}\n").as_bytes()));
 }
 
 impl Ledger {
@@ -113,13 +121,26 @@ impl Ledger {
         self.has_run.load(Relaxed)
     }
 
-    /// Adds a line, if it is to learn.
-    fn learn(&self, words: &[&str]) {
+    /// Adds some lines, if it is to learn.
+    pub fn learn(&self, lines: &str) {
         if self.has(&["learn"]) {
-            let file = std::fs::File::options().append(true).open(&self.file);
-            let _ = file.and_then(|mut file| file.write_all((words.join(" ") + "\n").as_bytes()));
+            append(&self.file, lines);
             self.reload();
         }
+    }
+
+    /// The path of a file beside it.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.file.with_file_name(name)
+    }
+
+    /// Puts an input beside it, for the sake of this line.
+    pub fn set_aside(&self, line: &str, input: &[u8]) {
+        let target = std::env::var("FUZZPATH_TARGET").unwrap_or_default();
+        let _ = std::fs::write(
+            self.beside(&format!("{}.{target}", mark(line.as_bytes()))),
+            [line.as_bytes(), b"\n", input].concat(),
+        );
     }
 
     /// Takes note of a run in which these calls drew large numbers.
@@ -132,7 +153,7 @@ impl Ledger {
             *count = (*count + if was_slow { 1.0 } else { -0.01 }).max(0.0);
             if *count >= STRIKES as f32 {
                 strikes.clear();
-                return self.learn(&["large", call]);
+                return self.learn(&format!("large {call}"));
             }
         }
     }
@@ -145,11 +166,8 @@ impl Ledger {
             Err(panic) if !NOW.get().is_passed_over => {
                 if let Some(line) = UNKNOWN.take().filter(|_| self.has(&["learn"])) {
                     // The fuzzer reports only the first of several panics that look alike to it.
-                    let target = std::env::var("FUZZPATH_TARGET").unwrap_or_default();
-                    let file =
-                        self.file.with_file_name(format!("{}.{target}", mark(line.as_bytes())));
-                    let _ = std::fs::write(file, [line.as_bytes(), b"\n", input].concat());
-                    self.learn(&[&line]);
+                    self.set_aside(&line, input);
+                    self.learn(&line);
                 }
                 panic::resume_unwind(panic)
             }

@@ -22,6 +22,16 @@ macro_rules! input {
     };
 }
 
+/// The value of a statement, which a comparison of versions would take note of.
+#[cfg(not(feature = "comparison"))]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! watched {
+    ($value:expr) => {
+        $value
+    };
+}
+
 /// `call!(h, EXPRESSION)`, or `call!(h, let PATTERN = EXPRESSION)`, which ends the call unless the
 /// pattern matches.
 #[macro_export]
@@ -30,7 +40,7 @@ macro_rules! call {
     ($h:ident, let $pattern:pat = $value:expr) => {
         $h.before(stringify!($value), file!());
         #[allow(irrefutable_let_patterns, unused_parens)]
-        let $pattern = ($value) else {
+        let $pattern = $crate::watched!($value) else {
             $h.after();
             return None;
         };
@@ -38,7 +48,7 @@ macro_rules! call {
     };
     ($h:ident, $value:expr) => {
         $h.before(stringify!($value), file!());
-        let _ = ::std::hint::black_box($value);
+        let _ = ::std::hint::black_box($crate::watched!($value));
         $h.after();
     };
 }
@@ -49,7 +59,7 @@ macro_rules! call {
 macro_rules! attempt {
     ($h:ident, let $pattern:pat = $value:expr) => {
         $h.before(stringify!($value), file!());
-        let result = match $value {
+        let result = match $crate::watched!($value) {
             Ok(value) => Ok::<_, ()>(value),
             Err(error) => {
                 $h.bind("Err(error)");
@@ -85,7 +95,7 @@ macro_rules! each {
     ($h:ident, $pattern:pat = $items:ident $(, { $($body:tt)* })?) => {
         for is_wanted in $h.items() {
             $h.before(concat!(stringify!($items), ".next()"), file!());
-            let Some($pattern) = ::std::hint::black_box($items.next()) else { break };
+            let Some($pattern) = ::std::hint::black_box($crate::watched!($items.next())) else { break };
             let _ = is_wanted;
             $(if is_wanted {
                 $h.bind(concat!("Some(", stringify!($pattern), ")"));

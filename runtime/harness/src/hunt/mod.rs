@@ -31,6 +31,8 @@
 //! test in plain Rust.
 
 mod calls;
+#[cfg(feature = "comparison")]
+pub mod comparison;
 mod draw;
 mod drive;
 mod hostile;

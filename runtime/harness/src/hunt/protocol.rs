@@ -5,6 +5,14 @@ pub const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
 /// A number above this may be to blame for the time or the memory that a run takes.
 pub const LARGE: u128 = 1024;
 
+/// The file that lists the edges which a comparison's versions take when they agree, after the count of all edges.
+#[allow(dead_code, reason = "only a comparison has one")]
+pub const AGREED: &str = "agreed";
+
+/// How the message of a difference starts.
+#[allow(dead_code, reason = "only a comparison has one")]
+pub const DIFFERENCE: &str = "difference in ";
+
 /// What a script knows an input by.
 pub fn mark(input: &[u8]) -> String {
     input

@@ -51,21 +51,17 @@ pub fn dispatch(targets: &[Entry], input: &[u8]) -> bool {
     if script::is_wanted() {
         script::write(&["run", &mark(input)]);
     }
-    let hunt = Hunt::new(input, ledger);
+    let hunt = Hunt::new(input, ledger, script::is_wanted());
     let _forks = ForkGuard(std::process::id());
     let Some(ledger) = ledger else {
         target(&hunt);
-        return !hunt.is_rejected.get();
+        return hunt.conclude();
     };
-    let has_survived = ledger.survives(input, &mut || target(&hunt));
-    if let Some(since) = hunt.large_since.get() {
-        ledger.blame(&hunt.large.borrow(), since.elapsed() > SLOW);
-    }
-    has_survived && !hunt.is_rejected.get() && (hunt.has_parsed.get() || !ledger.wants_samples)
+    ledger.survives(input, &mut || target(&hunt)) & hunt.conclude()
 }
 
 /// Ends a copy of the process that a call has forked, which would otherwise go on with the search.
-struct ForkGuard(u32);
+pub(super) struct ForkGuard(pub u32);
 
 impl Drop for ForkGuard {
     fn drop(&mut self) {
@@ -79,7 +75,8 @@ impl Drop for ForkGuard {
     }
 }
 
-fn chosen(targets: &[Entry]) -> fn(&Hunt) {
+/// That of these targets which the process is for.
+pub(super) fn chosen<T: Copy>(targets: &[(&str, T)]) -> T {
     let own = || Some(std::env::args().next()?.rsplit('/').next()?.to_owned());
     let name = std::env::var("FUZZPATH_TARGET").ok().or_else(own).unwrap_or_default();
     let names = || Vec::from_iter(targets.iter().map(|target| target.0)).join(", ");
@@ -88,7 +85,7 @@ fn chosen(targets: &[Entry]) -> fn(&Hunt) {
 }
 
 impl Hunt {
-    fn new(input: &[u8], ledger: Option<&'static Ledger>) -> Self {
+    pub(super) fn new(input: &[u8], ledger: Option<&'static Ledger>, is_scripted: bool) -> Self {
         Self {
             source: Source::new(input),
             depth: Cell::new(0),
@@ -104,8 +101,17 @@ impl Hunt {
             large_since: Cell::new(None),
             loans: RefCell::default(),
             ledger,
-            script: script::is_wanted().then(RefCell::default),
+            script: is_scripted.then(RefCell::default),
         }
+    }
+
+    /// Tells the ledger how long the run took, and gives whether its input is accepted.
+    pub(super) fn conclude(&self) -> bool {
+        if let Some((ledger, since)) = self.ledger.zip(self.large_since.get()) {
+            ledger.blame(&self.large.borrow(), since.elapsed() > SLOW);
+        }
+        !self.is_rejected.get()
+            && (self.has_parsed.get() || self.ledger.is_none_or(|it| !it.wants_samples))
     }
 
     /// Does something with the script, if there is one.

@@ -15,6 +15,9 @@
 //! | `fuse N` | The Nth callback within the last expression is to panic. |
 //! | `unwound` | That expression has panicked, and the run goes on. |
 //! | `refused` | The last error that the system gave the call, which now ends or panics, was confinement's. |
+//! | `version` | A comparison starts anew, with its next version. |
+//! | `result TEXT` | What the last expression gave in that one |
+//! | `differs N LABEL EARLIER TODAY EDGES` | The Nth results are these two, and their statement took those edges. |
 //! | `panic SITE` | The run panics. The site ends in `parsed` if no argument was drawn, or else in `drawn`. |
 
 use std::fs::File;

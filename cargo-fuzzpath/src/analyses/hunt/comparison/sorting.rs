@@ -1,0 +1,159 @@
+//! Shrinks the inputs that were collected, and leaves one for each distinct difference.
+//!
+//! A difference's *own* edges are those of its statement that no run takes in which the versions agree. Two are the
+//! same if they share one. Those that have none go by their labels: the place of a panic, or the call and its variants.
+
+use super::super::ledger::Ledger;
+use super::difference::Difference;
+use crate::analyses::minimize;
+use crate::base::units::counted;
+use crate::base::{atomic, disk, interrupt};
+use crate::launch::{confinement, Job, Launcher};
+use crate::project::hunt::protocol::AGREED;
+use crate::project::hunt::Layout;
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// How long one input is shrunk for.
+const TIME_FOR_ONE: Duration = Duration::from_secs(1);
+
+type Edges = BTreeSet<usize>;
+
+/// The edges on which the versions agree, and the file from which the targets learn of those.
+pub struct Chart {
+    file: PathBuf,
+    /// How many edges the binary has.
+    total: usize,
+    agreed: Edges,
+}
+
+impl Chart {
+    /// By the corpora of some targets that share a binary.
+    pub fn of(launchers: &[&Launcher]) -> Result<Self> {
+        let (ledger, file) =
+            (Ledger::of(&["chart"])?, launchers[0].target().project.folder.join(AGREED));
+        for launcher in launchers {
+            let folders = &launcher.target().input_folders();
+            launcher.hurried().run(Job::Sample { folders, ledger: Some(ledger.file()) }, |_| {})?;
+        }
+        let (mut chart, lines) = (
+            Self { file, total: 0, agreed: Edges::new() },
+            fs::read_to_string(ledger.file().with_file_name(AGREED)),
+        );
+        for line in lines.unwrap_or_default().lines() {
+            let mut numbers = line.split(' ').flat_map(str::parse);
+            chart.total = numbers.next().unwrap_or(chart.total);
+            chart.agreed.extend(numbers);
+        }
+        chart.write(&Edges::new()).map(|()| chart)
+    }
+
+    /// Has the targets take these edges for no difference's own either.
+    fn write(&self, explained: &Edges) -> Result<()> {
+        let numbers = [&self.total].into_iter().chain(self.agreed.union(explained));
+        atomic::replace(&self.file, Vec::from_iter(numbers.map(ToString::to_string)).join(" "))
+    }
+
+    fn are_same(&self, a: &Difference, b: &Difference) -> bool {
+        let [own, other] = [a, b].map(|it| it.own(&self.agreed));
+        let is_anywhere = a.route.is_empty() && a.label.contains(" at ");
+        !own.is_disjoint(&other)
+            || own.is_empty()
+                && other.is_empty()
+                && a.label == b.label
+                && (a.call == b.call || is_anywhere)
+    }
+
+    /// The distinct differences among these, each as small as there is `time` to make it.
+    pub fn sort<'a>(
+        &self,
+        mut all: Vec<Difference<'a>>,
+        layout: &Layout,
+        time: Duration,
+    ) -> Result<Vec<Difference<'a>>> {
+        all.sort_by_cached_key(|it| {
+            (it.own(&self.agreed).len(), it.steps, it.failure.input.bytes.len())
+        });
+        let (end, mut small, mut explained) =
+            (Instant::now() + time, Vec::<Difference>::new(), BTreeMap::<String, Edges>::new());
+        // Those that are plainly new come first. The others may hold a second difference beside a known one.
+        for is_thorough in [false, true] {
+            for candidate in all.iter().take_while(|_| !interrupt::has_happened()) {
+                let is_like = |it: &Difference, other: &Difference| {
+                    it.call == other.call && self.are_same(it, other)
+                };
+                let (explained, is_late) =
+                    (explained.entry(candidate.call.clone()).or_default(), Instant::now() > end);
+                let edge = candidate.own(&self.agreed).difference(explained).next().copied();
+                if small.iter().any(|it| is_like(it, candidate))
+                    && (!is_thorough || is_late || edge.is_none())
+                {
+                    continue;
+                }
+                candidate
+                    .launcher
+                    .status_line()
+                    .show(format!("sorting: {} so far", counted(small.len() as u64, "difference")));
+                self.write(explained)?;
+                let Some(shrunk) = self.shrink(candidate, is_late)? else { continue };
+                explained.extend(edge);
+                if !small.iter().any(|it| is_like(it, &shrunk)) {
+                    explained.extend(shrunk.own(&self.agreed));
+                }
+                small.push(shrunk);
+            }
+        }
+        self.write(&Edges::new())?;
+        // Of two calls that show one difference, the plainer is nearer to its cause.
+        let is_indirect =
+            |it: &Difference| layout.function_of(&it.call).is_none_or(|it| it.of_trait.is_some());
+        // A refusal that has become a success tells more than one that is worded otherwise.
+let is_slight = |it: &Difference| it.results.iter().all(|result| result.starts_with("Err("));
+small.sort_by_cached_key(|it| (it.code.len(), is_indirect(it), is_slight(it), it.code.concat().len()));
+let mut distinct: Vec<Difference> = Vec::new();
+        for one in small {
+            match distinct.iter_mut().find(|it| self.are_same(it, &one)) {
+                Some(known) => {
+                    known.other_calls.extend((known.call != one.call).then_some(one.call))
+                }
+                None => distinct.push(one),
+            }
+        }
+        Ok(distinct)
+    }
+
+    /// Gives nothing if its results are others in another process.
+    fn shrink<'a>(&self, large: &Difference<'a>, is_late: bool) -> Result<Option<Difference<'a>>> {
+        let (launcher, folder) = (large.launcher, confinement::scratch_folder()?);
+        let files = [folder.path().join("small")];
+        fs::write(&files[0], &large.failure.input.bytes)?;
+        if let Some(file) = large.failure.file.as_ref().filter(|_| !is_late) {
+            // An error leaves it as it was found.
+            let _ = minimize::file(launcher, file, Some(TIME_FOR_ONE), Some(&files[0]));
+        }
+        let (first, second) =
+            (Difference::of(launcher, &files)?.pop(), Difference::of(launcher, &files)?.pop());
+        Ok(first.filter(|it| {
+            second.is_some_and(|second| second.results == it.results || it.failure.was_stopped())
+        }))
+    }
+}
+
+/// Makes some differences the only artifacts of these targets.
+pub fn store(launchers: &[&Launcher], differences: &mut [Difference]) -> Result<()> {
+    launchers.iter().for_each(|it| _ = fs::remove_dir_all(it.artifacts()));
+    for Difference { launcher, failure, .. } in differences {
+        let file = launcher.artifacts().join(format!(
+            "{}{}",
+            failure.kind().prefix(),
+            disk::sha1(&failure.input.bytes)
+        ));
+        disk::create_folder(&launcher.artifacts())?;
+        atomic::replace(&file, &failure.input.bytes)?;
+        failure.file = Some(file);
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! What the statements of one version's run gave.
+
+use super::super::ledger::NOW;
+use super::super::script;
+use super::routes::Counters;
+use super::showing::{Means, Text};
+use std::cell::{Cell, RefCell};
+
+/// The shape of a statement that gave nothing.
+const PANIC: &str = "a panic";
+
+/// What one statement gave.
+#[derive(PartialEq)]
+pub struct Seen {
+    pub call: &'static str,
+    pub code: &'static str,
+    /// Its variant, if it is a `Result` or an `Option`.
+    pub shape: &'static str,
+    pub text: Text,
+    /// Where it panicked, if it did.
+    pub site: Option<String>,
+}
+
+/// One version's run, so far.
+#[derive(Default)]
+pub struct Run {
+    pub results: Vec<Seen>,
+    /// The statement whose edges are wanted, and the counters before and after it.
+    pub watched: Option<usize>,
+    pub counters: Vec<Counters>,
+    pub is_scripted: bool,
+}
+
+thread_local! {
+    pub static RUN: RefCell<Run> = RefCell::default();
+    /// The statement that is under way.
+    static CODE: Cell<&'static str> = const { Cell::new("") };
+}
+
+impl Seen {
+    /// As a person reads it.
+    pub fn shown(&self) -> &str {
+        if self.text.0 == Means::Nothing && self.site.is_none() {
+            self.shape
+        } else {
+            &self.text.1
+        }
+    }
+}
+
+impl Run {
+    /// The result of a panic with this message, at this place.
+    pub fn panic(message: &str, site: String) -> Seen {
+        let text =
+            (Means::Nothing, format!("{PANIC}: {}", message.lines().next().unwrap_or_default()));
+        Seen { call: NOW.get().call, code: CODE.get(), shape: PANIC, text, site: Some(site) }
+    }
+
+    pub fn push(&mut self, seen: Seen) {
+        if self.is_scripted {
+            script::write(&["result", seen.shown()]);
+        }
+        self.results.push(seen);
+    }
+}
+
+/// Comes just before a statement.
+#[inline(never)]
+pub fn begin(code: &'static str) {
+    CODE.set(code);
+    end();
+}
+
+/// Comes just after it.
+#[export_name = "__sanitizer_fuzzpath_hunt_end"]
+#[inline(never)]
+pub fn end() {
+    RUN.with_borrow_mut(|run| {
+        if run.watched == Some(run.results.len()) {
+            run.counters.push(Counters::now());
+        }
+    })
+}
+
+/// Takes note of what it gave.
+#[inline(never)]
+pub fn record(shape: &'static str, text: Text) {
+    RUN.with_borrow_mut(|run| {
+        run.push(Seen { call: NOW.get().call, code: CODE.get(), shape, text, site: None })
+    })
+}
