@@ -653,12 +653,20 @@ fn follow_the_workspace(project: &Path, target: &str, work: &Path) {
         return;
     }
     let taken = packages(&merged);
-    let mut differs = false;
+    let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse().unwrap_or(0)));
+    let (mut differs, mut is_lowered, mut own) = (false, false, String::new());
     for (family, (version, entry)) in packages(&old) {
         match taken.get(&family) {
-            Some((theirs, _)) => differs |= *theirs != version,
-            None => merged.extend(["\n[[package]]", &entry, "\n"]),
+            Some((theirs, _)) => {
+                differs |= *theirs != version;
+                is_lowered |= numbers(theirs) < numbers(&version);
+            }
+            None => own.extend(["\n[[package]]", &entry, "\n"]),
         }
+    }
+    // Ours may need the later version, which cargo would not take again while they are locked.
+    if !is_lowered {
+        merged += &own;
     }
     let temporary = own_file(&ours, "new");
     let written = fs::write(&temporary, merged).and_then(|()| fs::rename(&temporary, &ours));

@@ -32,6 +32,14 @@ enum Part {
         #[arg(long, default_value_t = 20.0, value_parser = crate::seconds)]
         time: f64,
     },
+    /// Compare copies of published crates with the versions that they are, which should show no difference
+    Against {
+        /// Only these of bench/published.txt
+        crates: Vec<String>,
+        /// The seconds of each search
+        #[arg(long, default_value_t = 20.0, value_parser = crate::seconds)]
+        time: f64,
+    },
     /// Time a first hunt in made-up crates of several sizes, with no build folder or cached runtime
     Scale {
         /// The numbers of public functions, separated by commas
@@ -43,6 +51,7 @@ enum Part {
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
     let table = match &args.part {
         Part::Published { crates, time } => published(builder, crates, *time),
+        Part::Against { crates, time } => against(builder, crates, *time),
         Part::Scale { functions } => scale(builder, functions),
     }?;
     println!("{table}");
@@ -60,33 +69,71 @@ fn published(builder: &Builder, only: &[String], time: f64) -> Result<Table> {
         "preconditions",
         "seconds in all",
     ]);
-    let all = PUBLISHED.lines().filter_map(|line| line.split_once(' '));
-    for (name, version) in
-        all.filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name))
-    {
-        // Not in the work folder, which may lie inside a cargo workspace.
-        let folder = tempfile::Builder::new().prefix("fuzzpath-hunt-").tempdir()?;
-        let root = unpack(name, version, folder.path())?;
-        let mut command = builder.command(Engine::Fuzzpath)?;
-        command.args(["hunt", "--json", "--seed", "1", "--time", &time.to_string()]);
-        let group =
-            Group::start(command.env("CARGO_TARGET_DIR", builder.work.join("build/hunt")), &root)?;
-        group.wait(PATIENCE)?;
-        let log = group.log()?;
-        files::refresh(&builder.work.join(format!("hunt/{name}.log")), log.as_bytes())?;
-        let objects =
-            Vec::from_iter(log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()));
+    for (name, version) in chosen(only) {
+        let (objects, seconds) = hunt_in(builder, (name, version), time, &[])?;
         let cells = objects
             .iter()
             .find(|it| it["type"] == "hunt")
             .map_or(vec!["none".to_owned(); 6], |it| cells(it, &objects));
         eprintln!("{name}: {}", cells.join(", "));
-        table.row(
-            format!("{name} {version}"),
-            cells.into_iter().chain([format!("{:.0}", group.wall_time())]),
-        );
+        table.row(format!("{name} {version}"), cells.into_iter().chain([format!("{seconds:.0}")]));
     }
     Ok(table)
+}
+
+fn against(builder: &Builder, only: &[String], time: f64) -> Result<Table> {
+    let mut table = Table::new([
+        "crate",
+        "targets",
+        "functions called",
+        "runs",
+        "differences",
+        "seconds in all",
+    ]);
+    for (name, version) in chosen(only) {
+        let (objects, seconds) = hunt_in(builder, (name, version), time, &["--against", version])?;
+        let summary = objects.iter().find(|it| it["type"] == "hunt").unwrap_or(&Value::Null);
+        let cells = [
+            &cells(summary, &objects)[..2],
+            &[
+                summary["runs"].to_string(),
+                summary["differences"].to_string(),
+                format!("{seconds:.0}"),
+            ],
+        ]
+        .concat();
+        eprintln!("{name}: {}", cells.join(", "));
+        table.row(format!("{name} {version}"), cells);
+    }
+    Ok(table)
+}
+
+fn chosen(only: &[String]) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
+    let all = PUBLISHED.lines().filter_map(|line| line.split_once(' '));
+    all.filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name))
+}
+
+/// The objects that a hunt in a copy of a crate prints, and the seconds that it takes.
+fn hunt_in(
+    builder: &Builder,
+    (name, version): (&str, &str),
+    time: f64,
+    options: &[&str],
+) -> Result<(Vec<Value>, f64)> {
+    // Not in the work folder, which may lie inside a cargo workspace.
+    let folder = tempfile::Builder::new().prefix("fuzzpath-hunt-").tempdir()?;
+    let root = unpack(name, version, folder.path())?;
+    let mut command = builder.command(Engine::Fuzzpath)?;
+    command.args(["hunt", "--json", "--seed", "1", "--time", &time.to_string()]).args(options);
+    let group =
+        Group::start(command.env("CARGO_TARGET_DIR", builder.work.join("build/hunt")), &root)?;
+    group.wait(PATIENCE)?;
+    let (log, kind) = (group.log()?, if options.is_empty() { "hunt" } else { "against" });
+    files::refresh(&builder.work.join(format!("{kind}/{name}.log")), log.as_bytes())?;
+    Ok((
+        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect(),
+        group.wall_time(),
+    ))
 }
 
 fn cells(summary: &Value, objects: &[Value]) -> Vec<String> {

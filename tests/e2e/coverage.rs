@@ -16,12 +16,11 @@ fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzin
     }
 
     let ran = project.run("coverage --lcov out/lcov.info --timeout 1 --html run_opcodes").exits(0);
-    let ran =
-        ran.says("left out 3 inputs that failed").prints("from 2 inputs").prints("  src/lib.rs");
+    let ran = ran.says("3 inputs failed").prints("from 5 inputs").prints("  src/lib.rs");
     assert!(ran.after("  src/unused.rs").starts_with("0/3") && !ran.stdout.contains("libfuzzer"));
     let lcov = project.text("out/lcov.info");
     let library = lcov.split("end_of_record").find(|file| file.contains("src/lib.rs")).unwrap();
-    assert!(library.contains("DA:8,4\nDA:9,0\nDA:10,0\nDA:11,0\nDA:12,0\nDA:13,4\n"), "{library}");
+    assert!(library.contains("DA:8,4\nDA:9,0\nDA:10,1\nDA:11,1\nDA:12,1\nDA:13,4\n"), "{library}");
     let page = project.text("fuzz/coverage/run_opcodes/index.html");
     assert!(page.contains("opcodes::unused::describe") && page.contains("&lt;script&gt;"));
     assert!(!page.contains("<script"));
@@ -31,7 +30,7 @@ fn coverage_counts_the_lines_of_own_crates_despite_crashes_and_leaves_the_fuzzin
     assert_eq!((&result["inputs"], &result["failing_inputs"]), (&json!(1), &json!([])));
     assert_eq!(result["files"][0]["missed_lines"], json!([9, 10, 11, 12, 13]));
     let ran = project.run("coverage fuzz/corpus/run_opcodes/abort --lcov /dev/stdout").exits(0);
-    ran.says("every input failed").prints("DA:11,1\n");
+    ran.prints("DA:6,1\nDA:7,1\nDA:8,0\nDA:9,0\nDA:10,0\nDA:11,1\nDA:12,0\nDA:13,0\nDA:16,0\n");
     project.build("run_opcodes");
     assert_eq!(built(), before);
 }

@@ -34,6 +34,7 @@ fn every_command_prints_only_objects() {
         (&project, "tmin checked_bytes boom", 0, "\"hex\":\"626f6f6d\""),
         (&project, "explain checked_bytes boom", 0, "\"target\":"),
         (&project, "keep checked_bytes boom", 0, "\"still_fails\":true"),
+        (&project, "failures checked_bytes", 0, "\"state\":\"open\""),
         (&project, "completions bash", 0, "\"script\":"),
     ] {
         let ran = sandbox.run(&format!("{arguments} --json")).exits(status).prints(field);

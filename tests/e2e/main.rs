@@ -38,5 +38,6 @@ mod signals;
 mod stateful;
 mod structure;
 mod support;
+mod team;
 mod twin;
 mod world;

@@ -6,11 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The pages that describe the options. The others also name those of other programs.
-const REFERENCE: [&str; 16] = [
+const REFERENCE: [&str; 19] = [
     "binary",
     "building",
     "campaigns",
+    "changes",
     "commands",
+    "comparing",
     "completions",
     "confinement",
     "corpus",
@@ -19,6 +21,7 @@ const REFERENCE: [&str; 16] = [
     "files",
     "hunting",
     "json",
+    "known",
     "regressions",
     "running",
     "sanitizers",

@@ -87,7 +87,7 @@ pub struct Differing {
     pub label: String,
     /// The earlier version's, and today's.
     pub texts: [String; 2],
-    /// The edges that their statement took, unless it panicked.
+    /// The ways that their statement took, unless it panicked.
     pub route: BTreeSet<usize>,
 }
 

@@ -192,6 +192,8 @@ impl Hunt {
         disk::create_folder(&folder)?;
         let (_lock, folder) =
             (compile::lock(&folder, ".fuzzpath-comparison-lock"), folder.canonicalize()?);
+        // It may have the features of an earlier command.
+        disk::remove(&folder.join("Cargo.toml"))?;
         let corpora = std::mem::replace(&mut quarry.folder, folder.clone()).join("corpus");
         (quarry.fingerprint, options.build.cargo) =
             (fingerprint + &quarry.fingerprint, options.build.cargo.unlocked());

@@ -77,13 +77,14 @@ impl Arguments {
                 .writing(steering.ledger.map(environment::ledger))
                 .with(steering.resumes_twin.then(|| Flag::switch(flags::RESUMES_TWIN, true)))
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
-            Job::Serve => Self::default(),
+            Job::Serve => Self::on(&[] as &[&Path]),
             Job::Reproduce { files, options } => Self::on(files).with(search(settings, options)),
             Job::Replay { paths, grouping } => {
                 Self::on(paths).with([replay(grouping), artifacts()])
             }
-            Job::CountLines { paths, profile } => Self::on(paths)
-                .with([replay(Grouping::Together)])
+            // To learn what an input means, the binary may run it again.
+            Job::CountLines { paths, grouping, profile } => Self::on(paths)
+                .with([replay(grouping), Flag::switch(flags::DESCRIBES_INPUTS, false)])
                 .writing(Some(environment::profile(profile))),
             Job::Transcribe { paths, script, ledger } => Self::on(paths)
                 .with([replay(Grouping::Alone)])
@@ -137,6 +138,7 @@ impl Arguments {
 
     fn on(paths: &[impl AsRef<Path>]) -> Self {
         Self {
+            flags: vec![Flag::switch(flags::DESCRIBES_INPUTS, true)],
             paths: paths.iter().map(|path| path.as_ref().to_owned()).collect(),
             ..Self::default()
         }
@@ -221,7 +223,6 @@ fn replay(grouping: Grouping) -> Flag {
 pub fn listening() -> impl Iterator<Item = Flag> {
     let switches = [
         (flags::CAPTURES_OUTPUT, true),
-        (flags::DESCRIBES_INPUTS, true),
         // There is one status to show.
         (flags::JOINS_JOBS, true),
         // A search has warned already of a folder that it could not create.

@@ -27,7 +27,7 @@ pub enum Job<'a> {
     /// Run these files, and those in these folders, and go on past failures.
     Replay { paths: &'a [PathBuf], grouping: Grouping },
     /// Replay with the counts of lines going to the folder `profile`. It needs a build that counts them.
-    CountLines { paths: &'a [PathBuf], profile: &'a Path },
+    CountLines { paths: &'a [PathBuf], grouping: Grouping, profile: &'a Path },
     /// Shrink a failing input. The result goes to `output`, or else to the target's artifacts.
     Minimize { input: &'a Path, time: Option<Duration>, output: Option<&'a Path> },
     /// Shrink what a search has just found, for this `time` whatever the user's flags say.

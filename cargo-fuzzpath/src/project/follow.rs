@@ -6,6 +6,7 @@
 
 use crate::base::{atomic, disk};
 use anyhow::Result;
+use cargo_metadata::semver::Version;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
@@ -174,8 +175,23 @@ fn merged(mut theirs: DocumentMut, ours: &DocumentMut) -> DocumentMut {
     };
     let mut all: ArrayOfTables = packages(&theirs);
     let taken: Vec<_> = all.iter().map(family).collect();
-    let is_only_ours = |one: &Table| one.contains_key("source") && !taken.contains(&family(one));
-    for package in packages(ours).into_iter().filter(is_only_ours) {
+    let (mut only_ours, shared): (Vec<_>, Vec<_>) = packages(ours)
+        .into_iter()
+        .filter(|it| it.contains_key("source"))
+        .partition(|it| !taken.contains(&family(it)));
+    // Cargo has raised these for the sake of some of ours, and would not again while those are locked.
+    let is_lowered = |own: &&Table| {
+        all.iter().any(|other| family(other) == family(own) && version(other) < version(own))
+    };
+    let mut unsettled = Vec::from_iter(shared.iter().filter(is_lowered).map(|it| family(it).0));
+    while let Some(name) = unsettled.pop() {
+        let needs_it = |it: &mut Table| {
+            let needed = it.get("dependencies").and_then(Item::as_array).into_iter().flatten();
+            needed.filter_map(Value::as_str).any(|it| it.split(' ').next() == Some(&name))
+        };
+        unsettled.extend(only_ours.extract_if(.., needs_it).map(|it| family(&it).0));
+    }
+    for package in only_ours {
         // A new table, since the old one knows its place in the other file.
         all.push(package.into_iter().collect());
     }
@@ -188,4 +204,34 @@ fn family(package: &Table) -> (String, Vec<String>) {
     let field = |key| package.get(key).and_then(Item::as_str).unwrap_or_default();
     let zeros = field("version").split('.').take_while(|&part| part == "0").count();
     (field("name").into(), field("version").split('.').take(zeros + 1).map(Into::into).collect())
+}
+
+fn version(package: &Table) -> Option<Version> {
+    package.get("version")?.as_str()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_package_of_ours_is_let_go_if_it_may_need_a_later_version_than_theirs() {
+        let lock = |packages: &[(&str, &str, &str)]| {
+            let entry = |(name, version, needed): &(_, _, _)| {
+                format!("[[package]]\nname = '{name}'\nversion = '{version}'\nsource = 's'\ndependencies = [{needed}]\n")
+            };
+            String::from_iter(packages.iter().map(entry)).parse().unwrap()
+        };
+        let ours = lock(&[
+            ("base", "0.2.19", ""),
+            ("near", "1.0.0", "'base'"),
+            ("far", "1.0.0", "'near 1.0.0'"),
+            ("apart", "1.0.0", ""),
+        ]);
+        let count = |version| {
+            super::merged(lock(&[("base", version, "")]), &ours)
+                .to_string()
+                .matches("name =")
+                .count()
+        };
+        assert_eq!([count("0.2.3"), count("0.2.19"), count("0.2.20")], [2, 4, 4]);
+    }
 }

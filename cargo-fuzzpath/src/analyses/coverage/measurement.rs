@@ -7,9 +7,9 @@ use super::{lines, owners};
 use crate::base::units::counted;
 use crate::base::{log, sys, Outcome};
 use crate::common::events::Event;
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Kind};
 use crate::compile::Binary;
-use crate::launch::{Invocation, Job, Launcher};
+use crate::launch::{Grouping, Invocation, Job, Launcher};
 use anyhow::{bail, Context, Error, Result};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -24,9 +24,8 @@ pub struct Measurement {
     pub failures: Vec<Failure>,
     /// Why some inputs could not be run.
     pub missed: Option<Error>,
-    /// The profile of those that passed, if any did.
-    passed: Option<PathBuf>,
-    all: PathBuf,
+    /// The profile of those that passed, and that of the others, if there are any.
+    profiles: [Option<PathBuf>; 2],
     _folder: TempDir,
 }
 
@@ -34,31 +33,52 @@ impl Measurement {
     /// Has targets that share a binary each run some files and folders. Gives nothing if there are none.
     pub fn take(runs: &[(Launcher, Vec<PathBuf>)]) -> Result<Option<Self>> {
         let folder = tempfile::tempdir().context(NO_ROOM)?;
-        let all = folder.path().join("all");
-        let (mut passed, mut failures, mut missed) = (Vec::new(), Vec::new(), None);
+        let [all, passed, failed] =
+            ["all", "passed", "failed"].map(|name| folder.path().join(name));
+        let (mut outcomes, mut missed) = (Vec::new(), None);
         for (launcher, paths) in runs {
-            let (files, failed, error) = count(launcher, paths, &all)?;
-            passed.push(files);
-            failures.extend(failed);
+            let (files, failures, error) = count(launcher, paths, Grouping::Together, &all)?;
+            outcomes.push((launcher, files, failures));
             missed = missed.or(error);
         }
-        let total: usize = passed.iter().map(Vec::len).sum();
-        let inputs = (total + failures.len()) as u64;
+        let failures = Vec::from_iter(outcomes.iter().flat_map(|it| it.2.clone()));
+        let inputs = (outcomes.iter().map(|it| it.1.len()).sum::<usize>() + failures.len()) as u64;
         if inputs == 0 {
             return missed.map_or(Ok(None), Err);
         }
-        // Only their counts are exact.
-        let apart = (!failures.is_empty()).then(|| folder.path().join("passed"));
-        for (number, ((launcher, _), files)) in
-            runs.iter().zip(&passed).enumerate().filter(|it| !it.1 .1.is_empty())
-        {
-            let Some(profile) = &apart else { break };
-            let links = folder.path().join(number.to_string());
-            link(files, &links).context(NO_ROOM)?;
-            count(launcher, &[links], profile)?;
+        if failures.is_empty() {
+            return Ok(Some(Self {
+                inputs,
+                failures,
+                missed,
+                profiles: [Some(all), None],
+                _folder: folder,
+            }));
         }
-        let passed = (total > 0).then(|| apart.unwrap_or(all.clone()));
-        Ok(Some(Self { inputs, failures, missed, passed, all, _folder: folder }))
+        // Only the counts of runs that pass are exact. The others' can be mended if each has run just once.
+        for (launcher, files, failures) in &outcomes {
+            let files_of = |is_hang: bool| {
+                Vec::from_iter(
+                    failures
+                        .iter()
+                        .filter(|it| (it.kind() == Kind::Timeout) == is_hang)
+                        .flat_map(|it| it.file.clone()),
+                )
+            };
+            let parts = [
+                (*launcher, files, Grouping::Together, &passed),
+                (launcher, &files_of(false), Grouping::Alone, &failed),
+                (&launcher.hurried(), &files_of(true), Grouping::Alone, &failed),
+            ];
+            for (launcher, files, grouping, profile) in
+                parts.into_iter().filter(|it| !it.1.is_empty())
+            {
+                let links = link(files, folder.path()).context(NO_ROOM)?;
+                count(launcher, &[links], grouping, profile)?;
+            }
+        }
+        let profiles = [passed, failed].map(|it| Some(it).filter(|it| it.exists()));
+        Ok(Some(Self { inputs, failures, missed, profiles, _folder: folder }))
     }
 
     /// The counts of the user's own sources.
@@ -68,7 +88,11 @@ impl Measurement {
         let mut files = Vec::new();
         let (project, stacks) =
             (invocation.target.project, &Stacks::of(invocation.target.project, &self.failures));
-        let profiles = Profiles { passed: self.passed.as_deref(), all: &self.all, stacks };
+        let profiles = Profiles {
+            passed: self.profiles[0].as_deref(),
+            failed: self.profiles[1].as_deref(),
+            stacks,
+        };
         for (path, counts) in profile::read(project, binary, profiles, is_own)? {
             files.push(File {
                 package: owners[&path].clone(),
@@ -89,11 +113,12 @@ impl Measurement {
 fn count(
     launcher: &Launcher,
     paths: &[PathBuf],
+    grouping: Grouping,
     profile: &Path,
 ) -> Result<(Vec<PathBuf>, Vec<Failure>, Option<Error>)> {
     let (mut passed, mut failures, mut is_done) = (Vec::new(), Vec::new(), false);
     std::fs::create_dir_all(profile).context(NO_ROOM)?;
-    let outcome = launcher.run(Job::CountLines { paths, profile }, |event| match event {
+    let outcome = launcher.run(Job::CountLines { paths, grouping, profile }, |event| match event {
         Event::Progress { status } => {
             launcher.status_line().show(format!("{} so far", counted(status.runs, "input")))
         }
@@ -109,9 +134,9 @@ fn count(
     }
 }
 
-/// Makes a folder that stands for these files, which may be too many for a command line.
-fn link(files: &[PathBuf], folder: &Path) -> std::io::Result<()> {
-    std::fs::create_dir(folder)?;
+/// Makes a new folder below this one that stands for these files, which may be too many for a command line.
+fn link(files: &[PathBuf], parent: &Path) -> std::io::Result<PathBuf> {
+    let folder = tempfile::tempdir_in(parent)?.keep();
     let link = |(index, file): (usize, _)| sys::symlink(file, folder.join(index.to_string()));
-    files.iter().enumerate().try_for_each(link)
+    files.iter().enumerate().try_for_each(link).map(|()| folder)
 }

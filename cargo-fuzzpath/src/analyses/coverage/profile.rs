@@ -34,8 +34,8 @@ type Counters = HashMap<(u64, u64), Vec<u64>>;
 pub struct Profiles<'a> {
     /// There is none if no run passed.
     pub passed: Option<&'a Path>,
-    /// With the runs that failed, which ended with these stacks.
-    pub all: &'a Path,
+    /// That of the runs that failed, which ended with these stacks.
+    pub failed: Option<&'a Path>,
     pub stacks: &'a Stacks,
 }
 
@@ -46,9 +46,11 @@ pub fn read(
     profiles: Profiles,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> Result<BTreeMap<PathBuf, FileCounts>> {
-    let (version, all) = counters_in(profiles.all)?;
-    let passed = profiles.passed.map(counters_in).transpose()?.map(|it| it.1).unwrap_or_default();
-    let map = read_object_file(binary.path(), version).context(UNREADABLE)?;
+    let read =
+        |folder: Option<&Path>| folder.map(counters_in).transpose().map(Option::unwrap_or_default);
+    let ((version, passed), (other_version, failed)) =
+        (read(profiles.passed)?, read(profiles.failed)?);
+    let map = read_object_file(binary.path(), version.max(other_version)).context(UNREADABLE)?;
     // The binary names the folder in which it was built, but the project may have moved since.
     let resolve = |file: &PathBuf| project.workspace_root.join(file).canonicalize().ok();
     let wanted = |file| resolve(file).filter(|file| is_wanted(file));
@@ -62,12 +64,15 @@ pub fn read(
         let own = |counters: &Counters| {
             counters.get(&(header.name_hash, header.fn_hash)).cloned().unwrap_or_default()
         };
-        let (exact, mut rest) = (own(&passed), own(&all));
-        rest.iter_mut().zip(&exact).for_each(|(all, passed)| *all = all.saturating_sub(*passed));
+        let (exact, rest) = (own(&passed), own(&failed));
         let regions = Vec::from_iter(
             function.regions.iter().filter(|region| region.kind == RegionKind::Code),
         );
-        let home = regions.first().and_then(|it| paths.get(it.file_id)?.as_ref());
+        // The record of a function that was never compiled has no counters.
+        let home = regions
+            .first()
+            .and_then(|it| paths.get(it.file_id)?.as_ref())
+            .filter(|_| !rest.is_empty());
         let of_failures = home.map(|file| {
             counts_of_failures(
                 &regions,
@@ -80,23 +85,26 @@ pub fn read(
         for (index, region) in regions.iter().enumerate() {
             let Some(Some(path)) = paths.get(region.file_id) else { continue };
             let counts = files.entry(path.clone()).or_default();
-            let count = values.of(region.count).max(0) as u64
-                + of_failures.as_ref().map_or(0, |it| it[index]);
+            let (more, is_passed) = of_failures.as_ref().map_or((0, false), |it| it[index]);
+            let count = values.of(region.count).max(0) as u64 + more;
             let start = (region.loc.line_start, region.loc.column_start);
             let end = (region.loc.line_end, region.loc.column_end);
-            *counts.regions.entry((start, end)).or_default() += count;
+            // Any instance of a generic function may have been the one on the stack.
+            let add = |sum: &mut u64| *sum = (*sum + count).max(is_passed.into());
+            add(counts.regions.entry((start, end)).or_default());
             if index == 0 {
                 let symbol = map.prof_names.get(&header.name_hash).map_or("", String::as_str);
                 let name = format!("{:#}", rustc_demangle::demangle(symbol));
                 let new = Function { name, line: start.0, calls: 0 };
-                counts.functions.entry(start).or_insert(new).calls += count;
+                add(&mut counts.functions.entry(start).or_insert(new).calls);
             }
         }
     }
     Ok(files)
 }
 
-/// What the runs that failed add to each region of a function, as far as that is certain.
+/// What the runs that failed add to each region of a function, as far as that is certain, and whether it lies on
+/// the way to a failure.
 ///
 /// Most counts are derived from others, on the assumption that a run leaves each region that it enters. A call that
 /// never returned may thus add one to a region that it never came to, and nothing to one that it did.
@@ -105,7 +113,7 @@ fn counts_of_failures(
     mut values: Values,
     file: &Path,
     stacks: &Stacks,
-) -> Vec<u64> {
+) -> Vec<(u64, bool)> {
     let bounds = |it: &CounterMappingRegion| {
         [(it.loc.line_start, it.loc.column_start), (it.loc.line_end, it.loc.column_end)]
     };
@@ -126,8 +134,10 @@ fn counts_of_failures(
         let doubt = if values.is_sum(region.count) { 0 } else { open_calls };
         // A region that shares its counter with the one that failed may lie behind that.
         let is_behind = !is_passed && passed.iter().any(|earlier| earlier.count == region.count);
-        (values.of(region.count) - if is_behind { open_calls } else { doubt }).max(is_passed.into())
-            as u64
+        (
+            (values.of(region.count) - if is_behind { open_calls } else { doubt }).max(0) as u64,
+            is_passed,
+        )
     };
     regions.iter().enumerate().map(count).collect()
 }

@@ -11,7 +11,7 @@
 //! | `all` | Every panic is known, even in the first run. |
 //! | `sample` | Only inputs that parse are to be accepted. |
 //! | `differs KEY` | A comparison has put an input with this difference beside the ledger, as under `learn`. |
-//! | `chart` | A comparison is to list, in a file beside the ledger, the edges of the runs in which the versions agree. |
+//! | `chart` | A comparison is to list, in a file beside the ledger, the routes of all runs in which the versions agree. |
 //!
 //! The first run of a process is never passed over, since that is how a failure is confirmed.
 

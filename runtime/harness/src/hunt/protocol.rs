@@ -5,7 +5,11 @@ pub const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
 /// A number above this may be to blame for the time or the memory that a run takes.
 pub const LARGE: u128 = 1024;
 
-/// The file that lists the edges which a comparison's versions take when they agree, after the count of all edges.
+/// A comparison numbers this many ways for each edge.
+#[allow(dead_code, reason = "only a comparison has them")]
+pub const WAYS: usize = 2;
+
+/// The file that lists the ways which a comparison's versions take when they agree, after the count of all edges.
 #[allow(dead_code, reason = "only a comparison has one")]
 pub const AGREED: &str = "agreed";
 

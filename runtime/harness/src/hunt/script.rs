@@ -17,7 +17,7 @@
 //! | `refused` | The last error that the system gave the call, which now ends or panics, was confinement's. |
 //! | `version` | A comparison starts anew, with its next version. |
 //! | `result TEXT` | What the last expression gave in that one |
-//! | `differs N LABEL EARLIER TODAY EDGES` | The Nth results are these two, and their statement took those edges. |
+//! | `differs N LABEL EARLIER TODAY ROUTE` | The Nth results are these two, and their statement took that route. |
 //! | `panic SITE` | The run panics. The site ends in `parsed` if no argument was drawn, or else in `drawn`. |
 
 use std::fs::File;

@@ -84,7 +84,7 @@ pub fn compare(
     });
     let (elapsed, mut candidates) = (started.elapsed(), Vec::new());
     log::note("Telling the differences apart");
-    let chart = Chart::of(&launchers)?;
+    let chart = Chart::of(&launchers, collector.ledger())?;
     for launcher in &launchers {
         collector.meet_the_rest(launcher)?;
         candidates.extend(Difference::of(launcher, &collector.files(launcher.target())?)?);

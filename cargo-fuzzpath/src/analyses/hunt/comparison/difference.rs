@@ -21,7 +21,7 @@ pub struct Difference<'a> {
     pub other_calls: BTreeSet<String>,
     /// What the target tells it from others by.
     pub(super) label: String,
-    /// The edges that its statement takes, unless one version gives no result.
+    /// The ways that its statement takes, unless one version gives no result.
     pub(super) route: BTreeSet<usize>,
     pub(super) steps: usize,
 }
@@ -64,7 +64,12 @@ impl<'a> Difference<'a> {
         })
     }
 
-    /// Its edges that none of these is.
+    /// Whether both versions refuse it, which tells less than a difference in what they accept.
+    pub(super) fn is_slight(&self) -> bool {
+        self.results.iter().all(|result| result.starts_with("Err("))
+    }
+
+    /// Its ways that none of these is.
     pub(super) fn own(&self, agreed: &BTreeSet<usize>) -> BTreeSet<usize> {
         &self.route - agreed
     }

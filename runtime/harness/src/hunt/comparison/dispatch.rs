@@ -4,10 +4,12 @@ use super::super::ledger::{Ledger, Now, NOW};
 use super::super::protocol::{mark, DIFFERENCE};
 use super::super::run::{chosen, ForkGuard, Hunt};
 use super::super::script;
+use super::likeness;
 use super::results::{Run, Seen, RUN};
-use super::{likeness, routes};
+use super::routes::{self, Route};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -17,6 +19,10 @@ use std::time::{Duration, Instant};
 const RERUNS: [usize; 2] = [10, 32];
 const SLOW: Duration = Duration::from_millis(50);
 
+/// A search charts one in so many of the runs that agree, and no run more than so many statements.
+const SAMPLING: u64 = 64;
+const MOST_CHARTED: usize = 100;
+
 /// The earlier version's function for a target, and today's.
 type Versions = [fn(&Hunt); 2];
 
@@ -24,7 +30,8 @@ thread_local! {
     /// Whether a version is running, and its last panic.
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
     static PANIC: Cell<Option<Seen>> = const { Cell::new(None) };
-    /// The calls that have differed in this process, each with an edge that it took or with its results' shapes.
+    static AGREEMENTS: Cell<u64> = const { Cell::new(0) };
+    /// The calls that have differed in this process, each with a way that it took or with its results' shapes.
     static MET: RefCell<BTreeSet<(&'static str, Result<usize, String>)>> = const { RefCell::new(BTreeSet::new()) };
 }
 
@@ -75,13 +82,13 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     /// Runs each version, unless one rejects the input.
-    fn run(&self, watched: Option<usize>, is_scripted: bool) -> Option<[Run; 2]> {
+    fn run(&self, watched: Range<usize>, is_scripted: bool) -> Option<[Run; 2]> {
         let run = |version: fn(&Hunt)| {
             if is_scripted {
                 script::write(&["version"]);
             }
             NOW.set(Now::START);
-            RUN.set(Run { watched, is_scripted, ..Run::default() });
+            RUN.set(Run::new(watched.clone(), is_scripted));
             IS_INSIDE.set(true);
             let ended = panic::catch_unwind(AssertUnwindSafe(|| {
                 let hunt = Hunt::new(self.input, self.ledger, is_scripted);
@@ -98,21 +105,18 @@ impl Trial<'_> {
 
     /// Gives something if the versions agree, as far as each agrees with itself.
     fn compare(&self, same: &[(&str, &str)]) -> Option<()> {
-        let (started, first) = (Instant::now(), self.run(None, script::is_wanted())?);
+        let (started, first) = (Instant::now(), self.run(0..0, script::is_wanted())?);
         let mut places = likeness::differences([&first[0].results, &first[1].results], same);
         let search = self.ledger.filter(|it| it.has(&["learn"]));
         let (mut route, mut reruns) = (None, 0);
         while let Some(&at) = places.first() {
             let is_routed = route.as_ref().is_some_and(|(own, _)| *own == at);
-            let again = self.run((!is_routed).then_some(at), false)?;
+            let again = self.run(at..at + usize::from(!is_routed), false)?;
             places.retain(|&at| {
                 first.iter().zip(&again).all(|(a, b)| a.results.get(at) == b.results.get(at))
             });
             if !is_routed {
-                let edges = again.iter().flat_map(|it| {
-                    it.counters.first_chunk().map(|[before, after]| before.edges_until(after))
-                });
-                route = Some((at, BTreeSet::from_iter(edges.flatten())));
+                route = Some((at, &again[0].route | &again[1].route));
             }
             reruns += 1;
             let Some((_, route)) = route.as_ref().filter(|_| places.first() == Some(&at)) else {
@@ -131,10 +135,13 @@ impl Trial<'_> {
                 return None;
             }
         }
-        if let Some(ledger) = self.ledger.filter(|it| it.has(&["chart"])) {
-            // Watching a statement has edges too.
-            self.run(Some(0), false);
-            routes::chart(ledger);
+        let is_sampled =
+            search.is_some() && AGREEMENTS.replace(AGREEMENTS.get() + 1).is_multiple_of(SAMPLING);
+        if let Some(ledger) = self.ledger.filter(|it| is_sampled || it.has(&["chart"])) {
+            routes::chart(
+                ledger,
+                self.run(0..MOST_CHARTED, false)?.into_iter().flat_map(|it| it.route),
+            );
         }
         Some(())
     }
@@ -144,8 +151,8 @@ struct Difference<'a> {
     at: usize,
     /// One is missing if its version ended where the other panicked.
     results: [Option<&'a Seen>; 2],
-    /// The edges that its statement took in either version.
-    route: &'a BTreeSet<usize>,
+    /// The ways that its statement took in either version.
+    route: &'a Route,
 }
 
 impl Difference<'_> {
@@ -157,7 +164,7 @@ impl Difference<'_> {
         self.panic().or(self.results[1]).map_or("", |it| it.call)
     }
 
-    /// What tells it from others if no edge does.
+    /// What tells it from others if no way does.
     fn outline(&self) -> String {
         match self.panic().and_then(|it| it.site.as_ref()) {
             Some(site) => format!("a panic at {site}"),
@@ -167,7 +174,7 @@ impl Difference<'_> {
 
     /// What is new in it to this process.
     fn news(&self) -> Vec<Result<usize, String>> {
-        let keys = self.route.iter().map(|&edge| Ok(edge)).chain([Err(self.outline())]);
+        let keys = self.route.iter().map(|&way| Ok(way)).chain([Err(self.outline())]);
         MET.with_borrow(|met| {
             keys.filter(|key| !met.contains(&(self.call(), key.clone()))).collect()
         })
@@ -193,8 +200,8 @@ impl Difference<'_> {
 
     fn fail(&self) {
         let (call, route) = (self.call(), routes::spelt(self.route.iter().copied()));
-        let label = match routes::own_edge(self.route).filter(|_| self.panic().is_none()) {
-            Some(Some(edge)) => format!("edge {edge}"),
+        let label = match routes::own_way(self.route).filter(|_| self.panic().is_none()) {
+            Some(Some(way)) => format!("way {way}"),
             None if self.panic().is_none() => format!("route {}", mark(route.as_bytes())),
             _ => self.outline(),
         };

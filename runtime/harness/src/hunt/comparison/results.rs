@@ -2,9 +2,10 @@
 
 use super::super::ledger::NOW;
 use super::super::script;
-use super::routes::Counters;
+use super::routes::{self, Counters, Route};
 use super::showing::{Means, Text};
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 /// The shape of a statement that gave nothing.
 const PANIC: &str = "a panic";
@@ -25,9 +26,11 @@ pub struct Seen {
 #[derive(Default)]
 pub struct Run {
     pub results: Vec<Seen>,
-    /// The statement whose edges are wanted, and the counters before and after it.
-    pub watched: Option<usize>,
-    pub counters: Vec<Counters>,
+    /// The statements whose route is wanted, and that.
+    pub watched: Range<usize>,
+    pub route: Route,
+    /// The counters before and after the present one.
+    counters: Vec<Counters>,
     pub is_scripted: bool,
 }
 
@@ -49,6 +52,10 @@ impl Seen {
 }
 
 impl Run {
+    pub fn new(watched: Range<usize>, is_scripted: bool) -> Self {
+        Self { watched, is_scripted, ..Self::default() }
+    }
+
     /// The result of a panic with this message, at this place.
     pub fn panic(message: &str, site: String) -> Seen {
         let text =
@@ -59,6 +66,12 @@ impl Run {
     pub fn push(&mut self, seen: Seen) {
         if self.is_scripted {
             script::write(&["result", seen.shown()]);
+        }
+        if let [.., before, after] = &std::mem::take(&mut self.counters)[..] {
+            let is_refusal = matches!(seen.shape, "Err(…)" | "None");
+            self.route.extend(
+                before.edges_until(after).into_iter().map(|edge| routes::way(edge, is_refusal)),
+            );
         }
         self.results.push(seen);
     }
@@ -76,7 +89,7 @@ pub fn begin(code: &'static str) {
 #[inline(never)]
 pub fn end() {
     RUN.with_borrow_mut(|run| {
-        if run.watched == Some(run.results.len()) {
+        if run.watched.contains(&run.results.len()) {
             run.counters.push(Counters::now());
         }
     })

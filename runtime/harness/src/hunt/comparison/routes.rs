@@ -1,7 +1,7 @@
-//! Where runs go. A difference is known by an edge that it takes, and that no run takes in which the versions agree.
+//! Where runs go. A difference is known by a way that it takes, and that no run takes in which the versions agree.
 
 use super::super::ledger::{append, Ledger};
-use super::super::protocol::AGREED;
+use super::super::protocol::{AGREED, WAYS};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -10,6 +10,15 @@ extern "C" {
     // The linker puts these around the fuzzer's counters.
     static __start___sancov_cntrs: u8;
     static __stop___sancov_cntrs: u8;
+}
+
+/// The ways that some statements have taken.
+pub type Route = BTreeSet<usize>;
+
+/// An edge, and whether its statement then refused its arguments. New code may well be run by inputs that both
+/// versions refuse in the end.
+pub fn way(edge: usize, is_refusal: bool) -> usize {
+    WAYS * edge + usize::from(is_refusal)
 }
 
 /// How often each edge has been taken in this run.
@@ -40,21 +49,20 @@ impl Counters {
     }
 }
 
-/// Adds the edges of this run, in which the versions have agreed, to the file beside the ledger.
-pub fn chart(ledger: &Ledger) {
-    static CHARTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-    let (now, mut charted) =
-        (Counters::now(), CHARTED.lock().unwrap_or_else(PoisonError::into_inner));
-    let edges = Counters(vec![0; now.0.len()])
-        .edges_until(&now)
-        .into_iter()
-        .filter(|&edge| charted.insert(edge));
-    append(&ledger.beside(AGREED), &spelt([now.0.len()].into_iter().chain(edges)));
+/// Adds the route of a run in which the versions have agreed to the file beside the ledger.
+pub fn chart(ledger: &Ledger, route: impl Iterator<Item = usize>) {
+    static CHARTED: Mutex<Route> = Mutex::new(Route::new());
+    let mut charted = CHARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let (is_first, new) =
+        (charted.is_empty(), Vec::from_iter(route.filter(|&way| charted.insert(way))));
+    if is_first || !new.is_empty() {
+        append(&ledger.beside(AGREED), &spelt([Counters::now().0.len()].into_iter().chain(new)));
+    }
 }
 
-/// The first of these edges that is the difference's own, or `None` if the package has no list for this binary.
-pub fn own_edge(route: &BTreeSet<usize>) -> Option<Option<usize>> {
-    static EDGES: OnceLock<Option<BTreeSet<usize>>> = OnceLock::new();
+/// The first way of a route that is the difference's own, or `None` if the package has no list for this binary.
+pub fn own_way(route: &Route) -> Option<Option<usize>> {
+    static AGREED_WAYS: OnceLock<Option<Route>> = OnceLock::new();
     let read = || {
         let text = std::fs::read_to_string(
             Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?).join(AGREED),
@@ -63,7 +71,7 @@ pub fn own_edge(route: &BTreeSet<usize>) -> Option<Option<usize>> {
         let mut numbers = text.split_whitespace().map_while(|it| it.parse().ok());
         (numbers.next()? == Counters::now().0.len()).then(|| numbers.collect())
     };
-    Some(route.difference(EDGES.get_or_init(read).as_ref()?).next().copied())
+    Some(route.difference(AGREED_WAYS.get_or_init(read).as_ref()?).next().copied())
 }
 
 /// Some numbers as one line.
