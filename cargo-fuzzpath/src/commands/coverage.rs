@@ -3,7 +3,7 @@
 use super::shared::review::{self, Review};
 use super::shared::{destination, Command};
 use crate::analyses::coverage;
-use crate::base::{interrupt, log, Outcome};
+use crate::base::{interrupt, Outcome};
 use crate::launch::LaunchOptions;
 use crate::project::revision::Since;
 use crate::project::{selection, Project, Target};
@@ -97,7 +97,7 @@ impl Coverage {
         report::coverage::print(out, &title, merged.inputs, &merged.files);
         let blockers = match merged.blockers(&self.launch, out.for_target()) {
             Err(error) if !interrupt::has_happened() => {
-                log::warning(&format!("cannot tell what blocks the search: {error:#}"));
+                crate::analyses::blockers::warn_of(&error);
                 Vec::new()
             }
             found => found.inspect(|it| report::coverage::print_blockers(out, it))?,

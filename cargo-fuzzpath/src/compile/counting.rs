@@ -1,6 +1,6 @@
 //! Changes the compiler's command in a build that counts lines, so that no line of the user's is left out.
 
-use super::linkage;
+use super::{flags, linkage};
 use anyhow::Result;
 use object::read::archive::ArchiveFile;
 use object::ReadCache;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 /// Makes the changes that these arguments need.
 pub fn adjust(words: &mut Vec<OsString>) -> Result<()> {
-    let after = |flag: &str| words.iter().skip_while(|&word| word != flag).nth(1).cloned();
+    let after = |flag| flags::value(words, flag).cloned();
     let Some(folder) = after("--out-dir").map(PathBuf::from) else { return Ok(()) };
     if after("--crate-name").is_some_and(|name| name == *linkage::CRATE.replace('-', "_")) {
         for word in words.iter_mut().filter(|it| Path::new(it).ends_with("src/lib.rs")) {

@@ -110,3 +110,8 @@ pub fn rustflags(options: &BuildOptions, sanitizer: Option<&str>, purpose: Purpo
     flags.extend(sanitizer.map(|_| "-Cforce-frame-pointers=yes".to_owned()));
     flags
 }
+
+/// The word after a flag on a compiler's command line.
+pub fn value<'a>(words: &'a [std::ffi::OsString], flag: &str) -> Option<&'a std::ffi::OsString> {
+    words.iter().skip_while(|&word| word != flag).nth(1)
+}

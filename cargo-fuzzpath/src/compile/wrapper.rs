@@ -60,7 +60,7 @@ pub fn check_excluded(crates: &[String], built: &[String]) {
 pub fn stand_in_for_compiler() -> Result<()> {
     let Some(theirs) = std::env::var_os(WRAPPING) else { return Ok(()) };
     let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let name = words.iter().skip_while(|&word| word != "--crate-name").nth(1);
+    let name = flags::value(&words, "--crate-name");
     if name.is_some_and(|name| words.contains(&OsString::from_iter([MARK.as_ref(), &**name]))) {
         words.retain(|word| word != flags::INSTRUMENT);
     }

@@ -5,6 +5,7 @@ use super::{input, json, place};
 use crate::analyses::blockers::{Blocker, Comparison, Remedy, Sides};
 use crate::base::text;
 use crate::base::units::{counted, grouped};
+use crate::common::escape::dictionary_word;
 use crate::common::escape::harmless;
 use console::style;
 use serde_json::{json, Value};
@@ -59,13 +60,9 @@ pub fn advice(blocker: &Blocker) -> String {
     match &blocker.remedy {
         Remedy::Seed => format!("Try a seed that passes it, in {}.", text::path(&target.seeds())),
         Remedy::Word(word) => {
-            let escape = |&byte: &u8| match byte {
-                b' '..=b'~' if !b"\"\\`".contains(&byte) => char::from(byte).to_string(),
-                _ => format!("\\x{byte:02x}"),
-            };
             format!(
-                "Try the word `\"{}\"` in a dictionary, or a seed that has it there.",
-                String::from_iter(word.iter().map(escape))
+                "Try the word `{}` in a dictionary, or a seed that has it there.",
+                dictionary_word(word)
             )
         }
         Remedy::Bypass => {

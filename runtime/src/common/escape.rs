@@ -1,4 +1,4 @@
-//! Keeps text from a user or a target from acting on the terminal.
+//! Escapes text from a user or a target, for a terminal or a dictionary.
 
 /// Whether a character could take over a terminal or reorder its lines.
 pub fn is_harmful(c: char) -> bool {
@@ -17,4 +17,16 @@ pub fn harmless(text: &str) -> String {
         }
     }
     out
+}
+
+/// A word in the syntax that every reader of dictionaries knows. It can stand between backticks too.
+pub fn dictionary_word(word: &[u8]) -> String {
+    let mut out = String::from('"');
+    for &byte in word {
+        match byte {
+            b' '..=b'~' if !b"\"\\`".contains(&byte) => out.push(byte.into()),
+            _ => out += &format!("\\x{byte:02x}"),
+        }
+    }
+    out + "\""
 }

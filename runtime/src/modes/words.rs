@@ -1,7 +1,7 @@
 //! Prints the words of the `-dict` files as one dictionary, in the syntax that every reader knows.
 
 use super::options::Options;
-use crate::common::exit;
+use crate::common::{escape, exit};
 use crate::executor::Halt;
 use crate::modes::dictionary_file;
 use std::io::Write;
@@ -10,14 +10,7 @@ pub fn run(options: &Options) -> Result<i32, Halt> {
     let mut lines = String::new();
     for file in &options.dictionaries {
         for word in dictionary_file::read(file)? {
-            lines.push('"');
-            for byte in word {
-                match byte {
-                    b' '..=b'~' if byte != b'"' && byte != b'\\' => lines.push(byte.into()),
-                    _ => lines += &format!("\\x{byte:02x}"),
-                }
-            }
-            lines += "\"\n";
+            lines += &(escape::dictionary_word(&word) + "\n");
         }
     }
     std::io::stdout().write_all(lines.as_bytes()).map_err(|error| error.to_string())?;

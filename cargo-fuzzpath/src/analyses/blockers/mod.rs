@@ -11,3 +11,10 @@ pub use code::Code;
 pub use ranking::{find, Blocker};
 pub use remedy::Remedy;
 pub use tally::{Comparison, Sides};
+
+/// Blockers are a hint, so trouble in finding them stops nothing.
+pub fn warn_of(error: &anyhow::Error) {
+    if !crate::base::interrupt::has_happened() {
+        crate::base::log::warning(&format!("cannot tell what blocks the search: {error:#}"));
+    }
+}

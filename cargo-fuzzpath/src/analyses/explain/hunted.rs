@@ -1,16 +1,17 @@
 //! Restates the causes in a hunted target as values of its calls. Its bytes and steps only choose those.
 
 use super::causes::{Cause, Diagnosis, Form};
+use crate::analyses::reproduction::rendition::unnumbered;
 use crate::analyses::transcript::{Step, Transcript};
 use crate::common::failure::{Failure, Frame, Input};
 use crate::launch::Launcher;
-use crate::project::hunt::protocol::SEPARATOR;
+use crate::project::hunt::choices;
 use std::ops::Range;
 
 /// Where the choices of a hunted target's input are set off from a parser's data.
 pub fn separator(launcher: &Launcher, input: &Input) -> Option<Range<usize>> {
-    let at = input.bytes.windows(SEPARATOR.len()).position(|it| it == SEPARATOR)?;
-    (launcher.target().is_hunted() && input.timeline().is_none()).then(|| at..at + SEPARATOR.len())
+    choices::separator(&input.bytes)
+        .filter(|_| launcher.target().is_hunted() && input.timeline().is_none())
 }
 
 /// Restates them if the target is a hunted one, and drops those causes that choose another call.
@@ -62,11 +63,10 @@ fn as_drawn(cause: &mut Cause, failing: &[Step], cured: &[Step]) -> Option<()> {
     if cause.value != own.code {
         (cause.cures, cause.is_charted) = (vec![[other.code.clone(), other.code.clone()]], false);
     }
-    // The script numbers its variables.
-    let plain = |code: &str| {
-        code.split("__").map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
-    };
-    (cause.field, cause.value, cause.form) =
-        (own.pattern.as_deref().map(plain), own.code.clone(), Form::Drawn(plain(&call.code)));
+    (cause.field, cause.value, cause.form) = (
+        own.pattern.as_deref().map(unnumbered),
+        own.code.clone(),
+        Form::Drawn(unnumbered(&call.code)),
+    );
     Some(())
 }

@@ -64,6 +64,11 @@ fn replaced(code: &str, mut replace: impl FnMut(&str) -> String) -> String {
         .collect()
 }
 
+/// Code without the numbers that a script gives its variables.
+pub fn unnumbered(code: &str) -> String {
+    replaced(code, |it| it.rsplit_once("__").unwrap_or_default().0.to_owned())
+}
+
 fn defined(step: &Step) -> impl Iterator<Item = &str> {
     variables(step.pattern.as_deref().unwrap_or_default())
 }

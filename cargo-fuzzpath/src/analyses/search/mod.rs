@@ -5,6 +5,7 @@ mod fuzz;
 mod news;
 mod participant;
 pub mod plateau;
+mod shelf;
 mod summary;
 mod triage;
 mod turns;

@@ -2,7 +2,7 @@
 
 use super::summary::Summary;
 use crate::analyses::blockers::{self, Blocker, Code};
-use crate::base::{interrupt, log};
+use crate::base::interrupt;
 use crate::launch::Launcher;
 use std::time::Duration;
 
@@ -24,10 +24,6 @@ pub fn blocker<'a>(
     if !is_dry || !is_quick || !failures.is_empty() || interrupt::has_happened() {
         return None;
     }
-    let complain = |error: &anyhow::Error| {
-        if !interrupt::has_happened() {
-            log::warning(&format!("cannot tell what blocks the search: {error:#}"))
-        }
-    };
-    blockers::find(&[Code::run_by(&[(launcher, folders)]).inspect_err(complain).ok()?], 1).pop()
+    blockers::find(&[Code::run_by(&[(launcher, folders)]).inspect_err(blockers::warn_of).ok()?], 1)
+        .pop()
 }

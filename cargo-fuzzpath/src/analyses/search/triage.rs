@@ -1,22 +1,17 @@
 //! Leaves one artifact for each distinct failure that a search goes on after.
 //!
-//! The binary saves and reports the first input of each identity. Whether an older artifact has the
-//! same one is decided by running it, so the answer holds however the code has changed since.
+//! The binary saves and reports the first input of each identity, and this keeps their counts.
 
 use super::announcer::{Announcer, Told};
-use super::news::News;
+use super::shelf::{is_reproduced, name_of, Shelf};
 use super::summary::Met;
 use crate::analyses::standing;
-use crate::base::{disk, interrupt};
-use crate::common::events::Event;
+use crate::base::disk;
 use crate::common::failure::{Confirmation, Failure, Identity, Input};
-use crate::launch::{Grouping, Job};
 use crate::project::store::counts::{Counts, Entry};
-use crate::project::store::{artifacts, originals};
-use anyhow::Result;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::project::store::originals;
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// How often the counts are stored, and so how many a kill can lose.
@@ -35,57 +30,28 @@ struct Row {
     counted_at: Option<usize>,
 }
 
-/// The distinct failures of one search, and what is known of the artifacts.
+/// The distinct failures of one search.
 pub struct Triage<'a> {
     announcer: &'a Announcer<'a>,
-    folder: PathBuf,
-    /// The artifacts from before this search, which are never deleted.
-    older: BTreeSet<String>,
-    /// How the artifacts that were run fail now, if they do.
-    replayed: BTreeMap<String, Option<Failure>>,
-    /// The starts of names whose artifacts have all been run, since the counts were last read.
-    surveyed: BTreeSet<String>,
+    shelf: Shelf<'a>,
     rows: Vec<Row>,
     /// The counts while they are open, and how many failures they have taken in.
     open: Option<(Counts, usize)>,
     last_stored: Instant,
-    has_warned: bool,
-}
-
-fn name_of(file: &Path) -> String {
-    file.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn names_in(folder: &Path) -> BTreeSet<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .map(|entry| entry.path())
-        .filter(|path| path.is_file())
-        .map(|file| name_of(&file))
-        .collect()
-}
-
-fn is_reproduced(failure: &Failure) -> bool {
-    failure.confirmation == Confirmation::Reproduced
 }
 
 impl<'a> Triage<'a> {
     /// Takes note of the artifacts that are there before the search starts, and of the failures that need no telling.
     pub fn new(announcer: &'a Announcer, earlier: impl Iterator<Item = Met>) -> Self {
-        let folder = announcer.launcher.artifacts();
         let rows = earlier
             .map(|met| Row { met: Met { count: 0, ..met }, stored: 0, counted_at: None })
             .collect();
         Self {
             announcer,
-            older: names_in(&folder),
-            folder,
-            replayed: BTreeMap::new(),
-            surveyed: BTreeSet::new(),
+            shelf: Shelf::new(announcer),
             rows,
             open: None,
             last_stored: Instant::now(),
-            has_warned: false,
         }
     }
 
@@ -98,13 +64,13 @@ impl<'a> Triage<'a> {
     pub fn end_with(&self, failure: Failure) -> Met {
         let Told { failure, standing, others } =
             self.announcer.present(failure, &|it| !self.is_known(it));
-        others.iter().for_each(|known| self.discard(known, &failure, &BTreeMap::new()));
+        others.iter().for_each(|known| self.shelf.discard(known, &failure, &BTreeMap::new()));
         Met::once(failure, standing)
     }
 
     /// Deletes the file of a failure that came after the one that has ended a search.
     pub fn pass_over(&self, late: &Failure, fatal: &Failure) {
-        self.discard(late, fatal, &BTreeMap::new());
+        self.shelf.discard(late, fatal, &BTreeMap::new());
     }
 
     /// Deals with a failure, and with those that minimizing it turns up.
@@ -118,7 +84,7 @@ impl<'a> Triage<'a> {
             let at = self.rows.iter().position(|row| row.met.failure.is_same_as(&failure));
             if let Some(kept) = at.map(|at| &self.rows[at].met.failure) {
                 if is_reproduced(kept) && kept.file.is_some() {
-                    self.discard(&failure, kept, entries);
+                    self.shelf.discard(&failure, kept, entries);
                     continue;
                 }
             }
@@ -161,32 +127,32 @@ impl<'a> Triage<'a> {
         let bytes = fs::read(&known.mark.file).unwrap_or_default();
         let name = format!("{}{}", met.kind().prefix(), disk::sha1(&bytes));
         let file = self
-            .older
-            .contains(&name)
-            .then(|| self.folder.join(&name))
+            .shelf
+            .is_older(&name)
+            .then(|| self.shelf.folder.join(&name))
             .inspect(|_| _ = entries.entry(name).or_default());
         let failure = Failure {
             file: file.or(Some(known.mark.file.clone())),
             input: bytes.into(),
             ..met.clone()
         };
-        self.discard(&met, &failure, entries);
+        self.shelf.discard(&met, &failure, entries);
         Told { failure, standing: self.announcer.standings.of_entry(known), others: Vec::new() }
     }
 
     /// Picks the artifact that stands for a failure's identity, tells of it, and gives it an entry.
     fn choose(&mut self, failure: Failure, entries: &mut BTreeMap<String, Entry>) -> Told {
         // A file that the user named with a flag is none of our business.
-        if failure.file.as_ref().is_none_or(|file| file.parent() != Some(&self.folder)) {
+        if failure.file.as_ref().is_none_or(|file| file.parent() != Some(&self.shelf.folder)) {
             return self.announcer.present(failure, &|_| false);
         }
-        let twin = self.twin(&failure, entries);
+        let twin = self.shelf.twin(&failure, entries);
         let identity = &failure.identity;
         let is_flaky_twin = |entry: &Entry| {
             entry.unreproduced.as_ref().is_some_and(|text| identity.is_stored_as(text))
         };
         let flaky = entries.iter().find(|(_, entry)| is_flaky_twin(entry));
-        let flaky = flaky.map(|(name, _)| self.folder.join(name));
+        let flaky = flaky.map(|(name, _)| self.shelf.folder.join(name));
         let chosen = match (twin, &flaky) {
             (Some(twin), _) => twin,
             (None, Some(file)) if !is_reproduced(&failure) => {
@@ -197,7 +163,7 @@ impl<'a> Triage<'a> {
             }
             (None, _) => failure.clone(),
         };
-        self.discard(&failure, &chosen, entries);
+        self.shelf.discard(&failure, &chosen, entries);
         let is_listed =
             chosen.file.as_ref().is_some_and(|file| entries.contains_key(&name_of(file)));
         let told = match is_listed {
@@ -208,7 +174,7 @@ impl<'a> Triage<'a> {
         // An input that fails every time takes the place, and the count, of one that does not.
         let outdone = flaky.filter(|file| Some(file) != chosen.file.as_ref());
         let earlier = outdone.and_then(|file| {
-            originals::set_aside(&self.folder, &file).ok()?;
+            originals::set_aside(&self.shelf.folder, &file).ok()?;
             entries.remove(&name_of(&file))
         });
         if let Some(file) = &chosen.file {
@@ -216,95 +182,10 @@ impl<'a> Triage<'a> {
             entry.count = entry.count.saturating_add(earlier.map_or(0, |earlier| earlier.count));
             entry.unreproduced = (!is_reproduced(chosen)).then(|| identity.to_string());
             if is_reproduced(chosen) {
-                self.replayed.insert(name_of(file), Some(chosen.clone()));
+                self.shelf.remember(file, chosen);
             }
         }
         told
-    }
-
-    /// An artifact that gives the same failure: one that has a count, or else the shortest.
-    fn twin(
-        &mut self,
-        failure: &Failure,
-        entries: &mut BTreeMap<String, Entry>,
-    ) -> Option<Failure> {
-        let own = name_of(failure.file.as_ref()?);
-        if entries.contains_key(&own) && is_reproduced(failure) {
-            return None;
-        }
-        let prefix = own.split_inclusive('-').next()?;
-        if self.surveyed.insert(prefix.to_owned()) {
-            self.survey(prefix, entries);
-        }
-        let twins = self.replayed.iter().filter_map(|(name, other)| Some((name, other.as_ref()?)));
-        let is_twin = |(name, other): &(&String, &Failure)| {
-            other.is_same_as(failure) && **name != own && self.folder.join(name).is_file()
-        };
-        let twins: Vec<(&String, &Failure)> = twins.filter(is_twin).collect();
-        let &(chosen, twin) = twins
-            .iter()
-            .min_by_key(|(name, other)| (!entries.contains_key(*name), other.input.bytes.len()))?;
-        // An edit, or a release that told failures apart in another way, may have left several.
-        for (name, _) in twins.iter().filter(|(name, _)| *name != chosen) {
-            if let Some((earlier, entry)) = entries.remove(*name).zip(entries.get_mut(chosen)) {
-                entry.count = entry.count.saturating_add(earlier.count);
-            }
-        }
-        Some(twin.clone())
-    }
-
-    /// Runs the artifacts whose names start so, and forgets the counts of those that now pass. Any
-    /// others in the folder are new failures, which will have their turn.
-    fn survey(&mut self, prefix: &str, entries: &mut BTreeMap<String, Entry>) {
-        let names = self.older.iter().chain(entries.keys()).filter(|name| name.starts_with(prefix));
-        let is_due =
-            |name: &&String| !self.replayed.contains_key(*name) && self.folder.join(name).is_file();
-        let names: BTreeSet<String> = names.filter(is_due).cloned().collect();
-        self.replay(&names);
-        entries.retain(|name, entry| {
-            let passes = self.replayed.get(name).is_some_and(Option::is_none);
-            let is_fixed = passes && entry.unreproduced.is_none();
-            if is_fixed {
-                self.announcer.tell(News::Fixed(&self.folder.join(name)));
-            }
-            !is_fixed
-        });
-    }
-
-    fn replay(&mut self, names: &BTreeSet<String>) {
-        let files: Vec<PathBuf> = names.iter().map(|name| self.folder.join(name)).collect();
-        if files.is_empty() || interrupt::has_happened() {
-            return;
-        }
-        for (launcher, paths) in
-            self.warn(self.announcer.launcher.share_out(&files)).unwrap_or_default()
-        {
-            let ran =
-                launcher.run(
-                    Job::Replay { paths, grouping: Grouping::Alone },
-                    |event| match event {
-                        Event::Passed { file, .. } => {
-                            _ = self.replayed.insert(name_of(&file), None)
-                        }
-                        Event::Found { failure } => self.replayed.extend(
-                            failure.file.as_deref().map(name_of).map(|name| (name, Some(failure))),
-                        ),
-                        _ => {}
-                    },
-                );
-            self.warn(ran);
-        }
-    }
-
-    /// Deletes a new failure's file, since `kept` stands for it.
-    fn discard(&self, failure: &Failure, kept: &Failure, entries: &BTreeMap<String, Entry>) {
-        let Some(file) = failure.file.as_ref().filter(|_| failure.file != kept.file) else {
-            return;
-        };
-        if !self.older.contains(&name_of(file)) && !entries.contains_key(&name_of(file)) {
-            let _ = fs::remove_file(file);
-            artifacts::forget(&self.folder, &failure.input.bytes);
-        }
     }
 
     /// Takes in the search's counts by identity.
@@ -332,9 +213,9 @@ impl<'a> Triage<'a> {
     fn open_counts(&mut self) -> Option<(Counts, usize)> {
         self.open.take().or_else(|| {
             // Another command may have added some.
-            self.surveyed.clear();
-            let counts = Counts::open(&self.folder);
-            Some((self.warn(counts)?, 0))
+            self.shelf.look_again();
+            let counts = Counts::open(&self.shelf.folder);
+            Some((self.shelf.warn(counts)?, 0))
         })
     }
 
@@ -353,16 +234,7 @@ impl<'a> Triage<'a> {
             *stored = met.count;
         }
         if !counts.entries.is_empty() {
-            self.warn(counts.save());
+            self.shelf.warn(counts.save());
         }
-    }
-
-    /// Trouble with the counts is no reason to stop, and worth one warning.
-    fn warn<T>(&mut self, result: Result<T>) -> Option<T> {
-        if let Some(error) = result.as_ref().err().filter(|_| !self.has_warned) {
-            self.has_warned = true;
-            self.announcer.launcher.status_line().warn(&format!("{error:#}"));
-        }
-        result.ok()
     }
 }

@@ -2,6 +2,8 @@
 
 /// What comes between a parser's data and its choices. Text stays text with this in it.
 pub const SEPARATOR: &[u8] = b"\x1e\x1f\x1e";
+/// How far from the end a separator counts.
+pub const MOST_CHOICES: usize = 512;
 /// A number above this may be to blame for the time or the memory that a run takes.
 pub const LARGE: u128 = 1024;
 

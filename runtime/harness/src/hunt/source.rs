@@ -6,14 +6,11 @@
 //!
 //! So any file is an input as it is. As in [`crate::shared`], the names keep this out of the coverage.
 
-use super::protocol::SEPARATOR;
+use super::protocol::{MOST_CHOICES, SEPARATOR};
 use crate::format::Tag;
 use crate::shared::Choices;
 use crate::Timeline;
 use std::cell::{Cell, OnceCell};
-
-/// How far from the end a separator counts.
-const MOST_CHOICES: usize = 512;
 
 pub struct Source {
     input: Box<[u8]>,
