@@ -16,6 +16,7 @@ mod status_line;
 pub mod sys;
 pub mod text;
 pub mod units;
+pub mod value;
 
 pub use errand::Errand;
 pub use outcome::Outcome;
