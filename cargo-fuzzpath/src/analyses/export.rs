@@ -28,6 +28,7 @@ pub fn target(launcher: &Launcher, out: &Path) -> Result<Exported> {
     // The binary reads the dictionaries, so a bad line is found now and not on the cluster.
     let words = launcher.dictionary()?;
     let seeds = seeds(&[target.seeds(), target.regressions(), target.corpus()]);
+    launcher.translate(&seeds)?;
     let exported = Exported {
         binary: path(""),
         options: path(".options"),
@@ -42,7 +43,7 @@ pub fn target(launcher: &Launcher, out: &Path) -> Result<Exported> {
         write(path, Access::Readable, |file| Ok(file.write_all(&words)?))?;
     }
     if let Some(path) = &exported.seed_archive {
-        write(path, Access::Readable, |file| archive(&seeds, file))?;
+        write(path, Access::Readable, |file| archive(launcher, &seeds, file))?;
     }
     write(&exported.options, Access::Readable, |file| Ok(file.write_all(options.as_bytes())?))?;
     write(&exported.binary, Access::Executable, |file| {
@@ -76,10 +77,10 @@ fn seeds(folders: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// Entries are numbered, since names may clash between folders or not be text.
-fn archive(seeds: &[PathBuf], file: &mut File) -> Result<()> {
+fn archive(launcher: &Launcher, seeds: &[PathBuf], file: &mut File) -> Result<()> {
     let mut archive = zip::ZipWriter::new(BufWriter::new(file));
     for (number, seed) in seeds.iter().enumerate() {
-        let input = fs::read(seed).with_context(|| format!("cannot read {}", text::path(seed)))?;
+        let input = launcher.read(seed)?;
         archive.start_file(format!("{number:06}"), SimpleFileOptions::default())?;
         archive.write_all(&input)?;
     }

@@ -5,7 +5,7 @@ use super::inputs::Inputs;
 use super::{inspect, second_opinion};
 use crate::base::{disk, interrupt, log, text};
 use crate::common::failure::{Failure, Input, Kind};
-use crate::launch::{twin, variant, LaunchOptions, Launcher, Stdout};
+use crate::launch::{may_be_text, twin, variant, LaunchOptions, Launcher, Stdout};
 use crate::project::settings::Sanitizer;
 use crate::project::store::marks::{Mark, Ruling, Verdict};
 use crate::project::store::needs::Needs;
@@ -32,6 +32,24 @@ pub struct Kept {
 
 /// A target, and how the command line asks for it.
 type Given<'a> = (Target<'a>, &'a LaunchOptions, Stdout);
+
+/// The file to keep an input as, and its bytes. The generated test knows only bytes, so a text is kept as
+/// those, and under a name that does not pass for a text's.
+pub fn as_bytes(
+    (target, options, stdout): Given,
+    input: &Path,
+    mut copy: PathBuf,
+) -> Result<(PathBuf, Vec<u8>)> {
+    if !may_be_text(input) && !may_be_text(&copy) {
+        let bytes = std::fs::read(input);
+        return Ok((copy, bytes.with_context(|| format!("cannot read {}", text::path(input)))?));
+    }
+    let launcher = Launcher::build(target, options, stdout)?;
+    while launcher.takes_as_text(&copy)? {
+        copy.set_extension("");
+    }
+    Ok((copy, launcher.read(input)?))
+}
 
 /// Runs a file that holds these `bytes`, and keeps them as `copy`. A known failure that is fixed loses its mark.
 pub fn input(given: Given, (file, bytes): (&Path, &[u8]), copy: &Path) -> Result<Kept> {

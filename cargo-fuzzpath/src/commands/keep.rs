@@ -4,6 +4,7 @@ use super::shared::{Command, OneInput};
 use crate::analyses::guard::{self, Guard};
 use crate::analyses::keep;
 use crate::base::{log, text, Outcome};
+use crate::launch;
 use crate::project::scaffold::{cargo_test, git};
 use crate::project::selection;
 use crate::project::store::marks::{Ruling, Verdict};
@@ -37,18 +38,19 @@ impl Command for Keep {
         let project = self.input.project()?;
         let (target, mut input) = selection::target_and_input(&project, &self.input.words)?;
         ensure!(!target.is_comparison(), "a difference cannot be kept, since its target lies in the build folder\nPut the call that was shown in a test of your own, with the result that is right.");
-        let (folder, file) =
-            (&target.regressions(), &regressions::file_for(target, self.name.as_deref(), &input)?);
-        let bytes =
-            &fs::read(&input).with_context(|| format!("cannot read {}", text::path(&input)))?;
-        // A pipe can be read only once.
-        let stand_in = (!input.is_file()).then(tempfile::NamedTempFile::new).transpose()?;
+        let given = (target, &self.input.launch, out.for_target());
+        let named = regressions::file_for(target, self.name.as_deref(), &input)?;
+        let (folder, (file, bytes)) =
+            (&target.regressions(), &keep::as_bytes(given, &input, named)?);
+        // A pipe can be read only once, and another build might find other bytes for a text.
+        let stand_in = (!input.is_file() || launch::may_be_text(&input))
+            .then(tempfile::NamedTempFile::new)
+            .transpose()?;
         if let Some(stand_in) = &stand_in {
             input = stand_in.path().to_owned();
             fs::write(&input, bytes)?;
         }
 
-        let given = (target, &self.input.launch, out.for_target());
         if self.verdict.is_some() || self.known.is_some() {
             let (name, ruling) = (
                 file.file_name().unwrap_or_default().as_ref(),

@@ -4,7 +4,7 @@ use super::shared::review::{self, Review};
 use super::shared::Command;
 use crate::analyses::hunt::Preconditions;
 use crate::analyses::inventory::{Inventory, Row, State};
-use crate::analyses::search::{self, Manner, Met, News, Participant, Summary, Turn};
+use crate::analyses::search::{self, Manner, Met, News, Participant, Samples, Summary, Turn};
 use crate::analyses::second_opinion;
 use crate::analyses::standing::{Standing, Standings};
 use crate::base::{interrupt, sys, text, units, Outcome};
@@ -49,6 +49,9 @@ pub struct Run {
     /// Fuzz every target in turn, and share --time or --runs among them
     #[arg(long, conflicts_with = "words")]
     all: bool,
+    /// Print this many of the inputs that the search ran; with no other limit, stop soon
+    #[arg(long, value_name = "N", conflicts_with_all = ["all", "debugger", "since"], value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    sample: Option<u32>,
     /// Repeat a search; 0 picks a seed at random
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -113,6 +116,9 @@ impl Command for Run {
         }
         if !paths.iter().all(|path| path.is_dir()) {
             ensure!(since.is_none(), "--since searches, and takes no files\nPut them among the seeds, and run `cargo fuzzpath test --since`.");
+            if self.sample.is_some() {
+                bail!("--sample shows what a search makes, and files were named\nPrint those with `cargo fuzzpath fmt`.");
+            }
             let launcher =
                 Launcher::build_as_recorded(target, &self.launch, out.for_target(), &paths)?;
             return self.run_files(out, &launcher, &paths);
@@ -147,6 +153,9 @@ impl Run {
             let summary = self.fuzz(&Report::new(out), (turn, workshop), folders, standings)?;
             anyhow::Ok((launcher, summary))
         })?;
+        summary
+            .samples
+            .decode(&launcher, |it, input| report::input::sample(out, target, it, input))?;
         let rows = rows(out, inventory, [(&launcher, &summary)]);
         report::search::verdict(out, target, &summary);
         let blocker = search::plateau::blocker(&launcher, &summary, self.until_plateau);
@@ -300,7 +309,10 @@ impl Run {
     }
 
     fn budget(&self) -> Budget {
-        Budget { time: self.time, runs: self.runs }
+        match (self.sample, self.time.or(self.until_plateau), self.runs) {
+            (Some(wanted), None, None) => Samples::budget(wanted),
+            _ => Budget { time: self.time, runs: self.runs },
+        }
     }
 
     fn options(&self, budget: Budget) -> SearchOptions<'_> {
@@ -315,6 +327,7 @@ impl Run {
             strategy: self.strategy.as_deref(),
             t_norm: self.t_norm.as_deref(),
             confidence: self.confidence,
+            samples: self.sample,
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::analyses::{minimize, second_opinion};
 use crate::base::{disk, text, units, Outcome};
 use crate::project::selection;
 use crate::report::{self, Output};
-use anyhow::{anyhow, bail, Result};
+use anyhow::{anyhow, bail, ensure, Result};
 use clap::Args;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,6 +37,9 @@ impl Command for Tmin {
         }
         let launcher =
             second_opinion::launcher_for(target, &self.input.launch, out.for_target(), &input)?;
+        if let Some(file) = &output {
+            ensure!(!launcher.takes_as_text(file)?, "--output names {}, which would be read as text, and the result is bytes\nName another file. `cargo fuzzpath fmt` prints that as text.", text::path(file));
+        }
         // A seed or a regression is never replaced, so the result is only compared with it.
         let stored = output.take_if(|output| project.is_curated(output));
         let (mut outcome, minimized) =
@@ -50,7 +53,7 @@ impl Command for Tmin {
                 None => {}
             }
             let is_unchanged =
-                fs::read(&input).is_ok_and(|old| old == minimized.failure.input.bytes);
+                launcher.read(&input).is_ok_and(|old| old == minimized.failure.input.bytes);
             report::minimized::file(out, launcher.invocation(), &minimized, is_unchanged);
         }
         outcome

@@ -118,6 +118,24 @@ impl Arguments {
             .with(is_hang.then(|| Flag::switch(flags::HANGS, true)))
     }
 
+    /// Those that have it decode the inputs that come on a socket, with its counts of lines going to `scratch`.
+    pub fn decoder(socket: Socket, scratch: &Path) -> Self {
+        Self { socket: Some((flags::DECODER, socket)), ..Self::default() }
+            .writing(Some(environment::profile(scratch)))
+    }
+
+    /// All that may name inputs, with what is no flag among the user's own `flags`.
+    pub fn inputs(&self, flags: &[OsString]) -> Vec<PathBuf> {
+        let is_path =
+            |it: &&OsString| !self.paths.is_empty() && !it.as_encoded_bytes().starts_with(b"-");
+        self.paths.iter().cloned().chain(flags.iter().filter(is_path).map(Into::into)).collect()
+    }
+
+    /// Whether the job goes on past an input that it cannot read.
+    pub fn is_replay(&self) -> bool {
+        self.flags.iter().any(|flag| flag.name == flags::REPLAY)
+    }
+
     /// Adds the socket between a search and its twin. The search also gets the bounds of its safe code.
     pub fn over(self, socket: Socket, safe_code: Option<&[usize]>) -> io::Result<Self> {
         let Some(bounds) = safe_code else {
@@ -195,6 +213,7 @@ fn search(settings: &Settings, options: SearchOptions) -> Vec<Flag> {
         Flag::of("strategy", options.strategy),
         Flag::of("t_norm", options.t_norm),
         Flag::of("confidence", options.confidence),
+        Flag::of(flags::SAMPLES, options.samples),
     ];
     let mut flags = Vec::from_iter(Flag::of("max_len", settings.max_len));
     flags.extend(dictionaries(files).chain(given.into_iter().flatten()));
@@ -216,6 +235,11 @@ fn replay(grouping: Grouping) -> Flag {
         Grouping::Together => "together",
     };
     Flag::new(flags::REPLAY, name)
+}
+
+/// The flag that names the folder of the stand-ins for texts, if there is one.
+pub fn stand_ins(folder: Option<PathBuf>) -> Option<OsString> {
+    folder.map(|folder| Flag::new(flags::STAND_INS, folder).spelt())
 }
 
 /// The flags that fit the binary to a launcher that listens to it. They follow the user's, which

@@ -97,4 +97,6 @@ pub struct SearchOptions<'a> {
     pub strategy: Option<&'a str>,
     pub t_norm: Option<&'a str>,
     pub confidence: Option<f64>,
+    /// How many of its runs are to be shown.
+    pub samples: Option<u32>,
 }

@@ -7,12 +7,14 @@ use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
+use super::texts::{self, StandIns, Translator};
 use super::twin::{self, Twin};
+use super::values::Decoder;
 use super::{preface, variant};
 use crate::base::sys::{self, Socket};
 use crate::base::{interrupt, text, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Meaning};
 use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
@@ -328,6 +330,41 @@ impl<'a> Launcher<'a> {
         Ok(result)
     }
 
+    /// Finds the bytes of the texts among some files, and gives the folder that then holds them.
+    pub fn translate(&self, files: &[PathBuf]) -> Result<Option<PathBuf>> {
+        self.translator().stand_ins(files)?.complete()
+    }
+
+    /// The bytes that the target gets for a file, which may be a text.
+    pub fn read(&self, file: &Path) -> Result<Vec<u8>> {
+        texts::read(file, self.translate(&[file.into()])?.as_deref())
+    }
+
+    /// Whether the target takes a file of this name for a text.
+    pub fn takes_as_text(&self, file: &Path) -> Result<bool> {
+        self.translator().takes(file)
+    }
+
+    fn translator(&self) -> Translator<'_> {
+        let serve = Box::new(|work: &mut dyn FnMut(&Meaning, &mut Decoder)| {
+            let ((ours, theirs), scratch) = (Socket::pair()?, tempfile::tempdir()?);
+            let mut waiting = Some(Decoder(ours));
+            let lend = |event| {
+                let Event::Decoded { input } = event else { return };
+                if let Some((meaning, mut decoder)) = input.meaning.zip(waiting.take()) {
+                    work(&meaning, &mut decoder);
+                }
+            };
+            self.start(Arguments::decoder(theirs, scratch.path()), None, None, lend).map(drop)
+        });
+        Translator {
+            target: self.target(),
+            binary: &self.binary,
+            status_line: &self.status_line,
+            serve,
+        }
+    }
+
     /// The command that runs these files under gdb or lldb, and stops where one fails.
     pub fn debugger(self, program: &Path, files: &[PathBuf]) -> Result<(Command, Option<Scratch>)> {
         let Invocation { settings, options, .. } = &self.invocation;
@@ -341,6 +378,7 @@ impl<'a> Launcher<'a> {
         });
         command.arg(self.binary.public_path()).envs(self.binary.variables().iter().cloned());
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
+        command.args(arguments::stand_ins(self.translate(files)?));
         // Nothing is left to remove the folder, so it lies among the build's files.
         let scratch = || tempfile::tempdir_in(self.binary.public_path().with_file_name(""));
         let scratch = self
@@ -379,7 +417,25 @@ impl<'a> Launcher<'a> {
 
     fn supervise(
         &self,
+        arguments: Arguments,
+        errand: Option<&Errand>,
+        on_event: impl FnMut(Event),
+    ) -> Result<Outcome> {
+        let inputs = arguments.inputs(&self.invocation.options.flags);
+        match self.translator().stand_ins(&inputs)? {
+            // One bad text must not hide the failures of the other files.
+            StandIns { folder, refusal: Some(error) } if arguments.is_replay() => {
+                self.start(arguments, folder, errand, on_event).ok();
+                Err(error)
+            }
+            stand_ins => self.start(arguments, stand_ins.complete()?, errand, on_event),
+        }
+    }
+
+    fn start(
+        &self,
         mut arguments: Arguments,
+        stand_ins: Option<PathBuf>,
         errand: Option<&Errand>,
         on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
@@ -389,6 +445,7 @@ impl<'a> Launcher<'a> {
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
         command.args(arguments::listening().map(|flag| flag.spelt()));
+        command.args(arguments::stand_ins(stand_ins));
         let outputs =
             Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));
         let confine =

@@ -10,7 +10,9 @@ mod options;
 mod oracle;
 pub mod pair;
 mod preface;
+mod texts;
 pub mod twin;
+mod values;
 pub mod variant;
 
 pub use arguments::{standalone_flags, Flag};
@@ -19,3 +21,4 @@ pub use job::{Budget, Grouping, Job, SearchOptions, Steering};
 pub use launcher::{Launcher, Stdout, Untested};
 pub use options::LaunchOptions;
 pub use oracle::Oracle;
+pub use texts::may_be_text;

@@ -123,6 +123,24 @@ pub fn target_and_input<'a>(
     Ok((target.or_else(|| owner(project, &input)).map_or_else(|| only_target(project), Ok)?, input))
 }
 
+/// Reads `[TARGET] INPUT...`, where an input may be a folder.
+pub fn target_and_inputs<'a>(
+    project: &'a Project,
+    words: &[PathBuf],
+) -> Result<(Target<'a>, Vec<PathBuf>)> {
+    let is_target = |word: &PathBuf| project.target_named(word).is_some();
+    let is_one = match words {
+        [word] => !word.is_dir() || is_target(word),
+        [first, second] if is_target(first) => !second.is_dir(),
+        [_, second] => is_target(second) && !second.exists(),
+        _ => false,
+    };
+    match is_one {
+        true => target_and_input(project, words).map(|(target, input)| (target, vec![input])),
+        false => target_and_paths(project, words),
+    }
+}
+
 /// Reads `[TARGET] [CORPUS or FILE]...`.
 pub fn target_and_paths<'a>(
     project: &'a Project,

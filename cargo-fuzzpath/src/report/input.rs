@@ -5,23 +5,47 @@ use super::{json, timeline};
 use crate::base::units::{counted, grouped};
 use crate::base::{log, text};
 use crate::common::escape::harmless;
+use crate::common::events::Sample;
 use crate::common::failure::Input;
 use crate::common::history;
 use crate::common::repeats::{self, Part};
 use crate::project::Target;
-use serde_json::json;
+use serde_json::{json, Value};
 use std::path::Path;
 
+/// Names the file whose value follows. A `.value` file may start with such a comment.
+pub fn heading(out: Output, file: &Path) {
+    out.line(format_args!("// {}", text::path(file)));
+}
+
 /// Prints what an input decodes to, in full.
-pub fn decoded(out: Output, target: Target, input: &Input) {
+pub fn decoded(out: Output, target: Target, file: &Path, input: &Input) {
+    let mut fields = as_json(target, input);
+    fields["file"] = json::path(file);
+    out.object("decoded", fields);
+    out.line(in_full(input));
+}
+
+/// Prints an input that a search ran.
+pub fn sample(out: Output, target: Target, sample: &Sample, input: &Input) {
+    let mut fields = as_json(target, input);
+    (fields["run"], fields["is_rejected"]) = (json!(sample.run), json!(sample.is_rejected));
+    out.object("sample", fields);
+    let remark = match sample.is_rejected {
+        true if input.is_undecodable() => ": rejected, since it does not decode",
+        true => ": rejected by the target",
+        false => "",
+    };
+    out.line(format_args!("// run {}{remark}\n{}", grouped(sample.run), in_full(input)));
+}
+
+fn as_json(target: Target, input: &Input) -> Value {
     let steps = input.timeline().map(|timeline| &timeline.steps);
-    out.object(
-        "decoded",
-        json!({"target": target.name, "input": json::input(input), "steps": steps}),
-    );
-    out.line(harmless(
-        &meaning(input).unwrap_or_else(|| literal(history::last(&input.bytes), usize::MAX)),
-    ));
+    json!({"target": target.name, "input": json::input(input), "steps": steps})
+}
+
+fn in_full(input: &Input) -> String {
+    harmless(&meaning(input).unwrap_or_else(|| literal(history::last(&input.bytes), usize::MAX)))
 }
 
 /// Says that a file ran without a failure.

@@ -41,6 +41,9 @@ pub enum Event {
     Progress {
         status: Status,
     },
+    Sampled {
+        sample: Sample,
+    },
     /// An input has reached `unsafe` code, or has ended in a signal.
     WantsTwin,
     /// The search waits for its twin to start: to explain a failure, or else before it passes.
@@ -138,6 +141,7 @@ wire!(enum Event {
     Started { seed, edges, files },
     Loaded { status },
     Progress { status },
+    Sampled { sample },
     WantsTwin,
     AwaitsTwin { for_failure },
     Done { status, is_cut_by_failure },
@@ -199,6 +203,17 @@ wire!(struct Status {
     nearness,
     peak_bytes, slowest, failures,
 });
+
+/// A run of a search that did not fail. Those with the lowest lots are a fair sample of them all.
+#[derive(Debug, PartialEq)]
+pub struct Sample {
+    pub lot: u64,
+    /// Its number among those that its worker made after the stored inputs.
+    pub run: u64,
+    pub bytes: Vec<u8>,
+    pub is_rejected: bool,
+}
+wire!(struct Sample { lot, run, bytes, is_rejected });
 
 /// What a twin has run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

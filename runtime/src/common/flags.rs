@@ -5,10 +5,15 @@
 /// the flags is an event too.
 pub const EVENTS_VARIABLE: &str = "FUZZPATH_EVENTS_FD";
 
+/// The extension of a file that holds a typed input as its Debug text.
+pub const VALUE: &str = "value";
+
 /// Run every file, past those that fail: `together` in one process, or each `alone`.
 pub const REPLAY: &str = "fuzzpath_replay";
 /// Report what the input decodes to.
 pub const DECODE: &str = "fuzzpath_decode";
+/// Decode the inputs that arrive on this descriptor.
+pub const DECODER: &str = "fuzzpath_decoder";
 /// Report the branches that the input takes.
 pub const PATH: &str = "fuzzpath_path";
 /// Report the edges and the comparisons of every file that passes.
@@ -34,6 +39,11 @@ pub const AIM: &str = "fuzzpath_aim";
 
 /// The twin has had the stored inputs, and its eager first second, in an earlier search.
 pub const RESUMES_TWIN: &str = "fuzzpath_resumes_twin";
+/// The folder with the bytes of the inputs that are written as text. Those have its extension, and the
+/// hash of each names its stand-in.
+pub const STAND_INS: &str = "fuzzpath_stand_ins";
+/// Report enough of a search's runs for a sample of this size.
+pub const SAMPLES: &str = "fuzzpath_samples";
 /// Off if the first folder must not be written to.
 pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
 /// Off to search even if the folder for artifacts is missing.

@@ -121,6 +121,7 @@ impl Host for Direct<'_> {
                 }
             }
             Notice::Pump(pump) => post(Post::Pump { pump: pump.clone() }),
+            Notice::Sample(sample) => post(Post::Sample { sample }),
             Notice::Warning(message) => post(Post::Warning { message: message.into() }),
         }
     }

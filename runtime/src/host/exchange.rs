@@ -1,6 +1,7 @@
 //! What the jobs of one search share with each other and with their supervisor.
 
 use super::figures::Figures;
+use crate::common::events::Sample;
 use crate::common::wire::{self, wire};
 use crate::input::pump::Pump;
 use crate::process::queue::Queue;
@@ -17,9 +18,10 @@ pub enum Post {
     Kept { tag: u64, input: Vec<u8> },
     Dropped { tag: u64 },
     Pump { pump: Pump },
+    Sample { sample: Sample },
     Warning { message: String },
 }
-wire!(enum Post { Waiting { tag, input }, Kept { tag, input }, Dropped { tag }, Pump { pump }, Warning { message } });
+wire!(enum Post { Waiting { tag, input }, Kept { tag, input }, Dropped { tag }, Pump { pump }, Sample { sample }, Warning { message } });
 
 /// A set of edges.
 pub struct EdgeSet(Words);

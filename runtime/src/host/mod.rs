@@ -8,13 +8,16 @@ mod exchange;
 mod failover;
 mod figures;
 mod link;
+mod sampler;
 
 pub use direct::Direct;
 pub use exchange::{Exchange, Post};
 pub use failover::Failover;
 pub use figures::{Figure, Figures};
 pub use link::Link;
+pub use sampler::Sampler;
 
+use crate::common::events::Sample;
 use crate::executor::{Executor, Halt};
 use crate::input::pump::Pump;
 use crate::sys::counters::Hit;
@@ -89,6 +92,7 @@ pub enum Notice<'a> {
     Spoilt,
     /// An input is to be tried with far more repeats than a search can afford.
     Pump(&'a Pump),
+    Sample(Sample),
     Warning(&'a str),
 }
 

@@ -1,19 +1,39 @@
 //! Reads inputs from files and corpus folders.
 
 use crate::base::sorted::sort_by;
-use crate::base::Result;
+use crate::base::{sha1, Result};
 use crate::common::history;
 use crate::sys::platform::file_identity;
 use crate::sys::slot::MAX_INPUT;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// Deep enough for any real corpus.
 const MAX_DEPTH: usize = 16;
 
+static STAND_INS: OnceLock<PathBuf> = OnceLock::new();
+
+/// From now on, an input with this folder's extension is a text, whose bytes are in there.
+pub fn use_stand_ins(folder: &Path) {
+    let _ = STAND_INS.set(folder.into());
+}
+
+fn stand_ins_for(path: &Path) -> Option<&'static PathBuf> {
+    STAND_INS.get().filter(|folder| folder.extension() == path.extension())
+}
+
 /// Reads one input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read_plain(path)?;
+    let Some(folder) = stand_ins_for(path) else { return Ok(bytes) };
+    read_plain(&folder.join(sha1::hex(&bytes))).map_err(|_| {
+        format!("{} has changed since this command began\nRun it again.", path.display())
+    })
+}
+
+fn read_plain(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     fs::File::open(path)
         .and_then(|file| file.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes))
@@ -70,7 +90,8 @@ impl Listing {
                 within.pop();
             }
             Ok(about) if !is_hidden && about.is_file() && about.len() <= MAX_INPUT as u64 => {
-                self.files.push((about.len(), path))
+                let bytes = stand_ins_for(&path).and_then(|_| read(&path).ok());
+                self.files.push((bytes.map_or(about.len(), |it| it.len() as u64), path))
             }
             Ok(about) if is_hidden || !about.is_file() && !about.is_dir() => {
                 self.skipped.push(path)

@@ -3,6 +3,7 @@
 mod artifacts;
 mod confirm;
 mod context;
+mod decoding;
 mod dictionary_file;
 mod files;
 mod fuzz;
@@ -67,6 +68,8 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
         context.reporter.warn("a shared library started threads as it was loaded, and the processes that run the target lack them; open it in the target's `init:`");
     }
     std::hint::black_box(options::MARKS);
+    options.stand_ins.iter().for_each(|folder| files::use_stand_ins(folder));
+    decoding::warn_of_values(context)?;
     versions::check(&options.paths)?;
     versions::uncut(context, || run(context))
 }
@@ -87,6 +90,7 @@ fn run(context: &Context) -> Result<i32, Halt> {
         Mode::Path => inspect::path(context),
         Mode::Trace => traces::run(context),
         Mode::Oracle(descriptor) => oracle::run(context, descriptor),
+        Mode::Decoder(descriptor) => Ok(decoding::serve(context, descriptor)?),
         Mode::Twin(descriptor) => twin::run(context, descriptor),
         Mode::Merge => merge::merge(context),
         Mode::Cull => merge::cull(context),

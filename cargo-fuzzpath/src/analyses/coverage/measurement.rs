@@ -137,6 +137,11 @@ fn count(
 /// Makes a new folder below this one that stands for these files, which may be too many for a command line.
 fn link(files: &[PathBuf], parent: &Path) -> std::io::Result<PathBuf> {
     let folder = tempfile::tempdir_in(parent)?.keep();
-    let link = |(index, file): (usize, _)| sys::symlink(file, folder.join(index.to_string()));
+    let link = |(index, file): (usize, &PathBuf)| {
+        // The extension tells a text from bytes.
+        let name =
+            Path::new(&index.to_string()).with_extension(file.extension().unwrap_or_default());
+        sys::symlink(file, folder.join(name))
+    };
     files.iter().enumerate().try_for_each(link).map(|()| folder)
 }

@@ -80,6 +80,7 @@ pub fn fuzz<'a>(
             announcer.tell(News::Ended(&status));
             summary.status = status;
         }
+        Event::Sampled { sample } => summary.samples.offer(sample, options.samples.unwrap_or(0)),
         Event::Note { message } => launcher.status_line().note(&message),
         // The user's own flags may ask for a merge.
         Event::Merged { files, edges, .. } => {

@@ -1,5 +1,6 @@
 //! What came of a search.
 
+use super::samples::Samples;
 use crate::analyses::standing::Standing;
 use crate::common::events::Status;
 use crate::common::failure::Failure;
@@ -33,6 +34,7 @@ pub struct Summary {
     /// The known ones that it went past, which are not among those.
     pub known: Vec<Met>,
     pub scrutiny: Scrutiny,
+    pub samples: Samples,
     /// Whether the search went on after a failure.
     pub went_on: bool,
     /// False if a flag such as `-merge=1` gave the binary another job.

@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::common::events::Status;
 use crate::common::failure::{Failure, Kind};
 use crate::executor::InProcess;
-use crate::host::{Direct, Failover, Figure, Figures, Link};
+use crate::host::{Direct, Failover, Figure, Figures, Host, Link, Sampler};
 use crate::modes::confirm::Past;
 use crate::modes::context::Context;
 use crate::process::cannot_start;
@@ -165,15 +165,19 @@ impl<'a> Job<'a> {
             executor.sifter = plan.sieve.sifter(*index);
             let mut direct =
                 Direct::new(executor, &plan.exchange, *index, &self.loader.feed, &cursors);
+            let search = |host: &mut dyn Host| match self.context.options.samples {
+                0 => search::search(host, &task),
+                wanted => search::search(&mut Sampler::new(host, wanted, task.seed), &task),
+            };
             match &link {
                 Some(link) => {
                     let patience = self
                         .starts
                         .checked_sub(1)
                         .map_or(PATIENCE[0], |later| PATIENCE[1] << later.min(30));
-                    search::search(&mut Failover::new(direct, monitor, link, patience), &task);
+                    search(&mut Failover::new(direct, monitor, link, patience));
                 }
-                None => search::search(&mut direct, &task),
+                None => search(&mut direct),
             }
         })?;
         Ok(Worker { child, watchdog: Watchdog::new(monitor.limits()), link })

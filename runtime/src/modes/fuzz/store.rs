@@ -2,6 +2,7 @@
 
 use super::reload::Reloader;
 use crate::base::{sha1, Result};
+use crate::common::events::Event;
 use crate::host::{Exchange, Post};
 use crate::input::pump::Pump;
 use crate::modes::artifacts;
@@ -104,6 +105,7 @@ impl<'a> Store<'a> {
                 self.save(&input);
             }
             Some(Post::Pump { pump }) => self.pumps.push(pump),
+            Some(Post::Sample { sample }) => self.context.send(Event::Sampled { sample }),
             Some(Post::Warning { message }) => {
                 if *self.speaker.get_or_insert(job) == job {
                     self.context.reporter.warn(&message);

@@ -49,6 +49,8 @@ pub enum Mode {
     Trace,
     /// With the descriptor of the subcommand's channel.
     Oracle(i32),
+    /// The same.
+    Decoder(i32),
     /// With that of the search's.
     Twin(i32),
     Merge,
@@ -87,6 +89,8 @@ pub struct Options {
     pub safe_code: Option<PathBuf>,
     pub aim: Option<PathBuf>,
     pub resumes_twin: bool,
+    pub stand_ins: Option<PathBuf>,
+    pub samples: u32,
     pub warnings: Vec<String>,
     saves_finds: bool,
     limits: LimitFlags,
@@ -205,6 +209,9 @@ impl Options {
             flags::PATH => self.ask_for(Mode::Path, flag)?,
             flags::TRACE => self.ask_for(Mode::Trace, flag)?,
             flags::ORACLE => self.asked_mode = Some(Mode::Oracle(flag.whole()?)),
+            flags::DECODER => self.asked_mode = Some(Mode::Decoder(flag.whole()?)),
+            flags::STAND_INS => self.stand_ins = Some(flag.value.into()),
+            flags::SAMPLES => self.samples = flag.whole()?,
             flags::SERVE => self.asked_mode = Some(Mode::Twin(flag.whole()?)),
             flags::TWIN => self.twin = Some(flag.whole()?),
             flags::SAFE_CODE => self.safe_code = Some(flag.value.into()),

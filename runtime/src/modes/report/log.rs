@@ -73,7 +73,7 @@ fn usual_lines(event: &Event) -> String {
             "MERGE-OUTER: {files} new files with {features} new features added; {edges} new coverage edges\n"
         ),
         Event::Done { .. } | Event::Exiting { .. } | Event::Surveying { .. } => String::new(),
-        Event::WantsTwin | Event::AwaitsTwin { .. } => String::new(),
+        Event::WantsTwin | Event::AwaitsTwin { .. } | Event::Sampled { .. } => String::new(),
         Event::Culled { .. } | Event::Decoded { .. } | Event::Path { .. } | Event::Blocks { .. } | Event::Traced { .. } => String::new(),
     }
 }

@@ -1,0 +1,69 @@
+//! Finds the bytes of a `.value` file. The other side is the runtime's mode `decoding`.
+
+use crate::base::sys::Socket;
+use crate::base::units::show_duration;
+use crate::base::value::{self, Mismatch, Stopped, Unsolved};
+use crate::base::{interrupt, text};
+use crate::common::failure::Meaning;
+use crate::common::wire;
+use anyhow::{anyhow, Result};
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// How long one value may take. That is for a huge one, or a decoder that hangs.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// The most names that an error lists.
+const MOST_NAMES: usize = 24;
+
+/// A connection to a target that decodes inputs, and runs none. The target ends when this is dropped.
+pub(super) struct Decoder(pub Socket);
+
+impl Decoder {
+    /// The Debug text of an input's value, if it decodes.
+    fn describe(&mut self, input: &[u8]) -> Result<Option<String>, Stopped> {
+        self.0.write_all(&wire::framed(input)).map_err(|_| Stopped)?;
+        wire::read_frame(&mut self.0).and_then(|reply| wire::decode(&reply)).ok_or(Stopped)
+    }
+}
+
+/// Whether a target to which some input means this takes a typed value.
+pub(super) fn suits(meaning: &Meaning) -> bool {
+    matches!(meaning, Meaning::Typed { .. } | Meaning::Undecodable)
+}
+
+/// Bytes that decode to the value which a file's text spells.
+pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Result<Vec<u8>> {
+    let (name, started) = (text::path(file), Instant::now());
+    let solved = value::solve(text, &mut |input| {
+        if started.elapsed() > PATIENCE || interrupt::has_happened() {
+            return Err(Stopped);
+        }
+        decoder.describe(input)
+    });
+    let limit = show_duration(PATIENCE.as_secs_f64());
+    solved.map_err(|unsolved| match unsolved {
+        Unsolved::Mismatch(mismatch) => anyhow!(
+            "{}\nWrite the value as `cargo fuzzpath fmt` prints one. If the file holds bytes, give it a name that does not end in `.value`.",
+            explain(&name, &mismatch)
+        ),
+        Unsolved::Stopped(Some(mismatch)) if started.elapsed() > PATIENCE => anyhow!(
+            "{}\nThe search for its bytes was given up after {limit}. If that part is right, try a smaller value.",
+            explain(&name, &mismatch)
+        ),
+        Unsolved::Stopped(_) | Unsolved::NothingDecodes => anyhow!(
+            "cannot find the bytes of {name}: the target decodes none of the inputs that were tried\nCheck that its set-up and its `Arbitrary` work, with `cargo fuzzpath run --sample 5` and without this file."
+        ),
+    })
+}
+
+fn explain(name: &str, Mismatch { path, line, wanted, got, others }: &Mismatch) -> String {
+    let part = if path.is_empty() { "the value".to_owned() } else { format!("`{path}`") };
+    let mut words = format!("{name}:{line}: cannot match {part}: the text has {wanted}, and the nearest input has {got}");
+    if !others.is_empty() {
+        let more = if others.len() > MOST_NAMES { ", …" } else { "" };
+        let names = others[..others.len().min(MOST_NAMES)].join(", ");
+        words += &format!("\nOther inputs have these there: {names}{more}");
+    }
+    words
+}

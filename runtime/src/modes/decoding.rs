@@ -1,0 +1,45 @@
+//! Decodes inputs for the subcommand, which looks for the bytes of a `.value` file.
+
+use super::context::{done, Context};
+use super::files::Listing;
+use super::report::Reporter;
+use crate::base::Result;
+use crate::common::events::Event;
+use crate::common::failure::{Input, Meaning};
+use crate::common::{flags, wire};
+use crate::executor::{self, Decoder};
+use crate::input::steps::format::HEADER;
+use crate::process::channel::Channel;
+
+/// Tells what the target takes. Then it answers each input that comes with its `Option<String>`.
+pub fn serve(context: &Context, descriptor: i32) -> Result<i32> {
+    let channel = Channel::adopt(descriptor).ok_or("the subcommand's channel is not open")?;
+    let limits = context.options.limits();
+    let meaning = Some(executor::meaning(HEADER, limits)?);
+    context.send(Event::Decoded { input: Input { bytes: HEADER.into(), meaning } });
+    let mut decoder = None;
+    while let Some(input) = channel.receive(&mut || false) {
+        let decoder = decoder.get_or_insert_with(|| Decoder::new(limits, &input));
+        channel.send(&wire::encode(&decoder.describe(&input)));
+    }
+    Ok(done())
+}
+
+/// A binary that stands alone has nobody to find those bytes.
+pub fn warn_of_values(context: &Context) -> Result<()> {
+    let (Reporter::Log { .. }, None) = (&context.reporter, &context.options.stand_ins) else {
+        return Ok(());
+    };
+    let files = Listing::of(&context.options.paths).files;
+    let value = files.iter().find(|(_, file)| file.extension() == Some(flags::VALUE.as_ref()));
+    let Some((_, file)) = value else { return Ok(()) };
+    if let Meaning::Typed { .. } | Meaning::Undecodable =
+        executor::meaning(HEADER, context.options.limits())?
+    {
+        context.reporter.warn(&format!(
+            "{} is read as bytes, and not as the value that it spells; `cargo fuzzpath run` reads values, and `cargo fuzzpath build --out` archives their bytes",
+            file.display()
+        ));
+    }
+    Ok(())
+}
