@@ -30,6 +30,7 @@ mod stops;
 mod suite;
 mod table;
 mod trial;
+mod values;
 mod versus;
 
 use anyhow::Result;
@@ -89,6 +90,8 @@ enum Command {
     Causes,
     /// Compare `cmin` with `cargo fuzz cmin`, on corpora that both engines grow
     Cmin(cmin::Args),
+    /// Count the typed inputs of grown corpora whose Debug text, saved as a seed, gives the same value
+    Values(values::Args),
     /// Find and shrink three stateful faults beside proptest-state-machine
     Stateful(stateful::Args),
     /// Measure the runs a second with two jobs, and when going on after frequent panics
@@ -128,6 +131,7 @@ fn run(Cli { command, tools }: Cli) -> Result<()> {
         Command::Minimize(args) => minimize::run(&args, &builder()?),
         Command::Causes => causes::run(&builder()?),
         Command::Cmin(args) => cmin::run(&args, &builder()?),
+        Command::Values(args) => values::run(&args, &builder()?),
         Command::Stateful(args) => stateful::run(&args, &builder()?),
         Command::Campaign(args) => campaign::run(&args, &builder()?),
         Command::Versus(args) => versus::run(&args, builder()?),

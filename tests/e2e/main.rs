@@ -40,4 +40,5 @@ mod structure;
 mod support;
 mod team;
 mod twin;
+mod values;
 mod world;

@@ -144,11 +144,10 @@ fn our_own_parsers_survive_fuzzing() {
             std::fs::read(repository().join(source)).unwrap(),
         );
     }
-    std::os::unix::fs::symlink(
-        repository().join("runtime/src/common"),
-        project.path("fuzz_targets/common"),
-    )
-    .unwrap();
+    for folder in ["runtime/src/common", "cargo-fuzzpath/src/base/value"] {
+        let link = project.path("fuzz_targets").join(folder.rsplit('/').next().unwrap());
+        std::os::unix::fs::symlink(repository().join(folder), link).unwrap();
+    }
     project.run("run --seed 1 --runs 1000000").exits(0);
     assert!(project.files("corpus/own_parsers").len() > 100);
 }

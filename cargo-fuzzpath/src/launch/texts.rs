@@ -5,6 +5,7 @@
 //! as ever, and every event names the user's file.
 
 use super::values::{self, Decoder};
+use crate::base::units::MAX_INPUT;
 use crate::base::{atomic, disk, interrupt, text, StatusLine};
 use crate::common::failure::Meaning;
 use crate::common::flags;
@@ -162,6 +163,7 @@ fn texts_at(paths: &[PathBuf]) -> Vec<PathBuf> {
         walk.filter_entry(|it| it.depth() == 0 || !disk::is_hidden(it.path())).flatten()
     });
     let texts = entries.filter(|it| it.file_type().is_file() && may_be_text(it.path()));
+    let texts = texts.filter(|it| it.metadata().is_ok_and(|about| about.len() <= MAX_INPUT));
     let mut texts = Vec::from_iter(texts.map(|it| it.into_path()));
     texts.sort();
     texts
