@@ -8,7 +8,7 @@ use super::values::{self, Decoder};
 use crate::base::units::MAX_INPUT;
 use crate::base::{atomic, disk, interrupt, text, StatusLine};
 use crate::common::failure::Meaning;
-use crate::common::flags;
+use crate::common::texts::{has_extension, VALUE};
 use crate::compile::Binary;
 use crate::project::Target;
 use anyhow::{anyhow, ensure, Context, Error, Result};
@@ -31,7 +31,7 @@ struct Notation {
 }
 
 const NOTATIONS: [Notation; 1] =
-    [Notation { extension: flags::VALUE, suits: values::suits, translate: values::translate }];
+    [Notation { extension: VALUE, suits: values::suits, translate: values::translate }];
 
 /// Starts the binary, and lends out what some input means to it, and its decoder.
 pub(super) type Serve<'a> = Box<dyn Fn(&mut dyn FnMut(&Meaning, &mut Decoder)) -> Result<()> + 'a>;
@@ -68,7 +68,7 @@ pub fn may_be_text(file: &Path) -> bool {
 /// The bytes that a target gets for a file, given the folder of its stand-ins.
 pub(super) fn read(file: &Path, folder: Option<&Path>) -> Result<Vec<u8>> {
     let read = |it: &Path| fs::read(it).with_context(|| format!("cannot read {}", text::path(it)));
-    match folder.filter(|folder| folder.extension() == file.extension()) {
+    match folder.filter(|folder| has_extension(file, folder.extension().unwrap_or_default())) {
         Some(folder) => read(&folder.join(disk::sha1(&read(file)?))),
         None => read(file),
     }
@@ -150,10 +150,6 @@ impl Translator<'_> {
         }
         atomic::replace(stand_in, (notation.translate)(file, &text, decoder)?)
     }
-}
-
-fn has_extension(file: &Path, extension: &str) -> bool {
-    file.extension().is_some_and(|it| it == extension)
 }
 
 /// The files that may be texts among those that the binary would list.

@@ -47,9 +47,8 @@ pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Resul
             "{}\nWrite the value as `cargo fuzzpath fmt` prints one. If the file holds bytes, give it a name that does not end in `.value`.",
             explain(&name, &mismatch)
         ),
-        Unsolved::Stopped(Some(mismatch)) if started.elapsed() > PATIENCE => anyhow!(
-            "{}\nThe search for its bytes was given up after {limit}. If that part is right, try a smaller value.",
-            explain(&name, &mismatch)
+        Unsolved::Stopped(Some(Mismatch { line, .. })) if started.elapsed() > PATIENCE => anyhow!(
+            "{name}:{line}: cannot match the value beyond this line within {limit}\nCheck what it has there, or try a smaller value."
         ),
         Unsolved::Stopped(_) | Unsolved::NothingDecodes => anyhow!(
             "cannot find the bytes of {name}: the target decodes none of the inputs that were tried\nCheck that its set-up and its `Arbitrary` work, with `cargo fuzzpath run --sample 5` and without this file."

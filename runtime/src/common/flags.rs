@@ -5,9 +5,6 @@
 /// the flags is an event too.
 pub const EVENTS_VARIABLE: &str = "FUZZPATH_EVENTS_FD";
 
-/// The extension of a file that holds a typed input as its Debug text.
-pub const VALUE: &str = "value";
-
 /// Run every file, past those that fail: `together` in one process, or each `alone`.
 pub const REPLAY: &str = "fuzzpath_replay";
 /// Report what the input decodes to.

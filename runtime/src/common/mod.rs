@@ -12,4 +12,5 @@ pub mod history;
 pub mod oracle;
 pub mod repeats;
 pub mod scaling;
+pub mod texts;
 pub mod wire;

@@ -6,7 +6,7 @@ use super::report::Reporter;
 use crate::base::Result;
 use crate::common::events::Event;
 use crate::common::failure::{Input, Meaning};
-use crate::common::{flags, wire};
+use crate::common::{texts, wire};
 use crate::executor::{self, Decoder};
 use crate::input::steps::format::HEADER;
 use crate::process::channel::Channel;
@@ -31,7 +31,7 @@ pub fn warn_of_values(context: &Context) -> Result<()> {
         return Ok(());
     };
     let files = Listing::of(&context.options.paths).files;
-    let value = files.iter().find(|(_, file)| file.extension() == Some(flags::VALUE.as_ref()));
+    let value = files.iter().find(|(_, file)| texts::has_extension(file, texts::VALUE));
     let Some((_, file)) = value else { return Ok(()) };
     if let Meaning::Typed { .. } | Meaning::Undecodable =
         executor::meaning(HEADER, context.options.limits())?

@@ -2,7 +2,7 @@
 
 use crate::base::sorted::sort_by;
 use crate::base::{sha1, Result};
-use crate::common::history;
+use crate::common::{history, texts};
 use crate::sys::platform::file_identity;
 use crate::sys::slot::MAX_INPUT;
 use std::fs;
@@ -21,7 +21,9 @@ pub fn use_stand_ins(folder: &Path) {
 }
 
 fn stand_ins_for(path: &Path) -> Option<&'static PathBuf> {
-    STAND_INS.get().filter(|folder| folder.extension() == path.extension())
+    STAND_INS
+        .get()
+        .filter(|folder| texts::has_extension(path, folder.extension().unwrap_or_default()))
 }
 
 /// Reads one input.

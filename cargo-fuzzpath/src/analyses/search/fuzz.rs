@@ -2,6 +2,7 @@
 
 use super::announcer::Announcer;
 use super::news::News;
+use super::samples::Samples;
 use super::summary::Summary;
 use super::triage::Triage;
 use crate::analyses::standing::Standings;
@@ -57,6 +58,7 @@ pub fn fuzz<'a>(
     let earlier = earlier.into_iter().flat_map(|it| it.failures.iter().chain(&it.known)).cloned();
     let (mut triage, mut summary, mut fatal) =
         (Triage::new(&announcer, earlier), Summary::default(), None);
+    summary.samples = Samples::new(options.samples);
     let mut wants_twin = false;
     let ended = pair::search(launcher, job, (workshop, Patience::Always), |event| match event {
         Event::WantsTwin => {
@@ -80,7 +82,7 @@ pub fn fuzz<'a>(
             announcer.tell(News::Ended(&status));
             summary.status = status;
         }
-        Event::Sampled { sample } => summary.samples.offer(sample, options.samples.unwrap_or(0)),
+        Event::Sampled { sample } => summary.samples.offer(sample),
         Event::Note { message } => launcher.status_line().note(&message),
         // The user's own flags may ask for a merge.
         Event::Merged { files, edges, .. } => {

@@ -10,6 +10,8 @@ use super::tree::Tree;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow::{self, Break, Continue};
 
+const LEAST_REACH: usize = 64;
+
 /// The decoder will answer no more.
 #[derive(Debug)]
 pub struct Stopped;
@@ -43,11 +45,13 @@ pub struct Attempt<'a, 't, 'd> {
     /// Those of the edits so far. Both of their parts ascend.
     marks: Vec<Mark>,
     habits: Habits,
+    /// How many tokens the habits are tried for at once. Wrong ones make a large value for nothing.
+    reach: usize,
     /// The first token after the last length that was written.
     pub after_length: usize,
     /// The names that were seen in place of the token that is lacking.
     pub names: BTreeSet<String>,
-    /// Whether any input did not decode.
+    /// Whether any input did not decode, while that token was lacking.
     pub was_refused: bool,
 }
 
@@ -58,9 +62,10 @@ impl<'a, 't, 'd> Attempt<'a, 't, 'd> {
         decode: &'a mut Decode<'d>,
         mut tape: Tape,
     ) -> Result<Option<Self>, Stopped> {
-        const MOST_ROOM: usize = 1 << 20;
+        const MOST_ROOM: usize = 1 << 18;
         let mut attempt = Self {
             habits: Habits::new(wanted),
+            reach: LEAST_REACH,
             wanted,
             decode,
             tape: Tape::default(),
@@ -143,7 +148,7 @@ impl<'a, 't, 'd> Attempt<'a, 't, 'd> {
     /// Makes as many of the edits that worked for like tokens as work again.
     pub fn repeat_habits(&mut self) -> Search {
         let (last, lacking) = (self.mark_before(self.sight.reached), self.sight.reached);
-        let mut end = usize::MAX;
+        let mut end = lacking + self.reach;
         // The second round leaves out what the first wrote in vain.
         for is_first in [true, false] {
             let mut tape = self.tape.clone();
@@ -152,6 +157,7 @@ impl<'a, 't, 'd> Attempt<'a, 't, 'd> {
                 break;
             };
             let sight = self.look(&tape)?.unwrap_or_default();
+            self.reach = LEAST_REACH.max(8 * sight.reached.min(next).saturating_sub(lacking));
             if sight.reached >= next {
                 return self.take(tape, sight, marks);
             }
@@ -197,6 +203,7 @@ impl<'a, 't, 'd> Attempt<'a, 't, 'd> {
         }
         (self.tape, self.sight) = (tape, sight);
         self.names.clear();
+        self.was_refused = false;
         Break(Ok(()))
     }
 }

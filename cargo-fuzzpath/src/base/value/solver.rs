@@ -1,6 +1,6 @@
 //! Makes attempts at a value until one gets through, and shortens its input.
 
-use super::attempt::{Attempt, Decode, Stopped};
+use super::attempt::{Attempt, Decode, Sight, Stopped};
 use super::mismatch::Mismatch;
 use super::steps;
 use super::tape::Tape;
@@ -28,39 +28,71 @@ pub enum Unsolved {
 /// Finds bytes for which `decode` gives the value that this text spells. The same text and decoder
 /// give the same bytes.
 pub fn solve(text: &str, decode: &mut Decode) -> Result<Vec<u8>, Unsolved> {
-    let mut wanted = Tree::parse(text).with_falling_keys();
-    let (mut nearest, mut moves, mut was_refused) = (None::<(usize, Mismatch)>, 0, false);
-    let mut round = 0;
-    while round < if was_refused { FILLERS.len() } else { USUAL_FILLERS } {
-        let tape = blank(&wanted, FILLERS[round]);
-        let Ok(started) = Attempt::start(&mut wanted, decode, tape) else {
-            return Err(Unsolved::Stopped(nearest.map(|it| it.1)));
-        };
-        let Some(mut attempt) = started else {
-            (round, was_refused) = (round + 1, true);
-            continue;
-        };
-        let ended = finish(&mut attempt);
-        if attempt.is_done() {
-            return Ok(shortest(&mut attempt));
-        }
-        was_refused |= attempt.was_refused;
-        let Attempt { sight, mut names, .. } = attempt;
-        if nearest.as_ref().is_none_or(|it| sight.reached > it.0) {
-            names.remove(&sight.got);
-            let others = Vec::from_iter(names);
-            let mismatch = Mismatch::at(text, &wanted, sight.reached, sight.got, others);
-            nearest = Some((sight.reached, mismatch));
-        }
-        if ended.is_err() {
-            return Err(Unsolved::Stopped(nearest.map(|it| it.1)));
-        }
-        match moves < MOST_MOVES && move_to_front(&mut wanted, sight.reached) {
-            true => moves += 1,
-            false => round += 1,
-        }
+    let wanted = Tree::parse(text).with_falling_keys();
+    let mut solver = Solver { text, wanted, decode, nearest: None, moves: 0 };
+    let found = solver.find();
+    let mismatch = solver.nearest.map(|it| it.mismatch);
+    match found {
+        Ok(Some(bytes)) => Ok(bytes),
+        Ok(None) => Err(mismatch.map_or(Unsolved::NothingDecodes, Unsolved::Mismatch)),
+        Err(Stopped) => Err(Unsolved::Stopped(mismatch)),
     }
-    Err(nearest.map_or(Unsolved::NothingDecodes, |it| Unsolved::Mismatch(it.1)))
+}
+
+struct Solver<'a, 'd> {
+    text: &'a str,
+    wanted: Tree<'a>,
+    decode: &'a mut Decode<'d>,
+    nearest: Option<DeadEnd>,
+    moves: usize,
+}
+
+/// Where an attempt ended.
+struct DeadEnd {
+    reached: usize,
+    filler: u8,
+    /// Whether inputs failed to decode there, which another filler may cure.
+    was_refused: bool,
+    mismatch: Mismatch,
+}
+
+impl Solver<'_, '_> {
+    /// Only the filler that gets furthest is worth the last resorts. A mistake in the text costs them all.
+    fn find(&mut self) -> Result<Option<Vec<u8>>, Stopped> {
+        for (round, filler) in FILLERS.into_iter().enumerate() {
+            if round >= USUAL_FILLERS && self.nearest.as_ref().is_some_and(|it| !it.was_refused) {
+                break;
+            }
+            if let Some(bytes) = self.attempt(filler, false)? {
+                return Ok(Some(bytes));
+            }
+        }
+        self.nearest.as_ref().map(|it| it.filler).map_or(Ok(None), |it| self.attempt(it, true))
+    }
+
+    fn attempt(&mut self, filler: u8, is_thorough: bool) -> Result<Option<Vec<u8>>, Stopped> {
+        let tape = blank(&self.wanted, filler);
+        let Some(mut attempt) = Attempt::start(&mut self.wanted, self.decode, tape)? else {
+            return Ok(None);
+        };
+        let ended = finish(&mut attempt, is_thorough);
+        if attempt.is_done() {
+            return Ok(Some(shortest(&mut attempt)));
+        }
+        let Attempt { sight: Sight { reached, got, .. }, mut names, was_refused, .. } = attempt;
+        if self.nearest.as_ref().is_none_or(|it| reached > it.reached) {
+            names.remove(&got);
+            let mismatch =
+                Mismatch::at(self.text, &self.wanted, reached, got, Vec::from_iter(names));
+            self.nearest = Some(DeadEnd { reached, filler, was_refused, mismatch });
+        }
+        ended?;
+        if self.moves < MOST_MOVES && move_to_front(&mut self.wanted, reached) {
+            self.moves += 1;
+            return self.attempt(filler, is_thorough);
+        }
+        Ok(None)
+    }
 }
 
 /// With over 256 bytes of room, the width of a length does not depend on where it is read.
@@ -74,8 +106,8 @@ fn blank(wanted: &Tree, filler: u8) -> Tape {
     }
 }
 
-fn finish(attempt: &mut Attempt) -> Result<(), Stopped> {
-    while !attempt.is_done() && steps::advance(attempt)? {}
+fn finish(attempt: &mut Attempt, is_thorough: bool) -> Result<(), Stopped> {
+    while !attempt.is_done() && steps::advance(attempt, is_thorough)? {}
     Ok(())
 }
 

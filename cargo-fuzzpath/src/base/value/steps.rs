@@ -9,11 +9,11 @@ use std::ops::Range;
 /// How far from its expected place a token's bytes are looked for, when all else has failed.
 const FAR: usize = 384;
 /// How many bytes get all their values tried, though they showed no influence.
-const BLIND: usize = 10;
+const BLIND: usize = 6;
 /// The largest element of a list whose length is at the back.
 const LARGEST_ELEMENT: usize = 32;
 
-const STEPS: [fn(&mut Attempt) -> Search; 10] = [
+const STEPS: [fn(&mut Attempt) -> Search; 8] = [
     |attempt| attempt.repeat_habits(),
     |attempt| attempt.sort_fields(),
     |attempt| write_run(attempt, Group::Text),
@@ -22,13 +22,14 @@ const STEPS: [fn(&mut Attempt) -> Search; 10] = [
     |attempt| write_run(attempt, Group::List),
     change_count,
     write_length,
-    change_far,
-    change_blindly,
 ];
+/// Each of these takes a thousand decodings or more.
+const LAST_RESORTS: [fn(&mut Attempt) -> Search; 2] = [change_far, change_blindly];
 
 /// Gets the attempt past the token that it lacks, and tells whether that worked.
-pub fn advance(attempt: &mut Attempt) -> Result<bool, Stopped> {
-    let ended = STEPS.iter().try_for_each(|step| step(attempt)).break_value();
+pub fn advance(attempt: &mut Attempt, is_thorough: bool) -> Result<bool, Stopped> {
+    let mut steps = STEPS.iter().chain(LAST_RESORTS.iter().filter(|_| is_thorough));
+    let ended = steps.try_for_each(|step| step(attempt)).break_value();
     Ok(ended.transpose()?.is_some())
 }
 

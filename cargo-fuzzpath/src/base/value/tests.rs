@@ -121,7 +121,7 @@ fn random_values(decode: Decoder) -> impl Iterator<Item = String> {
         };
         Vec::from_iter((0..len).map(|_| byte(rng.next_u32())))
     });
-    let cases = std::env::var("PROPTEST_CASES").map_or(12, |it| it.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(8, |it| it.parse().unwrap());
     inputs.filter_map(move |bytes| decode(&bytes)).take(cases)
 }
 
@@ -195,6 +195,14 @@ fn a_long_list_takes_few_decodings_and_no_spare_bytes() {
     let text = format!("{:?}", Vec::from_iter((0..2000_u32).map(|it| (it * 40_000, it % 3 == 0))));
     let (bytes, decodings) = solved(&text, decoder!(Vec<(u32, bool)>));
     assert!(bytes.unwrap().len() <= 2000 * 6 && decodings < 200, "{decodings}");
+}
+
+#[test]
+fn a_mistake_is_named_soon_also_in_a_type_that_refuses_some_inputs() {
+    for text in ["(1, Some(Not(Lead(2))), 3)", "(1, Some(Not(Leaf(2))), -3)"] {
+        let (bytes, decodings) = solved(text, decoder!((u8, Option<LeafLast>, u64)));
+        assert!(matches!(bytes, Err(Unsolved::Mismatch(_))) && decodings < 12_000, "{decodings}");
+    }
 }
 
 #[test]

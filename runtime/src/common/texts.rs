@@ -1,0 +1,12 @@
+//! How an input that is written as text is known.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+/// The extension of a file that holds a typed input as its Debug text.
+pub const VALUE: &str = "value";
+
+/// Whether a file has this extension, in small letters or in capitals.
+pub fn has_extension(file: &Path, extension: impl AsRef<OsStr>) -> bool {
+    file.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
