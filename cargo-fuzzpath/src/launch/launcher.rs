@@ -1,21 +1,21 @@
 //! Builds a target, starts it for one job at a time, and hands on its events.
 
 use super::arguments::{self, Arguments, Flag};
-use super::confinement::{self, Scratch};
+use super::confinement;
 use super::environment;
 use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
 use super::oracle::Oracle;
+use super::process::Process;
 use super::texts::{self, StandIns, Translator};
 use super::twin::{self, Twin};
 use super::values::Decoder;
 use super::{preface, variant};
-use crate::base::sys::{self, Socket};
-use crate::base::{interrupt, text, Errand, Outcome, StatusLine};
+use crate::base::sys::Socket;
+use crate::base::{text, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Meaning};
-use crate::common::{exit, wire};
 use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
 use crate::project::settings::{Sanitizer, Settings};
@@ -24,9 +24,8 @@ use crate::project::store::needs::Needs;
 use crate::project::Target;
 use anyhow::{anyhow, bail, Context, Result};
 use std::ffi::OsString;
-use std::io::{BufReader, PipeReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
@@ -56,16 +55,6 @@ pub struct Launcher<'a> {
     is_twin: bool,
     /// A twin does only for an input that was found under `-s address`.
     seeks_leaks: bool,
-}
-
-/// The error of a search in which no input got as far as the code under test.
-#[derive(Debug)]
-pub struct Untested(String);
-
-impl std::fmt::Display for Untested {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
 }
 
 impl<'a> Launcher<'a> {
@@ -365,31 +354,6 @@ impl<'a> Launcher<'a> {
         }
     }
 
-    /// The command that runs these files under gdb or lldb, and stops where one fails.
-    pub fn debugger(self, program: &Path, files: &[PathBuf]) -> Result<(Command, Option<Scratch>)> {
-        let Invocation { settings, options, .. } = &self.invocation;
-        let is_lldb =
-            program.file_name().is_some_and(|name| name.to_string_lossy().contains("lldb"));
-        let mut command = Command::new(program);
-        command.args(if is_lldb {
-            &["-o", "run", "--"][..]
-        } else {
-            &["-q", "-ex", "run", "--args"]
-        });
-        command.arg(self.binary.public_path()).envs(self.binary.variables().iter().cloned());
-        command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
-        command.args(arguments::stand_ins(self.translate(files)?));
-        // Nothing is left to remove the folder, so it lies among the build's files.
-        let scratch = || tempfile::tempdir_in(self.binary.public_path().with_file_name(""));
-        let scratch = self
-            .is_confined()
-            .then(|| confinement::arrange(&mut command, scratch()?, &[]))
-            .transpose()?;
-        command.args(files.iter().map(|file| Path::new(".").join(file)));
-        command.envs(environment::target(self.target()));
-        Ok((command, scratch))
-    }
-
     /// The words that a search would use, as one dictionary in the plainest syntax.
     pub fn dictionary(&self) -> Result<Vec<u8>> {
         let Some(arguments) = Arguments::words(self.target(), &self.invocation.settings) else {
@@ -437,7 +401,7 @@ impl<'a> Launcher<'a> {
         mut arguments: Arguments,
         stand_ins: Option<PathBuf>,
         errand: Option<&Errand>,
-        on_event: impl FnMut(Event),
+        mut on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
         let Invocation { settings, options, .. } = &self.invocation;
         let (mut command, socket) = (self.command(&arguments), arguments.socket.take());
@@ -458,53 +422,11 @@ impl<'a> Launcher<'a> {
         if self.stdout == Stdout::ToStderr {
             command.stdout(std::io::stderr());
         }
-        let (events, pipe) = std::io::pipe()?;
-        let start = move || {
-            // With our copies closed once it has started, the other ends see it if it dies.
-            let (pipe, socket) = (pipe, socket);
-            if let Some((flag, socket)) = &socket {
-                command.arg(Flag::new(flag, sys::share_with_children(socket)?).spelt());
-            }
-            interrupt::start(command.envs([environment::events(sys::share_with_children(&pipe)?)]))
-        };
-        let (heard, status) = interrupt::supervise_started(start, |child| {
-            errand.inspect(|it| it.set_child(Some(child.id())));
-            let heard = self.listen(events, on_event);
-            errand.inspect(|it| it.set_child(None));
-            heard
-        })?;
-        self.status_line.clear();
-        if !heard? && !interrupt::has_happened() {
-            bail!(
-                "the binary of `{}` ended before the fuzzer started ({status})\nCheck that it finds its shared libraries, and that no code exits before `main`.",
-                self.target().name
-            );
-        }
-        match errand.is_some_and(Errand::is_dismissed) && !interrupt::has_happened() {
-            true => Ok(Outcome::Done),
-            false => self.outcome(status),
-        }
-    }
-
-    /// Hands on events until the pipe is closed. Gives the last error that came, or else whether
-    /// the runtime spoke at all.
-    fn listen(&self, events: PipeReader, mut on_event: impl FnMut(Event)) -> Result<bool> {
-        let mut messages = read_ahead(events).peekable();
-        let mut heard = Ok(messages.peek().is_some());
-        // An empty one only tests the pipe.
-        for message in messages.filter(|message| !message.is_empty()) {
-            match wire::decode(&message) {
-                Some(Event::Error { message }) => heard = Err(anyhow!(message)),
-                Some(Event::Untested { message }) => heard = Err(anyhow!(Untested(message))),
-                Some(Event::Warning { message }) => self.status_line.warn(&message),
-                Some(mut event) => {
-                    self.record(&mut event);
-                    on_event(event)
-                }
-                None => heard = Err(anyhow!("cannot understand the target's report")),
-            }
-        }
-        heard
+        let process = Process { name: self.target().name, status_line: &self.status_line, errand };
+        process.run(command, socket, |mut event| {
+            self.record(&mut event);
+            on_event(event)
+        })
     }
 
     /// Any job may save an input, since the user's flags can change what it does. The failure
@@ -535,21 +457,6 @@ impl<'a> Launcher<'a> {
             self.status_line.warn(&format!("{error:#}"));
         }
     }
-
-    fn outcome(&self, status: ExitStatus) -> Result<Outcome> {
-        match status.code() {
-            Some(exit::OK) => Ok(Outcome::Done),
-            Some(exit::TIMEOUT | exit::OUT_OF_MEMORY | exit::CRASH) => Ok(Outcome::TargetFailed),
-            Some(exit::INTERRUPTED) => {
-                interrupt::record();
-                Ok(Outcome::Interrupted)
-            }
-            _ => bail!(
-                "the binary of `{}` ended unexpectedly ({status})\nCheck that nothing else killed it.",
-                self.target().name
-            ),
-        }
-    }
 }
 
 /// The folders of a target's artifacts and of its regressions, whose files have records.
@@ -558,14 +465,4 @@ fn shelves(target: Target, options: &LaunchOptions) -> [PathBuf; 2] {
         arguments::artifact_folder(&options.flags).unwrap_or_else(|| target.artifacts()),
         target.regressions(),
     ]
-}
-
-/// The messages from a binary, which must not have to wait while an event is being dealt with.
-fn read_ahead(events: PipeReader) -> impl Iterator<Item = Vec<u8>> {
-    let (sender, messages) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        let mut events = BufReader::new(events);
-        std::iter::from_fn(|| wire::read_frame(&mut events)).try_for_each(|it| sender.send(it))
-    });
-    messages.into_iter()
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod confinement;
+pub mod debugger;
 mod environment;
 mod invocation;
 mod job;
@@ -10,6 +11,7 @@ mod options;
 mod oracle;
 pub mod pair;
 mod preface;
+mod process;
 mod texts;
 pub mod twin;
 mod values;
@@ -18,7 +20,8 @@ pub mod variant;
 pub use arguments::{standalone_flags, Flag};
 pub use invocation::{Invocation, Recalled};
 pub use job::{Budget, Grouping, Job, SearchOptions, Steering};
-pub use launcher::{Launcher, Stdout, Untested};
+pub use launcher::{Launcher, Stdout};
 pub use options::LaunchOptions;
 pub use oracle::Oracle;
+pub use process::Untested;
 pub use texts::may_be_text;

@@ -8,6 +8,7 @@ use super::difference::Difference;
 use crate::analyses::minimize;
 use crate::base::units::counted;
 use crate::base::{atomic, disk, interrupt};
+use crate::common::failure::Kind;
 use crate::launch::{confinement, Job, Launcher};
 use crate::project::hunt::protocol::{AGREED, WAYS};
 use crate::project::hunt::Layout;
@@ -134,16 +135,29 @@ impl Chart {
     fn shrink<'a>(&self, large: &Difference<'a>, is_late: bool) -> Result<Option<Difference<'a>>> {
         let (launcher, folder) = (large.launcher, confinement::scratch_folder()?);
         let files = [folder.path().join("small")];
-        fs::write(&files[0], &large.failure.input.bytes)?;
+        let confirmed = || {
+            let (first, second) =
+                (Difference::of(launcher, &files)?.pop(), Difference::of(launcher, &files)?.pop());
+            anyhow::Ok(first.filter(|it| {
+                second
+                    .is_some_and(|second| second.results == it.results || it.failure.was_stopped())
+            }))
+        };
         if let Some(file) = large.failure.file.as_ref().filter(|_| !is_late) {
-            // An error leaves it as it was found.
-            let _ = minimize::file(launcher, file, Some(TIME_FOR_ONE), Some(&files[0]));
+            let hurried = (large.failure.kind() == Kind::Timeout).then(|| launcher.hurried());
+            let time = TIME_FOR_ONE * if hurried.is_some() { 3 } else { 1 };
+            let (_, minimized) = minimize::file(
+                hurried.as_ref().unwrap_or(launcher),
+                file,
+                Some(time),
+                Some(&files[0]),
+            );
+            if let Some(small) = minimized.map(|_| confirmed()).transpose()?.flatten() {
+                return Ok(Some(small));
+            }
         }
-        let (first, second) =
-            (Difference::of(launcher, &files)?.pop(), Difference::of(launcher, &files)?.pop());
-        Ok(first.filter(|it| {
-            second.is_some_and(|second| second.results == it.results || it.failure.was_stopped())
-        }))
+        fs::write(&files[0], &large.failure.input.bytes)?;
+        confirmed()
     }
 }
 

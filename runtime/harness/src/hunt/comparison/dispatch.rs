@@ -5,7 +5,7 @@ use super::super::protocol::{mark, DIFFERENCE};
 use super::super::run::{chosen, ForkGuard, Hunt};
 use super::super::script;
 use super::likeness;
-use super::results::{Run, Seen, RUN};
+use super::results::{self, Run, Seen, RUN};
 use super::routes::{self, Route};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -41,6 +41,7 @@ pub fn dispatch(targets: &[(&str, Versions)], same: &[(&str, &str)], input: &[u8
     let ledger = Ledger::get();
     let versions = *CHOSEN.get_or_init(|| {
         take_panics();
+        results::calibrate();
         chosen(targets)
     });
     if script::is_wanted() {

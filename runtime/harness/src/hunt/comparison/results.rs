@@ -6,6 +6,7 @@ use super::routes::{self, Counters, Route};
 use super::showing::{Means, Text};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The shape of a statement that gave nothing.
 const PANIC: &str = "a panic";
@@ -70,11 +71,31 @@ impl Run {
         if let [.., before, after] = &std::mem::take(&mut self.counters)[..] {
             let is_refusal = matches!(seen.shape, "Err(…)" | "None");
             self.route.extend(
-                before.edges_until(after).into_iter().map(|edge| routes::way(edge, is_refusal)),
+                before
+                    .edges_until(after)
+                    .into_iter()
+                    .filter(|&edge| !is_ours(edge))
+                    .map(|edge| routes::way(edge, is_refusal)),
             );
         }
         self.results.push(seen);
     }
+}
+
+/// The edges that a statement with no code takes, which are this module's.
+static OURS: OnceLock<Route> = OnceLock::new();
+
+fn is_ours(edge: usize) -> bool {
+    OURS.get().is_some_and(|ways| ways.contains(&routes::way(edge, false)))
+}
+
+/// Learns which edges say nothing of a statement. It comes before the first run.
+pub fn calibrate() {
+    RUN.set(Run::new(0..1, false));
+    begin("");
+    end();
+    record("", (Means::Nothing, String::new()));
+    OURS.get_or_init(|| RUN.take().route);
 }
 
 /// Comes just before a statement.
