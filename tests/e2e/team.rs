@@ -140,11 +140,16 @@ fn a_hunt_tells_new_bugs_from_old_ones_and_differences_from_each_other() {
     let ran = project.run("hunt --since HEAD --runs 4000 --seed 1 --json").exits(1);
     assert_eq!(failures(&ran, &["/call", "/is_new"]), json!([["half", true], ["sum", false]]));
 
+    // No branch tells these two apart.
+    edit(&project, "& 15", "& 14");
+    edit(&project, "& 240", "& 224");
     let ran = project.run("hunt --against HEAD --runs 4000 --seed 1 --json").exits(1);
     let results = failures(&ran, &["/check", "/code", "/results/earlier", "/results/today"]);
     assert_eq!(
         results,
         json!([
+            ["difference", "tally::high(16);", "16", "0"],
+            ["difference", "tally::low(1);", "1", "0"],
             [
                 "difference",
                 "tally::sum(b\" *\");",
