@@ -653,7 +653,8 @@ fn follow_the_workspace(project: &Path, target: &str, work: &Path) {
         return;
     }
     let taken = packages(&merged);
-    let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse().unwrap_or(0)));
+    let number = |part: &str| part.parse().unwrap_or(0);
+    let numbers = |text: &str| text.split('.').map(number).collect::<Vec<u64>>();
     let (mut differs, mut is_lowered, mut own) = (false, false, String::new());
     for (family, (version, entry)) in packages(&old) {
         match taken.get(&family) {

@@ -14,7 +14,7 @@ fn a_mistake_on_the_command_line_is_named_with_the_next_step() {
         ("run looping missing", "missing does not exist", "Check the path"),
         ("tmin looping missing", "missing does not exist", "Check the path"),
         ("tmin looping input", "does not fail", "Name an input that fails"),
-        ("fmt looping fuzz_targets", "is a folder", "Name one file"),
+        ("tmin looping fuzz_targets", "is a folder", "Name one file"),
         ("run looping input fuzz_targets", "both folders and files", "but not both"),
         ("run looping --dict missing", "cannot read the dictionary missing", "Check its path"),
         ("run looping --dict bad.dict", "bad.dict:2: ", "one word a line"),

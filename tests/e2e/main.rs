@@ -5,6 +5,8 @@ mod campaign;
 mod causes;
 mod classic;
 mod cmin;
+#[allow(dead_code, reason = "it is a program, and is here to be linted")]
+mod compiler_cache;
 mod completions;
 mod confinement;
 mod coverage;

@@ -7,9 +7,20 @@ use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use tempfile::TempDir;
 
 const TOOL: &str = env!("CARGO_BIN_EXE_cargo-fuzzpath");
+
+/// The program that `compiler_cache.rs` compiles to. Its entries lie beside it.
+static COMPILER_CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
+    fs::create_dir_all(&folder).unwrap();
+    let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
+    rustc.args(["--edition=2021", "-Copt-level=1", "--out-dir"]).arg(&folder);
+    Ran::of(rustc.arg(repository().join("tests/e2e/compiler_cache.rs"))).exits(0);
+    folder.join("compiler_cache")
+});
 
 /// The root of this repository.
 pub fn repository() -> &'static Path {
@@ -96,6 +107,7 @@ impl Sandbox {
         command
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_PROFILE_DEV_INCREMENTAL", "false");
+        command.env("RUSTC_WRAPPER", &*COMPILER_CACHE);
         // Nothing that we do may need a C++ compiler.
         command.env("CXX", "false").env_remove("CARGO_TERM_COLOR");
         command

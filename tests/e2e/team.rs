@@ -161,7 +161,7 @@ fn a_hunt_tells_new_bugs_from_old_ones_and_differences_from_each_other() {
         ])
     );
     assert_eq!(ran.object("hunt")["not_called"][0]["function"], "tally::half");
-    let reproduce = ran.objects("failure")[0]["reproduce"].as_str().unwrap().to_owned();
+    let reproduce = ran.objects("failure")[2]["reproduce"].as_str().unwrap().to_owned();
     project.paste(&reproduce).exits(1).prints("FAILED: difference in sum");
 }
 

@@ -65,6 +65,8 @@ fn check_files(folder: &Path) {
             check_files(&path);
         } else if folder.ends_with(".failures") && name.ends_with(".json") {
             serde_json::from_slice::<serde_json::Value>(&fs::read(&path).unwrap()).unwrap();
+        } else if folder.ends_with(".seen") {
+            assert!(fs::read(&path).unwrap().starts_with(b"fuzzpath "), "{}", path.display());
         } else {
             let hash = sha1_smol::Sha1::from(fs::read(&path).unwrap()).digest().to_string();
             assert_eq!(name.trim_start_matches("crash-"), hash, "{}", path.display());
