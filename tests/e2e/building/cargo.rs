@@ -90,7 +90,7 @@ fn lines_are_counted_however_cargo_is_configured() {
     // As sccache does.
     project.write("wrapper", "#!/bin/sh\n[ \"$CARGO_INCREMENTAL\" != 1 ] && exec \"$@\"");
     project.write("seeds/configured/seed", "");
-    let coverage = "chmod +x wrapper && cargo fuzzpath coverage -D --target-dir built --json";
+    let coverage = "chmod +x wrapper && unset RUSTC_WRAPPER && cargo fuzzpath coverage -D --target-dir built --json";
     let files = project.paste(coverage).exits(0).object("coverage")["files"].clone();
     let [file] = &files.as_array().unwrap()[..] else { panic!("{files}") };
     assert!(file["file"].as_str().unwrap().ends_with("src/bin/configured.rs"), "{file}");

@@ -47,11 +47,12 @@ struct Model {
     runs: usize,
     decodes: usize,
     run_limit: usize,
+    starts: u64,
 }
 
 impl Model {
     fn new(describe: Describe, fails: Fails) -> Self {
-        Self { describe, fails, runs: 0, decodes: 0, run_limit: usize::MAX }
+        Self { describe, fails, runs: 0, decodes: 0, run_limit: usize::MAX, starts: STARTS }
     }
 
     /// Decodes as `fuzz_target!` does.
@@ -108,7 +109,8 @@ impl Model {
         runs: usize,
         start: fn(&Self, &mut Dice) -> Vec<u8>,
     ) {
-        let starts = std::env::var("SHRINK_STARTS").map_or(STARTS, |text| text.parse().unwrap());
+        let starts =
+            std::env::var("SHRINK_STARTS").map_or(self.starts, |text| text.parse().unwrap());
         let mut misses = Vec::new();
         for seed in 0..starts {
             let input = start(&self, &mut Dice(seed));

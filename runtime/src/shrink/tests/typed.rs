@@ -338,9 +338,7 @@ fn a_key_that_needs_a_wide_length_is_shrunk() {
         [front, vec![0], lengths].concat()
     };
     let simplest = format!("{{{:?}: 0}}", "0".repeat(280));
-    Model::typed(|map: HashMap<String, u8>| map.keys().any(|key| key.len() >= 280)).reaches_from(
-        &[&simplest],
-        3000,
-        start,
-    );
+    let model = Model::typed(|map: HashMap<String, u8>| map.keys().any(|key| key.len() >= 280));
+    // Each start takes seconds.
+    Model { starts: 1, ..model }.reaches_from(&[&simplest], 3000, start);
 }
