@@ -180,4 +180,29 @@ fn a_label_keeps_failures_at_one_line_apart_and_the_recipe_for_private_functions
         json!([["other", "65"], ["small", "97"]])
     );
     assert!(!ran.stderr.contains("warning"), "{ran}");
+
+    // A search that lives through the one still meets the other.
+    project.write("fuzz/seeds/tally_digit/capital", "A");
+    project.write("fuzz/seeds/tally_digit/small", "a");
+    project.run("keep tally_digit fuzz/seeds/tally_digit/capital --known later").exits(0);
+    project.run("run tally_digit --runs 2 --seed 1").exits(1).prints("[label: small]");
+}
+
+#[test]
+fn a_mark_excuses_no_other_failure_of_its_input_and_no_stored_input_that_a_change_breaks() {
+    let (project, _turn) = team();
+    project.write("star", "*");
+    project.run("keep tally_sum star --known later").exits(0);
+    project.write("fuzz/known/tally_sum/README.md", "");
+    project.write("fuzz/seeds/tally_sum/product", "*2");
+    commit(&project);
+    edit(&project, "text[at + 1]", "text[at + 1 + usize::from(text.len() == 2)]");
+    project.run("test tally_sum").exits(0);
+    project.run("test tally_sum --since HEAD").exits(1).prints("1 new failure");
+
+    project.paste("rm -r fuzz/seeds").exits(0);
+    edit(&project, "text[at + 1 + usize::from(text.len() == 2)]", "*text.get(at + 1).unwrap()");
+    for command in ["test tally_sum", "run tally_sum --runs 0"] {
+        project.run(command).exits(1).says("fails in another way").prints("on a `None` value");
+    }
 }

@@ -171,6 +171,13 @@ impl<'a> Inventory<'a> {
                 Now::Fails(failure) => {
                     _ = self.add_failing(way, failure, standings.of_entry(entry))
                 }
+                Now::HasLapsed(failure) => {
+                    _ = self.add_failing(
+                        way,
+                        failure,
+                        standings.of(launcher.invocation(), &[failure]),
+                    )
+                }
                 Now::Passes => {
                     let (bytes, sighting) = (
                         std::fs::read(&file).unwrap_or_default(),

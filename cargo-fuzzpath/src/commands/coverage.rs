@@ -38,7 +38,7 @@ pub struct Coverage {
 
 impl Command for Coverage {
     fn run(self, out: Output) -> Result<Outcome> {
-        let (launch, since) = (&self.launch, self.review.begin(&self.launch.build.location)?);
+        let (launch, since) = (&self.launch, self.review.begin(out, &self.launch.build.location)?);
         let since = since.as_ref();
         // A bare `--html` may have taken the target's name.
         let (html, words) =

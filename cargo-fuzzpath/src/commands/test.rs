@@ -36,7 +36,7 @@ impl Command for Test {
         let selections =
             selection::one_or_all(&self.launch.build.location, self.target.as_deref())?;
         let (since, projects) = (
-            self.review.begin(&self.launch.build.location)?,
+            self.review.begin(out, &self.launch.build.location)?,
             Vec::from_iter(selections.iter().map(|it| &it.project)),
         );
         let targets = Vec::from_iter(projects.iter().flat_map(|it| it.targets()));

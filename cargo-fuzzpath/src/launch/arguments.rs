@@ -75,6 +75,7 @@ impl Arguments {
                 .aiming(steering.aim)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
                 .writing(steering.ledger.map(environment::ledger))
+                .with(steering.may_hang.then(|| Flag::switch(flags::HANGS, true)))
                 .with(steering.resumes_twin.then(|| Flag::switch(flags::RESUMES_TWIN, true)))
                 .with((!saves_finds).then(|| Flag::switch(flags::SAVES_FINDS, false))),
             Job::Serve => Self::on(&[] as &[&Path]),

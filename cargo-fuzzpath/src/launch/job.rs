@@ -61,6 +61,8 @@ pub struct Steering<'a> {
     pub failures: Option<&'a Path>,
     /// Whether its twin has had the stored inputs already.
     pub resumes_twin: bool,
+    /// Whether the target is known to hang, so that runs are cut short from the start.
+    pub may_hang: bool,
     /// The code to go to first.
     pub aim: Option<&'a Aim>,
     /// What ends it early, and with no error, once it is dismissed.

@@ -7,7 +7,9 @@ use crate::analyses::inventory::{Row, State};
 use crate::base::units::counted;
 use crate::base::{log, text, Outcome};
 use crate::common::escape::harmless;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// GitHub refuses a summary of over 1 MiB.
 const MOST_ROWS: usize = 100;
@@ -90,8 +92,18 @@ pub fn summary(
     parts.join("\n") + "\n"
 }
 
+/// The command that has GitHub obey others again. No target can guess it.
+static RESUME: LazyLock<String> =
+    LazyLock::new(|| format!("fuzzpath-{:x}", RandomState::new().hash_one(())));
+
+/// Keeps what a target prints from passing for a command, until [`annotate`].
+pub fn suspend_commands(out: Output) {
+    emit(out, format!("::stop-commands::{}", *RESUME));
+}
+
 /// Prints the commands that have GitHub mark the failures that count, and the changed lines that no input reached.
 pub fn annotate(out: Output, rows: &[Row], findings: Option<&Findings>) {
+    emit(out, format!("::{}::", *RESUME));
     let root = std::env::var_os("GITHUB_WORKSPACE")
         .map(PathBuf::from)
         .or(findings.map(|it| it.revision.root().into()));
@@ -146,6 +158,10 @@ fn print(out: Output, level: &str, properties: &[(&str, String)], message: &str)
         Vec::from_iter(properties.iter().map(property)).join(","),
         data(message)
     );
+    emit(out, line);
+}
+
+fn emit(out: Output, line: String) {
     match out {
         Output::Text => out.line(line),
         // GitHub reads both streams.

@@ -4,11 +4,13 @@ use super::output::Output;
 use super::{json, place, table};
 use crate::analyses::inventory::{Row, State};
 use crate::analyses::standing::Entry;
+use crate::analyses::standing::{Now, Standings};
 use crate::base::text;
 use crate::base::units::{counted, grouped};
 use crate::common::escape::harmless;
 use crate::common::failure::{Frame, Input};
 use crate::launch::Invocation;
+use crate::launch::Launcher;
 use crate::project::{follow, Target};
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
@@ -162,4 +164,18 @@ pub fn fixed(out: Output, invocation: &Invocation, Entry { target, mark, reason,
         harmless(reason)
     ));
     out.object("fixed", json!({"target": target.name, "file": json::path(&mark.file), "known": reason, "keep": keep}));
+}
+
+/// Reports the failures of the marked inputs that now fail in another way.
+pub fn lapsed(out: Output, launcher: &Launcher, standings: &Standings) {
+    for (_, now) in standings.check(launcher) {
+        if let Now::HasLapsed(failure) = now {
+            super::failure::found(
+                out,
+                launcher.invocation(),
+                failure,
+                &standings.of(launcher.invocation(), &[failure]),
+            );
+        }
+    }
 }

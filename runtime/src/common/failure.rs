@@ -56,8 +56,7 @@ impl Failure {
     /// What the first line of a panic's message has between `[label: ` and `]`. It sets the panic apart from
     /// the others at its place.
     pub fn label(&self) -> Option<&str> {
-        let line = self.message.lines().next().filter(|_| self.kind() == Kind::Panic)?;
-        Some(line.split_once(LABEL)?.1.rsplit_once(']')?.0)
+        label_in(&self.message).filter(|_| self.kind() == Kind::Panic)
     }
 
     /// Whether the supervisor stopped the run, at whatever place it had reached.
@@ -89,6 +88,11 @@ impl Failure {
 
 /// What comes before a label.
 pub const LABEL: &str = "[label: ";
+
+/// The label in a panic's message.
+pub fn label_in(message: &str) -> Option<&str> {
+    Some(message.lines().next()?.split_once(LABEL)?.1.rsplit_once(']')?.0)
+}
 
 /// What stands between a place and its caller.
 pub const CALLED_FROM: &str = " < ";

@@ -55,7 +55,7 @@ pub const STATUS_INTERVAL: &str = "fuzzpath_status_interval";
 pub const JOINS_JOBS: &str = "fuzzpath_joins_jobs";
 /// The seconds to minimize for, whatever `-max_total_time` says.
 pub const SHRINK_TIME: &str = "fuzzpath_shrink_time";
-/// The input to minimize or explain is known to hang, which spares a wait for the time limit.
+/// The input, or in a search some input, is known to hang, which spares a wait for the time limit.
 pub const HANGS: &str = "fuzzpath_hangs";
 /// Off to tell of the other failures that minimizing meets without saving them.
 pub const SAVES_OTHERS: &str = "fuzzpath_saves_others";

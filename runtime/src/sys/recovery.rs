@@ -7,6 +7,7 @@ use super::platform::{escape, faults, optional_function, unwind_to};
 use super::shared::Words;
 use super::slot::Header;
 use crate::base::hash::digest;
+use crate::common::failure::label_in;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::panic::PanicHookInfo;
@@ -105,7 +106,7 @@ pub(super) fn claim(panic: &PanicHookInfo, header: &Header) -> bool {
     true
 }
 
-/// A hash of a panic's place and of the set of calls that led there. It tells apart all that an identity does.
+/// A hash of a panic's place, of its label and of the set of calls that led there. It tells apart all that an identity does.
 fn key(panic: &PanicHookInfo) -> Option<u64> {
     let (mut calls, mut depth) = ([0; MOST_FRAMES], 0);
     faults::walk_stack(&mut |address| {
@@ -115,7 +116,11 @@ fn key(panic: &PanicHookInfo) -> Option<u64> {
     });
     let distinct = (0..depth).filter(|&at| !calls[..at].contains(&calls[at])).map(|at| calls[at]);
     let parts = distinct.chain([std::ptr::from_ref(panic.location()?).addr()]);
-    let sum = parts.fold(0_u64, |sum, part| sum.wrapping_add(digest(&part.to_le_bytes())));
+    let (owned, fixed) =
+        (panic.payload().downcast_ref::<String>(), panic.payload().downcast_ref::<&str>());
+    let label = owned.map(String::as_str).or(fixed.copied()).and_then(label_in).unwrap_or_default();
+    let sum = parts
+        .fold(digest(label.as_bytes()), |sum, part| sum.wrapping_add(digest(&part.to_le_bytes())));
     (depth < MOST_FRAMES).then_some(sum | 1)
 }
 

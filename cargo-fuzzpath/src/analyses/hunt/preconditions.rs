@@ -57,7 +57,8 @@ fn ledger_for(launcher: &Launcher) -> Result<Ledger> {
 /// The failures of a target that the user has given a verdict, and that are still there.
 pub(super) fn marked(launcher: &Launcher) -> Result<Vec<(Verdict, Failure, Transcript)>> {
     let mut all = Vec::new();
-    for mark in marks::all(launcher.target())? {
+    for mark in marks::all(launcher.target()) {
+        let mark = mark?;
         let Some(verdict) = mark.ruling.verdict else { continue };
         match Transcript::of(launcher, std::slice::from_ref(&mark.file))?.pop() {
             Some(Ran { failure: Some(failure), transcript, .. }) if mark.sighting.holds_for(launcher.target().project, &failure) => all.push((verdict, failure, transcript)),

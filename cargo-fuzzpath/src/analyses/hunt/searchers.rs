@@ -230,6 +230,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
         let aim = runner.approach.lock().as_ref().map(|it| it.aim.clone());
         let steering = Steering {
             ledger: Some(self.judge.ledger().file()),
+            may_hang: false,
             failures: Some(failures.path()),
             resumes_twin,
             aim: aim.as_deref(),

@@ -52,7 +52,13 @@ pub fn fuzz<'a>(
         Errand::default(),
     );
     let ends_at_first = options.keeps_going && !asked.keeps_going;
-    let steering = Steering { ledger, aim, errand: Some(&errand), ..Steering::default() };
+    let steering = Steering {
+        ledger,
+        aim,
+        may_hang: standings.may_hang(target),
+        errand: Some(&errand),
+        ..Steering::default()
+    };
     let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
     let earlier = earlier.into_iter().flat_map(|it| it.failures.iter().chain(&it.known)).cloned();

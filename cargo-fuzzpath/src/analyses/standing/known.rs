@@ -3,7 +3,7 @@
 use super::sharing::is_shared;
 use crate::analyses::inspect;
 use crate::base::{interrupt, log, text};
-use crate::common::failure::Failure;
+use crate::common::failure::{Failure, Kind};
 use crate::launch::{variant, LaunchOptions, Launcher, Stdout};
 use crate::project::store::marks::{self, Mark};
 use crate::project::store::needs::Needs;
@@ -16,6 +16,8 @@ use std::sync::OnceLock;
 pub enum Now {
     /// What it did when it was marked.
     Fails(Box<Failure>),
+    /// It fails in another way, which is an open failure.
+    HasLapsed(Box<Failure>),
     Passes,
     /// Its mark does not count, and a warning has said why.
     IsVoid,
@@ -41,8 +43,8 @@ impl<'a> Known<'a> {
     pub fn of(targets: &[Target<'a>], options: &'a LaunchOptions, stdout: Stdout) -> Self {
         let mut entries = Vec::new();
         for &target in targets {
-            let marks = marks::all(target).inspect_err(|error| log::warning(&format!("{error:#}")));
-            for mark in marks.unwrap_or_default() {
+            let warn = |error: &anyhow::Error| log::warning(&format!("{error:#}"));
+            for mark in marks::all(target).filter_map(|it| it.inspect_err(warn).ok()) {
                 entries.extend(mark.ruling.known.clone().map(|reason| Entry {
                     target,
                     mark,
@@ -57,6 +59,14 @@ impl<'a> Known<'a> {
     /// Whether a search of this target may meet one.
     pub fn bears_on(&self, target: Target) -> bool {
         self.entries.iter().any(|entry| entry.target.project.folder == target.project.folder)
+    }
+
+    /// Whether one of those is a run that had to be stopped.
+    pub fn has_hang(&self, target: Target) -> bool {
+        self.entries.iter().any(|it| {
+            it.target.project.folder == target.project.folder
+                && it.mark.sighting.kind == Kind::Timeout.name()
+        })
     }
 
     /// Runs those of a target, unless that has been done.
@@ -107,11 +117,11 @@ impl<'a> Known<'a> {
         };
         if let Some(failure) = inspect::under_stack_of(&needs, || inspect::failure(launcher, file))?
         {
-            ensure!(
-                mark.sighting.holds_for(target.project, &failure),
-                "it now fails in another way. Mark it again, or delete it."
-            );
-            return Ok(Now::Fails(failure.into()));
+            if mark.sighting.holds_for(target.project, &failure) {
+                return Ok(Now::Fails(failure.into()));
+            }
+            log::warning(&format!("the mark of {} does not count: it now fails in another way. Fix that, or mark it again.", text::path(file)));
+            return Ok(Now::HasLapsed(failure.into()));
         }
         if let Some(record) = Record::find(&target.known(), &bytes)? {
             let inputs = inspect::decode(launcher, file)?.unwrap_or_default();

@@ -12,7 +12,7 @@ use crate::project::Target;
 pub struct Standing {
     /// The user's reason, if it is a known one.
     pub known: Option<String>,
-    /// Whether an earlier revision is without it, if the command is about one. No known failure is new.
+    /// Whether an earlier revision is without it, if the command is about one.
     pub is_new: Option<bool>,
 }
 
@@ -48,6 +48,11 @@ impl<'a> Standings<'a> {
         self.known.bears_on(target)
     }
 
+    /// Whether it may meet a known timeout.
+    pub fn may_hang(&self, target: Target) -> bool {
+        self.known.has_hang(target)
+    }
+
     /// A target's own known failures, and what their inputs do now.
     pub fn check(&self, launcher: &Launcher) -> Vec<(&Entry<'a>, &Now)> {
         self.known.check(launcher)
@@ -75,6 +80,18 @@ impl<'a> Standings<'a> {
                     |baseline: &Baseline| !failures.iter().any(|it| baseline.has(invocation, it));
                 Standing { known: None, is_new: self.baseline.as_ref().map(is_new) }
             }
+        }
+    }
+
+    /// That of the failure of a seed, a regression or a corpus file. A change that leads one of those into a known failure
+    /// has broken it.
+    pub fn of_stored(&self, invocation: &Invocation, failure: &Failure) -> Standing {
+        let standing = self.of(invocation, &[failure]);
+        match self.baseline.as_ref().filter(|_| standing.known.is_some()) {
+            Some(baseline) if !baseline.has(invocation, failure) => {
+                Standing { known: None, is_new: Some(true) }
+            }
+            _ => standing,
         }
     }
 

@@ -5,6 +5,7 @@ use crate::analyses::inventory::Inventory;
 use crate::analyses::standing::Standing;
 use crate::base::{disk, log, text, Outcome};
 use crate::commands::shared::review::Review;
+use crate::common::failure::Failure;
 use crate::compile::{self, Probe, Progress};
 use crate::launch::{LaunchOptions, Recalled};
 use crate::project::earlier::Earlier;
@@ -55,7 +56,10 @@ pub fn compare(
     let conclude = |it: &Comparison| {
         crate::report::comparison::print(out, it, &unshared);
         let mut inventory = Inventory::default();
-        for Difference { launcher, failure, .. } in &it.differences {
+        for Difference { launcher, failure, code, results: [earlier, today], .. } in &it.differences
+        {
+            let message = format!("{}\n{name}: {earlier}\ntoday: {today}", code.join("\n"));
+            let failure = &Failure { message, ..failure.clone() };
             inventory.add_failing(
                 Recalled::of(launcher.target(), launcher.invocation()),
                 failure,

@@ -74,7 +74,7 @@ impl Command for Hunt {
         self.paths.extend(named.map(|word| word.to_string_lossy().into_owned()));
         let (here, since) = (
             self.launch.build.location.start_in_crate()?,
-            self.review.begin(&self.launch.build.location)?,
+            self.review.begin(out, &self.launch.build.location)?,
         );
         let workspace = crates::workspace(&here)?;
         let packages = crates::members(&workspace, &self.package, &here)?;

@@ -79,7 +79,7 @@ pub struct Run {
 
 impl Command for Run {
     fn run(mut self, out: Output) -> Result<Outcome> {
-        let since = self.review.begin(&self.launch.build.location)?;
+        let since = self.review.begin(out, &self.launch.build.location)?;
         let is_endless = self.time.is_none() && self.runs.is_none() && self.until_plateau.is_none();
         if since.is_some() {
             (self.keep_going, self.time) =

@@ -181,6 +181,7 @@ fn check_known<'a>(
     for entry in inventory.add_known(launcher, standings) {
         report::inventory::fixed(out, launcher.invocation(), entry);
     }
+    report::inventory::lapsed(out, launcher, standings);
 }
 
 /// The failures of some searches, with the known ones, of which it tells.

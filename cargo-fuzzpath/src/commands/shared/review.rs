@@ -30,7 +30,10 @@ pub struct Review {
 
 impl Review {
     /// Checks the options before any work is done, and reads the revision if one is named.
-    pub fn begin(&self, location: &Location) -> Result<Option<Since>> {
+    pub fn begin(&self, out: Output, location: &Location) -> Result<Option<Since>> {
+        if self.annotations {
+            github::suspend_commands(out);
+        }
         if let Some(file) = &self.markdown {
             let projects = location.all().unwrap_or_default();
             projects.iter().try_for_each(|project| {
@@ -57,6 +60,9 @@ impl Review {
         rows: Option<&[Row]>,
         findings: Option<&Findings>,
     ) -> Result<Outcome> {
+        let has_open = rows.unwrap_or_default().iter().any(Row::counts);
+        let outcome =
+            if has_open && outcome == Outcome::Done { Outcome::TargetFailed } else { outcome };
         findings.inspect(|it| it.print(out, rows));
         if self.annotations {
             github::annotate(out, rows.unwrap_or_default(), findings);

@@ -63,12 +63,20 @@ impl<'a> Stored<'a> {
         {
             report::inventory::fixed(out, launcher.invocation(), entry);
         }
+        if report.is_some() && regression.is_none() {
+            report::inventory::lapsed(out, launcher, standings);
+        }
         let listener = &mut |invocation: &Invocation, remark: Remark| match remark {
             Remark::Passed(file) => inventory.add_passing(Recalled::of(target, invocation), file),
             Remark::Failed(failure) => {
                 // The generated test asks for one regression, which fails whatever else is said of it.
-                let standing = regression
-                    .map_or_else(|| standings.of(invocation, &[failure]), |_| Default::default());
+                let standing = match &failure.file {
+                    _ if regression.is_some() => Default::default(),
+                    Some(file) if !file.starts_with(launcher.artifacts()) => {
+                        standings.of_stored(invocation, failure)
+                    }
+                    _ => standings.of(invocation, &[failure]),
+                };
                 let row = inventory.add_failing(
                     Recalled::of(target, invocation),
                     failure,

@@ -27,18 +27,16 @@ impl Change {
     fn between(old: &str, new: &str) -> Self {
         let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines().map(str::trim)));
         let mut change = Self::default();
-        for (tag, _, range) in
+        let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
+        for (tag, gone, range) in
             capture_diff_slices(Algorithm::Patience, &old, &new).iter().map(|it| it.as_tag_tuple())
         {
-            match tag {
-                DiffTag::Equal => {}
-                DiffTag::Delete => {
-                    change.seams.extend([range.start as u32, range.start as u32 + 1])
+            let added = Vec::from_iter(range.clone().filter(|&at| is_code(&new[at])));
+            if tag != DiffTag::Equal {
+                if added.is_empty() && old[gone].iter().any(is_code) {
+                    change.seams.extend([range.start as u32, range.end as u32 + 1]);
                 }
-                DiffTag::Insert | DiffTag::Replace => {
-                    let is_code = |&at: &usize| !new[at].is_empty() && !new[at].starts_with("//");
-                    change.lines.extend(range.filter(is_code).map(|at| at as u32 + 1))
-                }
+                change.lines.extend(added.into_iter().map(|at| at as u32 + 1));
             }
         }
         change
@@ -116,5 +114,11 @@ mod tests {
         let gone = ["x\ny\n".to_owned(), "a\nb\nc\n".to_owned()];
         assert_eq!(since_moving(&gone, "a\nb\nc\nd\n").lines, [4].into());
         assert_eq!(since_moving(&gone, "a\nq\nr\n").lines, [1, 2, 3].into());
+    }
+
+    #[test]
+    fn code_that_becomes_a_comment_is_gone_and_a_comment_is_no_change() {
+        let change = Change::between("a\nb\nc\n// d\n", "a\n// b\n  c\n");
+        assert_eq!(change, Change { lines: [].into(), seams: [1, 3].into() });
     }
 }

@@ -49,8 +49,11 @@ pub fn members<'a>(
         return names.iter().map(|name| member(metadata, Some(name), here)).collect();
     }
     let is_inner = |it: &&Package| it.manifest_path.parent() != Some(&metadata.workspace_root);
-    let is_library =
-        |it: &&Package| Library::target(it).is_some() && it.metadata["cargo-fuzz"] != true;
+    let is_library = |it: &&Package| {
+        Library::target(it).is_some()
+            && it.metadata["cargo-fuzz"] != true
+            && !super::harness::is_copy(it.manifest_path.as_ref())
+    };
     let all = Vec::from_iter(metadata.packages.iter().filter(is_library));
     match member(metadata, None, here) {
         Ok(own) if is_inner(&own) || all.is_empty() => Ok(vec![own]),

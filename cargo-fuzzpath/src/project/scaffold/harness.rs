@@ -26,7 +26,12 @@ pub fn folder(project: &Path) -> PathBuf {
 
 /// Whether a project has a copy that this tool made.
 fn is_in(project: &Path) -> bool {
-    disk::read_text(&folder(project).join("Cargo.toml")).is_ok_and(|it| it.contains(MARK))
+    is_copy(&folder(project).join("Cargo.toml"))
+}
+
+/// Whether a manifest is that of such a copy.
+pub fn is_copy(manifest: &Path) -> bool {
+    disk::read_text(manifest).is_ok_and(|it| it.contains(MARK))
 }
 
 /// Makes a project depend on the crate, unless it does. Gives nothing if no copy was made.

@@ -130,8 +130,9 @@ impl Mark {
 }
 
 /// Those of a target.
-pub fn all(target: Target) -> Result<Vec<Mark>> {
-    regressions::files(&target.known()).map(|file| Mark::read(target, file?)).collect()
+pub fn all(target: Target) -> impl Iterator<Item = Result<Mark>> {
+    Vec::from_iter(regressions::files(&target.known()).map(|file| Mark::read(target, file?)))
+        .into_iter()
 }
 
 fn record_of(target: Target, bytes: &[u8]) -> PathBuf {

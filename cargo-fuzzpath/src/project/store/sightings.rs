@@ -82,7 +82,10 @@ impl Sighting {
             !matches!(failure.kind(), Kind::Timeout | Kind::OutOfMemory | Kind::StackOverflow);
         let is_there = match (&self.place, &now.place, &failure.location) {
             (Some(old), Some(new), Some(at)) if has_one_place => {
-                !now.source.is_empty() && self.source == now.source
+                let declares = |line: &String| line.contains(&format!("fn {}(", old.function));
+                let is_in_place =
+                    old.function == new.function || !source_of(project, at).iter().any(declares);
+                !now.source.is_empty() && self.source == now.source && is_in_place
                     || old.function == new.function
                         && !source_of(project, at).contains(&self.source)
             }

@@ -41,7 +41,7 @@ impl Repeats {
             identities: Vec::new(),
             recovers,
             limit,
-            short_limit: None,
+            short_limit: options.is_known_to_hang.then_some(SHORTEST),
             cuts: 0,
         })
     }

@@ -4,7 +4,7 @@ mod crash;
 mod log;
 
 use crate::common::events::{Event, Status};
-use crate::common::{exit, flags, wire};
+use crate::common::{flags, wire};
 use crate::sys::platform::{self, process};
 use std::fs::File;
 use std::io::Write;
@@ -22,14 +22,11 @@ impl Reporter {
     pub fn connect() -> Self {
         let descriptor = std::env::var(flags::EVENTS_VARIABLE).ok().and_then(|it| it.parse().ok());
         std::env::remove_var(flags::EVENTS_VARIABLE);
-        let Some(mut pipe) = descriptor.and_then(platform::adopt::<File>) else {
+        let Some(pipe) = descriptor.and_then(platform::adopt::<File>) else {
             return Self::Log { forks: 0 };
         };
         process::end_with_parent();
-        // The subcommand may have been killed before that call.
-        if pipe.write_all(&wire::framed(&[])).is_err() {
-            process::exit_now(exit::INTERRUPTED);
-        }
+        post(&pipe, &[]);
         Self::Pipe(pipe)
     }
 
@@ -40,14 +37,14 @@ impl Reporter {
         }
     }
 
-    /// Errors in writing are dropped: with nobody listening, the work and its files still matter.
+    /// A log that nobody reads is dropped, since the work and its files still matter.
     pub fn send(&self, event: &Event) {
-        let _ = match self {
-            Self::Pipe(pipe) => { pipe }.write_all(&wire::framed(&wire::encode(event))),
+        match self {
+            Self::Pipe(pipe) => post(pipe, &wire::encode(event)),
             Self::Log { forks } => {
-                std::io::stderr().write_all(log::lines(event, *forks).as_bytes())
+                _ = std::io::stderr().write_all(log::lines(event, *forks).as_bytes())
             }
-        };
+        }
     }
 
     pub fn error(&self, message: String) {
@@ -61,6 +58,16 @@ impl Reporter {
     /// Says why the work is taking longer.
     pub fn note(&self, message: &str) {
         self.send(&Event::Note { message: message.into() });
+    }
+}
+
+/// The subcommand may have been killed too early for the kernel to tell us. Its last thread keeps the pipe open a little longer.
+fn post(mut pipe: &File, message: &[u8]) {
+    if pipe
+        .write_all(&wire::framed(message))
+        .is_err_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        process::follow_parent();
     }
 }
 

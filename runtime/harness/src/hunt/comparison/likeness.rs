@@ -31,8 +31,8 @@ fn are_alike(earlier: &Seen, today: &Seen, same: &[(&str, &str)]) -> bool {
     earlier.shape == today.shape
         && (old == new || means != other_means || {
             let old = same.iter().fold(old.clone(), |text, (from, to)| text.replace(from, to));
-            without_addresses(&old) == without_addresses(new)
-                || *means == Means::Debug && is_restructured(&old, new)
+            let hidden = if *means == Means::Debug { restructured(&old, new) } else { Vec::new() };
+            without_addresses(&without(&hidden, &old)) == without_addresses(&without(&hidden, new))
         })
 }
 
@@ -44,15 +44,38 @@ fn without_addresses(text: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Whether a struct has other fields. Its text then tells how a value is stored, and its methods tell what it is.
-fn is_restructured(old: &str, new: &str) -> bool {
+/// The structs that have other fields. Their text then tells how a value is stored, and their methods tell what it is.
+fn restructured<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
     let (old, new) = (fields(old), fields(new));
-    old.iter().any(|(name, own)| new.get(name).is_some_and(|other| own != other))
+    old.into_iter()
+        .filter(|(name, own)| new.get(name).is_some_and(|other| own != other))
+        .map(|it| it.0)
+        .collect()
+}
+
+/// Some Debug text without the fields of these structs.
+fn without(structs: &[&str], text: &str) -> String {
+    let mut rest = String::new();
+    walk(text, |letter, _, open| {
+        rest.extend((!open.iter().any(|it| structs.contains(it))).then_some(letter))
+    });
+    rest
 }
 
 /// The names of each struct's fields in some Debug text.
 fn fields(text: &str) -> BTreeMap<&str, BTreeSet<&str>> {
-    let (mut all, mut open) = (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
+    let mut all = BTreeMap::<_, BTreeSet<_>>::new();
+    walk(text, |_, field, open| {
+        if let Some((field, name)) = field.zip(open.last().filter(|it| !it.is_empty())) {
+            all.entry(*name).or_default().insert(field);
+        }
+    });
+    all
+}
+
+/// Visits each letter of some Debug text, with the field whose name it ends and the structs that it is in.
+fn walk<'a>(text: &'a str, mut visit: impl FnMut(char, Option<&'a str>, &[&'a str])) {
+    let mut open = Vec::new();
     let (mut is_quoted, mut is_escaped) = (false, false);
     let word_before = |at: usize| {
         text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
@@ -63,16 +86,11 @@ fn fields(text: &str) -> BTreeMap<&str, BTreeSet<&str>> {
             _ if is_quoted => {}
             '{' => open.push(if text[..at].ends_with(' ') { word_before(at - 1) } else { "" }),
             '}' => _ = open.pop(),
-            ':' if text[at..].starts_with(": ") => {
-                open.last()
-                    .filter(|it| !it.is_empty())
-                    .map(|name| all.entry(*name).or_default().insert(word_before(at)));
-            }
             _ => {}
         }
+        visit(letter, (!is_quoted && text[at..].starts_with(": ")).then(|| word_before(at)), &open);
         is_escaped = letter == '\\' && !is_escaped;
     }
-    all
 }
 
 #[cfg(test)]
@@ -103,5 +121,6 @@ mod tests {
         assert!(!are_texts_alike("Bag { of: {A: 1} }", "Bag { of: {B: 1} }"));
         assert!(!are_texts_alike("\"Bag { a: 1 }\"", "\"Bag { b: 1 }\""));
         assert!(!are_texts_alike("0x1f", "0x2f"));
+        assert!(!are_texts_alike("(Bag { a: 1 }, 5)", "(Bag { a: 1, b: 2 }, 6)"));
     }
 }

@@ -114,6 +114,12 @@ pub fn end_with_parent() {
     unsafe { prctl(PR_SET_PDEATHSIG, PARENT_IS_GONE as usize) };
 }
 
+/// Ends this supervisor, with all that it has started, since its parent has ended.
+pub fn follow_parent() -> ! {
+    strays::end_all();
+    exit_now(crate::common::exit::INTERRUPTED)
+}
+
 /// Sleeps until a child ends, a doorbell rings, the user interrupts or the time is up.
 pub fn sleep(at_most: Duration) {
     let wait =
@@ -125,10 +131,7 @@ pub fn sleep(at_most: Duration) {
         SIGHUP if handler_of(SIGHUP) != SIG_IGN => INTERRUPTED.store(true, Relaxed),
         SIGUSR1 | SIGUSR2 => IS_ASKED_TO_FINISH.store(true, Relaxed),
         SIGCHLD => strays::reap_ended(),
-        PARENT_IS_GONE => {
-            strays::end_all();
-            exit_now(crate::common::exit::INTERRUPTED)
-        }
+        PARENT_IS_GONE => follow_parent(),
         _ => {}
     }
 }
