@@ -28,6 +28,7 @@ extern "C" {
     fn getrusage(who: i32, usage: &mut [usize; 18]) -> i32;
     fn _exit(status: i32) -> !;
     static HARNESS: Option<extern "C" fn(u32, &Listener) -> u32>;
+    static READS_TEXT: usize;
 }
 
 #[no_mangle]
@@ -36,7 +37,7 @@ unsafe extern "C" fn main(mut argc: i32, mut argv: *mut *mut u8) -> i32 {
     if std::env::var_os("REGRESSION_FILE").is_none() {
         return print_variables();
     }
-    let input = std::fs::read(std::env::var_os("REGRESSION_FILE").unwrap()).unwrap();
+    let input = read(std::env::var_os("REGRESSION_FILE").unwrap().as_ref());
     let mebibytes: usize = std::env::var("REGRESSION_MEBIBYTES").unwrap().parse().unwrap();
     if mebibytes > 0 {
         MOST_BYTES.store(mebibytes << 20, Relaxed);
@@ -82,6 +83,23 @@ unsafe extern "C" fn main(mut argc: i32, mut argv: *mut *mut u8) -> i32 {
         std::fs::write(file, meaning).unwrap();
     }
     42
+}
+
+/// A file's input. The harness knows a timeline that is written as text by its first line.
+unsafe fn read(file: &std::path::Path) -> Vec<u8> {
+    let mut input = std::fs::read(file).unwrap();
+    let has_extension = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("steps"));
+    if HARNESS.is_some() && has_extension && !input.starts_with(b"FPTL") {
+        input.splice(..0, *b"// fuzzpath steps 1\r");
+    }
+    let is_readable = HARNESS.is_none() || READS_TEXT != 0 || !is_text(&input);
+    assert!(is_readable, "run `cargo fuzzpath refresh`");
+    input
+}
+
+fn is_text(input: &[u8]) -> bool {
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    input.starts_with(b"// fuzzpath steps ")
 }
 
 /// What libfuzzer-sys has written of an input, if that decodes.
@@ -154,13 +172,15 @@ limit!(__wrap_malloc, __real_malloc(size), size);
 limit!(__wrap_calloc, __real_calloc(count, size), count.saturating_mul(size));
 limit!(__wrap_realloc, __real_realloc(old, size), size);
 
-// Only a stateful target has this function, and stable Rust has no other weak reference.
+// Only a stateful target has these functions, and stable Rust has no other weak reference.
 std::arch::global_asm!(
     ".weak __sanitizer_fuzzpath_listen",
+    ".weak __sanitizer_fuzzpath_extend",
     ".pushsection .data",
-    ".globl HARNESS",
+    ".globl HARNESS, READS_TEXT",
     ".balign 8",
     "HARNESS: .dc.a __sanitizer_fuzzpath_listen",
+    "READS_TEXT: .dc.a __sanitizer_fuzzpath_extend",
     ".popsection",
 );
 
@@ -213,7 +233,7 @@ fn steps_of(input: &[u8]) -> String {
 
 fn stored_kinds(timeline: &[u8]) -> Vec<usize> {
     let Some(mut rest) = timeline.strip_prefix(b"FPTL\x01") else {
-        return vec![0; timeline.len().div_ceil(16)];
+        return vec![0; timeline.len().div_ceil(16) * usize::from(!is_text(timeline))];
     };
     let mut kinds = Vec::new();
     while rest.len() >= 8 {
@@ -308,7 +328,12 @@ impl Target {
         let input = fs::File::open(file).unwrap_or_else(|error| unreadable(file, error));
         let hash = succeed(Command::new("sha1sum").stdin(input));
         let regressions = self.project.join("regressions").join(self.name);
-        let record = regressions.join(folder).join(&hash[..40]);
+        // A timeline's text names its records, so that it can be edited.
+        let program = fs::read_to_string(file).unwrap_or_default();
+        let (_, program) = program.split_once("// fuzzpath steps ").unwrap_or_default();
+        let (_, named) = program.split_once("\n// records: ").unwrap_or_default();
+        let name = named.get(..40).unwrap_or(&hash[..40]);
+        let record = regressions.join(folder).join(name);
         let text = text_of(&record);
         let is_whole = text.starts_with("fuzzpath ") || !record.exists();
         assert!(is_whole, "{:?} is not a record", record);

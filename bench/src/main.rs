@@ -92,7 +92,7 @@ enum Command {
     Cmin(cmin::Args),
     /// Count the typed inputs of grown corpora whose Debug text, saved as a seed, gives the same value
     Values(values::Args),
-    /// Find and shrink three stateful faults beside proptest-state-machine
+    /// Find and shrink the faults of stateful targets
     Stateful(stateful::Args),
     /// Measure the runs a second with two jobs, and when going on after frequent panics
     ///

@@ -3,9 +3,15 @@
 use super::guard::OWN_STACK;
 use super::inputs::Inputs;
 use super::{inspect, second_opinion};
+use crate::base::steps;
+use crate::base::steps::format::{is_text, HEADER, TEXT_EXTENSION};
 use crate::base::{disk, interrupt, log, text};
+use crate::common::escape::harmless;
 use crate::common::failure::{Failure, Input, Kind};
-use crate::launch::{may_be_text, twin, variant, LaunchOptions, Launcher, Stdout};
+use crate::common::texts::{has_extension, VALUE};
+use crate::launch::{self, may_be_text, twin, variant, LaunchOptions, Launcher, Stdout};
+use crate::project::scaffold::copies::Update;
+use crate::project::scaffold::harness;
 use crate::project::settings::Sanitizer;
 use crate::project::store::marks::{Mark, Ruling, Verdict};
 use crate::project::store::needs::Needs;
@@ -13,8 +19,9 @@ use crate::project::store::regressions;
 use crate::project::store::sightings::Sighting;
 use crate::project::store::values::{Form, Record};
 use crate::project::Target;
-use anyhow::{ensure, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// The starts of the names of variables that any `cargo test` has.
@@ -26,6 +33,9 @@ pub struct Kept {
     pub failure: Option<Failure>,
     /// A variable of our environment without which it passes.
     pub variable: Option<OsString>,
+    /// The regression, and what it holds.
+    pub file: PathBuf,
+    pub bytes: Vec<u8>,
     /// The file that it had as a known failure, and has lost.
     pub unmarked: Option<PathBuf>,
 }
@@ -33,8 +43,8 @@ pub struct Kept {
 /// A target, and how the command line asks for it.
 type Given<'a> = (Target<'a>, &'a LaunchOptions, Stdout);
 
-/// The file to keep an input as, and its bytes. The generated test knows only bytes, so a text is kept as
-/// those, and under a name that does not pass for a text's.
+/// The file to keep an input as, and its bytes. The generated test knows no values, so one is kept as its bytes, and
+/// under a name that does not pass for a value's.
 pub fn as_bytes(
     (target, options, stdout): Given,
     input: &Path,
@@ -45,21 +55,44 @@ pub fn as_bytes(
         return Ok((copy, bytes.with_context(|| format!("cannot read {}", text::path(input)))?));
     }
     let launcher = Launcher::build(target, options, stdout)?;
-    while launcher.takes_as_text(&copy)? {
+    while has_extension(&copy, VALUE) && launcher.takes_as_text(&copy)? {
         copy.set_extension("");
     }
     Ok((copy, launcher.read(input)?))
 }
 
-/// Runs a file that holds these `bytes`, and keeps them as `copy`. A known failure that is fixed loses its mark.
-pub fn input(given: Given, (file, bytes): (&Path, &[u8]), copy: &Path) -> Result<Kept> {
-    let mut kept = examine(given, (file, bytes), |examined| store(examined, (file, bytes), copy))?;
+/// Where an input comes from, and where it is to be kept.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    pub source: &'a Path,
+    pub copy: &'a Path,
+    /// Whether the user has chosen that name. Otherwise a text gets its extension.
+    pub is_named: bool,
+}
+
+/// Brings the project's harness up to date if this input is a timeline, which an old one could not read as text.
+pub fn ready_for_text(target: Target, input: &Path) -> Result<Option<Update>> {
+    let mut start = Vec::new();
+    if input.is_file() {
+        std::fs::File::open(input).and_then(|it| it.take(32).read_to_end(&mut start)).ok();
+    }
+    let is_timeline =
+        start.starts_with(HEADER) || is_text(&start) || has_extension(input, TEXT_EXTENSION);
+    let is_due =
+        is_timeline && !target.is_hunted() && harness::cannot_read_text(&target.project.folder);
+    is_due.then(|| harness::refresh(&target.project.folder)).transpose()
+}
+
+/// Runs a file that holds these `bytes`, and keeps them. A known failure that is fixed loses its mark.
+pub fn input(given: Given, (file, bytes): (&Path, &[u8]), places: Places) -> Result<Kept> {
+    let mut kept =
+        examine(given, (file, bytes), |examined| store(examined, (file, bytes), places))?;
     let mark = Mark::find(given.0, bytes)?;
     let shelves = [given.0.regressions(), given.0.artifacts()];
     let earlier = shelves.iter().find_map(|folder| Sighting::find(folder, bytes).ok()?);
     let sighting = kept.failure.as_ref().map(|it| Sighting::of(given.0.project, it));
     let sighting = sighting.or(mark.as_ref().map(|it| it.sighting.clone())).or(earlier);
-    sighting.map_or(Ok(()), |it| it.write(&shelves[0], bytes))?;
+    sighting.map_or(Ok(()), |it| it.write(&shelves[0], &kept.bytes))?;
     if let Some(mark) = mark.filter(|it| kept.failure.is_none() && it.ruling.known.is_some()) {
         mark.remove(given.0, bytes)?;
         kept.unmarked = Some(mark.file);
@@ -187,15 +220,70 @@ impl<'a> Examined<'a> {
 fn store(
     Examined { mut launcher, needs, failure }: Examined,
     (file, bytes): (&Path, &[u8]),
-    copy: &Path,
+    Places { source, copy, is_named }: Places,
 ) -> Result<Kept> {
-    let meaning = meaning(&launcher, file, bytes)?;
-    regressions::add(launcher.target(), copy, bytes, &needs, meaning.as_ref())?;
+    let is_in_place = disk::is_within(source, copy);
+    let text = as_text(&launcher, (file, bytes), failure.as_ref(), is_in_place)?;
+    let meaning = meaning(&launcher, file, bytes)?.filter(|_| text.is_none());
+    let mut copy = copy.to_owned();
+    if text.is_some() && !is_named && !is_in_place && !has_extension(&copy, TEXT_EXTENSION) {
+        copy.as_mut_os_string().push(format!(".{TEXT_EXTENSION}"));
+    }
+    let bytes = text.map_or(bytes.to_vec(), String::into_bytes);
+    regressions::add(launcher.target(), (source, &copy), &bytes, &needs, meaning.as_ref())?;
     let variable = match failure {
         Some(_) => inspect::under_stack_of(&needs, || needed_variable(&mut launcher, file))?,
         None => None,
     };
-    Ok(Kept { needs, failure, variable, unmarked: None })
+    Ok(Kept { needs, failure, variable, file: copy, bytes, unmarked: None })
+}
+
+/// The text to keep a timeline as, if there is one that gives the same run. A regression that is kept again keeps its form.
+fn as_text(
+    launcher: &Launcher,
+    (file, bytes): (&Path, &[u8]),
+    failure: Option<&Failure>,
+    is_in_place: bool,
+) -> Result<Option<String>> {
+    let run = |file: &Path| {
+        anyhow::Ok(
+            inspect::decode(launcher, file)?
+                .and_then(|it| <[Input; 1]>::try_from(it).ok())
+                .and_then(|[it]| it.timeline().cloned()),
+        )
+    };
+    let Some(timeline) = run(file)?.filter(|_| !launcher.target().is_hunted()) else {
+        return Ok(None);
+    };
+    if is_text(bytes) {
+        if let Some(problem) = timeline.problems.first() {
+            bail!("a regression must run as it is written, and this departs from its line {}\nMend or delete that line, and keep it again.", launch::wording(problem));
+        }
+        return Ok(Some(steps::to_keep(&String::from_utf8_lossy(bytes), is_in_place)));
+    }
+    // A run that was stopped at a limit would, without its later steps, only just reach it.
+    let spelt = timeline
+        .spelt
+        .as_ref()
+        .filter(|_| !is_in_place && failure.is_none_or(|it| !it.was_stopped()));
+    let Some(text) = spelt.map(|it| steps::to_keep(&harmless(&steps::text(it)), false)) else {
+        return Ok(None);
+    };
+    let draft = tempfile::NamedTempFile::new()?;
+    std::fs::write(&draft, &text)?;
+    let is_alike = run(draft.path())?
+        .is_some_and(|it| it.problems.is_empty() && it.steps.len() == timeline.steps.len());
+    let again = inspect::failure(launcher, draft.path())?;
+    if is_alike
+        && again
+            .as_ref()
+            .zip(failure)
+            .map_or(again.is_some() == failure.is_some(), |(a, b)| a.is_same_as(b))
+    {
+        return Ok(Some(text));
+    }
+    log::warning("its text does not give the same run, so the timeline is kept as bytes");
+    Ok(None)
 }
 
 /// A variable without which a failing file passes. Its value may be a secret, and is never recorded.

@@ -77,6 +77,7 @@ fn run(launcher: &Launcher, job: Job) -> (Result<Outcome>, Option<Minimized>) {
                 counted(length, "byte"),
                 counted(runs, "run")
             )),
+            Event::Unsteady { message } => status_line.interject(|| log::warning_once(&message)),
             Event::Note { message } => status_line.note(&message),
             Event::Minimized { minimized } => result = Some(*minimized),
             _ => {}

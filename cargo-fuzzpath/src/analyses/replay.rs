@@ -5,6 +5,7 @@ use crate::base::units::counted;
 use crate::base::{disk, interrupt, text, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::Failure;
+use crate::common::timeline::Problem;
 use crate::launch::{twin, variant, Grouping, Invocation, Job, LaunchOptions, Launcher, Stdout};
 use crate::project::store::needs::Needs;
 use crate::project::store::regressions;
@@ -35,8 +36,8 @@ pub enum Remark<'a> {
     Failed(&'a Failure),
     /// A regression or an artifact passes, and means what it meant.
     Passed(&'a Path),
-    /// A timeline holds this many steps of kinds that the target no longer has.
-    Skipped { file: &'a Path, steps: u64 },
+    /// A timeline holds this many steps of kinds that the target no longer has, or a text was not followed.
+    Skipped { file: &'a Path, steps: u64, problems: &'a [Problem] },
     /// A file no longer means what was recorded for it.
     Changed { file: &'a Path, record: &'a Record, now: Option<&'a Record> },
     /// A regression passes only with another meaning, which the remark before this one gave.
@@ -74,7 +75,7 @@ struct Group {
 struct Ran {
     file: PathBuf,
     has_failed: bool,
-    skipped_steps: u64,
+    skipped: (u64, Vec<Problem>),
 }
 
 impl Replay<'_> {
@@ -198,7 +199,7 @@ impl Replay<'_> {
         grouping: Grouping,
         paths: &[PathBuf],
     ) -> Result<Vec<Ran>> {
-        let (mut all, mut skipped_steps) = (Vec::new(), 0);
+        let (mut all, mut skipped) = (Vec::new(), Default::default());
         if paths.is_empty() {
             return Ok(all);
         }
@@ -209,16 +210,16 @@ impl Replay<'_> {
                 counted(self.totals.files + status.runs, "file")
             )),
             // This comes just before the file's verdict.
-            Event::Skipped { steps, .. } => skipped_steps = steps,
+            Event::Skipped { steps, problems, .. } => skipped = (steps, problems),
             Event::Passed { file, .. } => {
-                let skipped_steps = std::mem::take(&mut skipped_steps);
-                all.push(Ran { file, has_failed: false, skipped_steps })
+                let skipped = std::mem::take(&mut skipped);
+                all.push(Ran { file, has_failed: false, skipped })
             }
             Event::Found { failure } => {
                 self.totals.failed += 1;
                 self.tell(launcher, Remark::Failed(&failure));
-                let skipped_steps = std::mem::take(&mut skipped_steps);
-                all.extend(failure.file.map(|file| Ran { file, has_failed: true, skipped_steps }));
+                let skipped = std::mem::take(&mut skipped);
+                all.extend(failure.file.map(|file| Ran { file, has_failed: true, skipped }));
             }
             Event::Done { status, .. } => {
                 self.totals.files += status.runs;
@@ -232,14 +233,15 @@ impl Replay<'_> {
 
     /// Whether a file means something else than it did.
     fn has_changed(&mut self, launcher: &Launcher, shelf: Shelf, ran: &Ran) -> Result<bool> {
-        let Ran { file, has_failed, skipped_steps: steps } = ran;
+        let Ran { file, has_failed, skipped: (steps, problems) } = ran;
         let bytes = fs::read(file).map_err(|error| regressions::not_run(file, error))?;
         let Some(record) = Record::find(&self.folder(shelf), &bytes)? else {
-            if *steps > 0 {
+            let has_skipped = *steps > 0 || !problems.is_empty();
+            if has_skipped {
                 self.totals.changed += 1;
-                self.tell(launcher, Remark::Skipped { file, steps: *steps });
+                self.tell(launcher, Remark::Skipped { file, steps: *steps, problems });
             }
-            return Ok(*steps > 0);
+            return Ok(has_skipped);
         };
         // A timeline that fails has not taken its later steps.
         if *has_failed && record.form != Form::Value {

@@ -13,3 +13,13 @@ pub fn note(line: impl std::fmt::Display) {
 pub fn warning(message: &str) {
     note(format_args!("{}: {}", style("warning").yellow().bold().for_stderr(), harmless(message)));
 }
+
+/// The same, unless this command has given that warning already.
+pub fn warning_once(message: &str) {
+    static GIVEN: std::sync::Mutex<Vec<String>> = std::sync::Mutex::new(Vec::new());
+    if let Some(mut given) = GIVEN.lock().ok().filter(|given| given.iter().all(|it| it != message))
+    {
+        given.push(message.to_owned());
+        warning(message);
+    }
+}

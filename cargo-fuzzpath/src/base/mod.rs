@@ -13,6 +13,7 @@ mod outcome;
 mod shared;
 pub mod spelling;
 mod status_line;
+pub mod steps;
 pub mod sys;
 pub mod text;
 pub mod units;

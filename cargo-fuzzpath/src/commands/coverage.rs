@@ -95,6 +95,10 @@ impl Coverage {
         let title = target.map_or("all targets".to_owned(), Target::label);
         report::coverage::warn_of_failures(&merged);
         report::coverage::print(out, &title, merged.inputs, &merged.files);
+        for (target, census) in &merged.censuses {
+            report::census::print(out, *target, census);
+            report::census::warn_of_gaps(*target, census);
+        }
         let blockers = match merged.blockers(&self.launch, out.for_target()) {
             Err(error) if !interrupt::has_happened() => {
                 crate::analyses::blockers::warn_of(&error);

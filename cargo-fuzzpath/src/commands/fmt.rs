@@ -73,7 +73,9 @@ fn print_all(out: Output, launcher: &Launcher, paths: &[PathBuf]) -> Result<Outc
 fn print(out: Output, launcher: &Launcher, file: &Path, is_named: bool) -> Result<Outcome> {
     let (mut is_undecodable, mut heading) = (false, is_named.then_some(file));
     let outcome = launcher.run(Job::Decode { input: file }, |event| match event {
-        Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),
+        Event::Skipped { file, steps, problems } => {
+            report::input::warn_of_skipped(&file, steps, &problems)
+        }
         Event::Decoded { input } if input.is_undecodable() => is_undecodable = true,
         Event::Decoded { input } => {
             heading.take().inspect(|file| report::input::heading(out, file));

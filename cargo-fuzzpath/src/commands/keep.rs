@@ -2,10 +2,11 @@
 
 use super::shared::{Command, OneInput};
 use crate::analyses::guard::{self, Guard};
-use crate::analyses::keep;
+use crate::analyses::keep::{self, Places};
+use crate::base::steps::format::is_text;
 use crate::base::{log, text, Outcome};
 use crate::launch;
-use crate::project::scaffold::{cargo_test, git};
+use crate::project::scaffold::{cargo_test, git, harness};
 use crate::project::selection;
 use crate::project::store::marks::{Ruling, Verdict};
 use crate::project::store::{needs, regressions, sightings, values};
@@ -20,7 +21,7 @@ const UNGUARDED: &str = "the input is kept, but `cargo test` does not guard it";
 #[derive(Args)]
 #[command(override_usage = "cargo fuzzpath keep [OPTIONS] [TARGET] INPUT")]
 pub struct Keep {
-    /// The name of the copy [default: the input's own]
+    /// The name of the copy [default: the input's own, with .steps for a timeline]
     #[arg(long)]
     name: Option<String>,
     /// Only record whose fault the failure is, for `hunt` and `run`
@@ -39,6 +40,11 @@ impl Command for Keep {
         let (target, mut input) = selection::target_and_input(&project, &self.input.words)?;
         ensure!(!target.is_comparison(), "a difference cannot be kept, since its target lies in the build folder\nPut the call that was shown in a test of your own, with the result that is right.");
         let given = (target, &self.input.launch, out.for_target());
+        let is_marking = self.verdict.is_some() || self.known.is_some();
+        let copy = harness::folder(&project.folder);
+        let refreshed = if is_marking { None } else { keep::ready_for_text(target, &input)? };
+        refreshed.iter().for_each(|update| report::harness::refreshed(out, &copy, update));
+        let source = &input.clone();
         let named = regressions::file_for(target, self.name.as_deref(), &input)?;
         let (folder, (file, bytes)) =
             (&target.regressions(), &keep::as_bytes(given, &input, named)?);
@@ -51,7 +57,7 @@ impl Command for Keep {
             fs::write(&input, bytes)?;
         }
 
-        if self.verdict.is_some() || self.known.is_some() {
+        if is_marking {
             let (name, ruling) = (
                 file.file_name().unwrap_or_default().as_ref(),
                 Ruling { verdict: self.verdict, known: self.known },
@@ -64,7 +70,12 @@ impl Command for Keep {
             report::kept::marked(out, target, &failure, &ruling, &files);
             return Ok(Outcome::Done);
         }
-        let mut kept = keep::input(given, (&input, bytes), file)?;
+        let mut kept = keep::input(
+            given,
+            (&input, bytes),
+            Places { source, copy: file, is_named: self.name.is_some() },
+        )?;
+        let (file, bytes) = (&kept.file.clone(), &kept.bytes.clone());
         report::kept::copy(out, file, kept.unmarked.as_deref());
 
         let test = cargo_test::add(target).context(UNGUARDED)?;
@@ -87,7 +98,15 @@ impl Command for Keep {
         let mut files = vec![file.clone()];
         files.extend([needs::path, values::path, sightings::path].map(|it| it(folder, bytes)));
         files.retain(|file| file.exists());
-        files.extend(git::protect(&project.regressions(), bytes)?.into_iter().chain(test.clone()));
+        files.extend(refreshed.map(|_| copy));
+        files.extend(
+            (!is_text(bytes))
+                .then(|| git::protect(&project.regressions(), bytes))
+                .transpose()?
+                .flatten()
+                .into_iter()
+                .chain(test.clone()),
+        );
         if git::reveal(&project, &project.regressions(), &files)? {
             files.push(project.folder.join(".gitignore"));
         }

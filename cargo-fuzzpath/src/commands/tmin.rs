@@ -2,10 +2,13 @@
 
 use super::shared::{Command, OneInput};
 use crate::analyses::{minimize, second_opinion};
-use crate::base::{disk, text, units, Outcome};
+use crate::base::steps::{self, format::TEXT_EXTENSION};
+use crate::base::{atomic, disk, text, units, Outcome};
+use crate::common::escape::harmless;
+use crate::common::texts::has_extension;
 use crate::project::selection;
 use crate::report::{self, Output};
-use anyhow::{anyhow, bail, ensure, Result};
+use anyhow::{anyhow, bail, Result};
 use clap::Args;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +18,7 @@ use std::time::Duration;
 #[derive(Args)]
 #[command(override_usage = "cargo fuzzpath tmin [OPTIONS] [TARGET] INPUT")]
 pub struct Tmin {
-    /// Where to write the result [default: among the target's artifacts]
+    /// Where to write the result, as text if that ends in .steps [default: among the target's artifacts]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Stop after this long, such as 90s or 1.5h, and keep the best so far
@@ -37,8 +40,17 @@ impl Command for Tmin {
         }
         let launcher =
             second_opinion::launcher_for(target, &self.input.launch, out.for_target(), &input)?;
-        if let Some(file) = &output {
-            ensure!(!launcher.takes_as_text(file)?, "--output names {}, which would be read as text, and the result is bytes\nName another file. `cargo fuzzpath fmt` prints that as text.", text::path(file));
+        let as_text =
+            output.as_deref().map(|it| launcher.takes_as_text(it)).transpose()? == Some(true);
+        let text_file = output.take_if(|it| as_text && has_extension(it, TEXT_EXTENSION));
+        if let Some(file) = output.as_ref().filter(|_| as_text) {
+            bail!("--output names {}, which would be read as a value, and the result is bytes\nName another file. `cargo fuzzpath fmt` prints that as text.", text::path(file));
+        }
+        if let Some(file) = text_file.as_ref().filter(|it| project.is_curated(it) && it.exists()) {
+            bail!(
+                "{} is a seed or a regression, and is left as it is\nGive --output a new name.",
+                text::path(file)
+            );
         }
         // A seed or a regression is never replaced, so the result is only compared with it.
         let stored = output.take_if(|output| project.is_curated(output));
@@ -51,6 +63,13 @@ impl Command for Tmin {
                 }
                 Some(file) => minimized.failure.file = Some(file),
                 None => {}
+            }
+            if let Some((file, timeline)) = text_file.zip(minimized.failure.input.timeline()) {
+                atomic::replace(
+                    &file,
+                    harmless(&steps::text(timeline.spelt.as_ref().unwrap_or(&timeline.steps))),
+                )?;
+                minimized.failure.file = Some(file);
             }
             let is_unchanged =
                 launcher.read(&input).is_ok_and(|old| old == minimized.failure.input.bytes);

@@ -63,6 +63,7 @@ impl Arguments {
     pub fn of(job: Job, target: Target, settings: &Settings) -> Self {
         let saving_in = |folder: &Path| Flag::new("artifact_prefix", folder.join(""));
         let artifacts = || saving_in(&target.artifacts());
+        let watches_steps = Flag::switch(flags::WATCHES_STEPS, !target.is_hunted());
         // In a hunted target most other failures are preconditions, which only a hunt can tell.
         let minimize = |input| {
             Self::mode("minimize_crash", input)
@@ -72,6 +73,7 @@ impl Arguments {
             Job::Search { folders, options, saves_finds, steering } => Self::on(folders)
                 .with(search(settings, options))
                 .with_own_words(target)
+                .with([watches_steps])
                 .aiming(steering.aim)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
                 .writing(steering.ledger.map(environment::ledger))
@@ -85,7 +87,11 @@ impl Arguments {
             }
             // To learn what an input means, the binary may run it again.
             Job::CountLines { paths, grouping, profile } => Self::on(paths)
-                .with([replay(grouping), Flag::switch(flags::DESCRIBES_INPUTS, false)])
+                .with([
+                    replay(grouping),
+                    Flag::switch(flags::DESCRIBES_INPUTS, false),
+                    watches_steps,
+                ])
                 .writing(Some(environment::profile(profile))),
             Job::Transcribe { paths, script, ledger } => Self::on(paths)
                 .with([replay(Grouping::Alone)])

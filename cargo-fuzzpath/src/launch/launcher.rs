@@ -2,6 +2,7 @@
 
 use super::arguments::{self, Arguments, Flag};
 use super::confinement;
+use super::decoder::Decoder;
 use super::environment;
 use super::invocation::Invocation;
 use super::job::Job;
@@ -10,7 +11,6 @@ use super::oracle::Oracle;
 use super::process::Process;
 use super::texts::{self, StandIns, Translator};
 use super::twin::{self, Twin};
-use super::values::Decoder;
 use super::{preface, variant};
 use crate::base::sys::Socket;
 use crate::base::{text, Errand, Outcome, StatusLine};

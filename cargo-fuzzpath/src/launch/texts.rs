@@ -4,9 +4,11 @@
 //! extension, it reads the stand-in that is named by the hash of the file's text. So it lists folders
 //! as ever, and every event names the user's file.
 
-use super::values::{self, Decoder};
+use super::decoder::{Decoder, Translation};
+use super::{programs, values};
+use crate::base::steps::format::{HEADER, TEXT_EXTENSION};
 use crate::base::units::MAX_INPUT;
-use crate::base::{atomic, disk, interrupt, text, StatusLine};
+use crate::base::{atomic, disk, interrupt, log, text, StatusLine};
 use crate::common::failure::Meaning;
 use crate::common::texts::{has_extension, VALUE};
 use crate::compile::Binary;
@@ -22,16 +24,21 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// The file among a binary's stand-ins that holds the extension of its target's texts, or nothing.
 const EXTENSION_FILE: &str = "extension";
 
+/// The extension of the file beside a stand-in that holds its warnings.
+const WARNINGS: &str = "warnings";
+
 /// A way to write an input as text.
 struct Notation {
     extension: &'static str,
     /// Whether it is for a target to which some input means this.
     suits: fn(&Meaning) -> bool,
-    translate: fn(&Path, &str, &mut Decoder) -> Result<Vec<u8>>,
+    translate: fn(&Path, &str, &mut Decoder) -> Result<Translation>,
 }
 
-const NOTATIONS: [Notation; 1] =
-    [Notation { extension: VALUE, suits: values::suits, translate: values::translate }];
+const NOTATIONS: [Notation; 2] = [
+    Notation { extension: VALUE, suits: values::suits, translate: values::translate },
+    Notation { extension: TEXT_EXTENSION, suits: programs::suits, translate: programs::translate },
+];
 
 /// Starts the binary, and lends out what some input means to it, and its decoder.
 pub(super) type Serve<'a> = Box<dyn Fn(&mut dyn FnMut(&Meaning, &mut Decoder)) -> Result<()> + 'a>;
@@ -85,21 +92,32 @@ impl Translator<'_> {
         let Some((notation, folder)) = self.notation()? else { return Ok(StandIns::default()) };
         texts.retain(|file| has_extension(file, notation.extension));
         // The binary tells of a file that cannot be read.
-        let lacking = texts.into_iter().filter_map(|file| {
-            let stand_in = folder.join(disk::sha1(&fs::read(&file).ok()?));
-            (!stand_in.exists()).then_some((file, stand_in))
-        });
+        let all = Vec::from_iter(
+            texts
+                .into_iter()
+                .filter_map(|file| Some((folder.join(disk::sha1(&fs::read(&file).ok()?)), file))),
+        );
+        let lacking =
+            all.iter().filter(|it| !it.0.exists()).map(|(stand_in, file)| (file, stand_in));
         let (lacking, mut refusals) = (Vec::from_iter(lacking), Vec::new());
         if !lacking.is_empty() {
             (self.serve)(&mut |_, decoder| {
-                for (file, stand_in) in lacking.iter().take_while(|_| !interrupt::has_happened()) {
-                    self.status_line.show(format!("finding the bytes of {}", text::path(file)));
+                for &(file, stand_in) in lacking.iter().take_while(|_| !interrupt::has_happened()) {
+                    self.status_line.show(format!("reading {}", text::path(file)));
                     let made = self.translate(notation, file, stand_in, decoder);
                     refusals.extend(made.err().map(|error| (file, error)));
                 }
             })?;
         }
         ensure!(!interrupt::has_happened(), "the target was told to stop");
+        for (stand_in, file) in &all {
+            let warnings =
+                fs::read_to_string(stand_in.with_extension(WARNINGS)).unwrap_or_default();
+            warnings.split_terminator('\0').for_each(|it| {
+                self.status_line
+                    .interject(|| log::warning_once(&format!("{}:{it}", text::path(file))))
+            });
+        }
         Ok(StandIns { folder: Some(folder), refusal: as_one(refusals) })
     }
 
@@ -142,13 +160,22 @@ impl Translator<'_> {
         decoder: &mut Decoder,
     ) -> Result<()> {
         let (name, extension) = (text::path(file), notation.extension);
+        if let Some(stored) =
+            fs::read(file).ok().filter(|it| it.starts_with(HEADER) && extension == TEXT_EXTENSION)
+        {
+            return atomic::replace(stand_in, stored);
+        }
         let text = disk::read_text(file).map_err(|error| {
             anyhow!("{error:#}\nSave it as UTF-8. If it holds bytes, give it a name that does not end in `.{extension}`.")
         })?;
-        if disk::is_within(file, &self.target.regressions()) {
+        if extension == VALUE && disk::is_within(file, &self.target.regressions()) {
             self.status_line.warn(&format!("plain `cargo test` reads {name} as bytes, and so does not guard it; move it to the seeds, and `keep` it from there"));
         }
-        atomic::replace(stand_in, (notation.translate)(file, &text, decoder)?)
+        let Translation { bytes, warnings } = (notation.translate)(file, &text, decoder)?;
+        if !warnings.is_empty() {
+            atomic::replace(&stand_in.with_extension(WARNINGS), warnings.join("\0"))?;
+        }
+        atomic::replace(stand_in, bytes)
     }
 }
 
@@ -172,7 +199,7 @@ fn as_one(refusals: Vec<(&PathBuf, Error)>) -> Option<Error> {
     let others = Vec::from_iter(refusals.map(|(file, _)| text::path(file)));
     Some(match others.is_empty() {
         true => first,
-        false => anyhow!("{first:#}\nThese have no bytes either: {}", others.join(", ")),
+        false => anyhow!("{first:#}\nThese cannot be read either: {}", others.join(", ")),
     })
 }
 

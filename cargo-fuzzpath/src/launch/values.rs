@@ -1,13 +1,11 @@
-//! Finds the bytes of a `.value` file. The other side is the runtime's mode `decoding`.
+//! Finds the bytes of a `.value` file.
 
-use crate::base::sys::Socket;
+use super::decoder::{Decoder, Translation};
 use crate::base::units::show_duration;
-use crate::base::value::{self, Mismatch, Stopped, Unsolved};
+use crate::base::value::{self, Decode, Mismatch, Stopped, Unsolved};
 use crate::base::{interrupt, text};
 use crate::common::failure::Meaning;
-use crate::common::wire;
 use anyhow::{anyhow, Result};
-use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -16,35 +14,39 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// The most names that an error lists.
 const MOST_NAMES: usize = 24;
 
-/// A connection to a target that decodes inputs, and runs none. The target ends when this is dropped.
-pub(super) struct Decoder(pub Socket);
-
-impl Decoder {
-    /// The Debug text of an input's value, if it decodes.
-    fn describe(&mut self, input: &[u8]) -> Result<Option<String>, Stopped> {
-        self.0.write_all(&wire::framed(input)).map_err(|_| Stopped)?;
-        wire::read_frame(&mut self.0).and_then(|reply| wire::decode(&reply)).ok_or(Stopped)
-    }
-}
-
 /// Whether a target to which some input means this takes a typed value.
 pub(super) fn suits(meaning: &Meaning) -> bool {
     matches!(meaning, Meaning::Typed { .. } | Meaning::Undecodable)
 }
 
 /// Bytes that decode to the value which a file's text spells.
-pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Result<Vec<u8>> {
+pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Result<Translation> {
+    let advice = "If the file holds bytes, give it a name that does not end in `.value`.";
+    Ok(Translation {
+        bytes: solve((file, 1), text, &mut |input| decoder.describe(0, input), advice)?,
+        warnings: Vec::new(),
+    })
+}
+
+/// Bytes that `describe` shows as a text, which starts on this line of a file.
+pub(super) fn solve(
+    (file, first_line): (&Path, usize),
+    text: &str,
+    describe: &mut Decode,
+    advice: &str,
+) -> Result<Vec<u8>> {
     let (name, started) = (text::path(file), Instant::now());
+    let text = &("\n".repeat(first_line - 1) + text);
     let solved = value::solve(text, &mut |input| {
         if started.elapsed() > PATIENCE || interrupt::has_happened() {
             return Err(Stopped);
         }
-        decoder.describe(input)
+        describe(input)
     });
     let limit = show_duration(PATIENCE.as_secs_f64());
     solved.map_err(|unsolved| match unsolved {
         Unsolved::Mismatch(mismatch) => anyhow!(
-            "{}\nWrite the value as `cargo fuzzpath fmt` prints one. If the file holds bytes, give it a name that does not end in `.value`.",
+            "{}\nWrite the value as `cargo fuzzpath fmt` prints one. {advice}",
             explain(&name, &mismatch)
         ),
         Unsolved::Stopped(Some(Mismatch { line, .. })) if started.elapsed() > PATIENCE => anyhow!(

@@ -28,6 +28,7 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
         _ => format!("bytes {at} to {} are", (at + length).saturating_sub(1)),
     };
     let (what, cure) = match (form, field) {
+        (Form::Fault { step, then }, _) => return of_fault(target, cause, step, then),
         (Form::Bytes, _) => (format!("{bytes} {value}"), format!("with {cures}")),
         (Form::Number { is_big_endian }, _) => {
             let order =
@@ -69,6 +70,31 @@ pub fn sentence(target: Target, cause: &Cause) -> String {
         (None, false) => " fails in another way".to_owned(),
     };
     format!("{what}; {cure} the run{ending}.")
+}
+
+fn of_fault(target: Target, cause: &Cause, step: &str, then: &[(usize, String)]) -> String {
+    let place =
+        cause.location.as_ref().map(|at| format!(" strikes at {}", place::position(target, at)));
+    let mut later = Vec::from_iter(
+        then.iter()
+            .take(SHOWN_RANGES)
+            .map(|(at, text)| format!("step {}, `{}`", at + 1, short(text))),
+    );
+    later
+        .extend((then.len() > SHOWN_RANGES).then(|| format!("{} more", then.len() - SHOWN_RANGES)));
+    format!(
+        "the injected `{}`{} in step {}, `{}`{}; without it the run {}.",
+        cause.field.as_deref().unwrap_or_default(),
+        place.unwrap_or(" comes".to_owned()),
+        cause.at + 1,
+        short(step),
+        if later.is_empty() {
+            String::new()
+        } else {
+            format!(", and shows only after {}", later.join(", and "))
+        },
+        if cause.passes { "passes" } else { "fails in another way" }
+    )
 }
 
 /// Such as "1 to 9, 12 or others".
@@ -161,6 +187,7 @@ pub fn as_json(target: Target, diagnosis: Option<&Diagnosis>) -> Value {
             Form::End => ("end", None),
             Form::Argument(_) | Form::Drawn(_) => ("argument", None),
             Form::Step => ("step", None),
+            Form::Fault { .. } => ("fault", None),
             Form::Repetition { part, .. } => ("repetition", Some(json::hex(&part.piece))),
         };
         json!({
@@ -170,6 +197,7 @@ pub fn as_json(target: Target, diagnosis: Option<&Diagnosis>) -> Value {
             "kind": kind,
             "value": cause.value,
             "piece": piece,
+            "then": if let Form::Fault { then, .. } = &cause.form { then.iter().map(|it| it.0).collect() } else { Value::Null },
             "cures": cause.cures,
             "passes": cause.passes,
             "location": frame(&cause.location),

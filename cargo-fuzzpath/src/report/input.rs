@@ -1,7 +1,8 @@
 //! One input: what it decodes to, and how its run ended if that was no failure.
 
+use super::json;
 use super::output::Output;
-use super::{json, timeline};
+use crate::base::steps;
 use crate::base::units::{counted, grouped};
 use crate::base::{log, text};
 use crate::common::escape::harmless;
@@ -9,6 +10,8 @@ use crate::common::events::Sample;
 use crate::common::failure::Input;
 use crate::common::history;
 use crate::common::repeats::{self, Part};
+use crate::common::timeline::Problem;
+use crate::launch;
 use crate::project::Target;
 use serde_json::{json, Value};
 use std::path::Path;
@@ -41,10 +44,16 @@ pub fn sample(out: Output, target: Target, sample: &Sample, input: &Input) {
 
 fn as_json(target: Target, input: &Input) -> Value {
     let steps = input.timeline().map(|timeline| &timeline.steps);
-    json!({"target": target.name, "input": json::input(input), "steps": steps})
+    let text = input.timeline().map(|_| in_full(input) + "\n");
+    json!({"target": target.name, "input": json::input(input), "steps": steps, "text": text})
 }
 
 fn in_full(input: &Input) -> String {
+    if let Some(timeline) = input.timeline() {
+        return harmless(
+            steps::text(timeline.spelt.as_ref().unwrap_or(&timeline.steps)).trim_end(),
+        );
+    }
     harmless(&meaning(input).unwrap_or_else(|| literal(history::last(&input.bytes), usize::MAX)))
 }
 
@@ -58,8 +67,14 @@ pub fn passed(out: Output, target: Target, file: &Path, is_rejected: bool) {
     );
 }
 
-/// Warns that a stored timeline has lost some of its steps to an edit of the target.
-pub fn warn_of_skipped(file: &Path, steps: u64) {
+/// Warns that a stored timeline has lost some of its steps to an edit of the target, or that a text was not followed.
+pub fn warn_of_skipped(file: &Path, steps: u64, problems: &[Problem]) {
+    problems
+        .iter()
+        .for_each(|it| log::warning_once(&format!("{}:{}", text::path(file), launch::wording(it))));
+    if steps == 0 {
+        return;
+    }
     log::warning(&format!(
         "{}: skipped {} of a kind that the target no longer has, so it may no longer test its failure\n  \
          If a step was renamed, give it its old name back, or fuzz for a new input.",
@@ -72,7 +87,7 @@ pub fn warn_of_skipped(file: &Path, steps: u64) {
 fn meaning(input: &Input) -> Option<String> {
     let program = input.timeline().map(|it| match it.steps.is_empty() {
         true => "(no steps)".to_owned(),
-        false => timeline::listing(&it.steps).join("\n"),
+        false => steps::listing(&it.steps).join("\n"),
     });
     program.or_else(|| input.debug().map(String::from))
 }

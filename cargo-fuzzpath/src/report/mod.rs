@@ -2,6 +2,7 @@
 
 mod blocker;
 mod cause;
+pub mod census;
 pub mod changes;
 pub mod comparison;
 pub mod completions;

@@ -128,7 +128,7 @@ pub fn remark(out: Output, invocation: &Invocation, remark: Remark) {
     let target = invocation.target;
     match remark {
         Remark::Failed(_) | Remark::Passed(_) => {}
-        Remark::Skipped { file, steps } => input::warn_of_skipped(file, steps),
+        Remark::Skipped { file, steps, problems } => input::warn_of_skipped(file, steps, problems),
         Remark::Changed { file, record, now } => {
             warn_of_change(file, record, now);
             let new = now.filter(|now| now.form != Form::Bytes).map(|it| &it.value);

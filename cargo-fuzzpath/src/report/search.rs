@@ -1,7 +1,7 @@
 //! A search while it goes on, and its summary.
 
 use super::output::Output;
-use super::{blocker, failure, json, minimized, place, scrutiny, table};
+use super::{blocker, census, failure, json, minimized, place, scrutiny, table};
 use crate::analyses::blockers::Blocker;
 use crate::analyses::search::{Met, News, Participant, Summary};
 use crate::analyses::standing::is_shared;
@@ -86,6 +86,9 @@ fn line(status: &Status, lacks_twin: bool) -> String {
         format!("rejected {}%", 100 * status.rejected / status.runs.max(1)),
         format!("last find {} ago", show_duration(status.since_find.as_secs_f64())),
     ];
+    if status.states > 0 {
+        fields.insert(3, format!("states {}", status.states));
+    }
     if status.sanitized.inputs > 0 {
         fields.push(format!("sanitized {}", show_count(status.sanitized.inputs)));
     } else if lacks_twin {
@@ -112,6 +115,7 @@ fn line(status: &Status, lacks_twin: bool) -> String {
 
 /// Concludes a search on one target, after its verdict.
 pub fn conclude(out: Output, invocation: &Invocation, summary: &Summary, found: Option<&Blocker>) {
+    steps(out, invocation.target, summary);
     if let Some(found) = found {
         let dry = show_duration(summary.status.since_edge.as_secs_f64());
         blocker::print(out, &format!("\nNo new edge for {dry}. The most code lies behind"), found);
@@ -123,6 +127,14 @@ pub fn conclude(out: Output, invocation: &Invocation, summary: &Summary, found: 
     let mut fields = as_json(invocation.target, summary);
     fields["blocker"] = json!(found.map(blocker::as_json));
     out.object("summary", fields);
+}
+
+/// Says what the steps of a stateful target exercised, unless a failure cut its search short.
+fn steps(out: Output, target: Target, summary: &Summary) {
+    if summary.failures.is_empty() || summary.went_on {
+        census::print(out, target, &summary.census);
+        census::warn_of_gaps(target, &summary.census);
+    }
 }
 
 /// Prints the verdict, unless the report of the only failure has said it all.
@@ -172,6 +184,9 @@ fn as_json(target: Target, summary: &Summary) -> Value {
         "unstable_edges": status.unstable_edges,
         "total_edges": status.total_edges,
         "corpus": status.corpus,
+        "states": status.states,
+        "steps": census::as_json(&summary.census),
+        "unsteady": summary.unsteadiness,
         "memory": scrutiny::as_json(&summary.scrutiny, status.sanitized),
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
         "known": summary.known.iter().map(failure).collect::<Value>(),
@@ -181,6 +196,7 @@ fn as_json(target: Target, summary: &Summary) -> Value {
 /// Concludes the searches of targets that took turns.
 pub fn summaries(out: Output, participants: &[Participant]) {
     for Participant { target, summary, error, .. } in participants {
+        summary.iter().for_each(|it| steps(out, *target, it));
         let mut fields = match summary {
             Some(summary) => as_json(*target, summary),
             None => {

@@ -1,20 +1,15 @@
 //! How a timeline and its shrinking are shown.
 
 use super::output::Output;
+use crate::base::steps::listing;
 use crate::base::units::counted;
 use crate::common::escape::harmless;
 use crate::common::events::{Changes, Shrinking};
-use crate::common::failure::Timeline;
+use crate::common::timeline::Timeline;
 use serde_json::{json, Value};
 
 /// A report shows this many steps from each end of a long timeline.
 const SHOWN_AT_EACH_END: usize = 30;
-
-/// The steps as a numbered program.
-pub fn listing(steps: &[String]) -> Vec<String> {
-    let width = steps.len().to_string().len();
-    steps.iter().zip(1..).map(|(step, number)| format!("{number:>width$}. {step}")).collect()
-}
 
 /// Prints the steps of a failing run.
 pub fn print(out: Output, timeline: &Timeline) {

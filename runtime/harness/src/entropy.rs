@@ -75,3 +75,12 @@ impl Entropy {
         bits ^ bits >> 31
     }
 }
+
+/// What a mood multiplies the weight of a kind of step by. Moods leave out a quarter to three quarters of the kinds.
+#[inline(always)]
+pub fn favour(mood: u64, kind: u32) -> u64 {
+    let bits =
+        Entropy { literal: 0, literal_len: 0, state: mood ^ u64::from(kind) << 32 }.generate();
+    let left_out = [1, 2, 2, 3][mood as usize % 4];
+    u64::from(bits % 4 >= left_out) << [0, 0, 1, 3][bits as usize / 4 % 4]
+}

@@ -6,12 +6,19 @@
 //! argument = tag:u8 name:u16 length:u16 byte*
 //! ```
 //!
-//! Numbers are little-endian. Bytes without the header are open steps, 16 bytes of seed each.
+//! Numbers are little-endian. Bytes without the header are open steps, 16 bytes of seed each, unless they start as a
+//! [text](is_text) does.
 
 use std::ops::Range;
 
 /// How a timeline of this version starts.
 pub const HEADER: &[u8; 5] = b"FPTL\x01";
+/// How the first line of a timeline that is written as text starts. Its version follows.
+pub const TEXT_START: &str = "// fuzzpath steps ";
+/// That line in this version.
+pub const TEXT_HEADER: &str = "// fuzzpath steps 1";
+/// The extension of a file that is a text with or without that line.
+pub const TEXT_EXTENSION: &str = "steps";
 /// Steps after this many are not read.
 pub const MAX_STEPS: usize = 4096;
 /// The longest value of an argument.
@@ -26,6 +33,9 @@ pub const ARGUMENT_HEAD: usize = 5;
 pub const OPEN: u32 = 0;
 /// Set in the kind of a draw made outside any step. Its label counts the earlier draws of its name.
 pub const LONE: u32 = 1 << 31;
+
+/// The name of a seed that skews a step's chances. Steps that share one leave out the same kinds.
+pub const MOOD: u16 = 1;
 
 /// What an argument's bytes are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +83,25 @@ pub fn foreign_version(bytes: &[u8]) -> Option<u8> {
     }
 }
 
+/// Whether some bytes are a timeline that is written as text.
+#[inline(always)]
+pub fn is_text(bytes: &[u8]) -> bool {
+    let ([0xef, 0xbb, 0xbf, rest @ ..] | rest) = bytes;
+    rest.len() >= TEXT_START.len()
+        && TEXT_START.bytes().zip(rest).all(|(wanted, &byte)| byte == wanted)
+}
+
+/// A name as a text has it: in quotes, unless it is a plain word.
+pub fn quoted(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    if is_plain {
+        name.to_owned()
+    } else {
+        format!("{name:?}")
+    }
+}
+
 /// Where a step lies.
 #[derive(Clone)]
 pub struct StepSpan {
@@ -99,14 +128,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Reads any bytes. Those of a foreign version have no steps.
+    /// Reads any bytes. A text, and those of a foreign version, have no steps.
     #[inline(always)]
     pub fn read(&mut self, bytes: &[u8]) {
         self.steps.clear();
         self.arguments.clear();
         if let [b'F', b'P', b'T', b'L', 1, ..] = bytes {
             self.read_steps(bytes);
-        } else if foreign_version(bytes).is_none() {
+        } else if foreign_version(bytes).is_none() && !is_text(bytes) {
             for index in 0..bytes.len().div_ceil(BARE_STEP).min(MAX_STEPS) {
                 let seed = index * BARE_STEP..bytes.len().min((index + 1) * BARE_STEP);
                 let (label, arguments) = (index as u32 + 1, index..index + 1);

@@ -3,7 +3,9 @@
 //! The runtime looks for the harness's [`Listen`] and never the reverse, so a target links under
 //! any other fuzzer too.
 
-/// Goes up with every change to this file. A project's copy of the harness may be of any age.
+use std::sync::atomic::AtomicBool;
+
+/// That of the [`Listener`] and its events. A project's copy of the harness may be of any age, so all else is an [`Extension`].
 pub const VERSION: u32 = 2;
 
 /// `__sanitizer_fuzzpath_listen`, whose name and signature never change. It takes the caller's
@@ -12,6 +14,44 @@ pub type Listen = extern "C" fn(u32, Option<&'static Listener>) -> u32;
 
 /// The `{:#?}` of what some bytes give as the type of an argument, if they decode.
 pub type Describe = fn(&[u8]) -> Option<String>;
+
+/// `__sanitizer_fuzzpath_extend`, which the first release's harness lacks. Later timelines use the extension.
+pub type Extend = extern "C" fn(&'static Extension);
+
+/// What the runtime offers beyond a listener. One compiler builds both sides.
+#[repr(C)]
+pub struct Extension {
+    /// Makes a run news if no other has had this value under this name's hash.
+    pub signal: fn(u32, u64),
+    /// Adds one to a count of a name's hash. The name itself may be empty.
+    pub count: fn(Count, u32, &str),
+    /// Takes how many bytes of a timeline have been played, and its length. It may give another timeline that starts
+    /// with the same steps, to go on with.
+    pub pause: fn(usize, usize) -> Option<&'static [u8]>,
+    pub wants_counts: AtomicBool,
+    pub wants_pauses: AtomicBool,
+    /// Whether a listener that wants text is to get [`Event::Spelt`] too.
+    pub wants_spelling: AtomicBool,
+}
+
+/// What is counted. Each row of four is about one kind of thing.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Count {
+    Ran = 0,
+    Enabled,
+    Disabled,
+    Skipped,
+    ChanceMissed = 4,
+    ChanceCame,
+    GoalMissed = 8,
+    GoalMet,
+    /// A timeline has ended. In place of a hash it has its number of steps.
+    Length = 12,
+}
+
+/// What stands between the parts of an [`Event::Problem`].
+pub const GAP: char = '\x1f';
 
 /// Where reports go.
 #[repr(C)]
@@ -48,4 +88,15 @@ pub enum Event {
     Listed,
     /// No kind is enabled after the last step.
     Stuck,
+    /// The last draw as a text must have it. This and the later events need an extension.
+    Spelt,
+    /// A text was not followed. The line, and 1 if it is wrong and does not just ask for what cannot happen. A message,
+    /// and perhaps a word and those that may be meant.
+    Problem,
+    /// That was about a value for which no bytes are known. The address of its [`Describe`], and its start above 32 bits
+    /// of its end.
+    Unmatched,
+    /// The runtime's own: the stack of the last draw, or how many branches came before the next event.
+    Stack,
+    Branches,
 }

@@ -70,6 +70,8 @@ mod interface;
 mod player;
 mod pool;
 mod shared;
+mod signals;
+mod text;
 #[cfg(feature = "shuttle")]
 mod threads;
 
@@ -158,9 +160,8 @@ impl Timeline {
     #[inline(always)]
     #[track_caller]
     pub fn pick<'a, T: Debug>(&self, name: &str, options: &'a [T]) -> &'a T {
-        let last = options.len() as i128 - 1;
-        let index = self.0.number(name, format::Tag::Unsigned, 4, [0, last], Choices::List);
-        let value = &options[index as usize];
+        let value =
+            &options[self.0.pick(name, options.len(), &|index| format!("{:?}", options[index]))];
         self.0.show(name, value);
         value
     }
@@ -173,7 +174,8 @@ impl Timeline {
             shared::fit(&mut bytes, T::size_hint(0));
             T::arbitrary_take_rest(Unstructured::new(&bytes)).ok().map(|it| format!("{it:#?}"))
         };
-        let (mut bytes, mut attempt) = (self.0.bytes(name, T::size_hint(0), describe), 0);
+        let about = (std::any::type_name::<T>(), T::size_hint(0));
+        let (mut bytes, mut attempt) = (self.0.bytes(name, about, describe), 0);
         loop {
             if let Ok(value) = T::arbitrary_take_rest(Unstructured::new(&bytes)) {
                 self.0.show(name, &value);
@@ -239,6 +241,39 @@ impl Timeline {
     #[inline(always)]
     pub fn writes(&self, key: impl Hash) {
         self.0.touch(Event::Writes, &|hasher| key.hash(hasher));
+    }
+
+    /// States that a situation should occur in some runs. The search keeps a timeline that meets it, and its summary
+    /// names those that none did.
+    ///
+    /// ```
+    /// # let t = fuzzpath::Timeline::random(1, 100);
+    /// let mut queue = std::collections::VecDeque::new();
+    /// t.run(|| {
+    ///     t.step("push").run(|| queue.push_back(t.any::<u8>("item")));
+    ///     t.step("pop").run(|| t.sometimes("a pop finds nothing", queue.pop_front().is_none()));
+    ///     t.invariant(|| {
+    ///         t.observe("ends", (queue.front() == queue.back(), queue.as_slices().1.is_empty()));
+    ///         t.maximize("length", queue.len());
+    ///     });
+    /// });
+    /// ```
+    #[inline(always)]
+    pub fn sometimes(&self, name: &str, condition: bool) {
+        self.0.signals.sometimes(name, condition);
+    }
+
+    /// Makes a run news if no other has had this value under this name. It is for a state with up to some hundreds of
+    /// values, which no branch tells apart.
+    #[inline(always)]
+    pub fn observe(&self, name: &str, value: impl Hash) {
+        self.0.signals.observe(name, &|hasher| value.hash(hasher));
+    }
+
+    /// Has the search climb towards greater values of a number. From 128 on, a gain of under 2% may not count.
+    #[inline(always)]
+    pub fn maximize(&self, name: &str, number: impl Integer) {
+        self.0.signals.maximize(name, integer::Sealed::widen(number));
     }
 
     /// Adds a comment to the step's line. With `format_args!` it costs nothing while fuzzing.

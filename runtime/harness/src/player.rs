@@ -2,10 +2,11 @@
 //!
 //! All of this is inlined into [`crate::shared`], which keeps it out of the target's coverage.
 
-use crate::entropy::Entropy;
-use crate::format::{self, Layout, Tag, LONE, MAX_STEPS, OPEN};
-use crate::interface::{Event, Listener};
+use crate::entropy::{self, Entropy};
+use crate::format::{self, Layout, Tag, LONE, MAX_STEPS, MOOD, OPEN};
+use crate::interface::{Count, Event, Extension, Listener};
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What the closure of `Timeline::run` is being called for.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +41,7 @@ struct Current {
     /// From its first argument that is unused.
     arguments: Range<usize>,
     entropy: Option<Entropy>,
+    mood: Option<u64>,
     made: u32,
 }
 
@@ -47,6 +49,11 @@ pub struct Player {
     bytes: Vec<u8>,
     pub layout: Layout,
     pub listener: Option<&'static Listener>,
+    /// The extension, if it wants counts, and if it wants pauses and this run can still have them.
+    counter: Option<&'static Extension>,
+    pauser: Option<&'static Extension>,
+    /// No step from this one on has been used.
+    horizon: usize,
     pub phase: Phase,
     current: Current,
     used_steps: Vec<bool>,
@@ -80,24 +87,22 @@ pub struct Player {
 
 impl Player {
     #[inline(always)]
-    pub fn new(bytes: &[u8], listener: Option<&'static Listener>) -> Self {
-        let mut layout = Layout {
+    pub fn new(
+        bytes: &[u8],
+        listener: Option<&'static Listener>,
+        extension: Option<&'static Extension>,
+    ) -> Self {
+        let layout = Layout {
             steps: Vec::with_capacity((bytes.len() / format::STEP_HEAD + 1).min(MAX_STEPS)),
             arguments: Vec::with_capacity((bytes.len() / format::ARGUMENT_HEAD + 1).min(MAX_STEPS)),
         };
-        layout.read(bytes);
-        let mut lone_steps = Vec::new();
-        for (index, step) in layout.steps.iter().enumerate() {
-            if step.kind & LONE != 0 {
-                let key = (step.kind, step.label);
-                let at = lone_steps.partition_point(|&(other, _)| other <= key);
-                lone_steps.insert(at, (key, index));
-            }
-        }
-        Self {
-            bytes: bytes.to_vec(),
-            used_steps: vec![false; layout.steps.len()],
-            used_arguments: vec![false; layout.arguments.len()],
+        let mut player = Self {
+            bytes: Vec::new(),
+            used_steps: Vec::new(),
+            used_arguments: Vec::new(),
+            counter: extension.filter(|it| it.wants_counts.load(Relaxed)),
+            pauser: extension.filter(|it| it.wants_pauses.load(Relaxed)),
+            horizon: 0,
             layout,
             listener,
             phase: Phase::Outside,
@@ -113,11 +118,66 @@ impl Player {
             pools: Vec::new(),
             takes: Vec::new(),
             made_outside: 0,
-            lone_steps,
+            lone_steps: Vec::new(),
             lone_counts: Vec::new(),
             spare: None,
             is_spare_endless: false,
             is_draw_shown: false,
+        };
+        player.read(bytes);
+        player
+    }
+
+    /// Makes these the bytes to play. They start with the steps that have been played, if any have.
+    #[export_name = "__sanitizer_fuzzpath_read"]
+    #[inline(never)]
+    fn read(&mut self, bytes: &[u8]) {
+        self.bytes = bytes.to_vec();
+        self.layout.read(bytes);
+        self.used_steps.resize(self.layout.steps.len(), false);
+        self.used_arguments.resize(self.layout.arguments.len(), false);
+        self.lone_steps.clear();
+        for (index, step) in self.layout.steps.iter().enumerate() {
+            if step.kind & LONE != 0 {
+                let key = (step.kind, step.label);
+                let at = self.lone_steps.partition_point(|&(other, _)| other <= key);
+                self.lone_steps.insert(at, (key, index));
+            }
+        }
+    }
+
+    /// From now on, the run depends on more than the steps that have been played.
+    #[inline(always)]
+    pub fn forgo_pauses(&mut self) {
+        self.pauser = None;
+    }
+
+    /// The label of the step that is sought or running.
+    pub fn label(&self) -> u32 {
+        self.current.label
+    }
+
+    #[inline(always)]
+    pub fn count(&self, count: Count, key: u32, name: &str) {
+        if let Some(extension) = self.counter {
+            (extension.count)(count, key, name);
+        }
+    }
+
+    /// The timeline is over.
+    #[inline(always)]
+    pub fn finish(&self) {
+        self.count(Count::Length, self.taken as u32, "");
+    }
+
+    /// A chance under the step's mood, which rules some out and makes others likelier.
+    #[inline(always)]
+    pub fn skewed(&self, key: u32, probability: f64) -> f64 {
+        match self.current.mood.filter(|_| self.is_in_step()) {
+            Some(mood) => {
+                (probability * entropy::favour(mood, key) as f64).min(probability.max(0.5))
+            }
+            None => probability,
         }
     }
 
@@ -144,6 +204,10 @@ impl Player {
         let next = match self.phase {
             Phase::Surveying => self.draw_kind().map(Phase::Seeking),
             Phase::Taken if self.has_missed_invariant => Some(Phase::Checking),
+            Phase::Seeking(kind) => {
+                self.count(Count::Skipped, kind, "");
+                None
+            }
             Phase::Closing => {
                 if self.offers.is_empty() {
                     self.report(Event::Stuck, [0; 2], &[]);
@@ -162,6 +226,17 @@ impl Player {
 
     #[inline(always)]
     fn draw_kind(&mut self) -> Option<u32> {
+        if let Some(mood) = self
+            .current
+            .mood
+            .filter(|&mood| self.offers.iter().any(|it| entropy::favour(mood, it.0) > 0))
+        {
+            let (mut plain, mut total) = (0, 0);
+            for (kind, so_far) in &mut self.offers {
+                total += (*so_far - plain) * entropy::favour(mood, *kind);
+                (plain, *so_far) = (*so_far, total);
+            }
+        }
         let total = self.offers.last()?.1;
         let bits = self.current.entropy.as_mut().map_or(0, |entropy| entropy.take(4));
         let point = ((u128::from(bits) * u128::from(total)) >> 32) as u64;
@@ -170,6 +245,15 @@ impl Player {
 
     #[inline(always)]
     fn next_step(&mut self) -> Phase {
+        if let Some(extension) = self.pauser.filter(|_| {
+            self.horizon <= self.cursor && (1..self.layout.steps.len()).contains(&self.cursor)
+        }) {
+            if let Some(other) =
+                (extension.pause)(self.layout.steps[self.cursor - 1].bytes.end, self.bytes.len())
+            {
+                self.read(other);
+            }
+        }
         while self.cursor < self.layout.steps.len() && self.taken < MAX_STEPS {
             let (index, kind) = (self.cursor, self.layout.steps[self.cursor].kind);
             // Open steps that follow a draw still to come are the future of that draw.
@@ -186,6 +270,7 @@ impl Player {
             }
             self.load(index);
             if kind == OPEN {
+                self.forgo_pauses();
                 self.offers.clear();
                 if self.cursor == self.layout.steps.len() {
                     let seed = self.current.entropy.map_or(0, |mut entropy| entropy.generate());
@@ -197,6 +282,7 @@ impl Player {
             if self.are_references_live() {
                 return Phase::Seeking(kind);
             }
+            self.count(Count::Skipped, kind, "");
         }
         self.report(Event::Ended, [0; 2], &[]);
         self.offers.clear();
@@ -208,12 +294,21 @@ impl Player {
     fn load(&mut self, index: usize) {
         let step = &self.layout.steps[index];
         let arguments = &self.layout.arguments[step.arguments.clone()];
-        let mut entropy = None;
+        let (mut entropy, mut mood) = (None, None);
         for seed in arguments.iter().filter(|argument| argument.tag == Tag::Seed) {
-            entropy = Some(Entropy::new(self.value(&seed.value)));
+            match seed.name {
+                MOOD => mood = Some(format::number(Tag::Seed, self.value(&seed.value)) as u64),
+                _ => entropy = Some(Entropy::new(self.value(&seed.value))),
+            }
         }
-        self.current =
-            Current { label: step.label, arguments: step.arguments.clone(), entropy, made: 0 };
+        self.current = Current {
+            label: step.label,
+            arguments: step.arguments.clone(),
+            entropy,
+            mood,
+            made: 0,
+        };
+        self.horizon = self.horizon.max(index + 1);
         self.used_steps[index] = true;
         self.takes.clear();
     }
@@ -235,13 +330,16 @@ impl Player {
     #[inline(always)]
     #[track_caller]
     pub fn offer(&mut self, name: &str, weight: u32) -> bool {
+        let kind = format::hash(name);
         if self.listener.is_some() {
-            self.list(format::hash(name));
+            self.list(kind);
+        }
+        if !matches!(self.phase, Phase::Surveying | Phase::Checking) {
+            self.count(if weight == 0 { Count::Disabled } else { Count::Enabled }, kind, name);
         }
         match self.phase {
             _ if weight == 0 => {}
             Phase::Surveying | Phase::Closing => {
-                let kind = format::hash(name);
                 for offer in &self.offers {
                     assert!(
                         offer.0 != kind,
@@ -252,8 +350,9 @@ impl Player {
                 let total = self.offers.last().map_or(0, |offer| offer.1) + u64::from(weight);
                 self.offers.push((kind, total));
             }
-            Phase::Seeking(kind) if kind == format::hash(name) => {
+            Phase::Seeking(sought) if sought == kind => {
                 self.phase = Phase::Taken;
+                self.count(Count::Ran, kind, name);
                 self.begin(kind, name);
                 return true;
             }
@@ -265,6 +364,8 @@ impl Player {
     /// The same for all kinds at once, whose names differ.
     #[inline(always)]
     pub fn offer_all(&mut self, offers: &[Offer]) -> Option<usize> {
+        // A hunted target reads its input in other ways too.
+        self.forgo_pauses();
         if self.listener.is_some() && self.listed.is_empty() {
             for offer in offers {
                 self.listed.push(offer.kind);
@@ -352,6 +453,8 @@ impl Player {
             self.load(index);
             return true;
         }
+        // A later part of another timeline may hold it.
+        self.forgo_pauses();
         while self.used_steps.get(self.first_unused) == Some(&true) {
             self.first_unused += 1;
         }
@@ -399,7 +502,7 @@ impl Player {
 
 /// A kind of step, among many that are offered at once.
 pub struct Offer {
-    name: &'static str,
+    pub(crate) name: &'static str,
     kind: u32,
     pub weight: u32,
 }

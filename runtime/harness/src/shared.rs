@@ -5,13 +5,15 @@
 
 use crate::entropy::Entropy;
 use crate::format::{self, Tag, MAX_VALUE};
-use crate::interface::{self, Describe, Event, Listen, Listener};
+use crate::interface::{self, Count, Describe, Event, Extend, Extension, Listen, Listener};
 pub use crate::player::Offer;
 use crate::player::{Draw, Phase, Player, Source};
+use crate::signals::Signals;
+use crate::text::Text;
 use std::fmt::{self, Debug};
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The most bytes, beyond its least, that are first drawn for a type with no greatest size.
 const USUAL_EXTRA: u32 = 64;
@@ -26,7 +28,14 @@ extern "C" fn listen(version: u32, listener: Option<&'static Listener>) -> u32 {
     interface::VERSION
 }
 
-const _: Listen = listen;
+static EXTENSION: OnceLock<&'static Extension> = OnceLock::new();
+
+#[export_name = "__sanitizer_fuzzpath_extend"]
+extern "C" fn extend(extension: &'static Extension) {
+    let _ = EXTENSION.set(extension);
+}
+
+const _: (Listen, Extend) = (listen, extend);
 
 /// The least and the most bytes that a type decodes.
 type SizeHint = (usize, Option<usize>);
@@ -68,6 +77,9 @@ impl Choices {
 pub struct Shared {
     player: Mutex<Player>,
     wants_text: bool,
+    /// There is one if the timeline is a text, or is to be spelt as one.
+    text: Option<Box<Text>>,
+    pub signals: Signals,
     /// Whether a step's or an invariant's own closure is running.
     is_in_body: AtomicBool,
 }
@@ -77,10 +89,36 @@ impl Shared {
     #[inline(never)]
     pub fn new(bytes: &[u8]) -> Self {
         let listener = *LISTENER.lock().unwrap_or_else(PoisonError::into_inner);
-        let player = Player::new(bytes, listener);
-        player.report(Event::Opened, [bytes.len() as u64, 0], &[]);
-        let wants_text = listener.is_some_and(|listener| listener.wants_text);
-        Self { player: Mutex::new(player), wants_text, is_in_body: AtomicBool::new(false) }
+        let (extension, wants_text) =
+            (EXTENSION.get().copied(), listener.is_some_and(|listener| listener.wants_text));
+        if let Some(listener) = listener {
+            (listener.report)(Event::Opened, bytes.len() as u64, 0, bytes.as_ptr(), 0);
+        }
+        let (is_text, is_spelling) = (
+            format::is_text(bytes),
+            wants_text && extension.is_some_and(|it| it.wants_spelling.load(Relaxed)),
+        );
+        let text = (is_text || is_spelling)
+            .then(|| Box::new(Text::new(bytes, listener, extension.is_some(), is_spelling)));
+        let outline =
+            text.as_ref().filter(|_| is_text).map(|text| text.follow(|script| script.outline()));
+        let mut player = Player::new(outline.as_deref().unwrap_or(bytes), listener, extension);
+        if text.is_some() {
+            player.forgo_pauses();
+        }
+        Self {
+            player: Mutex::new(player),
+            wants_text,
+            text,
+            signals: Signals(extension),
+            is_in_body: AtomicBool::new(false),
+        }
+    }
+
+    /// The part that deals with text, and whether a step is running.
+    #[inline(always)]
+    fn text(&self) -> Option<(&Text, bool)> {
+        Some((self.text.as_deref()?, self.lock().is_in_step()))
     }
 
     #[inline(always)]
@@ -116,7 +154,17 @@ impl Shared {
             "`Timeline::run` is called inside a step or an invariant\n\
              List all steps in one `run`, and order them with `.when(...)`."
         );
-        self.lock().next_pass()
+        loop {
+            let mut player = self.lock();
+            let (before, goes_on) = (player.phase, player.next_pass());
+            if self
+                .text
+                .as_ref()
+                .is_none_or(|text| text.turn([before, player.phase], player.label(), &player.live))
+            {
+                return goes_on;
+            }
+        }
     }
 
     #[export_name = "__sanitizer_fuzzpath_offer"]
@@ -130,6 +178,9 @@ impl Shared {
             "the step `{name}` is inside another step or an invariant, where it would never run\n\
              List it beside the others, and order them with `.when(...)`."
         );
+        if let Some(text) = &self.text {
+            text.follow(|script| script.list(name));
+        }
         let runs = player.offer(name, weight);
         self.is_in_body.store(runs, Relaxed);
         runs
@@ -139,6 +190,9 @@ impl Shared {
     #[export_name = "__sanitizer_fuzzpath_offer_all"]
     #[inline(never)]
     pub fn offer_all(&self, offers: &[Offer]) -> Option<usize> {
+        if let Some(text) = &self.text {
+            text.follow(|script| offers.iter().for_each(|it| script.list(it.name)));
+        }
         let chosen = self.lock().offer_all(offers);
         self.is_in_body.store(chosen.is_some(), Relaxed);
         chosen
@@ -193,9 +247,45 @@ impl Shared {
         if low > high {
             choices.refuse(name, [low, high]);
         }
-        let (mut player, draw) = (self.lock_to_draw(name), Draw::new(name, tag));
+        let given =
+            self.text().and_then(|(text, is_in_step)| text.number(name, is_in_step, [low, high]));
+        let value = self.given_or_drawn(given, Draw::new(name, tag), width, [low, high], choices);
+        self.text.as_ref().inspect(|text| text.settle_number(value, &[]));
+        value
+    }
+
+    /// The index of one of `len` options, which `shown` gives the texts of.
+    #[export_name = "__sanitizer_fuzzpath_pick"]
+    #[inline(never)]
+    #[track_caller]
+    pub fn pick(&self, name: &str, len: usize, shown: &dyn Fn(usize) -> String) -> usize {
+        let (ends, draw) = ([0, len as i128 - 1], Draw::new(name, Tag::Unsigned));
+        if len == 0 {
+            Choices::List.refuse(name, ends);
+        }
+        let Some((text, is_in_step)) = self.text() else {
+            return self.given_or_drawn(None, draw, 4, ends, Choices::List) as usize;
+        };
+        let options = Vec::from_iter((0..len).map(shown));
+        let given = text.pick(name, is_in_step, &options).map(|it| it as i128);
+        let index = self.given_or_drawn(given, draw, 4, ends, Choices::List);
+        text.settle_number(index, &options);
+        index as usize
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn given_or_drawn(
+        &self,
+        given: Option<i128>,
+        draw: Draw,
+        width: usize,
+        [low, high]: [i128; 2],
+        choices: Choices,
+    ) -> i128 {
+        let mut player = self.lock_to_draw(draw.name);
         let (simplest, count) = (0.clamp(low, high), high - low + 1);
-        let value = match player.source(draw.key, tag) {
+        let value = match player.source(draw.key, draw.tag) {
             Source::Stored(tag, bytes) => match format::number(tag, bytes) {
                 stored if (low..=high).contains(&stored) => stored,
                 stored => low + (stored - low).rem_euclid(count),
@@ -204,7 +294,7 @@ impl Shared {
                 low + (entropy.mostly_small(high) - low).rem_euclid(count)
             }
             Source::Random(entropy) => low + i128::from(entropy.below(count as u128)),
-            Source::Nothing => simplest,
+            Source::Nothing => given.unwrap_or(simplest),
         };
         player.settle(draw, value.abs_diff(simplest) as u64, &value.to_le_bytes()[..width], true);
         value
@@ -215,13 +305,17 @@ impl Shared {
     #[track_caller]
     pub fn chance(&self, name: &str, probability: f64) -> bool {
         assert!((0.0..=1.0).contains(&probability), "the chance of `{name}` is not from 0 to 1");
+        let given =
+            self.text().and_then(|(text, is_in_step)| text.chance(name, is_in_step, probability));
         let (mut player, draw) = (self.lock_to_draw(name), Draw::new(name, Tag::Unsigned));
+        let skewed = player.skewed(draw.key, probability);
         let happens = match player.source(draw.key, draw.tag) {
             _ if probability == 0.0 || probability == 1.0 => probability == 1.0,
             Source::Stored(tag, bytes) => format::number(tag, bytes) & 1 == 1,
-            Source::Random(entropy) => entropy.chance(probability),
-            Source::Nothing => false,
+            Source::Random(entropy) => entropy.chance(skewed),
+            Source::Nothing => given == Some(true),
         };
+        player.count(if happens { Count::ChanceCame } else { Count::ChanceMissed }, draw.key, name);
         player.settle(draw, happens.into(), &[happens.into()], happens);
         happens
     }
@@ -235,6 +329,7 @@ impl Shared {
         if others.is_empty() || player.phase != Phase::Outside && !player.is_in_step() {
             return None;
         }
+        let given = self.text.as_ref().and_then(|text| text.switch(from, player.is_in_step()));
         let mut draw = Draw::new("switch", Tag::Unsigned);
         draw.key = draw.key.wrapping_add(from as u32) & !format::LONE;
         let to = match player.source(draw.key, draw.tag) {
@@ -244,10 +339,13 @@ impl Shared {
             Source::Random(entropy) => entropy
                 .chance(probability)
                 .then(|| &others[entropy.below(others.len() as u128) as usize]),
-            Source::Nothing => None,
+            Source::Nothing => others.iter().find(|&&other| Some(other) == given),
         };
         let value = to.map_or(0, |&to| to as u32 + 1);
         player.settle(draw, value.into(), &value.to_le_bytes(), to.is_some());
+        if let Some((text, &to)) = self.text.as_ref().zip(to) {
+            text.show_switch([from, to], player.is_in_step());
+        }
         to.copied()
     }
 
@@ -255,7 +353,14 @@ impl Shared {
     #[export_name = "__sanitizer_fuzzpath_bytes"]
     #[inline(never)]
     #[track_caller]
-    pub fn bytes(&self, name: &str, hint: SizeHint, describe: Describe) -> Vec<u8> {
+    pub fn bytes(
+        &self,
+        name: &str,
+        (type_name, hint): (&'static str, SizeHint),
+        describe: Describe,
+    ) -> Vec<u8> {
+        let given =
+            self.text().and_then(|(text, is_in_step)| text.bytes(name, is_in_step, describe));
         let (least, most) = hint;
         let (mut player, draw) = (self.lock_to_draw(name), Draw::new(name, Tag::Bytes));
         let mut bytes = match player.source(draw.key, draw.tag) {
@@ -269,9 +374,10 @@ impl Shared {
                 bytes.fill_with(|| entropy.take(1) as u8 & mask);
                 bytes
             }
-            Source::Nothing => Vec::new(),
+            Source::Nothing => given.unwrap_or_default(),
         };
         fit(&mut bytes, hint);
+        self.text.as_ref().inspect(|text| text.settle_bytes(&bytes, type_name, describe));
         player.settle(draw, describe as usize as u64, &bytes, true);
         bytes
     }
@@ -296,6 +402,7 @@ impl Shared {
         let mut player = self.lock_to_draw(pool);
         let id = player.make();
         ids.push((id, number));
+        self.text.as_ref().inspect(|text| text.follow(|script| script.make(pool, id)));
         if player.is_in_step() && self.wants_text {
             player.report(Event::Made, [id, 0], format!("{pool}{number}").as_bytes());
             player.report(Event::Writes, [id, 0], &[]);
@@ -318,13 +425,17 @@ impl Shared {
                 ),
             }
         }
+        let given = self
+            .text
+            .as_ref()
+            .and_then(|text| text.follow(|script| script.refer(pool, ids, player.is_in_step())));
         let index = match player.source(draw.key, draw.tag) {
             Source::Stored(tag, bytes) => {
                 let wanted = format::number(tag, bytes) as u64;
                 ids.iter().rposition(|&(id, _)| id == wanted).unwrap_or(0)
             }
             Source::Random(entropy) => entropy.below(ids.len() as u128) as usize,
-            Source::Nothing => 0,
+            Source::Nothing => given.unwrap_or(0),
         };
         let (id, number) = ids[index];
         player.settle(draw, 0, &id.to_le_bytes(), true);
@@ -337,7 +448,11 @@ impl Shared {
             }
         }
         if self.wants_text && player.is_draw_shown {
-            player.report(Event::Shown, [0; 2], format!("{pool}{number}").as_bytes());
+            let variable = format!("{pool}{number}");
+            player.report(Event::Shown, [0; 2], variable.as_bytes());
+            self.text
+                .as_ref()
+                .inspect(|text| text.show_reference(pool, player.is_in_step(), &variable));
             player.report(access, [id, (!player.is_in_step()).into()], &[]);
         }
         index
@@ -358,9 +473,13 @@ impl Shared {
     #[export_name = "__sanitizer_fuzzpath_show"]
     #[inline(never)]
     pub fn show(&self, name: &str, value: &dyn Debug) {
-        if self.wants_text && self.lock().is_draw_shown {
-            let joint = if self.lock().is_in_step() { ": " } else { " = " };
-            self.say(Event::Shown, format_args!("{name}{joint}{value:?}"));
+        if (self.wants_text || self.text.is_some()) && self.lock().is_draw_shown {
+            let is_in_step = self.lock().is_in_step();
+            self.say(
+                Event::Shown,
+                format_args!("{name}{}{value:?}", if is_in_step { ": " } else { " = " }),
+            );
+            self.text.as_ref().inspect(|text| text.show(name, is_in_step, value));
         }
     }
 
@@ -372,5 +491,13 @@ impl Shared {
             let text = text.to_string();
             self.lock().report(event, [0; 2], text.as_bytes());
         }
+    }
+}
+
+impl Drop for Shared {
+    #[export_name = "__sanitizer_fuzzpath_finish"]
+    #[inline(never)]
+    fn drop(&mut self) {
+        self.lock().finish();
     }
 }

@@ -3,6 +3,7 @@
 
 use super::branch::{Branch, ComparedTexts};
 use super::failure::{Failure, Frame, Identity, Input};
+use super::timeline::{Census, Problem};
 use super::wire::wire;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -67,10 +68,19 @@ pub enum Event {
         file: PathBuf,
         is_rejected: bool,
     },
-    /// A timeline holds this many steps of kinds that the target does not list.
+    /// A timeline holds this many steps of kinds that the target does not list, or a text was not followed.
     Skipped {
         file: PathBuf,
         steps: u64,
+        problems: Vec<Problem>,
+    },
+    /// What the runs of a stateful target have exercised.
+    Counted {
+        census: Census,
+    },
+    /// Two runs of one timeline have differed.
+    Unsteady {
+        message: String,
     },
     Found {
         failure: Failure,
@@ -148,7 +158,9 @@ wire!(enum Event {
     Exiting { code, elapsed },
     Running { file },
     Passed { file, is_rejected },
-    Skipped { file, steps },
+    Skipped { file, steps, problems },
+    Counted { census },
+    Unsteady { message },
     Found { failure },
     Survived { failure },
     Minimizing { elapsed, runs, length },
@@ -172,6 +184,8 @@ pub struct Status {
     pub rejected: u64,
     pub sanitized: Sanitized,
     pub edges: u64,
+    /// The values that the target itself has called news.
+    pub states: u64,
     pub unstable_edges: u64,
     pub total_edges: u64,
     /// Edges, once for each class of hit count.
@@ -198,7 +212,7 @@ pub struct Status {
     pub failures: Vec<(Identity, u64)>,
 }
 wire!(struct Status {
-    elapsed, runs, rejected, sanitized, edges, unstable_edges, total_edges, features, paths, corpus,
+    elapsed, runs, rejected, sanitized, edges, states, unstable_edges, total_edges, features, paths, corpus,
     corpus_bytes, finds, since_find, since_edge, stalled, edge_finds, runs_to_next_edge,
     nearness,
     peak_bytes, slowest, failures,

@@ -2,6 +2,7 @@
 
 use super::exit;
 use super::scaling::Scaling;
+use super::timeline::Timeline;
 use super::wire::wire;
 use std::fmt;
 use std::path::PathBuf;
@@ -62,6 +63,11 @@ impl Failure {
     /// Whether the supervisor stopped the run, at whatever place it had reached.
     pub fn was_stopped(&self) -> bool {
         self.identity.was_stopped
+    }
+
+    /// Whether it is about all that its process has done, and not just about the last thing.
+    pub fn builds_up(&self) -> bool {
+        matches!(self.kind(), Kind::Timeout | Kind::OutOfMemory | Kind::Leak)
     }
 
     /// Whether a sanitizer has seen more than a signal, which any binary sees.
@@ -312,20 +318,6 @@ pub enum Meaning {
     Undecodable,
 }
 wire!(enum Meaning { Bytes, Typed { debug }, Steps { timeline }, Undecodable });
-
-/// The steps that a run of a stateful target took.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Timeline {
-    /// The timeline of just these steps, with every choice stored.
-    pub pinned: Vec<u8>,
-    /// Each as a line of a program.
-    pub steps: Vec<String>,
-    /// False if the run went on after the last.
-    pub ends_in_step: bool,
-    /// How many stored steps were skipped, since the target does not list their kinds.
-    pub unknown_steps: u64,
-}
-wire!(struct Timeline { pinned, steps, ends_in_step, unknown_steps });
 
 #[cfg(test)]
 mod tests {

@@ -41,6 +41,8 @@ pub const RESUMES_TWIN: &str = "fuzzpath_resumes_twin";
 pub const STAND_INS: &str = "fuzzpath_stand_ins";
 /// Report enough of a search's runs for a sample of this size.
 pub const SAMPLES: &str = "fuzzpath_samples";
+/// Report what the steps of a stateful target have exercised, and in a search whether its runs repeat.
+pub const WATCHES_STEPS: &str = "fuzzpath_watches_steps";
 /// Off if the first folder must not be written to.
 pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
 /// Off to search even if the folder for artifacts is missing.

@@ -13,4 +13,5 @@ pub mod oracle;
 pub mod repeats;
 pub mod scaling;
 pub mod texts;
+pub mod timeline;
 pub mod wire;

@@ -44,3 +44,12 @@ pub struct Traced {
     pub time: Duration,
 }
 wire!(struct Traced { answer, branches, total, time });
+
+/// What the subcommand can ask of a target while it reads texts, with the type of the reply.
+pub enum Reading {
+    /// The `Option<String>` that some bytes decode to, by this function of a step's argument or else as the whole input.
+    Describe { describer: u64, input: Vec<u8> },
+    /// The `Option<Timeline>` of a run.
+    Play { input: Vec<u8> },
+}
+wire!(enum Reading { Describe { describer, input }, Play { input } });

@@ -26,7 +26,7 @@ pub fn meaning(input: &[u8], limits: Limits) -> Result<Meaning> {
     if journal::harness_version().is_some() {
         let (mut executor, mut seen) =
             (Forked::new(limits, Output::Capture)?, Observation::default());
-        let ran = executor.run(input, &Observe::steps(Steps::Described), &mut seen);
+        let ran = executor.run(input, &Observe::steps(Steps::Spelt), &mut seen);
         if let Err(Halt::Broken(error)) = ran {
             return Err(error.into());
         }

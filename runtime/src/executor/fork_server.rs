@@ -1,34 +1,48 @@
 //! A process that runs the target's set-up once, and then forks itself for each request.
 
+use super::checkpoints::{Chain, Depths};
 use super::in_process::InProcess;
 use super::series::{Order, Results};
 use crate::common::wire::{self, Wire};
 use crate::process::channel::Channel;
 use crate::process::monitor::{End, Monitor};
-use crate::sys::platform::{process, Child};
+use crate::sys::extension;
+use crate::sys::platform::{process, Child, Ties};
 use crate::sys::slot::Phase;
 use crate::sys::target::LiveTarget;
 use std::borrow::Cow;
 
-/// The supervisor's handle on such a process.
+/// The supervisor's handle on such a process, and on the [checkpoints](super::checkpoints) below it.
 pub struct ForkServer {
     channel: Channel,
     server: Child,
+    depths: Depths,
+    /// The last request, if it had one input, and how many bytes of that each checkpoint has played.
+    last: Option<(Order, Vec<u8>)>,
+    checkpoints: Vec<usize>,
 }
 
 impl ForkServer {
     /// Starts one, unless the set-up fails or starts threads, which a fork would lack.
-    pub fn start(monitor: &Monitor, results: &Results) -> Option<Self> {
-        let (channel, theirs) = Channel::pair().ok()?;
-        let server = monitor.spawn(&mut |target| serve(monitor, target, &theirs, results)).ok()?;
+    pub fn start(monitor: &Monitor, results: &Results, may_pause: bool) -> Option<Self> {
+        let ((channel, theirs), depths) = (Channel::pair().ok()?, Depths::new().ok()?);
+        let chain = Chain { monitor, channel: &theirs, results, depths: &depths };
+        let server = monitor.spawn(&mut |target| serve(chain, target, may_pause)).ok()?;
         drop(theirs);
         channel.receive(&mut monitor.limits().set_up_is_over())?;
-        Some(Self { channel, server })
+        Some(Self { channel, server, depths, last: None, checkpoints: Vec::new() })
     }
 
     /// Has one fork run these inputs. `None` means that the server is gone, or that the user
     /// interrupted.
-    pub fn run(&self, order: Order, inputs: &[&[u8]]) -> Option<End> {
+    pub fn run(&mut self, order: Order, inputs: &[&[u8]]) -> Option<End> {
+        let now = (inputs.len() == 1 && order.may_resume()).then(|| (order, inputs[0].to_vec()));
+        let both = self.last.as_ref().zip(now.as_ref()).filter(|(last, now)| last.0 == now.0);
+        let shared = both
+            .map_or(0, |(last, now)| last.1.iter().zip(&now.1).take_while(|(a, b)| a == b).count());
+        self.end_checkpoints_past(shared);
+        self.last = now;
+
         let mut request = wire::encode(&order);
         inputs.iter().for_each(|input| wire::write_bytes(input, &mut request));
         self.channel.send(&request).then_some(())?;
@@ -36,7 +50,15 @@ impl ForkServer {
             self.end_run();
             return None;
         };
+        self.checkpoints = self.depths.played();
         wire::decode(&reply)
+    }
+
+    /// The deepest hears each message, and ends at an empty one.
+    fn end_checkpoints_past(&mut self, bytes: usize) {
+        while self.checkpoints.pop_if(|played| *played > bytes).is_some() {
+            self.channel.send(&[]);
+        }
     }
 
     /// Has the server end and reap its worker, which would outlive us if the server were killed.
@@ -52,29 +74,42 @@ impl Drop for ForkServer {
     fn drop(&mut self) {
         const MOST_WAITS: u32 = 50;
         let mut waits = 0..MOST_WAITS;
+        self.end_checkpoints_past(0);
         self.channel.send(&[]);
         self.channel.receive(&mut || waits.next().is_none());
     }
 }
 
-fn serve(monitor: &Monitor, target: LiveTarget, channel: &Channel, results: &Results) {
+fn serve(chain: Chain, target: LiveTarget, may_pause: bool) {
     if !process::has_one_thread() {
         return;
     }
     process::flush_output();
     process::become_supervisor();
+    let ties = (may_pause && extension::offer()).then(Ties::own).flatten();
     let mut executor = InProcess::new(target, None);
-    channel.send(&[]);
-    while let Some(request) = channel.receive(&mut || false) {
-        let mut rest = &request[..];
-        let Some(order) = Order::read(&mut rest) else { return };
-        let worker = Child::fork(|| {
-            executor.target.continue_in_fork();
-            let inputs = &mut std::iter::from_fn(|| wire::read_bytes(&mut rest).map(Cow::from));
-            results.produce(&mut executor, order, inputs, &|| {});
-            monitor.slot().enter(Phase::Finished);
-        });
-        let Ok(worker) = worker else { return };
-        channel.send(&wire::encode(&monitor.wait(worker, &mut |_| {})));
+    chain.channel.send(&[]);
+    let Some(request) = chain.next_fork(0) else { return };
+
+    let mut rest = &request[..];
+    if let Some(order) = Order::read(&mut rest) {
+        let inputs = Vec::from_iter(std::iter::from_fn(|| wire::read_bytes(&mut rest)));
+        executor.target.continue_in_fork();
+        let run = &mut || {
+            chain.results.produce(
+                &mut executor,
+                order,
+                &mut inputs.iter().copied().map(Cow::from),
+                &|| {},
+            )
+        };
+        match (ties, &inputs[..]) {
+            (Some(ties), [only]) if order.may_resume() => {
+                chain.run_with_pauses(ties, only.len(), run)
+            }
+            _ => run(),
+        }
+        chain.monitor.slot().enter(Phase::Finished);
     }
+    process::exit_now(0)
 }

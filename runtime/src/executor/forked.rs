@@ -39,9 +39,10 @@ impl Forked {
         Ok(Self { monitor, results, server: None })
     }
 
-    /// From now on, runs inputs in forks of one target that is set up. Returns false if it cannot.
-    pub fn share_set_up(&mut self) -> bool {
-        self.server = ForkServer::start(&self.monitor, &self.results);
+    /// From now on, runs inputs in forks of one target that is set up. Returns false if it cannot. If it `may_pause`, a
+    /// timeline starts from a fork after the steps that it shares with the last.
+    pub fn share_set_up(&mut self, may_pause: bool) -> bool {
+        self.server = ForkServer::start(&self.monitor, &self.results, may_pause);
         self.shares_set_up()
     }
 
@@ -67,7 +68,7 @@ impl Forked {
         seen: &mut Observation,
     ) -> Result<Outcome, Halt> {
         let order = Order::of(observe);
-        if let Some(server) = &self.server {
+        if let Some(server) = &mut self.server {
             self.monitor.clear();
             seen.clear(observe);
             if let Some(end) = server.run(order, inputs) {

@@ -1,6 +1,6 @@
 //! Calls the target. Every input that is run, for whatever job, passes through here.
 
-use super::observation::{Observation, Observe, Steps, Usage};
+use super::observation::{Observation, Observe, Usage};
 use super::sieve::Sifter;
 use super::{Executor, Halt, Outcome};
 use crate::common::history;
@@ -107,7 +107,7 @@ impl<'a> InProcess<'a> {
             slot.repeats.fetch_add(1, Relaxed);
             slot.is_repeating.store(true, Relaxed);
         }
-        journal.iter().for_each(|it| it.listen(observe.steps == Some(Steps::Described)));
+        journal.zip(observe.steps).inspect(|(journal, steps)| steps.listen(journal));
         let started = observe.usage.then(|| {
             allocation::take_largest_request();
             (Instant::now(), process::processor_time())

@@ -3,6 +3,7 @@
 //!
 //! [`InProcess`] calls the target, in a worker. [`Forked`] has a worker do so, for a supervisor.
 
+mod checkpoints;
 mod decoder;
 mod fork_server;
 mod forked;

@@ -5,6 +5,7 @@ use crate::common::branch::Branch;
 use crate::common::wire::wire;
 use crate::input::steps::Program;
 use crate::sys::counters::Hit;
+use crate::sys::journal::Journal;
 use crate::sys::recording::Recording;
 use crate::sys::trace::{Trace, Tracing};
 use std::time::Duration;
@@ -64,13 +65,23 @@ pub enum Steps {
     Choices,
     /// Also their text, and what they read and write.
     Described,
+    /// Also the text that reads back, and where their faults were drawn.
+    Spelt,
 }
 wire!(
     enum Steps {
         Choices,
         Described,
+        Spelt,
     }
 );
+
+impl Steps {
+    /// Has the harness report so much to a journal.
+    pub(super) fn listen(self, journal: &Journal) {
+        journal.listen(self != Self::Choices, self == Self::Spelt);
+    }
+}
 
 /// What a run really took.
 #[derive(Clone, Copy, Default)]

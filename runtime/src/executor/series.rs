@@ -12,7 +12,7 @@ use crate::sys::trace::Tracing;
 use std::borrow::Cow;
 
 /// The parts of an [`Observe`] that a supervisor can ask of a worker.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Order {
     all_hits: bool,
     is_traced: bool,
@@ -28,6 +28,11 @@ impl Order {
         Self { all_hits, is_traced: trace.is_some() || branches > 0, steps, branches, usage }
     }
 
+    /// Whether a run may start where another has paused. It would lack that one's hits, branches and time.
+    pub fn may_resume(self) -> bool {
+        !self.all_hits && !self.is_traced && !self.usage
+    }
+
     /// What is recorded after each run. Steps and branches are written as they happen instead,
     /// since they are wanted most of a run that dies.
     fn recorded(self) -> Observe<'static> {
@@ -39,7 +44,7 @@ impl Order {
 /// Where a supervisor's workers leave their observations.
 pub struct Results {
     recording: Recording,
-    journal: Option<Journal>,
+    pub journal: Option<Journal>,
     branches: BranchList,
 }
 
@@ -59,7 +64,7 @@ impl Results {
         make_room: &dyn Fn(),
     ) {
         if let Some((journal, steps)) = self.journal.as_ref().zip(order.steps) {
-            journal.listen(steps == Steps::Described);
+            steps.listen(journal);
         }
         if order.branches > 0 {
             self.branches.listen(order.branches);

@@ -94,7 +94,8 @@ impl Variants {
     pub fn restart(&mut self, limits: Limits, shortcuts: Shortcuts) -> Result<()> {
         let time = [limits.time, shortcuts.time].into_iter().flatten().min();
         self.executor = Forked::new(Limits { time, ..limits }, Output::Capture)?;
-        let shares_set_up = shortcuts.shares_set_up && self.executor.share_set_up();
+        let shares_set_up =
+            shortcuts.shares_set_up && self.executor.share_set_up(!self.original.builds_up());
         (self.limits, self.shortcuts) = (limits, Shortcuts { shares_set_up, ..shortcuts });
         Ok(())
     }

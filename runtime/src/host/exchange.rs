@@ -39,11 +39,27 @@ impl EdgeSet {
         self.0[edge as usize / 64].load(Relaxed) >> (edge % 64) & 1 == 1
     }
 
+    /// How many are edges of code.
     pub fn count(&self) -> u64 {
-        self.0
-            .iter()
-            .take(modules::edge_count().div_ceil(64))
-            .map(|word| u64::from(word.load(Relaxed).count_ones()))
+        self.count_in(0..modules::signals().start)
+            + self
+                .count_in(modules::signals().end..modules::edge_count() + modules::signals().len())
+    }
+
+    /// How many stand for the target's states.
+    pub fn states(&self) -> u64 {
+        self.count_in(modules::signals())
+    }
+
+    fn count_in(&self, edges: std::ops::Range<usize>) -> u64 {
+        let below = |end: usize, word: usize| {
+            ((1_u128 << end.saturating_sub(64 * word).min(64)) - 1) as u64
+        };
+        let bits = |word: usize| {
+            self.0[word].load(Relaxed) & below(edges.end, word) & !below(edges.start, word)
+        };
+        (edges.start / 64..edges.end.div_ceil(64))
+            .map(|word| u64::from(bits(word).count_ones()))
             .sum()
     }
 }

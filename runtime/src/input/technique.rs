@@ -22,10 +22,11 @@ pub enum Technique {
     Steering,
     Failing,
     Excursions,
+    Swarm,
 }
 
 /// Each technique's name on the command line.
-pub const NAMES: [(&str, Technique); 19] = [
+pub const NAMES: [(&str, Technique); 20] = [
     ("operands", Technique::Operands),
     ("probing", Technique::Probing),
     ("checksums", Technique::Checksums),
@@ -45,6 +46,7 @@ pub const NAMES: [(&str, Technique); 19] = [
     ("steering", Technique::Steering),
     ("excursions", Technique::Excursions),
     ("failing", Technique::Failing),
+    ("swarm", Technique::Swarm),
 ];
 
 /// The techniques in use; by default, all.

@@ -7,10 +7,12 @@ use crate::common::events::Event;
 use crate::common::exit;
 use crate::common::failure::{Confirmation, Failure, Frame, Input, Meaning};
 use crate::common::history::{self, Entry};
+use crate::common::timeline::Problem;
 use crate::executor::{self, Halt, Observation};
-use crate::process::frames;
 use crate::process::monitor::Output;
 use crate::process::sanitizer_report::Report;
+use crate::process::{cannot_start, frames};
+use crate::sys::census::Table;
 use crate::sys::modules;
 use crate::sys::platform::process;
 use std::path::Path;
@@ -59,6 +61,11 @@ impl Context {
         Output::Inherit { hidden: self.options.protocol.close_fd_mask }
     }
 
+    /// A table for counting steps, if that is wanted and the target has a harness that can.
+    pub fn census(&self) -> Result<Option<Table>> {
+        Ok(self.options.watches_steps.then(Table::new).transpose().map_err(cannot_start)?.flatten())
+    }
+
     /// What an input means, if reports are to show that.
     pub fn meaning(&self, input: &[u8]) -> Option<Meaning> {
         let is_wanted = self.options.describes_inputs && !process::interrupted();
@@ -100,9 +107,17 @@ impl Context {
     }
 
     /// Renaming a step disarms the stored failures that hold it, which must not go unsaid.
-    pub fn report_skipped(&self, file: &Path, input: &[u8], seen: &Observation) {
-        if let Some(steps @ 1..) = seen.program(input).map(|it| it.unknown_steps(input) as u64) {
-            self.send(Event::Skipped { file: file.into(), steps });
+    /// Tells whether the file is a text that was not followed.
+    pub fn report_skipped(&self, file: &Path, input: &[u8], seen: &Observation) -> bool {
+        let Some(program) = seen.program(input) else { return false };
+        self.send_skipped(file, program.unknown_steps(input) as u64, &program.problems);
+        !program.problems.is_empty()
+    }
+
+    /// The same from what has been learnt of a run.
+    pub fn send_skipped(&self, file: &Path, steps: u64, problems: &[Problem]) {
+        if steps > 0 || !problems.is_empty() {
+            self.send(Event::Skipped { file: file.into(), steps, problems: problems.to_vec() });
         }
     }
 }
@@ -130,7 +145,8 @@ pub fn check_counters() -> Result<()> {
     Ok(())
 }
 
-fn frame_line(Frame { function, file, line, column }: Frame) -> String {
+/// A frame as a report in plain text has it.
+pub fn frame_line(Frame { function, file, line, column }: Frame) -> String {
     let (file, here) = (Path::new(&file), std::env::current_dir().unwrap_or_default());
     let file = file.strip_prefix(here).unwrap_or(file).display();
     let function = function.replace("_::__libfuzzer_sys_run", "fuzz_target!");

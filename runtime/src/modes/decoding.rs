@@ -1,4 +1,4 @@
-//! Decodes inputs for the subcommand, which looks for the bytes of a `.value` file.
+//! Decodes inputs for the subcommand, which reads `.value` and `.steps` files.
 
 use super::context::{done, Context};
 use super::files::Listing;
@@ -6,21 +6,36 @@ use super::report::Reporter;
 use crate::base::Result;
 use crate::common::events::Event;
 use crate::common::failure::{Input, Meaning};
+use crate::common::oracle::Reading;
 use crate::common::{texts, wire};
 use crate::executor::{self, Decoder};
 use crate::input::steps::format::HEADER;
 use crate::process::channel::Channel;
 
-/// Tells what the target takes. Then it answers each input that comes with its `Option<String>`.
+/// Tells what the target takes. Then it answers each [`Reading`] that comes.
 pub fn serve(context: &Context, descriptor: i32) -> Result<i32> {
     let channel = Channel::adopt(descriptor).ok_or("the subcommand's channel is not open")?;
     let limits = context.options.limits();
     let meaning = Some(executor::meaning(HEADER, limits)?);
     context.send(Event::Decoded { input: Input { bytes: HEADER.into(), meaning } });
     let mut decoder = None;
-    while let Some(input) = channel.receive(&mut || false) {
-        let decoder = decoder.get_or_insert_with(|| Decoder::new(limits, &input));
-        channel.send(&wire::encode(&decoder.describe(&input)));
+    while let Some(request) = channel.receive(&mut || false).and_then(|it| wire::decode(&it)) {
+        channel.send(&match request {
+            Reading::Describe { describer, input } => wire::encode(
+                &decoder
+                    .get_or_insert_with(|| Decoder::new(limits, &input))
+                    .describe_by(describer, &input),
+            ),
+            Reading::Play { input } => {
+                // The set-up may take a lock.
+                decoder = None;
+                wire::encode(
+                    &Input { meaning: Some(executor::meaning(&input, limits)?), bytes: input }
+                        .timeline()
+                        .cloned(),
+                )
+            }
+        });
     }
     Ok(done())
 }

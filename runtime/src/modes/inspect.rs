@@ -23,9 +23,7 @@ pub fn value(context: &Context) -> Result<i32, Halt> {
     }
     let input =
         Input { meaning: Some(executor::meaning(&bytes, context.options.limits())?), bytes };
-    if let Some(steps @ 1..) = input.timeline().map(|timeline| timeline.unknown_steps) {
-        context.send(Event::Skipped { file: file.into(), steps });
-    }
+    input.timeline().inspect(|it| context.send_skipped(file, it.unknown_steps, &it.problems));
     context.send(Event::Decoded { input });
     Ok(exit::OK)
 }

@@ -16,6 +16,7 @@ mod oracle;
 mod replay;
 mod report;
 mod reproduce;
+mod steadiness;
 mod traces;
 mod twin;
 mod versions;
@@ -25,7 +26,7 @@ use crate::common::exit;
 use crate::executor::Halt;
 use crate::process::monitor::OUR_BUG;
 use crate::sys::platform::{confinement, fix_addresses, process};
-use crate::sys::sanitizer;
+use crate::sys::{extension, sanitizer};
 use context::Context;
 use options::{Mode, Options};
 use report::Reporter;
@@ -69,6 +70,7 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
     }
     std::hint::black_box(options::MARKS);
     options.stand_ins.iter().for_each(|folder| files::use_stand_ins(folder));
+    extension::offer();
     decoding::warn_of_values(context)?;
     versions::check(&options.paths)?;
     versions::uncut(context, || run(context))

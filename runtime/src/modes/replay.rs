@@ -9,6 +9,7 @@ use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::executor::{Forked, Halt, Meanwhile, Observation, Observe, Outcome, Steps};
 use crate::modes::files::{self, Listing};
 use crate::process::monitor::Output;
+use crate::sys::census::Table;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -42,6 +43,8 @@ pub fn run(context: &Context, grouping: Grouping) -> Result<i32, Halt> {
     let listing = Listing::of(&context.options.paths);
     let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
     executor.monitor.settings.seeks_every_leak = true;
+    let census = context.census()?;
+    census.iter().for_each(Table::listen);
     let mut replay = Replay {
         context,
         grouping,
@@ -63,6 +66,7 @@ pub fn run(context: &Context, grouping: Grouping) -> Result<i32, Halt> {
     if let Some(warning) = listing.warning() {
         context.reporter.warn(&warning);
     }
+    census.iter().for_each(|it| context.send(Event::Counted { census: it.read() }));
     context.send(Event::Done { status: replay.status, is_cut_by_failure: false });
     listing.check(&replay.unreadable)?;
     Ok(replay.code)

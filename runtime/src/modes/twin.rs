@@ -67,7 +67,7 @@ impl Server<'_> {
                     Limits { time: limits.time.map(|it| it * SLOWDOWN), ..limits },
                     Output::Capture,
                 )?;
-                executor.share_set_up();
+                executor.share_set_up(false);
                 executor
             }
         };

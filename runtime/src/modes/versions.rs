@@ -8,10 +8,10 @@ use crate::base::{sha1, Result};
 use crate::common::failure::Meaning;
 use crate::common::{exit, history};
 use crate::executor::{self, Halt};
-use crate::input::steps::format::{foreign_version, HEADER, MAX_STEPS, STEP_HEAD};
+use crate::input::steps::format::{foreign_version, is_text, HEADER, MAX_STEPS, STEP_HEAD};
 use crate::input::steps::is_cut;
 use crate::sys::interface::VERSION;
-use crate::sys::journal;
+use crate::sys::{extension, journal};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -33,10 +33,13 @@ pub fn check(paths: &[PathBuf]) -> Result<()> {
 }
 
 fn check_file(path: &Path) -> Result<()> {
-    let mut header = *HEADER;
+    let mut header = Vec::new();
     // Reading from a pipe would take the input's first bytes away.
     if path.is_file() {
-        let _ = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
+        let _ = std::fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut header));
+    }
+    if is_text(&header) && !extension::offer() {
+        return Err(format!("{} is a text, and the project's copy of the `fuzzpath` crate is too old to read that\nRun `cargo fuzzpath refresh`.", path.display()));
     }
     foreign_version(&header).map_or(Ok(()), |version| {
         Err(format!(

@@ -97,6 +97,11 @@ impl Monitor {
         self.limits
     }
 
+    /// How much the workers have printed since the last death, if that is captured.
+    pub fn printed_bytes(&self) -> u64 {
+        self.captured.as_ref().map_or(0, MemoryFile::size)
+    }
+
     /// Forgets the last worker.
     pub fn clear(&mut self) {
         self.slot.reset();

@@ -4,7 +4,7 @@
 use super::Task;
 use crate::base::hash::{digest, fingerprint, Seen};
 use crate::common::failure::Kind;
-use crate::executor::{Halt, Observation, Observe, Outcome};
+use crate::executor::{Halt, Observation, Observe, Outcome, Steps};
 use crate::feedback::{Feature, Feedbacks, News, Purpose, Run, Setup, Worth};
 use crate::host::{Figure, Figures, Host, Notice};
 use crate::input::ascii::make_ascii;
@@ -185,10 +185,10 @@ impl<'a> Evaluator<'a> {
         judgement
     }
 
-    /// Runs an input only to see whether it fails. That does not count.
-    pub fn try_out(&mut self, input: &[u8]) -> Result<(), Halt> {
+    /// Runs an input only to see whether it fails, and perhaps its steps. That does not count.
+    pub fn try_out(&mut self, input: &[u8], steps: Option<Steps>) -> Result<(), Halt> {
         self.host
-            .run(input, &Observe { is_repeat: true, ..Observe::default() }, &mut self.seen)
+            .run(input, &Observe { is_repeat: true, steps, ..Observe::default() }, &mut self.seen)
             .map(drop)
     }
 

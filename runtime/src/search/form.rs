@@ -48,11 +48,13 @@ impl Form {
         &self,
         evaluator: &mut Evaluator,
         rng: &mut Rng,
-        max_len: usize,
+        (max_len, has_moods): (usize, bool),
     ) -> Result<(), Halt> {
-        for count in [4, 16].into_iter().chain([128; 32]).filter(|_| self.is_timeline()) {
+        let counts = [4, 16].into_iter().chain([128; 48]).filter(|_| self.is_timeline());
+        for (index, count) in counts.enumerate() {
+            let mood = (has_moods && index >= 18).then(|| rng.next() as u32);
             let mut input = HEADER.to_vec();
-            steps::add_future(&mut input, count, rng);
+            steps::add_future(&mut input, count, mood, rng);
             input.truncate(max_len);
             evaluator.evaluate(&input, Observe::default())?;
         }

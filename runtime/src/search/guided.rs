@@ -59,6 +59,7 @@ impl Search<'_> {
     fn run(&mut self) -> Result<Infallible, Halt> {
         loop {
             let turn = self.pick()?;
+            self.mutator.begin(&mut self.state);
             let most_lost = self.state.scheduler.most_lost();
             for index in 0..turn.len {
                 if self.state.evaluator.lost > most_lost && index > 0 {
@@ -89,8 +90,8 @@ impl Search<'_> {
         state.has_loaded = true;
         state.publish();
         state.evaluator.origin = Origin::Search { ancestors: 0 };
-        let max_len = state.hard_max_len();
-        state.form.run_openings(&mut state.evaluator, &mut state.rng, max_len)?;
+        let manner = (state.hard_max_len(), state.uses(Technique::Swarm));
+        state.form.run_openings(&mut state.evaluator, &mut state.rng, manner)?;
         for len in [0, 1, 4, 16, 64, 256, 1024, 4096] {
             let input: Vec<u8> = (0..len.min(state.max_len())).map(|_| state.rng.byte()).collect();
             if len <= 64 || state.evaluator.feedbacks.edges.reached() == 0 {

@@ -5,10 +5,10 @@ use super::evaluator::{Find, Origin};
 use super::form::Form;
 use super::stability::{self, Drift};
 use super::state::State;
-use crate::executor::{Halt, Observe};
+use crate::executor::{Halt, Observe, Steps};
 use crate::host::{Notice, Source};
 use crate::input::corpus::Entry;
-use crate::input::steps::format::HEADER;
+use crate::input::steps::format::{is_text, HEADER};
 use crate::input::technique::Technique;
 use crate::input::{steps, trim};
 use crate::sys::counters::Hit;
@@ -131,10 +131,15 @@ fn adopt_all(state: &mut State, source: Source, is_repeat: bool) -> Result<(), H
     state.evaluator.origin = Origin::Import { is_repeat };
     let asked_len = state.task.tuning.max_len.unwrap_or(usize::MAX);
     while let Some(mut input) = state.evaluator.host.import(source, asked_len)? {
+        // What reads a text has edges of its own, which no mutant could take.
+        if state.form.is_timeline() && is_text(&input) {
+            state.evaluator.try_out(&input, Some(Steps::Choices))?;
+            input = state.evaluator.seen.program(&input).map_or(input, |it| it.pinned());
+        }
         // It is too long to mutate, but may fail only as a whole.
         if input.len() > max_len {
             state.evaluator.normalize(&mut input);
-            state.evaluator.try_out(&input)?;
+            state.evaluator.try_out(&input, None)?;
             input.truncate(max_len);
         }
         let mut has_died = false;

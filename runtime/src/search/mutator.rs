@@ -10,6 +10,7 @@ use crate::host::CustomMutation;
 use crate::input::bytes::{ByteMutator, Draft};
 use crate::input::layout::Spares;
 use crate::input::steps::StepMutator;
+use crate::input::technique::Technique;
 
 /// How much a mutant may outgrow its parent, beyond half again. Long inputs are slow, and most of
 /// their mutations are wasted.
@@ -39,6 +40,13 @@ impl Mutator {
             spares: Spares::default(),
             part: Vec::new(),
         }
+    }
+
+    /// Starts a turn. In half of them, new steps are of only some kinds, since deep states need lopsided histories.
+    pub fn begin(&mut self, state: &mut State) {
+        let is_moody =
+            state.form.is_timeline() && state.uses(Technique::Swarm) && state.rng.one_in(2);
+        self.steps.mood = is_moody.then(|| state.rng.next() as u32);
     }
 
     /// Makes a mutant by a stack of changes.

@@ -22,6 +22,12 @@ pub(super) fn is_listing() -> bool {
     !CURRENT.load(Relaxed).is_null()
 }
 
+/// How many branches that list has had.
+pub(super) fn listed() -> u64 {
+    // SAFETY: as in `list`.
+    unsafe { CURRENT.load(Relaxed).as_ref() }.map_or(0, |list| list.len.load(Relaxed) as u64)
+}
+
 /// Adds to the list that is being recorded, if one is.
 #[inline(never)]
 pub(super) fn list(branch: Branch) {

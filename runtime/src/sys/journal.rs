@@ -1,7 +1,8 @@
 //! The harness's reports of a timeline's last run. Forks share them, so they outlive any death.
 
 use super::interface::{Describe, Event, Listen, Listener, VERSION};
-use super::platform::{optional_function, Mapping};
+use super::platform::{faults, optional_function, Mapping};
+use super::{branches, extension::EXTENSION};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 const CAPACITY: usize = 64 << 20;
@@ -43,6 +44,23 @@ pub fn describe(describer: u64, value: &[u8]) -> Option<String> {
 }
 
 extern "C" fn report(event: Event, first: u64, second: u64, bytes: *const u8, len: usize) {
+    if branches::is_listing() && matches!(event, Event::Step | Event::Ended) {
+        write(Event::Branches, branches::listed(), 0, bytes, 0);
+    }
+    write(event, first, second, bytes, len);
+    // SAFETY: the harness passes the parts of a slice.
+    let is_true = || unsafe { std::slice::from_raw_parts(bytes, len) }.ends_with(b" true");
+    if event == Event::Shown && EXTENSION.wants_spelling.load(Relaxed) && is_true() {
+        let (mut stack, mut depth) = ([0_usize; 24], 0);
+        faults::walk_stack(&mut |address| {
+            (stack[depth], depth) = (address, depth + 1);
+            depth < stack.len()
+        });
+        write(Event::Stack, 0, 0, stack.as_ptr().cast(), size_of_val(&stack[..depth]));
+    }
+}
+
+fn write(event: Event, first: u64, second: u64, bytes: *const u8, len: usize) {
     // SAFETY: the pointer is null, or to a mapping that withdraws it before it is unmapped.
     let Some(pages) = (unsafe { CURRENT.load(Relaxed).as_ref() }) else { return };
     let start = if event == Event::Opened { 0 } else { pages.len.load(Relaxed) };
@@ -74,7 +92,8 @@ impl Journal {
     }
 
     /// Has the harness report here. Text, reads and writes run more of the target's code.
-    pub fn listen(&self, wants_text: bool) {
+    pub fn listen(&self, wants_text: bool, wants_spelling: bool) {
+        EXTENSION.wants_spelling.store(wants_spelling, Relaxed);
         static LISTENERS: [Listener; 2] =
             [Listener { report, wants_text: false }, Listener { report, wants_text: true }];
         CURRENT.store(self.pages(), Relaxed);
@@ -86,6 +105,26 @@ impl Journal {
         if CURRENT.compare_exchange(self.pages(), std::ptr::null_mut(), Relaxed, Relaxed).is_ok() {
             listen(VERSION, None);
         }
+    }
+
+    /// What is written so far.
+    pub fn copy(&self) -> Vec<u8> {
+        let mut written = Vec::new();
+        self.take(&mut written);
+        self.restore(&written, None);
+        written
+    }
+
+    /// Goes back to a copy, perhaps for another timeline of this length that starts alike.
+    pub fn restore(&self, written: &[u8], timeline_len: Option<usize>) {
+        // SAFETY: as in `take`.
+        let pages = unsafe { &*self.pages() };
+        let put = |at: usize, bytes: &[u8]| {
+            pages.bytes[at..].iter().zip(bytes).for_each(|(to, &from)| to.store(from, Relaxed))
+        };
+        put(0, written);
+        timeline_len.inspect(|len| put(1, &len.to_le_bytes()));
+        pages.len.store(written.len(), Relaxed);
     }
 
     /// Moves what is written to `into`, for [`reports`]. That is nothing if some did not fit.
@@ -107,7 +146,10 @@ impl Drop for Journal {
 /// The reports in what a journal held. `None` if the target wrote over them.
 pub fn reports(mut written: &[u8]) -> Option<Vec<Report<'_>>> {
     use Event::*;
-    let events = [Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended, Listed, Stuck];
+    let events = [
+        Opened, Step, Argument, Shown, Made, Note, Reads, Writes, Ended, Listed, Stuck, Spelt,
+        Problem, Unmatched, Stack, Branches,
+    ];
     let mut reports = Vec::new();
     while let Some((head, tail)) = written.split_first_chunk::<HEAD>() {
         let number = |index: usize| u64::from_le_bytes(head[1..].as_chunks().0[index]);

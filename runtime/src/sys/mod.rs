@@ -6,8 +6,11 @@ mod arena;
 pub mod branches;
 pub mod breakpoints;
 pub mod capture;
+pub mod census;
 pub mod counters;
 pub mod death;
+pub mod extension;
+#[allow(dead_code, reason = "the harness uses the rest")]
 pub mod interface;
 pub mod journal;
 pub mod last_words;

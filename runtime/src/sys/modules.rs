@@ -7,12 +7,16 @@
 use super::platform::image;
 use super::shared::Words;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::OnceLock;
 
 const MOST_MODULES: usize = 64;
 /// Tables by edge are that much longer, in pages that are never touched.
 const SPARE_EDGES: usize = 1 << 20;
+
+/// The counters of the states that a target calls news, and how many of those one name may have.
+const SIGNALS: usize = 1 << 15;
+const SIGNALS_PER_NAME: u64 = 1 << 12;
 
 /// The address and the count of its counters, and the number of its first edge.
 static MODULES: [[AtomicUsize; 3]; MOST_MODULES] =
@@ -71,6 +75,29 @@ pub fn edge_limit() -> usize {
     EARLY_EDGES.load(Relaxed) + SPARE_EDGES
 }
 
+/// The numbers that stand for a target's states and for no code. They come between the early edges and the late ones.
+pub fn signals() -> Range<usize> {
+    EARLY_EDGES.load(Relaxed)..EARLY_EDGES.load(Relaxed) + SIGNALS
+}
+
+/// Has a run take the edge that stands for a value under a name. Only a target that does so pays for their scan.
+pub(super) fn signal(name: u32, value: u64) {
+    static COUNTERS: [AtomicU8; SIGNALS] = [const { AtomicU8::new(0) }; SIGNALS];
+    static IS_LISTED: AtomicBool = AtomicBool::new(false);
+    if !IS_LISTED.load(Relaxed) && !IS_LISTED.swap(true, Relaxed) {
+        list([COUNTERS.as_ptr() as usize, SIGNALS, signals().start]);
+    }
+    COUNTERS[(name as usize + (value % SIGNALS_PER_NAME) as usize) % SIGNALS].store(1, Relaxed);
+}
+
+fn list(module: [usize; 3]) {
+    let count = COUNT.load(Relaxed);
+    if let Some(free) = MODULES.get(count) {
+        free.iter().zip(module).for_each(|(to, from)| to.store(from, Relaxed));
+        COUNT.store(count + 1, SeqCst);
+    }
+}
+
 /// Whether an address is in a file that has counters.
 pub fn is_instrumented(address: usize) -> bool {
     let file = || image::file_at(address);
@@ -81,7 +108,7 @@ pub fn is_instrumented(address: usize) -> bool {
 
 /// The number of a late module's first edge, unless there is no room.
 fn place_late(late: &Words, address: usize, len: usize) -> Option<usize> {
-    let (key, mut first) = ((len << 12 | (address & 0xfff)) as u64, EARLY_EDGES.load(Relaxed));
+    let (key, mut first) = ((len << 12 | (address & 0xfff)) as u64, signals().end);
     for entry in late.iter() {
         let there = entry.compare_exchange(0, key, SeqCst, SeqCst).err().unwrap_or(key);
         if there == key && all().all(|other| other.edges.start != first) {
@@ -107,11 +134,7 @@ extern "C" fn __sanitizer_cov_8bit_counters_init(start: usize, end: usize) {
             .inspect(|_| image::pin(start)),
     };
     if let Some(first) = first {
-        MODULES[count]
-            .iter()
-            .zip([start, len, first])
-            .for_each(|(to, from)| to.store(from, Relaxed));
-        COUNT.store(count + 1, SeqCst);
+        list([start, len, first]);
     }
 }
 

@@ -96,6 +96,17 @@ pub fn tear_down(slot: &Slot) -> ! {
     side::as_target(|| process::exit_in_order())
 }
 
+/// Makes this process the worker, in a fork of one that is in the middle of a run. If it is to go on with another
+/// input, that counts as a new run, and is given back for as long as that lasts.
+pub fn continue_run(slot: &Slot, input: Option<&[u8]>) -> Option<&'static [u8]> {
+    death::report_to(slot);
+    slot.enter(Phase::Target);
+    let input = input?;
+    slot.runs.fetch_add(1, Relaxed);
+    // SAFETY: the slot holds the copy until the next run, and the harness takes its own at once.
+    Some(unsafe { std::slice::from_raw_parts(slot.store_input(input), input.len()) })
+}
+
 /// How a run came back.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Return {

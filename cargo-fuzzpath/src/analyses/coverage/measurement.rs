@@ -8,6 +8,7 @@ use crate::base::units::counted;
 use crate::base::{log, sys, Outcome};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Kind};
+use crate::common::timeline::Census;
 use crate::compile::Binary;
 use crate::launch::{Grouping, Invocation, Job, Launcher};
 use anyhow::{bail, Context, Error, Result};
@@ -22,6 +23,8 @@ pub struct Measurement {
     pub inputs: u64,
     /// Those of them that failed.
     pub failures: Vec<Failure>,
+    /// What the steps of each run's target exercised.
+    pub censuses: Vec<Census>,
     /// Why some inputs could not be run.
     pub missed: Option<Error>,
     /// The profile of those that passed, and that of the others, if there are any.
@@ -35,9 +38,12 @@ impl Measurement {
         let folder = tempfile::tempdir().context(NO_ROOM)?;
         let [all, passed, failed] =
             ["all", "passed", "failed"].map(|name| folder.path().join(name));
-        let (mut outcomes, mut missed) = (Vec::new(), None);
+        let (mut outcomes, mut censuses, mut missed) = (Vec::new(), Vec::new(), None);
         for (launcher, paths) in runs {
-            let (files, failures, error) = count(launcher, paths, Grouping::Together, &all)?;
+            let mut census = Census::default();
+            let (files, failures, error) =
+                count(launcher, paths, Grouping::Together, (&all, &mut census))?;
+            censuses.push(census);
             outcomes.push((launcher, files, failures));
             missed = missed.or(error);
         }
@@ -50,6 +56,7 @@ impl Measurement {
             return Ok(Some(Self {
                 inputs,
                 failures,
+                censuses,
                 missed,
                 profiles: [Some(all), None],
                 _folder: folder,
@@ -74,11 +81,11 @@ impl Measurement {
                 parts.into_iter().filter(|it| !it.1.is_empty())
             {
                 let links = link(files, folder.path()).context(NO_ROOM)?;
-                count(launcher, &[links], grouping, profile)?;
+                count(launcher, &[links], grouping, (profile, &mut Census::default()))?;
             }
         }
         let profiles = [passed, failed].map(|it| Some(it).filter(|it| it.exists()));
-        Ok(Some(Self { inputs, failures, missed, profiles, _folder: folder }))
+        Ok(Some(Self { inputs, failures, censuses, missed, profiles, _folder: folder }))
     }
 
     /// The counts of the user's own sources.
@@ -108,13 +115,13 @@ impl Measurement {
     }
 }
 
-/// Runs inputs with the counts going to the folder `profile`. Gives those that passed, the failures,
+/// Runs inputs with the counts going to the folder `profile` and to `steps`. Gives those that passed, the failures,
 /// and why any others were not run.
 fn count(
     launcher: &Launcher,
     paths: &[PathBuf],
     grouping: Grouping,
-    profile: &Path,
+    (profile, steps): (&Path, &mut Census),
 ) -> Result<(Vec<PathBuf>, Vec<Failure>, Option<Error>)> {
     let (mut passed, mut failures, mut is_done) = (Vec::new(), Vec::new(), false);
     std::fs::create_dir_all(profile).context(NO_ROOM)?;
@@ -124,6 +131,7 @@ fn count(
         }
         Event::Passed { file, .. } => passed.push(file),
         Event::Found { failure } => failures.push(failure),
+        Event::Counted { census } => steps.add(census),
         Event::Done { .. } => is_done = true,
         _ => {}
     });

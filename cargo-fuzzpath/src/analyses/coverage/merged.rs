@@ -5,6 +5,7 @@ use super::measurement::Measurement;
 use crate::analyses::blockers::{self, Blocker, Code};
 use crate::base::text;
 use crate::common::failure::Failure;
+use crate::common::timeline::Census;
 use crate::launch::{LaunchOptions, Launcher, Stdout};
 use crate::project::Target;
 use anyhow::{ensure, Error, Result};
@@ -21,6 +22,8 @@ pub struct Merged<'a> {
 
     /// Why some inputs could not be run.
     pub missed: Option<Error>,
+    /// What each target's steps exercised.
+    pub censuses: Vec<(Target<'a>, Census)>,
     /// Sorted by package and path.
     pub files: Vec<File>,
     /// All the sources of their binaries, by their canonical paths.
@@ -95,6 +98,7 @@ impl<'a> Merged<'a> {
             runs.iter().map(|(launcher, paths)| (launcher.target(), paths.clone())).collect(),
         );
         self.inputs += measurement.inputs;
+        self.censuses.extend(runs.iter().map(|it| it.0.target()).zip(measurement.censuses));
         self.sources
             .extend(launcher.binary().own_sources().filter_map(|it| it.canonicalize().ok()));
 

@@ -18,13 +18,14 @@ pub struct Divergence {
     pub is_unstable: bool,
 }
 
-/// Traces both inputs. Gives `None` if their paths are the same as far as they were recorded.
+/// Traces both inputs. Gives `None` if their paths are the same as far as they were recorded, outside
+/// the files that are `left_out`.
 pub fn find(
     launcher: &Launcher,
     [failing_file, passing_file]: [&Path; 2],
-    is_hang: bool,
+    (is_hang, left_out): (bool, &[&str]),
 ) -> Result<Option<Divergence>> {
-    let trace = |file, should_fail| Trace::of(launcher, file, should_fail, is_hang);
+    let trace = |file, should_fail| Trace::of(launcher, file, should_fail, (is_hang, left_out));
     let Some(passing) = trace(passing_file, false)? else { return Ok(None) };
     let Some(failing) = trace(failing_file, true)? else { return Ok(None) };
     let shared = failing.shared_with(&passing);
@@ -55,7 +56,7 @@ impl Trace {
         launcher: &Launcher,
         file: &Path,
         should_fail: bool,
-        is_hang: bool,
+        (is_hang, left_out): (bool, &[&str]),
     ) -> Result<Option<Self>> {
         for seed in 1..=if is_hang { 1 } else { 20 } {
             // The seed gives hash maps the same order in both runs.
@@ -65,7 +66,9 @@ impl Trace {
             launcher.run(job, |event| match event {
                 Event::Path { sites, mut branches, is_cut } => {
                     let is_wanted = under_test(&sites);
-                    branches.retain(|&site| is_wanted[site]);
+                    branches.retain(|&site| {
+                        is_wanted[site] && !left_out.contains(&sites[site].file.as_str())
+                    });
                     path = Some(Self { sites, branches, is_cut });
                 }
                 Event::Found { .. } => has_failed = true,

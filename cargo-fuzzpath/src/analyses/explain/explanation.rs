@@ -3,6 +3,7 @@
 use super::causes::{self, Diagnosis};
 use super::curve::Curve;
 use super::divergence::{self, Divergence};
+use super::faults;
 use super::history::History;
 use super::hunted;
 use super::nearest::{self, Nearest};
@@ -57,12 +58,7 @@ pub fn explain(
         let started = if failure.kind() == Kind::Timeout { started } else { Instant::now() };
         let mut oracle = TimedOracle::new(oracle, status_line, started);
         let share = TIME_FOR_CAUSES.min(time.saturating_sub(oracle.elapsed()) * 2 / 3);
-        let mut diagnosis = causes::find(
-            &mut oracle,
-            &failure,
-            hunted::separator(launcher, &failure.input),
-            (MOST_CAUSES, share),
-        );
+        let mut diagnosis = diagnose(&mut oracle, launcher, &failure, (MOST_CAUSES, share));
         hunted::restate(launcher, &failure, &mut diagnosis);
         status_line.clear();
         on_diagnosis(&failure, &diagnosis);
@@ -93,16 +89,28 @@ pub fn in_brief(launcher: &Launcher, failure: &Failure) -> Option<Diagnosis> {
             );
             // Some of a hunted target's are dropped.
             let most = if launcher.target().is_hunted() { MOST_CAUSES } else { 1 };
-            let separator = hunted::separator(&launcher, &again.input);
             again
                 .is_same_as(failure)
-                .then(|| (causes::find(&mut oracle, &again, separator, (most, left)), again))
+                .then(|| (diagnose(&mut oracle, &launcher, &again, (most, left)), again))
         },
     );
     let (mut diagnosis, again) = diagnosis.ok()??.filter(|it| it.0.is_finished)?;
     hunted::restate(&launcher, &again, &mut diagnosis);
     diagnosis.causes.truncate(1);
     Some(diagnosis)
+}
+
+fn diagnose(
+    oracle: &mut TimedOracle,
+    launcher: &Launcher,
+    failure: &Failure,
+    (most, time): (usize, Duration),
+) -> Diagnosis {
+    oracle.allowed = oracle.elapsed() + time;
+    faults::find(oracle, launcher.target(), failure, most).unwrap_or_else(|| {
+        let left = oracle.allowed.saturating_sub(oracle.elapsed());
+        causes::find(oracle, failure, hunted::separator(launcher, &failure.input), (most, left))
+    })
 }
 
 fn measure(
@@ -116,10 +124,16 @@ fn measure(
     let history = History::new(&failure.input, seed);
     let mut trials = Trials::new(&history);
     let extent = sampling::sample(&mut trials, &mut |input| oracle.ask(input));
-    let curve = Curve::of(&trials);
+    let (mut curve, fault) = (Curve::of(&trials), diagnosis.fault());
+    // Whatever comes before a fault sets the state up for that.
+    let first = fault.map_or(0, |it| it.at);
+    curve.decisive.retain(|&at| at >= first);
     oracle.allowed = time;
     let blamed = diagnosis.causes.first().map_or(0..0, |it| it.at..it.at + it.length);
-    let nearest = nearest::find(&trials, &curve, blamed, &mut |input| oracle.ask(input));
+    let nearest = match fault.filter(|it| it.passes) {
+        Some(fault) => Some(Nearest { input: fault.cured.clone(), changed: blamed, instead: None }),
+        None => nearest::find(&trials, &curve, blamed, &mut |input| oracle.ask(input)),
+    };
     let TimedOracle { runs, other_failures, .. } = oracle;
     let divergence = None;
     Explanation {
@@ -139,7 +153,8 @@ fn measure(
 /// Learns how the nearest passing input's value and path differ from the failing one's. Long paths take
 /// seconds, so those are left out unless it `has_time`.
 fn compare(launcher: &Launcher, explanation: &mut Explanation, has_time: bool) -> Result<()> {
-    let Explanation { failure, history, nearest: Some(nearest), .. } = explanation else {
+    let Explanation { failure, history, diagnosis, nearest: Some(nearest), .. } = explanation
+    else {
         return Ok(());
     };
     let folder = tempfile::tempdir()?;
@@ -153,7 +168,18 @@ fn compare(launcher: &Launcher, explanation: &mut Explanation, has_time: bool) -
     fs::write(&failing, &history.input)?;
     let is_hang = failure.kind() == Kind::Timeout;
     if has_time || !causes::runs_away(failure) {
-        explanation.divergence = divergence::find(launcher, [&failing, &passing], is_hang)?;
+        // The runs part in the simulation first, which says nothing of the system.
+        let struck = diagnosis.fault().and_then(|it| it.location.as_ref());
+        let frames = failure
+            .input
+            .timeline()
+            .into_iter()
+            .flat_map(|it| &it.faults)
+            .flat_map(|it| it.frames.iter().take_while(|&it| Some(it) != struck));
+        let simulation =
+            Vec::from_iter(frames.filter(|_| struck.is_some()).map(|it| it.file.as_str()));
+        explanation.divergence =
+            divergence::find(launcher, [&failing, &passing], (is_hang, &simulation))?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! An input as a sequence of decisions in time, and its variants with some of them drawn anew.
 
-use super::format::{self, Layout, StepSpan, Tag};
+use crate::base::steps::format::{self, Layout, StepSpan, Tag};
 use crate::common::failure::Input;
 use std::ops::Range;
 

@@ -5,9 +5,7 @@ mod causes;
 mod curve;
 mod divergence;
 mod explanation;
-#[path = "../../../embedded/harness/format.rs"]
-#[allow(dead_code, reason = "the harness uses the rest")]
-mod format;
+mod faults;
 mod history;
 mod hunted;
 mod nearest;

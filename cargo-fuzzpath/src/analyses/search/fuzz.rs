@@ -61,6 +61,7 @@ pub fn fuzz<'a>(
     };
     let job = Job::Search { folders: &folders, options, saves_finds, steering };
 
+    let was_unsteady = earlier.is_some_and(|it| it.unsteadiness.is_some());
     let earlier = earlier.into_iter().flat_map(|it| it.failures.iter().chain(&it.known)).cloned();
     let (mut triage, mut summary, mut fatal) =
         (Triage::new(&announcer, earlier), Summary::default(), None);
@@ -87,6 +88,11 @@ pub fn fuzz<'a>(
             triage.count(&status.failures);
             announcer.tell(News::Ended(&status));
             summary.status = status;
+        }
+        Event::Counted { census } => summary.census.add(census),
+        Event::Unsteady { message } if !was_unsteady && summary.unsteadiness.is_none() => {
+            launcher.status_line().interject(|| log::warning_once(&message));
+            summary.unsteadiness = Some(message);
         }
         Event::Sampled { sample } => summary.samples.offer(sample),
         Event::Note { message } => launcher.status_line().note(&message),

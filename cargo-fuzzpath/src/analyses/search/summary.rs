@@ -4,6 +4,7 @@ use super::samples::Samples;
 use crate::analyses::standing::Standing;
 use crate::common::events::Status;
 use crate::common::failure::Failure;
+use crate::common::timeline::Census;
 use crate::launch::pair::Scrutiny;
 use std::path::PathBuf;
 
@@ -35,6 +36,9 @@ pub struct Summary {
     pub known: Vec<Met>,
     pub scrutiny: Scrutiny,
     pub samples: Samples,
+    /// What the steps of a stateful target exercised, and where two runs of one timeline differed if they did.
+    pub census: Census,
+    pub unsteadiness: Option<String>,
     /// Whether the search went on after a failure.
     pub went_on: bool,
     /// False if a flag such as `-merge=1` gave the binary another job.
@@ -60,6 +64,8 @@ impl Summary {
             met.count += earlier.map_or(0, |it| it.count);
             met.total = met.total.max(met.count);
         }
+        later.census.add(std::mem::take(&mut self.census));
+        later.unsteadiness = self.unsteadiness.take().or(later.unsteadiness);
         later.status.elapsed += self.status.elapsed;
         later.status.runs += self.status.runs;
         later.status.rejected += self.status.rejected;

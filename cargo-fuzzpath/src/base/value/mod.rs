@@ -16,6 +16,6 @@ mod tests;
 mod token;
 mod tree;
 
-pub use attempt::Stopped;
+pub use attempt::{Decode, Stopped};
 pub use mismatch::Mismatch;
 pub use solver::{solve, Unsolved};

@@ -34,7 +34,9 @@ pub fn run(
             Event::Passed { file, is_rejected } => {
                 report::input::passed(out, invocation.target, &file, is_rejected)
             }
-            Event::Skipped { file, steps } => report::input::warn_of_skipped(&file, steps),
+            Event::Skipped { file, steps, problems } => {
+                report::input::warn_of_skipped(&file, steps, &problems)
+            }
             Event::Found { failure } => found = Some(failure),
             _ => {}
         })?;

@@ -13,8 +13,8 @@ const MANIFEST: &str = include_str!("../../../embedded/harness.toml");
 
 /// The crate's name, and its folder in a project.
 pub const NAME: &str = "fuzzpath";
-/// The files that the runtime compiles too, and the folder whose scripts this tool reads.
-const FIXED: [&str; 3] = ["format.rs", "interface.rs", "hunt"];
+/// The files that the runtime compiles too, and the folders whose scripts and texts this tool reads.
+const FIXED: [&str; 4] = ["format.rs", "interface.rs", "hunt", "text"];
 /// The first line of a copy's manifest. A folder without it is never written to.
 const MARK: &str =
     "# A copy that `cargo fuzzpath refresh` replaces. Commit it, and do not edit it.";
@@ -27,6 +27,11 @@ pub fn folder(project: &Path) -> PathBuf {
 /// Whether a project has a copy that this tool made.
 fn is_in(project: &Path) -> bool {
     is_copy(&folder(project).join("Cargo.toml"))
+}
+
+/// Whether it has one that would take a text for random steps.
+pub fn cannot_read_text(project: &Path) -> bool {
+    is_in(project) && !folder(project).join("src/text").exists()
 }
 
 /// Whether a manifest is that of such a copy.

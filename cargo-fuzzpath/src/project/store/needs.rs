@@ -3,6 +3,7 @@
 //! A record is `.needs/SHA1` among the target's regressions or artifacts, so a file may be renamed.
 
 use super::build::{read_record, Build};
+use crate::base::steps;
 use crate::base::{atomic, disk, units};
 use crate::project::settings::{CaughtPanics, Limits, Sanitizer};
 use anyhow::Result;
@@ -81,7 +82,7 @@ impl Needs {
 
 /// Where the record for these bytes is, if there is one.
 pub fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
-    folder.join(FOLDER).join(disk::sha1(bytes))
+    folder.join(FOLDER).join(steps::record_name(bytes))
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use super::needs::Needs;
 use super::values::{self, Record};
+use crate::base::steps::record_name;
 use crate::base::{atomic, disk, text};
 use crate::project::package::{Project, Target};
 use anyhow::{anyhow, bail, Result};
@@ -25,10 +26,10 @@ pub fn file_for(target: Target, name: Option<&str>, input: &Path) -> Result<Path
     Ok(place.map_or(Ok(folder), std::path::absolute)?.join(name))
 }
 
-/// Writes an input to that file, with the records of what it needs and what it means.
+/// Writes an input to that file, with the records of what it needs and what it means. That may be the `source` of it.
 pub fn add(
     target: Target,
-    file: &Path,
+    (source, file): (&Path, &Path),
     bytes: &[u8],
     needs: &Needs,
     meaning: Option<&Record>,
@@ -36,7 +37,9 @@ pub fn add(
     let folder = target.regressions();
     disk::create_folder(&folder)?;
     let _lock = disk::lock(&folder);
-    check_free(file, bytes)?;
+    if !disk::is_within(source, file) {
+        check_free(file, bytes)?;
+    }
     // The records go first, so that a kill leaves no regression without them.
     needs.write(&folder, bytes)?;
     match meaning {
@@ -54,9 +57,11 @@ pub(super) fn check_free(file: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Whether a folder has these bytes, under any name.
+/// Whether a folder has these bytes or an edit of this text, under any name.
 pub fn has(folder: &Path, bytes: &[u8]) -> bool {
-    files(folder).flatten().any(|file| fs::read(file).is_ok_and(|it| it == bytes))
+    files(folder)
+        .flatten()
+        .any(|file| fs::read(file).is_ok_and(|it| record_name(&it) == record_name(bytes)))
 }
 
 /// The inputs in a folder, with an error for each entry that cannot be listed.

@@ -3,6 +3,7 @@
 //! A record is `.seen/SHA1` among a target's artifacts or regressions. A mark has the same lines.
 
 use super::build::read_record;
+use crate::base::steps;
 use crate::base::{atomic, disk};
 use crate::common::failure::{Failure, Frame, Kind};
 use crate::project::package::Project;
@@ -146,5 +147,5 @@ impl fmt::Display for Sighting {
 
 /// Where the record for these bytes is, if there is one.
 pub fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
-    folder.join(FOLDER).join(disk::sha1(bytes))
+    folder.join(FOLDER).join(steps::record_name(bytes))
 }

@@ -5,6 +5,7 @@
 //! name starts with a dot for inputs, neither here nor in cargo-fuzz. The generated test has its own
 //! copy of the two comparisons.
 
+use crate::base::steps;
 use crate::base::{atomic, disk, text};
 use crate::common::failure::{Input, Meaning};
 use anyhow::{Context, Result};
@@ -183,7 +184,7 @@ fn parts_of_step(step: &str) -> Vec<String> {
 
 /// Where the record for these bytes is, if there is one.
 pub fn path(folder: &Path, bytes: &[u8]) -> PathBuf {
-    folder.join(FOLDER).join(disk::sha1(bytes))
+    folder.join(FOLDER).join(steps::record_name(bytes))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::project::Target;
 use crate::report::output::Output;
-use crate::report::{blocker, json, place, table};
+use crate::report::{blocker, census, json, place, table};
 use console::style;
 use console::Alignment::{Left, Right};
 use serde_json::{json, Value};
@@ -81,6 +81,9 @@ pub fn page_written(out: Output, file: &Path) {
 pub fn conclude(out: Output, target: Option<Target>, measurement: &Merged, blockers: &[Blocker]) {
     let mut result = as_json(&measurement.files);
     result["blockers"] = blockers.iter().map(blocker::as_json).collect();
+    let steps =
+        measurement.censuses.iter().map(|(target, it)| (target.label(), census::as_json(it)));
+    result["steps"] = steps.filter(|it| !it.1.is_null()).collect();
     let failing = measurement.failures.iter().filter_map(|(_, failure)| failure.file.as_deref());
     result["failing_inputs"] = failing.map(json::path).collect();
     (result["target"], result["inputs"]) =

@@ -41,7 +41,9 @@ pub fn rows(Explanation { curve, .. }: &Explanation) -> impl Iterator<Item = Row
 }
 
 /// What the curve shows, a sentence or two at a time.
-pub fn sentences(Explanation { history, curve, extent, .. }: &Explanation) -> Vec<String> {
+pub fn sentences(
+    Explanation { history, curve, extent, diagnosis, .. }: &Explanation,
+) -> Vec<String> {
     let noun = history.noun();
     if history.len() == 0 {
         return vec![format!("The input has no {noun}s, so none of them decides anything.")];
@@ -66,6 +68,12 @@ pub fn sentences(Explanation { history, curve, extent, .. }: &Explanation) -> Ve
             100.0 * curve.height(0)
         ),
     }];
+    if let Some(fault) = diagnosis.fault().filter(|it| it.at > 0) {
+        sentences.push(format!(
+            "The state that the fault meets is set up by {}.",
+            list(history, &Vec::from_iter(0..fault.at))
+        ));
+    }
     let unseen: Vec<usize> =
         curve.decisive.iter().copied().filter(|at| !curve.rises.contains(at)).collect();
     if !unseen.is_empty() {

@@ -94,7 +94,7 @@ impl Source {
     #[inline(never)]
     pub fn bytes(&self, name: &str) -> Vec<u8> {
         if let Some(t) = self.timeline.get() {
-            let bytes = t.0.bytes(name, (0, None), |bytes| Some(format!("{bytes:#?}")));
+            let bytes = t.0.bytes(name, ("", (0, None)), |bytes| Some(format!("{bytes:#?}")));
             t.0.show(name, &format_args!("\"{}\"", bytes.escape_ascii()));
             return bytes;
         }

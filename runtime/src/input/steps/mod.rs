@@ -13,7 +13,7 @@ pub use mutate::StepMutator;
 pub use program::Program;
 
 use crate::base::rng::Rng;
-use format::{Layout, Tag, HEADER, LONE, OPEN};
+use format::{Layout, Tag, HEADER, LONE, MOOD, OPEN};
 
 /// What to say of a failing timeline that no longer fails so once it is pinned.
 pub const UNPINNABLE: &str = "the failure does not come back from the printed steps alone\n\
@@ -36,6 +36,13 @@ pub struct Argument {
     pub tag: Tag,
     pub name: u16,
     pub value: Vec<u8>,
+}
+
+impl Argument {
+    /// Whether it is stored as a chance that came is.
+    pub fn is_one(&self) -> bool {
+        self.tag == Tag::Unsigned && self.value == [1]
+    }
 }
 
 impl Step {
@@ -96,10 +103,12 @@ pub fn encode(steps: &[Step]) -> Vec<u8> {
     bytes
 }
 
-/// Appends a random future of `count` steps to the bytes of a timeline.
-pub fn add_future(bytes: &mut Vec<u8>, count: usize, rng: &mut Rng) {
+/// Appends a random future of `count` steps to the bytes of a timeline. A `mood` skews the weights of their kinds.
+pub fn add_future(bytes: &mut Vec<u8>, count: usize, mood: Option<u32>, rng: &mut Rng) {
     for _ in 0..count {
         format::begin_step(bytes, OPEN, rng.next() as u32);
+        // A harness that knows no moods takes the last seed.
+        mood.inspect(|mood| format::write_argument(bytes, Tag::Seed, MOOD, &mood.to_le_bytes()));
         add_seed(bytes, rng);
         format::end_step(bytes);
     }
@@ -154,9 +163,9 @@ pub mod tests {
     #[test]
     fn steps_past_the_limit_and_those_of_another_version_are_not_read() {
         let mut bytes = HEADER.to_vec();
-        add_future(&mut bytes, format::MAX_STEPS, &mut Rng::new(3));
+        add_future(&mut bytes, format::MAX_STEPS, None, &mut Rng::new(3));
         assert!(!is_cut(&bytes) && !is_cut(&[0; format::MAX_STEPS * format::BARE_STEP]));
-        add_future(&mut bytes, 1, &mut Rng::new(3));
+        add_future(&mut bytes, 1, None, &mut Rng::new(3));
         assert!(is_cut(&bytes) && is_cut(&bytes[1..]));
         assert_eq!(decode(&bytes).len(), format::MAX_STEPS);
         assert_eq!(decode(&bytes[1..]).len(), format::MAX_STEPS);

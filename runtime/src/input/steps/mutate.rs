@@ -37,7 +37,10 @@ const CHANGES: [Change; 20] = {
     ]
 };
 
-/// Makes mutants of timelines. Its fields are buffers, kept so that a mutant allocates nothing.
+/// The longest of the usual futures under a mood.
+const MOODY_STEPS: usize = 512;
+
+/// Makes mutants of timelines. It keeps its buffers, so that a mutant allocates nothing.
 #[derive(Default)]
 pub struct StepMutator {
     /// That of the draft, as each change finds it.
@@ -45,6 +48,8 @@ pub struct StepMutator {
     donor: Layout,
     /// What a change puts in.
     new: Vec<u8>,
+    /// That of the futures that it makes for now.
+    pub mood: Option<u32>,
 }
 
 impl StepMutator {
@@ -90,21 +95,31 @@ impl StepMutator {
         self.put(draft, at..at)
     }
 
+    /// Makes a future of some steps more than `least`. A mood takes a longer one to show.
+    fn add_future(&mut self, least: usize, rng: &mut Rng) {
+        let count = if self.mood.is_some() && rng.one_in(4) {
+            1 + rng.below(MOODY_STEPS)
+        } else {
+            some_count(rng)
+        };
+        add_future(&mut self.new, least + count, self.mood, rng);
+    }
+
     fn extend(&mut self, draft: &mut Draft, _: &mut ByteMutator) -> Option<()> {
         let len = self.layout.steps.len();
-        add_future(&mut self.new, some_count(draft.rng), draft.rng);
+        self.add_future(0, draft.rng);
         self.put(draft, len..len)
     }
 
     fn rewind(&mut self, draft: &mut Draft, _: &mut ByteMutator) -> Option<()> {
         let len = self.layout.steps.len();
         let from = draft.rng.below(len);
-        add_future(&mut self.new, len - from + some_count(draft.rng), draft.rng);
+        self.add_future(len - from, draft.rng);
         self.put(draft, from..len)
     }
 
     fn insert_open(&mut self, draft: &mut Draft, _: &mut ByteMutator) -> Option<()> {
-        add_future(&mut self.new, 1 + draft.rng.skewed(4), draft.rng);
+        add_future(&mut self.new, 1 + draft.rng.skewed(4), self.mood, draft.rng);
         self.put_anywhere(draft)
     }
 

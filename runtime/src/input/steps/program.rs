@@ -1,10 +1,15 @@
 //! What a timeline did when it ran, from the harness's reports.
 
-use super::format::{Tag, OPEN};
+use super::format::{quoted, Tag, OPEN};
 use super::{Argument, Step};
-use crate::common::failure::Timeline;
-use crate::sys::interface::Event;
+use crate::common::timeline::{Fault, Problem, Timeline};
+use crate::process::frames;
+use crate::sys::extension;
+use crate::sys::interface::{Event, GAP};
 use crate::sys::journal::{self, Report};
+
+/// No more faults have their frames looked up.
+const MOST_FAULTS: usize = 16;
 
 /// The steps that a run took, up to its end or its death.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,8 +22,12 @@ pub struct Program {
     pub ends_in_step: bool,
     /// The keys that the code after the last step reads or writes.
     pub final_touches: Vec<u64>,
+    /// Where it departed from its input, if that is a text.
+    pub problems: Vec<Problem>,
+    /// If its branches were listed, how many came before each step, and before the end of the last.
+    pub branches: Vec<usize>,
     /// The kinds that the target listed, enabled or not.
-    listed: Vec<u32>,
+    pub listed: Vec<u32>,
     has_ended: bool,
     is_stuck: bool,
 }
@@ -39,6 +48,8 @@ pub struct Line {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Drawn {
     text: String,
+    spelt: String,
+    stack: Vec<usize>,
     /// How far a number is from the simplest in its range.
     pub distance: u64,
     /// For bytes, the function that shows what they decode to.
@@ -62,12 +73,54 @@ impl Program {
 
     /// What a report says of this run of `input`.
     pub fn to_timeline(&self, input: &[u8]) -> Timeline {
+        let texts = |is_exact| {
+            self.steps
+                .iter()
+                .zip(&self.lines)
+                .map(|(step, line)| line.text(step, is_exact))
+                .collect()
+        };
+        let (places, mut faults) = (self.faults(), Vec::new());
+        for &(step, argument) in &places[places.len().saturating_sub(MOST_FAULTS)..] {
+            let (line, stored) = (&self.lines[step], &self.steps[step]);
+            let name = line
+                .argument(stored, argument)
+                .trim_end_matches("true")
+                .trim_end_matches([':', '=', ' '])
+                .to_owned();
+            faults.push(Fault {
+                step,
+                argument,
+                name,
+                frames: frames::list(&line.arguments[argument].stack),
+            });
+        }
         Timeline {
             pinned: self.pinned(),
-            steps: self.steps.iter().zip(&self.lines).map(|(step, line)| line.text(step)).collect(),
+            steps: texts(false),
+            spelt: extension::offer().then(|| texts(true)),
             ends_in_step: self.ends_in_step,
             unknown_steps: self.unknown_steps(input) as u64,
+            problems: self.problems.clone(),
+            faults,
         }
+    }
+
+    /// The index of each chance's step that came, and its own there. Only a run that was asked for text shows them.
+    pub fn faults(&self) -> Vec<(usize, usize)> {
+        let mut places = Vec::new();
+        for (index, (step, line)) in self.steps.iter().zip(&self.lines).enumerate() {
+            let has_come = |&at: &usize| {
+                step.arguments[at].is_one() && line.arguments[at].text.ends_with(" true")
+            };
+            places.extend((0..step.arguments.len()).filter(has_come).map(|at| (index, at)));
+        }
+        places
+    }
+
+    /// The text of a step, if the run was asked for that.
+    pub fn text(&self, index: usize) -> Option<String> {
+        Some(self.lines.get(index)?.text(&self.steps[index], false))
     }
 
     /// Whether the target asked for steps, took none, and had none enabled.
@@ -89,7 +142,7 @@ impl Program {
 
     fn add(&mut self, report: &Report) -> Option<()> {
         let Report { event, numbers: [first, second], bytes } = *report;
-        let text = || String::from_utf8_lossy(bytes).replace('\n', " ");
+        let text = || String::from_utf8_lossy(bytes).replace(['\n', '\r'], " ");
         let line = self.lines.last_mut();
         match event {
             Event::Opened => {}
@@ -104,7 +157,7 @@ impl Program {
                 self.steps.last_mut()?.arguments.push(Argument { tag, name, value: bytes.into() });
                 let (describer, distance) =
                     if tag == Tag::Bytes { (second, 0) } else { (0, second) };
-                line?.arguments.push(Drawn { text: String::new(), distance, describer });
+                line?.arguments.push(Drawn { distance, describer, ..Drawn::default() });
             }
             Event::Shown => line?.arguments.last_mut()?.text = text(),
             Event::Made => line?.results.push((first, text())),
@@ -115,6 +168,26 @@ impl Program {
             Event::Ended => (self.ends_in_step, self.has_ended) = (false, true),
             Event::Listed => self.listed.push(first as u32),
             Event::Stuck => self.is_stuck = true,
+            Event::Spelt => line?.arguments.last_mut()?.spelt = text(),
+            Event::Problem => {
+                let mut words = Vec::from_iter(text().split(GAP).map(String::from));
+                self.problems.push(Problem {
+                    line: first,
+                    is_mistake: second == 1,
+                    message: words.remove(0),
+                    words,
+                    unmatched: None,
+                });
+            }
+            Event::Unmatched => {
+                self.problems.last_mut()?.unmatched =
+                    Some((first, ((second >> 32) as usize, second as u32 as usize)))
+            }
+            Event::Stack => {
+                line?.arguments.last_mut()?.stack =
+                    bytes.as_chunks().0.iter().map(|it| usize::from_ne_bytes(*it)).collect()
+            }
+            Event::Branches => self.branches.push(first as usize),
         }
         Some(())
     }
@@ -133,24 +206,41 @@ impl Line {
         format!("{name}#{}: true", namesakes().filter(|&other| other <= at).count())
     }
 
-    /// Its step as a line of a program, such as `file1 = open(mode: Append)`.
-    fn text(&self, step: &Step) -> String {
-        let shown = (0..self.arguments.len()).map(|at| self.argument(step, at));
+    /// Its step as a line of a program, such as `file1 = open(mode: Append)`. Only one that `is_exact` always reads back.
+    fn text(&self, step: &Step, is_exact: bool) -> String {
+        let shown = (0..self.arguments.len()).map(|at| {
+            if is_exact {
+                self.arguments[at].spelt.clone()
+            } else {
+                self.argument(step, at)
+            }
+        });
         let mut text = shown.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
         let mut notes = self.notes.clone();
+        let word = |name: &str| if is_exact { quoted(name) } else { name.to_owned() };
         if !step.is_lone() {
-            text = format!("{}({text})", self.name);
-        } else if step.label > 0 {
+            // `file1 = Open(mode)` may be a draw of a value.
+            let is_like_value =
+                is_exact && !self.results.is_empty() && self.name.starts_with(char::is_uppercase);
+            text = format!(
+                "{}({text})",
+                if is_like_value { format!("{:?}", self.name) } else { word(&self.name) }
+            );
+        } else if step.label > 0 && !is_exact {
             notes.insert(0, format!("draw {}", u64::from(step.label) + 1));
         }
-        let results: Vec<&str> = self.results.iter().map(|(_, name)| &name[..]).collect();
-        match results[..] {
+        let results = Vec::from_iter(self.results.iter().map(|(_, name)| word(name)));
+        match &results[..] {
             [] => {}
             [only] => text = format!("{only} = {text}"),
             _ => text = format!("({}) = {text}", results.join(", ")),
         }
         if !notes.is_empty() {
-            text = format!("{text}  // {}", notes.join("; "));
+            // These would make the comment mean something.
+            let is_taken =
+                is_exact && ["draw ", "fuzzpath steps "].iter().any(|it| notes[0].starts_with(it));
+            text =
+                format!("{text}  // {}{}", if is_taken { "note: " } else { "" }, notes.join("; "));
         }
         text
     }

@@ -6,7 +6,7 @@ use super::progress::Progress;
 use super::store::Store;
 use super::tally::{Case, Tally};
 use crate::base::Result;
-use crate::common::events::{Sanitized, Status};
+use crate::common::events::{Event, Sanitized, Status};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::host::Figure;
 use crate::input::pump::Pump;
@@ -307,6 +307,19 @@ impl<'a> Campaign<'a> {
     /// Whether the search did all that it was to do.
     pub fn check(&self) -> Result<()> {
         self.plan.stored.check(self.jobs[0].unreadable()).and(self.store.check())
+    }
+
+    /// Whether the target has been seen to take steps.
+    pub fn has_steps(&self) -> bool {
+        self.jobs.iter().any(|job| job.figure(Figure::BusyTimelines) > 0)
+    }
+
+    /// Tells what the steps of each job have exercised.
+    pub fn send_census(&self) {
+        self.jobs
+            .iter()
+            .flat_map(|job| &job.census)
+            .for_each(|it| self.context.send(Event::Counted { census: it.read() }));
     }
 
     /// Whether the target takes timelines, and no step of any was ever enabled.

@@ -15,6 +15,7 @@ use crate::process::cannot_start;
 use crate::process::monitor::{End, Ending, Monitor, Output};
 use crate::process::watchdog::Watchdog;
 use crate::search;
+use crate::sys::census::Table;
 use crate::sys::journal::Journal;
 use crate::sys::platform::{self, Child};
 use crate::sys::sanitizer;
@@ -67,6 +68,7 @@ pub struct Job<'a> {
     /// Whether breakpoints have made its target die.
     shuns_breakpoints: bool,
     pub repeats: Repeats,
+    pub census: Option<Table>,
     /// By the workers before the present one.
     earlier: Work,
     peak_bytes: u64,
@@ -94,6 +96,7 @@ impl<'a> Job<'a> {
             needs_standby: false,
             shuns_breakpoints: false,
             repeats: Repeats::new(&context.options).map_err(cannot_start)?,
+            census: context.census()?,
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
@@ -159,6 +162,7 @@ impl<'a> Job<'a> {
             if !sanitizer::is_present() {
                 platform::prepare_heap_for_search();
             }
+            self.census.iter().for_each(Table::listen);
             let mut executor = InProcess::new(target, journal.as_ref());
             executor.target.known_panics =
                 parallel.survives(Kind::Panic).then_some(&self.repeats.panics);

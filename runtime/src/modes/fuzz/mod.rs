@@ -16,7 +16,7 @@ mod tally;
 mod twin;
 
 use super::context::{check_counters, done, Context};
-use super::{artifacts, report};
+use super::{artifacts, report, steadiness};
 use crate::common::events::{Event, Status};
 use crate::executor::Halt;
 use crate::process::TICK;
@@ -25,7 +25,12 @@ use crate::sys::platform::process;
 use campaign::Campaign;
 use plan::Plan;
 use pumping::Pumps;
+use std::time::Duration;
 use twin::Twin;
+
+/// When a stateful target is first checked for repeating itself, and how much later each next time.
+const FIRST_CHECK: Duration = Duration::from_secs(5);
+const CHECKS_APART: u32 = 8;
 
 pub fn run(context: &Context) -> Result<i32, Halt> {
     let options = &context.options;
@@ -40,7 +45,15 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     let mut twin = Twin::new(context, &plan);
     let mut campaign = Campaign::start(context, &plan)?;
     let mut pumps = Pumps::default();
+    // A search may have no end, so it is checked once it is under way too.
+    let mut steadiness = options.watches_steps.then_some(FIRST_CHECK);
     loop {
+        if steadiness.is_some_and(|due| campaign.status().elapsed >= due) && campaign.is_searching()
+        {
+            steadiness = steadiness
+                .filter(|_| campaign.aside(&mut |it| is_steady(context, it)))
+                .map(|due| due * CHECKS_APART);
+        }
         if let Some((case, row, earlier)) = campaign.tally.next_case() {
             saving::survived(context, (case, row, earlier), &mut campaign, &mut twin)?;
         } else if !doubts::settle_next(context, &mut campaign)?
@@ -57,11 +70,13 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     }
 
     let (status, fatal) = campaign.finish()?;
+    campaign.send_census();
     context.send(Event::Done { status: status.clone(), is_cut_by_failure: fatal.is_some() });
     let code = match fatal {
         Some(case) => saving::fatal(context, case, &mut campaign, &mut twin)?,
         None if !process::interrupted() => {
             campaign.check()?;
+            steadiness.inspect(|_| _ = is_steady(context, &mut campaign));
             if status.failures.is_empty() {
                 check_tested(context, &status, &campaign)?;
             }
@@ -74,6 +89,11 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     }
     context.send(Event::Exiting { code, elapsed: status.elapsed });
     Ok(code)
+}
+
+fn is_steady(context: &Context, campaign: &mut Campaign) -> bool {
+    !campaign.has_steps()
+        || steadiness::check(context, campaign.notable_inputs(), &mut || campaign.tend_meanwhile())
 }
 
 /// A search that never got past the target's door is no pass, unless it was given too few runs to tell.

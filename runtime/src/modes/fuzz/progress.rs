@@ -73,6 +73,7 @@ impl<'a> Progress<'a> {
         let mut status = Status {
             elapsed,
             edges: exchange.reached.count(),
+            states: exchange.reached.states(),
             unstable_edges: exchange.unstable.count(),
             total_edges: modules::edge_count() as u64,
             sanitized: old.sanitized,
@@ -93,7 +94,7 @@ impl<'a> Progress<'a> {
         if status.finds != old.finds {
             self.last_find = elapsed;
         }
-        if status.edges != old.edges || !self.is_loaded {
+        if (status.edges, status.states) != (old.edges, old.states) || !self.is_loaded {
             self.last_edge = elapsed;
         }
         let (since_find, since_edge) = (elapsed - self.last_find, elapsed - self.last_edge);

@@ -9,6 +9,7 @@ use crate::common::failure::{Confirmation, Failure};
 use crate::modes::artifacts::{self, write_anywhere};
 use crate::modes::confirm::{self, Past};
 use crate::modes::context::Context;
+use crate::modes::steadiness;
 use std::path::PathBuf;
 
 /// Reports the failure that ended a search, and gives the exit code.
@@ -112,6 +113,15 @@ impl Saved {
         let is_settled = self.existed && confirmation == Confirmation::Reproduced;
         if !self.case.failure.is_from_twin {
             context.describe(&mut self.case.failure);
+            if context.options.watches_steps
+                && matches!(confirmation, Confirmation::NotReproduced | Confirmation::Differed)
+            {
+                steadiness::check(
+                    context,
+                    vec![self.case.failure.input.bytes.clone()],
+                    &mut || campaign.tend(),
+                );
+            }
             let past = self.case.past.take().filter(|_| confirmation != Confirmation::Reproduced);
             let past = past.map(|past| Past { notable: campaign.notable_inputs(), ..past });
             let tend = &mut || campaign.tend();

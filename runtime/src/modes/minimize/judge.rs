@@ -2,7 +2,7 @@
 
 use super::progress::Progress;
 use crate::base::Result;
-use crate::common::failure::{Failure, Kind};
+use crate::common::failure::Failure;
 use crate::executor::{Decoder, Halt, Likeness, Observation, Observe, Steps, Variants};
 use crate::host::Capabilities;
 use crate::input::steps::Program;
@@ -20,6 +20,10 @@ const MOST_TRIES: u32 = 200;
 
 /// About how long one fork runs timelines for, so that the status and the time limit keep up.
 const SERIES_TIME: Duration = Duration::from_millis(100);
+
+/// A step that takes this long is slow, and so is a run that takes as long as a few forks.
+const SLOW_STEP: Duration = Duration::from_micros(400);
+const SLOW_RUN: Duration = Duration::from_millis(3);
 
 /// How often one input gave the failure.
 #[derive(Clone, Copy, Default)]
@@ -61,6 +65,10 @@ pub struct Judge<'a> {
     seen: Observation,
     /// How many timelines the next fork may run.
     series_len: usize,
+    /// How much is observed of their steps.
+    pub steps: Steps,
+    /// The least time that a step of the failing input has taken on average.
+    step_time: Duration,
 }
 
 impl<'a> Judge<'a> {
@@ -77,19 +85,26 @@ impl<'a> Judge<'a> {
             error: None,
             seen: Observation::default(),
             series_len: 2,
+            steps: Steps::Described,
+            step_time: Duration::MAX,
         })
     }
 
     fn run(&mut self, input: &[u8]) -> Result<Likeness, Halt> {
         self.progress.runs += 1;
-        self.variants.judge(input, &Observe::steps(Steps::Described), &mut self.seen)
+        self.variants.judge(input, &Observe::steps(self.steps), &mut self.seen)
     }
 
     /// Runs `input` once.
     fn fails_once(&mut self, input: &[u8]) -> bool {
+        let started = Instant::now();
         match self.run(input) {
             Ok(Likeness::Same(failure)) => {
                 (self.latest, self.program) = (*failure, self.seen.program(input));
+                let steps = self.program.as_ref().map_or(1, |it| it.steps.len().max(1));
+                self.step_time = self
+                    .step_time
+                    .min(started.elapsed().saturating_sub(SLOW_RUN / 2) / steps as u32);
                 return true;
             }
             Ok(Likeness::Other(failure)) => self.keep_other(*failure, input),
@@ -103,17 +118,21 @@ impl<'a> Judge<'a> {
     /// Gives the index of the last that ran, and whether it gave the failure if that is known.
     fn run_series(&mut self, inputs: &[Vec<u8>]) -> (usize, Option<bool>) {
         // What builds up from run to run could pass for these failures.
-        let builds_up =
-            matches!(self.latest.kind(), Kind::Timeout | Kind::OutOfMemory | Kind::Leak);
         let executor = &mut self.variants.executor;
-        if builds_up || self.tries > 1 || !executor.shares_set_up() {
+        if self.latest.builds_up() || self.tries > 1 || !executor.shares_set_up() {
             return (0, None);
         }
         let inputs: Vec<&[u8]> = inputs.iter().take(self.series_len).map(Vec::as_slice).collect();
         let started = Instant::now();
-        let ran = executor.run_series(&inputs, &Observe::steps(Steps::Described), &mut self.seen);
+        let ran = executor.run_series(&inputs, &Observe::steps(self.steps), &mut self.seen);
         let (begun, took) = ((executor.begun() as usize).clamp(1, inputs.len()), started.elapsed());
-        self.series_len = 1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize;
+        // Only a lone timeline can start from a checkpoint.
+        let is_slow = self.step_time >= SLOW_STEP || took >= SLOW_RUN * begun as u32 && begun > 1;
+        self.series_len = if is_slow {
+            1
+        } else {
+            1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize
+        };
         self.progress.runs += begun as u64;
         match ran.map(|outcome| self.variants.likeness(outcome)) {
             Ok(Likeness::Passed) => (begun - 1, Some(false)),
@@ -217,6 +236,10 @@ impl shrink::Oracle for Judge<'_> {
 }
 
 impl shrink::timeline::Oracle for Judge<'_> {
+    fn is_slow(&self) -> bool {
+        self.step_time >= SLOW_STEP
+    }
+
     fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String> {
         self.decoder.describe_by(describer, value)
     }

@@ -13,7 +13,7 @@ use crate::base::Result;
 use crate::common::events::{Event, Minimized, Shrinking};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::common::history;
-use crate::executor::{self, Executor, Forked, Halt, Outcome, Shortcuts};
+use crate::executor::{self, Executor, Forked, Halt, Outcome, Shortcuts, Steps};
 use crate::input::steps;
 use crate::process::limits::Limits;
 use crate::process::monitor::Output;
@@ -59,6 +59,10 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
     if limits.time != options.limits().time {
         failure.confirmation = Confirmation::Unchecked;
         context.reporter.warn("the time given is too short to wait for the limit on a run, so the input may only be slow; check the result with `run`");
+    }
+
+    if rate.is_flaky() {
+        super::steadiness::check(context, vec![failure.input.bytes.clone()], &mut || {});
     }
 
     // The others go first, so that the result is the newest artifact.
@@ -149,7 +153,7 @@ fn search(
         let why = "The target's set-up starts threads, so it runs again for every candidate.";
         context.reporter.note(why);
     }
-    judge.tries = 1;
+    (judge.tries, judge.steps) = (1, Steps::Described);
     let rate = judge.rate(input);
     Ok((rate.failures > 0).then(|| {
         judge.tries = rate.tries();
@@ -159,7 +163,8 @@ fn search(
         let Some(program) = judge.program.take() else {
             return (shrink::shrink(judge, input), None, rate);
         };
-        let from_steps = steps::decode(input).len();
+        let from_steps = steps::decode(input).len().max(program.steps.len());
+        judge.steps = Steps::Choices;
         let (shrunk, shrinking) = shrink::timeline::shrink(judge, program, from_steps);
         (shrunk, Some(shrinking), rate)
     }))

@@ -48,10 +48,13 @@ fn usual_lines(event: &Event) -> String {
         }
         Event::Running { file } => format!("Running: {}\n", file.display()),
         Event::Passed { file, .. } => format!("Executed {}\n", file.display()),
-        Event::Skipped { file, steps } => {
-            format!("WARNING: steps of unknown kinds skipped in {}: {steps}\n", file.display())
-        }
-        // ClusterFuzz takes the first report for the run's result, so one of a mere timeout would
+        Event::Skipped { file, steps, problems } => match steps {
+    0 => problems.iter().map(|it| format!("WARNING: {}:{}: {}\n", file.display(), it.line, harmless(&it.message))).collect(),
+    _ => format!("WARNING: steps of unknown kinds skipped in {}: {steps}\n", file.display()),
+},
+Event::Unsteady { message } => format!("WARNING: {}\n", harmless(message)),
+Event::Counted { .. } => String::new(),
+// ClusterFuzz takes the first report for the run's result, so one of a mere timeout would
         // hide a later crash. Without a file, though, the report is the input's only copy.
         Event::Survived { failure: failure @ Failure { file: Some(file), .. } }
             if matches!(failure.kind(), Kind::Timeout | Kind::OutOfMemory) =>

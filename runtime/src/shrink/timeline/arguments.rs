@@ -121,7 +121,7 @@ fn moved(argument: &Argument, by: u64) -> Vec<u8> {
 }
 
 /// Most arguments do not matter, so they are tried all at once, by name, and in ever smaller runs.
-fn simplify_many(shrinker: &mut StepShrinker) -> PassResult {
+pub(super) fn simplify_many(shrinker: &mut StepShrinker) -> PassResult {
     loop {
         let (best, places) = (shrinker.best.clone(), unusual(&shrinker.best));
         let name = |&(step, at): &Place| best.steps[step].arguments[at].name;

@@ -4,10 +4,12 @@
 //! and is simpler. What it keeps is the run's own program, so skipped steps drop out.
 
 mod arguments;
+mod faults;
 mod rewind;
 mod slice;
 mod structure;
 mod values;
+mod wander;
 
 use super::subject::{Interruption, PassResult};
 use super::Shrunk;
@@ -16,7 +18,7 @@ use crate::base::rng::Rng;
 use crate::base::sorted::SortedMap;
 use crate::common::events::{Changes, Shrinking};
 use crate::input::steps::format::Tag;
-use crate::input::steps::{encode, Program, Step};
+use crate::input::steps::{encode, Argument, Program, Step};
 
 /// How many candidates, and how many bytes of them, are handed over at once.
 const BATCH: (usize, usize) = (128, 1 << 18);
@@ -25,6 +27,9 @@ const BATCH: (usize, usize) = (128, 1 << 18);
 pub trait Oracle: super::Oracle {
     /// Runs the inputs in order, up to the first that gives the failure being minimized.
     fn first_failing(&mut self, inputs: &[Vec<u8>]) -> Option<(usize, Program)>;
+
+    /// Whether steps take so long that fewer guesses are worth their time.
+    fn is_slow(&self) -> bool;
 
     /// The Debug text of an argument's bytes, by the function that the harness reported for it.
     fn describe_value(&mut self, describer: u64, value: &[u8]) -> Option<String>;
@@ -45,12 +50,17 @@ impl From<Credit> for Changes {
     }
 }
 
-/// Minimizes a timeline of `from_steps` steps, of which `program` is a failing run.
+/// Minimizes a timeline of `from_steps` steps, of which `program` is a failing run with its text. Later runs need none.
 pub fn shrink(oracle: &mut dyn Oracle, program: Program, from_steps: usize) -> (Shrunk, Shrinking) {
     let (from_steps, unrun) =
         (from_steps as u64, from_steps.saturating_sub(program.steps.len()) as u64);
+    let chances = program
+        .faults()
+        .into_iter()
+        .map(|(step, at)| program.steps[step].arguments[at].name)
+        .collect();
     let mut shrinker =
-        StepShrinker { oracle, best: program, tried: Seen::default(), rng: Rng::new(1) };
+        StepShrinker { oracle, chances, best: program, tried: Seen::default(), rng: Rng::new(1) };
     let mut credits = Default::default();
     let finished = shrinker.run(&mut credits).is_ok();
     let (to_steps, [slicing, structure, rewinding]) =
@@ -62,6 +72,8 @@ pub fn shrink(oracle: &mut dyn Oracle, program: Program, from_steps: usize) -> (
 struct StepShrinker<'a> {
     oracle: &'a mut dyn Oracle,
     best: Program,
+    /// The names of the chances that came in the first run.
+    chances: Vec<u16>,
     tried: Seen,
     rng: Rng,
 }
@@ -71,8 +83,8 @@ type Candidates<'a> = &'a mut dyn Iterator<Item = Vec<Step>>;
 
 impl StepShrinker<'_> {
     fn run(&mut self, [slicing, structure, rewinding]: &mut [Credit; 3]) -> PassResult {
+        self.credit(slicing, slice::slice)?;
         loop {
-            self.credit(slicing, slice::slice)?;
             // Values that print alike can take turns without end, so only a gain goes round again.
             loop {
                 let before = complexity(&self.best);
@@ -81,7 +93,9 @@ impl StepShrinker<'_> {
                     break;
                 }
             }
-            if !self.credit(rewinding, rewind::rewind)? {
+            if !self.credit(rewinding, rewind::rewind)?
+                && !self.credit(structure, wander::wander)?
+            {
                 return Ok(());
             }
         }
@@ -134,11 +148,11 @@ impl StepShrinker<'_> {
         is_wanted: &dyn Fn(&Program) -> bool,
     ) -> PassResult<Option<(usize, Program)>> {
         let idle = idle_draws(&self.best);
-        let identify = |mut steps: Vec<Step>| {
-            steps.retain(|step| idle.get(&key(step)).is_none_or(|&idle| idle != step));
-            digest(&encode(&steps))
+        let identify = |steps: &[Step]| {
+            let is_idle = |step: &&Step| step.is_lone() && idle.get(&key(step)) == Some(step);
+            identity(&mut steps.iter().filter(|step| !is_idle(step)))
         };
-        self.tried.insert(identify(self.best.steps.clone()));
+        self.tried.insert(identify(&self.best.steps));
         let mut candidates = candidates.enumerate().fuse();
         let (mut places, mut inputs) = (Vec::new(), Vec::new());
         // The first often fails, and then the rest would have been made for nothing.
@@ -147,9 +161,11 @@ impl StepShrinker<'_> {
             let mut bytes = 0;
             while inputs.len() < most && bytes < BATCH.1 {
                 let Some((place, steps)) = candidates.next() else { break };
-                let input = encode(&steps);
-                let hash = if idle.entries().is_empty() { digest(&input) } else { identify(steps) };
-                if !self.tried.contains(&hash) {
+                let hash = identify(&steps);
+                if !self.tried.contains(&hash)
+                    && places.iter().all(|it: &(usize, u64)| it.1 != hash)
+                {
+                    let input = encode(&steps);
                     bytes += input.len();
                     places.push((place, hash));
                     inputs.push(input);
@@ -172,6 +188,27 @@ impl StepShrinker<'_> {
             }
         }
     }
+}
+
+/// A hash of what some steps do. Their labels count only where one step uses another's value.
+fn identity(steps: &mut dyn Iterator<Item = &Step>) -> u64 {
+    let (mut labels, mut hash) = (Vec::new(), 0_u64);
+    let mut mix =
+        |part: u64| hash = digest(&(hash.rotate_left(1) ^ part).to_le_bytes()).wrapping_add(hash);
+    for step in steps {
+        mix(if step.is_lone() { key(step) } else { u64::from(step.kind) << 32 });
+        labels.push(step.label.to_le_bytes());
+        for Argument { tag, name, value } in &step.arguments {
+            let maker =
+                labels.iter().rposition(|label| *tag == Tag::Reference && value.ends_with(label));
+            mix((*tag as u64) << 16 | u64::from(*name));
+            mix(maker.map_or_else(
+                || digest(value),
+                |maker| digest(&value[..value.len() - 4]) ^ maker as u64,
+            ));
+        }
+    }
+    hash
 }
 
 /// The steps for whose indices `keeps` holds.

@@ -5,12 +5,15 @@
 
 use super::{arguments, complexity, structure, PassResult, StepShrinker};
 use crate::base::rng::Rng;
+use crate::base::sorted::sort_by_key;
 use crate::input::steps::format::Tag;
 use crate::input::steps::Step;
 
-/// About how many short futures are drawn in all, and the most for one choice.
-const FUTURES: usize = 1024;
+/// About how many steps all the short futures have together, and the most futures for one choice.
+const FUTURE_STEPS: usize = 4096;
 const FUTURES_PER_CHOICE: usize = 64;
+/// A slow target gets so many times fewer.
+const THRIFT: usize = 4;
 /// How many simpler arguments also get long futures, and how many each.
 const DETOURS: usize = 4;
 const FUTURES_PER_DETOUR: usize = 16;
@@ -39,19 +42,26 @@ pub(super) fn rewind(shrinker: &mut StepShrinker) -> PassResult {
     };
 
     // These are shorter than the best, so any that fails is a gain.
+    let thrift = if shrinker.oracle.is_slow() { THRIFT } else { 1 };
     let share = |(index, step): &Choice| match best.steps.len() - 1 - index {
         0 => 0,
         // A future of one or two open steps has few forms.
-        room => (8 * (room - usize::from(step.is_some())).pow(2)).clamp(1, FUTURES_PER_CHOICE),
+        room => (8 * (room - usize::from(step.is_some())).pow(2))
+            .clamp(1, FUTURES_PER_CHOICE)
+            .div_ceil(thrift),
     };
-    let mut turns: Vec<&Choice> = Vec::new();
+    let (mut turns, most): (Vec<&Choice>, _) =
+        (Vec::new(), FUTURE_STEPS / best.steps.len().max(1) / thrift + 1);
     for round in 0..FUTURES_PER_CHOICE {
         turns.extend(choices.iter().filter(|choice| round < share(choice)));
-        if turns.len() >= FUTURES {
+        if turns.len() >= most {
             break;
         }
     }
-    let mut futures = turns.iter().step_by((turns.len() / FUTURES).max(1)).map(|choice| {
+    let mut turns = Vec::from_iter(turns.iter().copied().step_by((turns.len() / most).max(1)));
+    // Those with one past follow each other, so that a slow target takes it only once.
+    sort_by_key(&mut turns, |choice| choice.0);
+    let mut futures = turns.iter().map(|choice| {
         let mut steps = past(choice, &mut rng);
         let room = best.steps.len() - 1 - steps.len();
         // The failure's last steps are often still needed, and hard to draw again.
@@ -66,7 +76,7 @@ pub(super) fn rewind(shrinker: &mut StepShrinker) -> PassResult {
 
     // A long future is likelier to fail, and is a gain if deleting then makes it simpler.
     for choice in &choices[..detours] {
-        let mut futures = (0..FUTURES_PER_DETOUR).map(|_| {
+        let mut futures = (0..FUTURES_PER_DETOUR / thrift).map(|_| {
             let mut steps = past(choice, &mut rng);
             steps.extend((0..2 * best.steps.len() + 8).map(|_| Step::open(&mut rng)));
             steps

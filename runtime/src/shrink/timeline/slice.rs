@@ -4,17 +4,16 @@ use super::{only, PassResult, StepShrinker};
 use crate::base::hash::Seen;
 use crate::input::steps::Program;
 
-/// Drops the steps that touch nothing that the failing step depends on, and then the pure reads.
+/// Drops the steps that touch nothing that the failing step depends on, and if it can the pure reads too.
 pub(super) fn slice(shrinker: &mut StepShrinker) -> PassResult {
-    for keeps_reads in [true, false] {
-        // A step that says nothing of what it touches may touch nothing, or anything.
-        let cuts = [false, true].map(|keeps_silent| {
+    // A step that says nothing of what it touches may touch nothing, or anything.
+    let cuts = [[false, false], [true, false], [false, true], [true, true]].map(
+        |[keeps_reads, keeps_silent]| {
             let kept = dependencies(&shrinker.best, keeps_reads, keeps_silent);
             only(&shrinker.best.steps, &|index| kept[index])
-        });
-        shrinker.attempt(&mut cuts.into_iter())?;
-    }
-    Ok(())
+        },
+    );
+    shrinker.attempt(&mut cuts.into_iter()).map(drop)
 }
 
 /// For each step, whether the failure seems to depend on it.

@@ -1,13 +1,18 @@
 //! Structural shrinking: deletes steps, and then simplifies the arguments of those that are left.
 
-use super::{arguments, only, PassResult, StepShrinker};
+use super::{arguments, faults, only, PassResult, StepShrinker};
 use crate::input::steps::format::{self, Tag};
 use crate::input::steps::{Argument, Step};
 
-/// About how many pairs of steps are tried. In a longer timeline, only those near each other are.
-const MOST_PAIRS: usize = 1024;
+/// In a timeline of more steps, only some pairs are tried.
+const ALL_PAIRS: usize = 16;
+/// About how many candidates a pass tries at most.
+const MOST_CANDIDATES: usize = 1024;
 
+/// The dearer passes wait for the arguments, since each change to those would have them start again.
 pub(super) fn shrink(shrinker: &mut StepShrinker) -> PassResult {
+    delete_runs(shrinker)?;
+    arguments::simplify_many(shrinker)?;
     delete(shrinker)?;
     arguments::simplify(shrinker)
 }
@@ -19,39 +24,47 @@ pub(super) fn delete(shrinker: &mut StepShrinker) -> PassResult {
         || delete_pair(shrinker)?
         || merge_amounts(shrinker)?
         || delete_with_draw(shrinker)?
+        || faults::delete_and_move(shrinker)?
     {
         delete_runs(shrinker)?;
     }
     Ok(())
 }
 
-/// Deleting the step that makes a value also deletes those that use and consume it.
-fn delete_runs(shrinker: &mut StepShrinker) -> PassResult {
-    let (mut size, mut start) = (shrinker.best.steps.len().next_power_of_two(), 0);
+/// Deleting the step that makes a value also deletes those that use and consume it. The last steps go first: the next
+/// candidate then starts as this one does, and ends with only the steps that are needed.
+pub(super) fn delete_runs(shrinker: &mut StepShrinker) -> PassResult {
+    let (mut size, mut end) = (shrinker.best.steps.len().next_power_of_two(), usize::MAX);
     loop {
         let steps = shrinker.best.steps.clone();
+        // The failing step is seldom spared.
+        let last = steps.len().saturating_sub(shrinker.best.ends_in_step.into());
         let mut runs = Vec::new();
         while size > 0 {
-            runs.extend((start..steps.len()).step_by(size).map(|start| start..start + size));
-            (size, start) = (size / 2, 0);
+            let ends = (1..=end.min(if size > 1 { last } else { steps.len() })).rev().step_by(size);
+            runs.extend(ends.map(|end| (size, end.saturating_sub(size)..end)));
+            (size, end) = (size / 2, usize::MAX);
         }
-        let mut cuts = runs.iter().map(|run| only(&steps, &|index| !run.contains(&index)));
+        let mut cuts = runs.iter().map(|(_, run)| only(&steps, &|index| !run.contains(&index)));
         let Some(place) = shrinker.attempt(&mut cuts)? else { return Ok(()) };
-        (size, start) = (runs[place].len(), runs[place].start);
+        (size, end) = (runs[place].0, runs[place].1.start);
     }
-}
-
-/// The indices of two steps, the nearest first.
-fn pairs(len: usize) -> impl Iterator<Item = (usize, usize)> {
-    let gaps = 1..len.min(MOST_PAIRS / len.max(1) + 2);
-    gaps.flat_map(move |gap| (gap..len).map(move |second| (second - gap, second)))
 }
 
 /// A step and the one that undoes it, such as a lock and an unlock, can only go together.
 fn delete_pair(shrinker: &mut StepShrinker) -> PassResult<bool> {
-    let steps = shrinker.best.steps.clone();
-    let mut cuts = pairs(steps.len()).map(|(a, b)| only(&steps, &|index| index != a && index != b));
-    Ok(shrinker.attempt(&mut cuts)?.is_some())
+    let steps = &shrinker.best.steps.clone();
+    let is_next_of_its_kind =
+        move |a: usize, b: usize| steps[a + 1..b].iter().all(|it| it.kind != steps[b].kind);
+    let seconds = |a| {
+        (a + 1..steps.len())
+            .filter(move |&b| steps.len() <= ALL_PAIRS || is_next_of_its_kind(a, b))
+            .map(move |b| (a, b))
+    };
+    let pairs = (0..steps.len()).rev().flat_map(seconds).take(MOST_CANDIDATES);
+    Ok(shrinker
+        .attempt(&mut pairs.map(|(a, b)| only(steps, &|index| index != a && index != b)))?
+        .is_some())
 }
 
 /// Deletes a step, and one turn of a later step's loop: a write, and its commit's chance of a fault.
@@ -71,7 +84,7 @@ fn delete_with_draw(shrinker: &mut StepShrinker) -> PassResult<bool> {
             steps
         })
     });
-    Ok(shrinker.attempt(&mut candidates.take(MOST_PAIRS))?.is_some())
+    Ok(shrinker.attempt(&mut candidates.take(MOST_CANDIDATES))?.is_some())
 }
 
 /// Whether the next draw of an argument's name differs. Of equal ones, any may go for the last.
@@ -79,32 +92,51 @@ fn shifts(argument: &Argument, later: &[Argument]) -> bool {
     later.iter().find(|it| it.name == argument.name).is_some_and(|next| next != argument)
 }
 
-/// Deletes a step that makes a value, and has its users use an earlier step's.
+/// The pools' values that are used, each with its pool's name and the index of the step that made it, if one did.
+pub(super) fn used_values(steps: &[Step]) -> Vec<(&Argument, Option<usize>)> {
+    let mut values: Vec<(&Argument, _)> = Vec::new();
+    for used in steps.iter().flat_map(|step| &step.arguments).filter(|it| it.tag == Tag::Reference)
+    {
+        let maker = steps
+            .iter()
+            .position(|it| !it.is_lone() && used.value.ends_with(&it.label.to_le_bytes()));
+        values.extend(values.iter().all(|it| it.0 != used).then_some((used, maker)));
+    }
+    values
+}
+
+/// The steps with one value used in place of another. With none, they use their pool's oldest.
+pub(super) fn with_use(
+    mut steps: Vec<Step>,
+    lost: &Argument,
+    kept: Option<&Argument>,
+) -> Vec<Step> {
+    for step in &mut steps {
+        step.arguments.retain(|it| it != lost || kept.is_some());
+        step.arguments
+            .iter_mut()
+            .filter(|it| *it == lost)
+            .for_each(|it| it.clone_from(kept.unwrap_or(lost)));
+    }
+    steps
+}
+
+/// Deletes a step that makes a value, and has its users use another.
 fn merge_values(shrinker: &mut StepShrinker) -> PassResult<bool> {
-    let (steps, lines) = (shrinker.best.steps.clone(), &shrinker.best.lines);
-    let makers: Vec<(usize, u64)> = (lines.iter().enumerate())
-        .filter_map(|(index, line)| Some((index, line.results.first()?.0)))
-        .collect();
-    // A step that stores no value uses its pool's oldest.
-    let to_oldest = makers.iter().map(|&(maker, _)| {
-        let label = steps[maker].label.to_le_bytes();
-        let mut steps = only(&steps, &|index| index != maker);
-        for step in &mut steps {
-            step.arguments.retain(|it| it.tag != Tag::Reference || !it.value.ends_with(&label));
-        }
-        steps
-    });
-    let to_earlier = pairs(makers.len()).map(|(a, b)| {
-        let ((_, kept), (maker, lost)) = (makers[a], makers[b]);
-        let mut steps = only(&steps, &|index| index != maker);
-        for argument in steps.iter_mut().flat_map(|step| &mut step.arguments) {
-            if argument.tag == Tag::Reference && argument.value == lost.to_le_bytes() {
-                argument.value = kept.to_le_bytes().into();
-            }
-        }
-        steps
-    });
-    Ok(shrinker.attempt(&mut to_oldest.chain(to_earlier))?.is_some())
+    let steps = &shrinker.best.steps.clone();
+    let values = &used_values(steps);
+    let merges = values.iter().rev().filter_map(|&(lost, maker)| Some((lost, maker?))).flat_map(
+        |(lost, maker)| {
+            let others = values
+                .iter()
+                .filter(move |it| it.0.name == lost.name && it.1 < Some(maker))
+                .map(|it| Some(it.0));
+            let rest = only(steps, &|index| index != maker);
+            [None].into_iter().chain(others).map(move |kept| with_use(rest.clone(), lost, kept))
+        },
+    );
+    let mut merges = merges.take(MOST_CANDIDATES);
+    Ok(shrinker.attempt(&mut merges)?.is_some())
 }
 
 /// Deletes a step, and adds its amount to the next of its kind: two short waits become a long one.

@@ -13,6 +13,7 @@ pub use linux::process::{self, Child, ExitStatus};
 pub use linux::randomness::fix_addresses;
 pub use linux::sockets::{adopt, socket_pair, Doorbell, Socket};
 pub(crate) use linux::start::{first_constructor, Constructor};
+pub use linux::ties::{written_bytes, Ties};
 
 pub(super) use architecture::{
     argument_after, comparisons, escape, hook, optional_function, Context, VectorScan,

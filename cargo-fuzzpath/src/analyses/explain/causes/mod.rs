@@ -46,6 +46,13 @@ pub struct Diagnosis {
     pub is_finished: bool,
 }
 
+impl Diagnosis {
+    /// The first cause, if that is an injected fault.
+    pub fn fault(&self) -> Option<&Cause> {
+        self.causes.first().filter(|it| matches!(it.form, Form::Fault { .. }))
+    }
+}
+
 /// Finds up to `most` causes, in no more than the `time` given. The `separator` of a hunted input is none.
 pub fn find(
     oracle: &mut TimedOracle,

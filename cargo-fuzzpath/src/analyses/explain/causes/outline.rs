@@ -1,6 +1,6 @@
 //! Names the parts of a value, from its `{:#?}` or from a step's text.
 
-use super::super::format;
+use crate::base::steps::format;
 
 /// Each part of a value from left to right, with its path and its own text. That of a list is its length.
 pub struct Outline(Vec<(String, String)>);

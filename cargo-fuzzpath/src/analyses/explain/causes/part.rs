@@ -1,7 +1,7 @@
 //! A part of an input that may be to blame, as a number that can be changed.
 
-use super::super::format::{self, Tag};
 use super::course::Slopes;
+use crate::base::steps::format::{self, Tag};
 use std::ops::Range;
 
 /// How a part's number is written.

@@ -1,10 +1,10 @@
 //! Cuts an input into the parts that its target reads as one.
 
-use super::super::format::{Layout, Tag};
 use super::course::Slopes;
 use super::lab::Lab;
 use super::outline::Outline;
 use super::part::{Name, Part, Shape};
+use crate::base::steps::format::{Layout, Tag};
 use crate::common::oracle::Answer;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

@@ -50,6 +50,11 @@ pub enum Form {
     End,
     /// An argument of the step with this text.
     Argument(String),
+    /// A chance that came in the step with this text, and the later steps that it takes to show, each with its index.
+    Fault {
+        step: String,
+        then: Vec<(usize, String)>,
+    },
     /// A value that a hunted target drew for this call.
     Drawn(String),
     /// A step, whose cure is to leave it out.

@@ -16,4 +16,5 @@ pub mod sockets;
 pub mod start;
 mod strays;
 mod threads;
+pub mod ties;
 pub mod unwinding;

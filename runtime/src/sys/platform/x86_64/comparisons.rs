@@ -104,7 +104,7 @@ fn fixed_address(it: &Instruction) -> Option<usize> {
 fn is_operation(it: &Instruction, number: u8) -> bool {
     match it.opcode {
         0x81 | 0x83 => it.register & 7 == number,
-        opcode => opcode >> 3 == number.into(),
+        opcode => opcode >> 3 == u16::from(number),
     }
 }
 

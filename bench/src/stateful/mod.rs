@@ -1,5 +1,8 @@
 //! The `stateful` subcommand.
 
+mod guidance;
+mod systems;
+
 use crate::builder::{self, Builder};
 use crate::engine::Engine;
 use crate::files;
@@ -11,16 +14,34 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-#[path = "../../runtime/harness/src/format.rs"]
-#[allow(dead_code, reason = "this only counts steps")]
+#[path = "../../../runtime/harness/src/format.rs"]
+#[allow(dead_code, reason = "this only counts and writes steps")]
 mod format;
 
 const MODELS: [&str; 3] = ["stale_cache", "sqlite", "tombstone"];
 /// The seconds between two looks for a file. Some of these times are about a millisecond.
 const GLANCE: f64 = 0.0001;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Part {
+    /// Three models beside proptest-state-machine
+    Models,
+    /// The time to a failure with `maximize` or swarm testing, and without
+    Guidance,
+    /// `tmin` on histories of redb and im
+    Real,
+    /// `tmin` on a slow system, beside the tool that --other names
+    Slow,
+}
+
 #[derive(clap::Args)]
 pub struct Args {
+    /// What to measure, separated by commas
+    #[arg(long, value_delimiter = ',', default_value = "models,guidance,real,slow")]
+    parts: Vec<Part>,
+    /// Another cargo-fuzzpath executable
+    #[arg(long)]
+    other: Option<PathBuf>,
     /// Run only these models
     #[arg(long, value_delimiter = ',', value_parser = MODELS, default_values = MODELS)]
     models: Vec<String>,
@@ -36,6 +57,19 @@ pub struct Args {
 type Figures = [f64; 3];
 
 pub fn run(args: &Args, builder: &Builder) -> Result<()> {
+    for part in &args.parts {
+        let table = match part {
+            Part::Models => models(args, builder),
+            Part::Guidance => guidance::run(args, builder),
+            Part::Real => systems::real(args, builder),
+            Part::Slow => systems::slow(args, builder),
+        }?;
+        println!("{table}");
+    }
+    Ok(())
+}
+
+fn models(args: &Args, builder: &Builder) -> Result<Table> {
     let peer = build_peer(builder)?;
     let mut table =
         Table::new(["", "found", "ms to failure", "steps after shrinking", "ms to shrink"]);
@@ -59,8 +93,7 @@ pub fn run(args: &Args, builder: &Builder) -> Result<()> {
             table.row(format!("{model}, {tool}"), [found].into_iter().chain(cells));
         }
     }
-    println!("{table}");
-    Ok(())
+    Ok(table)
 }
 
 fn build_peer(builder: &Builder) -> Result<PathBuf> {
@@ -89,13 +122,18 @@ fn our_trial(binary: &Path, seed: u32, folder: &Path, seconds: f64) -> Result<Op
     };
     group.wait(seconds)?;
 
-    let mut minimize = Command::new(binary);
-    minimize.args(["-minimize_crash=1", "-exact_artifact_path=shrunk", "failed"]);
-    let (group, shrunk) = (Group::start(&mut minimize, folder)?, folder.join("shrunk"));
+    let [steps, to_shrink] = shrink(&mut Command::new(binary), folder, seconds)?;
+    Ok(Some([to_failure, steps, to_shrink]))
+}
+
+/// Has a binary shrink the file `failed`, and gives the steps that are left and the milliseconds.
+fn shrink(binary: &mut Command, folder: &Path, seconds: f64) -> Result<[f64; 2]> {
+    binary.args(["-minimize_crash=1", "-exact_artifact_path=shrunk", "failed"]);
+    let (group, shrunk) = (Group::start(binary, folder)?, folder.join("shrunk"));
     let to_shrink = appearance(&group, &shrunk, seconds)?.context("tmin did not finish")?;
     let mut layout = format::Layout::default();
     layout.read(&files::read(&shrunk)?);
-    Ok(Some([to_failure, layout.steps.len() as f64, to_shrink]))
+    Ok([layout.steps.len() as f64, to_shrink])
 }
 
 fn peer_trial(command: &mut Command, folder: &Path, seconds: f64) -> Result<Option<Figures>> {
