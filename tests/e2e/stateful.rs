@@ -6,7 +6,7 @@ use serde_json::{json, Value};
 const SQLITE_FAULT: [&str; 3] =
     ["table1 = create()", "insert(table1, value: -1)", "select(table1)"];
 
-fn examples() -> Sandbox {
+pub fn examples() -> Sandbox {
     Sandbox::of("tests/examples/fuzz")
 }
 
@@ -30,7 +30,7 @@ pub fn timeline(steps: &[(&str, &[Argument])]) -> Vec<u8> {
     bytes
 }
 
-fn minimized(project: &Sandbox, arguments: &str) -> Value {
+pub fn minimized(project: &Sandbox, arguments: &str) -> Value {
     serde_json::from_str(&project.run(&format!("tmin {arguments} --json")).exits(0).stdout).unwrap()
 }
 
@@ -51,7 +51,7 @@ fn a_timeline_of_version_1_prints_as_a_program_and_is_sliced_from_seven_steps_to
     let project = examples();
     assert_eq!(
         project.run("fmt sqlite histories/sqlite-7").exits(0).stdout,
-        "1. table1 = create()\n2. table2 = create()\n3. select(table1)\n\
+        "// fuzzpath steps 1\n1. table1 = create()\n2. table2 = create()\n3. select(table1)\n\
          4. insert(table1, value: -1)\n5. insert(table2, value: 42)\n6. select(table2)\n\
          7. select(table1)\n"
     );
@@ -84,7 +84,7 @@ fn a_step_whose_value_is_gone_is_skipped_and_the_later_ones_keep_their_meaning()
     history.drain(5..14);
     project.write("input", history);
     let program = project.run("fmt sqlite input").exits(0).stdout;
-    assert_eq!(program, "1. table1 = create()\n2. insert(table1, value: 42)\n3. select(table1)\n");
+    assert_eq!(program, "// fuzzpath steps 1\n1. table1 = create()\n2. insert(table1, value: 42)\n3. select(table1)\n");
     project.run("run sqlite input").exits(0);
 }
 
@@ -267,9 +267,9 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     assert!(!project.text("fuzz/Cargo.lock").contains("shuttle"));
     let corpus = project.files("fuzz/corpus/queues");
     assert!(corpus.len() > 20 && corpus.values().all(|input| input.starts_with(b"FPTL\x01")));
-    let longest = corpus.iter().max_by_key(|(_, input)| input.len()).unwrap().0;
+
     let program = |ran: Ran| ran.exits(0).stdout;
-    let before = program(project.run(&format!("fmt fuzz/corpus/queues/{longest}")));
+    let before = program(project.run("fmt fuzz/corpus/queues"));
     assert!(before.contains("push(queue"), "{before}");
 
     let interface = project.text("fuzz/fuzzpath/src/interface.rs");
@@ -285,7 +285,7 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     project.run("refresh").exits(0).prints("Refreshed fuzz/fuzzpath");
     project.run("refresh").exits(0).prints("up to date");
 
-    assert_eq!(program(project.run(&format!("fmt fuzz/corpus/queues/{longest}"))), before);
+    assert_eq!(program(project.run("fmt fuzz/corpus/queues")), before);
     found(&project, "queues", "--seed 1").prints("SIGABRT").prints("1. die(code: -5)\n");
 
     // Only the run that pins a find formats this note, so that run stops short of the failure.

@@ -117,12 +117,20 @@ impl Chain<'_> {
         let Some(worker) = fork() else { return target::continue_run(slot, None) };
         self.attend(worker, depth + 1);
         let request = self.next_fork(depth + 1).unwrap_or_else(|| process::exit_now(exit::OK));
-        let mut rest = &request[..];
-        let input =
-            Order::read(&mut rest).and_then(|_| wire::read_bytes(&mut rest)).unwrap_or_default();
+        let input = read_request(&request)
+            .and_then(|(_, inputs)| inputs.first().copied())
+            .unwrap_or_default();
         journal.inspect(|it| it.restore(&reports, Some(input.len())));
         target::continue_run(slot, Some(input))
     }
+}
+
+/// What is to be observed, and the inputs.
+pub fn read_request(mut request: &[u8]) -> Option<(Order, Vec<&[u8]>)> {
+    Some((
+        Order::read(&mut request)?,
+        std::iter::from_fn(|| wire::read_bytes(&mut request)).collect(),
+    ))
 }
 
 /// Gives nothing in the fork. A supervisor whose server is gone goes on without one.

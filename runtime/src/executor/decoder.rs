@@ -7,6 +7,7 @@ use crate::base::Result;
 use crate::common::failure::Meaning;
 use crate::common::history;
 use crate::common::wire::{self, Wire};
+use crate::input::steps::format::HEADER;
 use crate::process::channel::Channel;
 use crate::process::limits::Limits;
 use crate::process::monitor::{Ending, Monitor, Output};
@@ -92,6 +93,10 @@ impl Decoder {
         const ENOUGH: usize = 256;
         let mut decoder = Self { limits, skips_set_up: true, process: None };
         let example = history::last(example);
+        // The values of a timeline's arguments never do.
+        if example.starts_with(HEADER) && journal::harness_version().is_some() {
+            return decoder;
+        }
         let text = decoder.ask(0, &example[..example.len().min(ENOUGH)]);
         // Some versions of libfuzzer-sys read their switch in the set-up, and write nothing without.
         decoder.skips_set_up = text.is_some_and(|text| !text.is_empty());

@@ -1,9 +1,9 @@
 //! A process that runs the target's set-up once, and then forks itself for each request.
 
-use super::checkpoints::{Chain, Depths};
+use super::checkpoints::{read_request, Chain, Depths};
 use super::in_process::InProcess;
 use super::series::{Order, Results};
-use crate::common::wire::{self, Wire};
+use crate::common::wire;
 use crate::process::channel::Channel;
 use crate::process::monitor::{End, Monitor};
 use crate::sys::extension;
@@ -20,6 +20,8 @@ pub struct ForkServer {
     /// The last request, if it had one input, and how many bytes of that each checkpoint has played.
     last: Option<(Order, Vec<u8>)>,
     checkpoints: Vec<usize>,
+    /// Whether the last worker has stayed, and hears the next message.
+    has_resident: bool,
 }
 
 impl ForkServer {
@@ -30,12 +32,31 @@ impl ForkServer {
         let server = monitor.spawn(&mut |target| serve(chain, target, may_pause)).ok()?;
         drop(theirs);
         channel.receive(&mut monitor.limits().set_up_is_over())?;
-        Some(Self { channel, server, depths, last: None, checkpoints: Vec::new() })
+        Some(Self {
+            channel,
+            server,
+            depths,
+            last: None,
+            checkpoints: Vec::new(),
+            has_resident: false,
+        })
     }
 
-    /// Has one fork run these inputs. `None` means that the server is gone, or that the user
-    /// interrupted.
-    pub fn run(&mut self, order: Order, inputs: &[&[u8]]) -> Option<End> {
+    pub fn has_checkpoints(&self) -> bool {
+        !self.checkpoints.is_empty()
+    }
+
+    /// Ends the worker that has stayed, if one has. That must come before the slot is cleared for another.
+    pub fn dismiss(&mut self) {
+        if std::mem::take(&mut self.has_resident) && self.channel.send(&[]) {
+            self.channel.receive(&mut || false);
+        }
+    }
+
+    /// Has one fork run these inputs, and gives its end unless it has stayed. `None` means that the server is gone, or
+    /// that the user interrupted.
+    pub fn run(&mut self, order: Order, inputs: &[&[u8]]) -> Option<Option<End>> {
+        self.has_resident = false;
         let now = (inputs.len() == 1 && order.may_resume()).then(|| (order, inputs[0].to_vec()));
         let both = self.last.as_ref().zip(now.as_ref()).filter(|(last, now)| last.0 == now.0);
         let shared = both
@@ -51,7 +72,12 @@ impl ForkServer {
             return None;
         };
         self.checkpoints = self.depths.played();
-        wire::decode(&reply)
+        self.has_resident = reply.is_empty();
+        if self.has_resident {
+            Some(None)
+        } else {
+            wire::decode(&reply).map(Some)
+        }
     }
 
     /// The deepest hears each message, and ends at an empty one.
@@ -74,6 +100,7 @@ impl Drop for ForkServer {
     fn drop(&mut self) {
         const MOST_WAITS: u32 = 50;
         let mut waits = 0..MOST_WAITS;
+        self.dismiss();
         self.end_checkpoints_past(0);
         self.channel.send(&[]);
         self.channel.receive(&mut || waits.next().is_none());
@@ -89,12 +116,11 @@ fn serve(chain: Chain, target: LiveTarget, may_pause: bool) {
     let ties = (may_pause && extension::offer()).then(Ties::own).flatten();
     let mut executor = InProcess::new(target, None);
     chain.channel.send(&[]);
-    let Some(request) = chain.next_fork(0) else { return };
+    let Some(mut request) = chain.next_fork(0) else { return };
 
-    let mut rest = &request[..];
-    if let Some(order) = Order::read(&mut rest) {
-        let inputs = Vec::from_iter(std::iter::from_fn(|| wire::read_bytes(&mut rest)));
-        executor.target.continue_in_fork();
+    executor.target.continue_in_fork();
+    while let Some((order, inputs)) = read_request(&request) {
+        executor.target.known_panics = order.stays.then_some(&chain.results.known_panics);
         let run = &mut || {
             chain.results.produce(
                 &mut executor,
@@ -109,7 +135,10 @@ fn serve(chain: Chain, target: LiveTarget, may_pause: bool) {
             }
             _ => run(),
         }
-        chain.monitor.slot().enter(Phase::Finished);
+        // A run that has passed a limit is still the one to blame.
+        let stays = order.stays && !chain.monitor.slot().is_halted() && chain.channel.send(&[]);
+        request = stays.then(|| chain.channel.receive(&mut || false)).flatten().unwrap_or_default();
     }
+    chain.monitor.slot().enter(Phase::Finished);
     process::exit_now(0)
 }

@@ -6,10 +6,11 @@ use super::observation::{Observation, Observe};
 use super::series::{Order, Results};
 use super::{Executor, Halt, Outcome};
 use crate::base::Result;
+use crate::common::failure::{Failure, Kind};
 use crate::process::feed::Feed;
 use crate::process::limits::Limits;
 use crate::process::monitor::{End, Ending, Monitor, Output};
-use crate::process::{cannot_start, shuttle};
+use crate::process::{cannot_start, frames, shuttle};
 use crate::sys::platform::{process, Doorbell};
 use crate::sys::slot::Header;
 use std::borrow::Cow;
@@ -50,6 +51,11 @@ impl Forked {
         self.server.is_some()
     }
 
+    /// Whether the last call's timeline went on in a fork.
+    pub fn has_paused(&self) -> bool {
+        self.server.as_ref().is_some_and(ForkServer::has_checkpoints)
+    }
+
     /// How many inputs the last call began.
     pub fn begun(&self) -> u64 {
         self.monitor.slot().counted_runs()
@@ -67,12 +73,54 @@ impl Forked {
         observe: &Observe,
         seen: &mut Observation,
     ) -> Result<Outcome, Halt> {
-        let order = Order::of(observe);
+        self.run_in_fork(Order::of(observe), inputs, observe, seen)
+    }
+
+    /// The same in a process that stays for the next call, until it dies. It lives through the panics that are
+    /// [expected](Self::expect), so the inputs are not safe from each other.
+    pub fn run_on(
+        &mut self,
+        inputs: &[&[u8]],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        let mut order = Order::of(observe);
+        order.stays = true;
+        self.run_in_fork(order, inputs, observe, seen)
+    }
+
+    /// Has such a process live through the panic that has just ended one, if it can.
+    pub fn expect(&self, failure: &Failure) {
+        let key = self.monitor.slot().last_words.key.load(Relaxed);
+        if key != 0 && failure.kind() == Kind::Panic && frames::is_recoverable(&failure.addresses) {
+            self.results.known_panics.insert(key);
+        }
+    }
+
+    fn run_in_fork(
+        &mut self,
+        order: Order,
+        inputs: &[&[u8]],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
         if let Some(server) = &mut self.server {
+            if !order.stays {
+                server.dismiss();
+            }
             self.monitor.clear();
             seen.clear(observe);
             if let Some(end) = server.run(order, inputs) {
                 self.results.take_runs(order, seen, &mut |_, _, _| {});
+                let Some(end) = end else {
+                    self.results.take_last(order, seen);
+                    let has_panicked = self.monitor.slot().has_recovered.load(Relaxed);
+                    return Ok(if has_panicked {
+                        Outcome::Recovered
+                    } else {
+                        Outcome::passed(self.rejected() == 0)
+                    });
+                };
                 return self.conclude(&end, order, seen);
             }
             self.server = None;

@@ -3,11 +3,12 @@
 
 use super::in_process::InProcess;
 use super::observation::{Observation, Observe, Steps};
-use super::Executor;
+use super::{Executor, Outcome};
 use crate::common::wire::wire;
 use crate::sys::branches::BranchList;
 use crate::sys::journal::Journal;
 use crate::sys::recording::Recording;
+use crate::sys::recovery::KnownPanics;
 use crate::sys::trace::Tracing;
 use std::borrow::Cow;
 
@@ -19,18 +20,27 @@ pub struct Order {
     steps: Option<Steps>,
     branches: usize,
     usage: bool,
+    /// Whether the worker is to wait for more inputs, and to live through the known panics.
+    pub stays: bool,
 }
-wire!(struct Order { all_hits, is_traced, steps, branches, usage });
+wire!(struct Order { all_hits, is_traced, steps, branches, usage, stays });
 
 impl Order {
     pub fn of(observe: &Observe) -> Self {
         let &Observe { all_hits, trace, steps, branches, usage, .. } = observe;
-        Self { all_hits, is_traced: trace.is_some() || branches > 0, steps, branches, usage }
+        Self {
+            all_hits,
+            is_traced: trace.is_some() || branches > 0,
+            steps,
+            branches,
+            usage,
+            stays: false,
+        }
     }
 
     /// Whether a run may start where another has paused. It would lack that one's hits, branches and time.
     pub fn may_resume(self) -> bool {
-        !self.all_hits && !self.is_traced && !self.usage
+        !self.all_hits && !self.is_traced && !self.usage && !self.stays
     }
 
     /// What is recorded after each run. Steps and branches are written as they happen instead,
@@ -46,12 +56,18 @@ pub struct Results {
     recording: Recording,
     pub journal: Option<Journal>,
     branches: BranchList,
+    pub known_panics: KnownPanics,
 }
 
 impl Results {
     pub fn new() -> std::io::Result<Self> {
         let recording = Recording::new()?;
-        Ok(Self { recording, journal: Journal::new()?, branches: BranchList::new()? })
+        Ok(Self {
+            recording,
+            journal: Journal::new()?,
+            branches: BranchList::new()?,
+            known_panics: KnownPanics::new()?,
+        })
     }
 
     /// The worker's part: runs the inputs, up to the first that fails. It calls `make_room` to have
@@ -77,7 +93,7 @@ impl Results {
             let ran = executor
                 .lead_up_to(&input)
                 .and_then(|last| executor.run(last, &observe, &mut seen));
-            let Ok(outcome) = ran else { return };
+            let Ok(outcome @ (Outcome::Accepted | Outcome::Rejected)) = ran else { return };
             if observe.optional_parts() != 0 {
                 self.recording.put(&[input.len() as u64]);
                 seen.put(&outcome, &observe, &self.recording);

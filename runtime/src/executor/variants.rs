@@ -57,6 +57,8 @@ pub fn short_limit(least: Duration, failure: &Failure, took: Duration) -> Durati
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shortcuts {
     pub shares_set_up: bool,
+    /// Whether one process runs timeline after timeline, also past the failure.
+    pub goes_on: bool,
     /// A limit that holds where it is below the real one.
     pub time: Option<Duration>,
     /// The short limit is trusted once so many runs have outlasted a second, longer look. A run that
@@ -76,6 +78,9 @@ pub struct Variants {
     original: Failure,
     limits: Limits,
     shortcuts: Shortcuts,
+    /// Whether a timeline may go on in a fork, and the other failures that are known not to come from that.
+    may_pause: bool,
+    vetted: Vec<Failure>,
     pub executor: Forked,
 }
 
@@ -83,7 +88,8 @@ impl Variants {
     /// One that takes no shortcut.
     pub fn of(original: Failure, limits: Limits) -> Result<Self> {
         let executor = Forked::new(limits, Output::Capture)?;
-        Ok(Self { original, limits, shortcuts: Shortcuts::default(), executor })
+        let (may_pause, shortcuts) = (!original.builds_up(), Shortcuts::default());
+        Ok(Self { original, limits, shortcuts, may_pause, vetted: Vec::new(), executor })
     }
 
     pub fn original(&self) -> &Failure {
@@ -94,10 +100,14 @@ impl Variants {
     pub fn restart(&mut self, limits: Limits, shortcuts: Shortcuts) -> Result<()> {
         let time = [limits.time, shortcuts.time].into_iter().flatten().min();
         self.executor = Forked::new(Limits { time, ..limits }, Output::Capture)?;
-        let shares_set_up =
-            shortcuts.shares_set_up && self.executor.share_set_up(!self.original.builds_up());
+        let shares_set_up = shortcuts.shares_set_up && self.executor.share_set_up(self.may_pause);
         (self.limits, self.shortcuts) = (limits, Shortcuts { shares_set_up, ..shortcuts });
         Ok(())
+    }
+
+    /// Whether one process may run timeline after timeline.
+    pub fn goes_on(&self) -> bool {
+        self.shortcuts.goes_on
     }
 
     /// Runs one variant. The original itself is never in doubt.
@@ -107,7 +117,7 @@ impl Variants {
         observe: &Observe,
         seen: &mut Observation,
     ) -> Result<Likeness, Halt> {
-        let outcome = self.executor.run(input, observe, seen)?;
+        let outcome = self.run(input, observe, seen)?;
         let is_in_doubt = is_timeout(&outcome) && self.shortcuts.doubts > 0;
         let short =
             self.shortcuts.time.filter(|_| is_in_doubt && input != self.original.input.bytes);
@@ -124,6 +134,32 @@ impl Variants {
         }
         self.restart(self.limits, next)?;
         Ok(self.likeness(outcome))
+    }
+
+    /// A target may notice that it goes on in a fork, as by its process id. If that gives a failure, it never does again.
+    fn run(
+        &mut self,
+        input: &[u8],
+        observe: &Observe,
+        seen: &mut Observation,
+    ) -> Result<Outcome, Halt> {
+        let outcome = self.executor.run(input, observe, seen)?;
+        let is_known = |it: &Failure| {
+            self.vetted.iter().chain([&self.original]).any(|known| it.is_same_as(known))
+        };
+        let other = match outcome {
+            Outcome::Failed(other) if self.executor.has_paused() && !is_known(&other) => other,
+            _ => return Ok(outcome),
+        };
+        let whole =
+            self.executor.run_afresh(&mut [input].into_iter(), observe, seen, &mut |_| {})?;
+        if matches!(&whole, Outcome::Failed(it) if it.is_same_as(&other)) {
+            self.vetted.push(*other);
+        } else {
+            self.may_pause = false;
+            self.restart(self.limits, self.shortcuts)?;
+        }
+        Ok(whole)
     }
 
     /// Runs one variant, and gives its comparisons and whether it has the same failure.

@@ -102,6 +102,8 @@ pub struct Capabilities {
     pub edges: usize,
     /// Above the number of any edge, also in libraries that are yet to be opened.
     pub edge_limit: usize,
+    /// The first edge that stands for a state of the target's and for no code, and the end of those.
+    pub signals: [usize; 2],
     /// Whether it holds the harness for timelines. It need not use it.
     pub has_harness: bool,
     pub has_mutator: bool,
@@ -114,6 +116,7 @@ impl Capabilities {
         Self {
             edges: modules::edge_count(),
             edge_limit: modules::edge_limit(),
+            signals: [modules::signals().start, modules::signals().end],
             has_harness: journal::harness_version().is_some(),
             has_mutator: target::has_custom_mutator(),
             has_crossover: target::has_custom_crossover(),

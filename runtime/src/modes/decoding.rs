@@ -23,7 +23,9 @@ pub fn serve(context: &Context, descriptor: i32) -> Result<i32> {
         channel.send(&match request {
             Reading::Describe { describer, input } => wire::encode(
                 &decoder
-                    .get_or_insert_with(|| Decoder::new(limits, &input))
+                    .get_or_insert_with(|| {
+                        Decoder::new(limits, if describer == 0 { &input } else { HEADER })
+                    })
                     .describe_by(describer, &input),
             ),
             Reading::Play { input } => {

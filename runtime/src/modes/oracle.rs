@@ -39,7 +39,7 @@ pub fn run(context: &Context, descriptor: i32) -> Result<i32, Halt> {
     let meaning = context.meaning(&input);
     let time = Some(executor::short_limit(BRIEF, &failure, took));
     let doubts = if allowed >= TIME_FOR_DOUBTS { DOUBTS } else { 0 };
-    let shortcuts = Shortcuts { shares_set_up: true, time, doubts };
+    let shortcuts = Shortcuts { shares_set_up: true, goes_on: false, time, doubts };
     let mut oracle = Oracle {
         variants: Variants::of(failure.clone(), limits)?,
         limits,

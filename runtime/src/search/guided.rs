@@ -59,7 +59,7 @@ impl Search<'_> {
     fn run(&mut self) -> Result<Infallible, Halt> {
         loop {
             let turn = self.pick()?;
-            self.mutator.begin(&mut self.state);
+
             let most_lost = self.state.scheduler.most_lost();
             for index in 0..turn.len {
                 if self.state.evaluator.lost > most_lost && index > 0 {

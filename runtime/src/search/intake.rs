@@ -190,6 +190,12 @@ fn trim(state: &mut State, find: &mut Find) -> Result<(), Halt> {
         find.set_input(input);
         trimmed?;
     } else if find.input.starts_with(HEADER) {
+        // A long run has new counts too, which would keep all that follows a new state.
+        let [first, end] = state.task.target.signals;
+        let is_state = |edge: u32| (first..end).contains(&(edge as usize));
+        if find.news.edges.iter().any(|&edge| is_state(edge)) {
+            find.news.counts.retain(|hit| find.news.edges.contains(&hit.edge));
+        }
         let is_as_good = &mut |candidate: &[u8]| state.evaluator.shows(candidate, find);
         find.input = steps::edits::trim(&find.input, budget, is_as_good)?;
         pin(state, find)?;

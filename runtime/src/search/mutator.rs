@@ -23,6 +23,9 @@ const SMALL_RISK: f32 = 0.01;
 const RIVALS: usize = 12;
 const UNSTEERED: usize = 64;
 
+/// About how long a mood of the search lasts.
+const MUTANTS_PER_MOOD: usize = 16;
+
 /// The mutators for each form.
 pub struct Mutator {
     bytes: ByteMutator,
@@ -40,13 +43,6 @@ impl Mutator {
             spares: Spares::default(),
             part: Vec::new(),
         }
-    }
-
-    /// Starts a turn. In half of them, new steps are of only some kinds, since deep states need lopsided histories.
-    pub fn begin(&mut self, state: &mut State) {
-        let is_moody =
-            state.form.is_timeline() && state.uses(Technique::Swarm) && state.rng.one_in(2);
-        self.steps.mood = is_moody.then(|| state.rng.next() as u32);
     }
 
     /// Makes a mutant by a stack of changes.
@@ -171,6 +167,10 @@ impl Mutator {
         mutant: &mut Vec<u8>,
         is_gentle: bool,
     ) {
+        // Deep states need lopsided histories, so half the time new steps are of only some kinds.
+        if state.uses(Technique::Swarm) && state.rng.one_in(MUTANTS_PER_MOOD) {
+            self.steps.mood = state.rng.one_in(2).then(|| state.rng.next() as u32);
+        }
         let count = if is_gentle { 1 } else { 1 + state.rng.skewed(4) };
         let max_len = state.hard_max_len();
         let mut draft = Draft { is_text: false, ..draft(state, parent, mutant, max_len) };

@@ -17,6 +17,15 @@ pub fn trim<E>(
     let mut steps: Vec<&[u8]> =
         layout.steps.iter().map(|step| &timeline[step.bytes.clone()]).collect();
     let joined = |steps: &[&[u8]]| [&HEADER[..], &steps.concat()].concat();
+    // The state that made the news is then the one that new steps start from.
+    let mut least = 0;
+    while least < steps.len() {
+        let middle = least.midpoint(steps.len());
+        match is_as_good(&joined(&steps[..middle]))? {
+            true => steps.truncate(middle),
+            false => least = middle + 1,
+        }
+    }
     crate::input::trim::trim(&mut steps, budget, |steps| is_as_good(&joined(steps)))?;
     Ok(joined(&steps))
 }

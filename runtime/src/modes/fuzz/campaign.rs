@@ -309,11 +309,6 @@ impl<'a> Campaign<'a> {
         self.plan.stored.check(self.jobs[0].unreadable()).and(self.store.check())
     }
 
-    /// Whether the target has been seen to take steps.
-    pub fn has_steps(&self) -> bool {
-        self.jobs.iter().any(|job| job.figure(Figure::BusyTimelines) > 0)
-    }
-
     /// Tells what the steps of each job have exercised.
     pub fn send_census(&self) {
         self.jobs

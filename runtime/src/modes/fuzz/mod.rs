@@ -19,6 +19,7 @@ use super::context::{check_counters, done, Context};
 use super::{artifacts, report, steadiness};
 use crate::common::events::{Event, Status};
 use crate::executor::Halt;
+use crate::host::Capabilities;
 use crate::process::TICK;
 use crate::sys::modules;
 use crate::sys::platform::process;
@@ -92,7 +93,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
 }
 
 fn is_steady(context: &Context, campaign: &mut Campaign) -> bool {
-    !campaign.has_steps()
+    !Capabilities::of_binary().has_harness
         || steadiness::check(context, campaign.notable_inputs(), &mut || campaign.tend_meanwhile())
 }
 

@@ -3,7 +3,7 @@
 use super::progress::Progress;
 use crate::base::Result;
 use crate::common::failure::Failure;
-use crate::executor::{Decoder, Halt, Likeness, Observation, Observe, Steps, Variants};
+use crate::executor::{Decoder, Halt, Likeness, Observation, Observe, Outcome, Steps, Variants};
 use crate::host::Capabilities;
 use crate::input::steps::Program;
 use crate::process::limits::Limits;
@@ -118,13 +118,17 @@ impl<'a> Judge<'a> {
     /// Gives the index of the last that ran, and whether it gave the failure if that is known.
     fn run_series(&mut self, inputs: &[Vec<u8>]) -> (usize, Option<bool>) {
         // What builds up from run to run could pass for these failures.
-        let executor = &mut self.variants.executor;
+        let (goes_on, executor) = (self.variants.goes_on(), &mut self.variants.executor);
         if self.latest.builds_up() || self.tries > 1 || !executor.shares_set_up() {
             return (0, None);
         }
         let inputs: Vec<&[u8]> = inputs.iter().take(self.series_len).map(Vec::as_slice).collect();
         let started = Instant::now();
-        let ran = executor.run_series(&inputs, &Observe::steps(self.steps), &mut self.seen);
+        let (observe, goes_on) = (Observe::steps(self.steps), goes_on && self.series_len > 1);
+        let ran = match goes_on {
+            true => executor.run_on(&inputs, &observe, &mut self.seen),
+            false => executor.run_series(&inputs, &observe, &mut self.seen),
+        };
         let (begun, took) = ((executor.begun() as usize).clamp(1, inputs.len()), started.elapsed());
         // Only a lone timeline can start from a checkpoint.
         let is_slow = self.step_time >= SLOW_STEP || took >= SLOW_RUN * begun as u32 && begun > 1;
@@ -134,9 +138,14 @@ impl<'a> Judge<'a> {
             1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize
         };
         self.progress.runs += begun as u64;
+        if matches!(ran, Ok(Outcome::Recovered)) {
+            self.program = self.seen.program(inputs[begun - 1]);
+            return (begun - 1, Some(true));
+        }
         match ran.map(|outcome| self.variants.likeness(outcome)) {
             Ok(Likeness::Passed) => (begun - 1, Some(false)),
             Ok(Likeness::Same(failure)) => {
+                self.variants.executor.expect(&failure);
                 (self.latest, self.program) = (*failure, self.seen.program(inputs[begun - 1]));
                 (begun - 1, Some(true))
             }
@@ -191,7 +200,7 @@ impl<'a> Judge<'a> {
             let is_steady = rate.failures == rate.runs && self.tries == 1;
             let (runs, time) = match is_steady {
                 // A timeline shrinks in so few forks that more would be most of the work.
-                true if self.program.is_some() => (WHILE_STEADY.0 / 4, WHILE_STEADY.1),
+                true if self.program.is_some() => (WHILE_STEADY.0 / 6, WHILE_STEADY.1),
                 true => WHILE_STEADY,
                 false => ONCE_IN_DOUBT,
             };

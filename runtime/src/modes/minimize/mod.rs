@@ -14,6 +14,7 @@ use crate::common::events::{Event, Minimized, Shrinking};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::common::history;
 use crate::executor::{self, Executor, Forked, Halt, Outcome, Shortcuts, Steps};
+use crate::host::Capabilities;
 use crate::input::steps;
 use crate::process::limits::Limits;
 use crate::process::monitor::Output;
@@ -97,9 +98,14 @@ fn methods(failure: &Failure, took: Duration, longest: Option<Duration>) -> Vec<
         _ => vec![at_most(executor::short_limit(2 * BRIEF, failure, took))],
     };
     // No run is in doubt, since the result is checked.
-    let mut methods: Vec<_> =
-        times.iter().map(|&time| Shortcuts { shares_set_up: true, time, doubts: 0 }).collect();
+    let mut methods: Vec<_> = times
+        .iter()
+        .map(|&time| Shortcuts { shares_set_up: true, goes_on: false, time, doubts: 0 })
+        .collect();
     methods.dedup();
+    if failure.kind() == Kind::Panic && Capabilities::of_binary().has_harness {
+        methods.insert(0, Shortcuts { goes_on: true, ..methods[0] });
+    }
     methods.extend(methods.last().map(|&last| Shortcuts { shares_set_up: false, ..last }));
     methods
 }

@@ -193,8 +193,9 @@ impl StepShrinker<'_> {
 /// A hash of what some steps do. Their labels count only where one step uses another's value.
 fn identity(steps: &mut dyn Iterator<Item = &Step>) -> u64 {
     let (mut labels, mut hash) = (Vec::new(), 0_u64);
-    let mut mix =
-        |part: u64| hash = digest(&(hash.rotate_left(1) ^ part).to_le_bytes()).wrapping_add(hash);
+    let mut mix = |part: u64| {
+        hash = (hash.rotate_left(26) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1)
+    };
     for step in steps {
         mix(if step.is_lone() { key(step) } else { u64::from(step.kind) << 32 });
         labels.push(step.label.to_le_bytes());

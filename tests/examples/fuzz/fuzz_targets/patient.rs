@@ -13,7 +13,11 @@ fuzz_target!(|t: Timeline| {
     let ((requests, inbox), (outbox, replies)) = (mpsc::channel(), mpsc::channel());
     let mut sevens = 0;
     match &state[..] {
-        "thread" => _ = std::thread::spawn(move || inbox.iter().try_for_each(|it: usize| outbox.send(it + 1))),
+        "thread" => {
+            _ = std::thread::spawn(move || {
+                inbox.iter().try_for_each(|it: usize| outbox.send(it + 1))
+            })
+        }
         "file" => std::fs::write(&file, "").unwrap(),
         _ => {}
     }

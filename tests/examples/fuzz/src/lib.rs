@@ -2,4 +2,5 @@
 
 pub mod cache;
 pub mod merge_tree;
+pub mod pager;
 pub mod sqlite;
