@@ -116,7 +116,9 @@ fn every_input_of_a_history_keeps_its_meaning() {
 fn a_timeline_that_is_not_run_as_it_was_stored_fails_in_both_runners() {
     let project = checked("");
     let pushes = timeline(&[("push", &[]), ("push", &[])]);
-    keep(&project, "two", &pushes, "checked_steps").exits(0);
+    // Only one that is in its place already stays bytes.
+    project.write("fuzz/regressions/checked_steps/two", &pushes);
+    project.run("keep checked_steps two").exits(0);
     let record = format!(
         "fuzz/regressions/checked_steps/.values/{}",
         sha1_smol::Sha1::from(pushes).digest()
@@ -138,6 +140,34 @@ fn a_timeline_that_is_not_run_as_it_was_stored_fails_in_both_runners() {
     for command in ["test checked_steps", "run long", "keep long"] {
         project.run(command).exits(2).says("over the limit of 4096 steps");
     }
+}
+
+#[test]
+fn a_timeline_is_kept_as_text_which_both_runners_follow_or_fail() {
+    const KEPT: &str = "fuzz/regressions/checked_steps/two.steps";
+    let project = checked("");
+    let both_exit = |code| {
+        let tested = project.run("test checked_steps").exits(code);
+        (cargo_test(&project, true).exits(101 * code), tested)
+    };
+    keep(&project, "two", timeline(&[("push", &[]), ("push", &[])]), "checked_steps")
+        .exits(0)
+        .prints(KEPT);
+    let kept = project.text(KEPT);
+    assert!(
+        kept.starts_with("// fuzzpath steps 1\n") && kept.ends_with("1. push()\n2. push()\n"),
+        "{kept}"
+    );
+
+    project.write(KEPT, format!("\u{feff}{}pop() // One back.", kept.replace('\n', "\r\n")));
+    project.write("fuzz/regressions/checked_steps/typed.steps", "push\npop\n");
+    both_exit(0);
+
+    project.write("fuzz/regressions/checked_steps/typed.steps", "\npop\npush\n");
+    let (test, tested) = both_exit(1);
+    test.prints("line 2: `pop` was skipped");
+    tested.says("typed.steps:2: `pop` was skipped");
+    project.run("keep checked_steps typed.steps").exits(2).says("must run as it is written");
 }
 
 #[test]

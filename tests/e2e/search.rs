@@ -136,6 +136,8 @@ fn our_own_parsers_survive_fuzzing() {
         "runtime/src/modes/dictionary_file.rs",
         "runtime/src/process/sanitizer_report.rs",
         "runtime/harness/src/format.rs",
+        "runtime/harness/src/text/syntax.rs",
+        "runtime/harness/src/text/tokens.rs",
         "cargo-fuzzpath/src/base/units.rs",
     ] {
         let name = source.rsplit('/').next().unwrap();

@@ -60,3 +60,23 @@ fn after_refresh_the_same_targets_build_and_give_the_same_steps() {
         faults_are_found_and_shrunk(&project);
     }
 }
+
+#[test]
+fn the_old_copy_and_the_old_test_never_take_a_text_for_random_steps() {
+    for release in releases() {
+        let project = release.project();
+        project.write("sold.steps", "jar = buy()\nfill(jar, grams: 8)\nsell(jar)\n");
+        project.run("run pantry_steps sold.steps").exits(2).says("cargo fuzzpath refresh");
+
+        // `keep` will change the sources, so they must not pass for the old ones.
+        project.write("fuzz/fuzzpath/src/.to-be-refreshed", "");
+        project.build_the_harness_apart();
+        std::fs::remove_dir_all(project.path("fuzz/regressions/pantry_steps")).unwrap();
+        project.run("keep pantry_steps sold.steps").exits(0).prints("fuzz/fuzzpath");
+        let cargo_test = |variables: &str| {
+            project.paste(&format!("{variables} cargo test --test fuzz_regressions pantry_steps"))
+        };
+        cargo_test("").exits(101).prints("sold.steps\" failed").prints("the books are wrong");
+        cargo_test("PANTRY_IS_FIXED=1").exits(0).prints("1 passed");
+    }
+}

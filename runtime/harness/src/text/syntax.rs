@@ -157,7 +157,7 @@ impl Reader<'_> {
         let draw = match self.switch(right) {
             Some(switch) => Some(switch),
             None if results.is_empty() || results[0].text == "(" || self.is_step(right) => None,
-            None => Some(self.given(results, right)),
+            None => Some(self.given(first.line, results, right)),
         };
         match draw {
             Some(draw) => self.program.draws.push(numbered(draw?, number, &mut self.numbers)),
@@ -195,7 +195,9 @@ impl Reader<'_> {
             (Call { line, name: self.name(name), results, arguments: Vec::new() }, Numbers::new());
         for argument in arguments {
             let (name, value) = cut(argument, ":").unwrap_or((&[], argument));
-            let given = self.switch(argument).unwrap_or_else(|| self.given(name, value))?;
+            let given = self
+                .switch(argument)
+                .unwrap_or_else(|| self.given(argument[0].line, name, value))?;
             call.arguments.push(numbered(given, None, &mut numbers));
         }
         self.variables.extend(call.results.iter().cloned());
@@ -210,13 +212,12 @@ impl Reader<'_> {
         let words = Vec::from_iter(arguments.concat().iter().map(|it| it.text));
         let ["from", ":", "thread", from, "to", ":", "thread", _] = words[..] else { return None };
         Some(
-            self.given(name, &arguments.last()?[3..])
+            self.given(name[0].line, name, &arguments.last()?[3..])
                 .map(|given| Given { name: switch_from(from), ..given }),
         )
     }
 
-    fn given(&self, name: &[Token], value: &[Token]) -> Result<Given, Problem> {
-        let line = name.iter().chain(value).next().map_or(0, |it| it.line);
+    fn given(&self, line: usize, name: &[Token], value: &[Token]) -> Result<Given, Problem> {
         let wrong =
             |message: &str| Problem::mistake(line, format!("`{}` {message}", self.source(name)));
         let (first, last) = value.first().zip(value.last()).ok_or_else(|| wrong("has no value"))?;
