@@ -17,7 +17,7 @@ fn every_command_takes_a_value_for_its_bytes_and_names_its_file() {
         assert_eq!(failure.unwrap()["input"]["hex"], "40e2010001", "{command}");
     }
     project.run(&format!("tmin {seed}")).exits(0).prints("quantity: 123456");
-    project.run(&format!("tmin {seed} --output small.value")).exits(2).says("read as text");
+    project.run(&format!("tmin {seed} --output small.value")).exits(2).says("read as a value");
 
     project.write("corpus/typed/calm.value", CALM_ORDER);
     project.run("cmin typed").exits(0);

@@ -1,6 +1,7 @@
 //! The record of a failure, and when two are the same.
 
 use super::exit;
+pub use super::frame::Frame;
 use super::scaling::Scaling;
 use super::timeline::Timeline;
 use super::wire::wire;
@@ -226,24 +227,6 @@ pub enum Detail {
 wire!(enum Detail {
     Time { limit }, Memory { used, limit }, Allocation { size }, InvalidAccess { address },
 });
-
-/// A place in the source.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Frame {
-    pub function: String,
-    /// Empty where there is no debug information.
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-}
-wire!(struct Frame { function, file, line, column });
-
-impl Frame {
-    /// As `file:line:column`.
-    pub fn place(&self) -> String {
-        format!("{}:{}:{}", self.file, self.line, self.column)
-    }
-}
 
 /// Whether a failure came back when its input ran alone in a fresh process.
 #[derive(Clone, Copy, Debug, PartialEq)]

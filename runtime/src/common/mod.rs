@@ -8,6 +8,7 @@ pub mod events;
 pub mod exit;
 pub mod failure;
 pub mod flags;
+mod frame;
 pub mod history;
 pub mod oracle;
 pub mod repeats;

@@ -1,6 +1,6 @@
 //! What a run of a stateful target did, and what many did.
 
-use super::failure::Frame;
+use super::frame::Frame;
 use super::wire::wire;
 
 /// The steps that a run of a stateful target took.

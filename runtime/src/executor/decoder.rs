@@ -31,8 +31,8 @@ pub fn meaning(input: &[u8], limits: Limits) -> Result<Meaning> {
         if let Err(Halt::Broken(error)) = ran {
             return Err(error.into());
         }
-        if let Some(program) = seen.program(input) {
-            return Ok(Meaning::Steps { timeline: program.to_timeline(input) });
+        if let Some(meaning) = seen.meaning(input) {
+            return Ok(meaning);
         }
     }
     // The text is written a few characters to a system call, which a long input is best spared.

@@ -2,8 +2,10 @@
 
 use super::Outcome;
 use crate::common::branch::Branch;
+use crate::common::failure::Meaning;
 use crate::common::wire::wire;
 use crate::input::steps::Program;
+use crate::process::frames;
 use crate::sys::counters::Hit;
 use crate::sys::journal::Journal;
 use crate::sys::recording::Recording;
@@ -115,6 +117,11 @@ impl Observation {
     /// The steps that the run of `input` took, if that is a timeline.
     pub fn program(&self, input: &[u8]) -> Option<Program> {
         Program::read(&self.journal, input)
+    }
+
+    /// The same as a report has them.
+    pub fn meaning(&self, input: &[u8]) -> Option<Meaning> {
+        Some(Meaning::Steps { timeline: self.program(input)?.to_timeline(input, frames::list) })
     }
 
     /// Makes it that of a run which showed nothing.

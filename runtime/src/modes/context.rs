@@ -13,6 +13,7 @@ use crate::process::monitor::Output;
 use crate::process::sanitizer_report::Report;
 use crate::process::{cannot_start, frames};
 use crate::sys::census::Table;
+use crate::sys::extension;
 use crate::sys::modules;
 use crate::sys::platform::process;
 use std::path::Path;
@@ -63,7 +64,10 @@ impl Context {
 
     /// A table for counting steps, if that is wanted and the target has a harness that can.
     pub fn census(&self) -> Result<Option<Table>> {
-        Ok(self.options.watches_steps.then(Table::new).transpose().map_err(cannot_start)?.flatten())
+        (self.options.watches_steps && extension::offer())
+            .then(Table::new)
+            .transpose()
+            .map_err(cannot_start)
     }
 
     /// What an input means, if reports are to show that.

@@ -139,7 +139,7 @@ impl Oracle {
         }
         let mut seen = Observation::default();
         self.variants.judge(input, &Observe::steps(Steps::Described), &mut seen)?;
-        Ok(seen.program(input).map(|it| Meaning::Steps { timeline: it.to_timeline(input) }))
+        Ok(seen.meaning(input))
     }
 }
 

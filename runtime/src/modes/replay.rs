@@ -9,7 +9,7 @@ use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::executor::{Forked, Halt, Meanwhile, Observation, Observe, Outcome, Steps};
 use crate::modes::files::{self, Listing};
 use crate::process::monitor::Output;
-use crate::sys::census::Table;
+use crate::sys::extension;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -44,7 +44,7 @@ pub fn run(context: &Context, grouping: Grouping) -> Result<i32, Halt> {
     let mut executor = Forked::new(context.options.limits(), Output::Capture)?;
     executor.monitor.settings.seeks_every_leak = true;
     let census = context.census()?;
-    census.iter().for_each(Table::listen);
+    census.iter().for_each(extension::count_in);
     let mut replay = Replay {
         context,
         grouping,

@@ -1,6 +1,5 @@
 //! Counts what a stateful target's steps do, in memory that outlives its workers.
 
-use super::extension::{self, EXTENSION};
 use super::interface::Count;
 use super::shared::Words;
 use crate::common::timeline::Census;
@@ -22,15 +21,12 @@ static CURRENT: AtomicPtr<[AtomicU64; WORDS]> = AtomicPtr::new(std::ptr::null_mu
 pub struct Table(Words);
 
 impl Table {
-    /// There is none if the harness cannot count.
-    pub fn new() -> std::io::Result<Option<Self>> {
-        extension::offer().then(|| Words::new(WORDS).map(Self)).transpose()
+    pub fn new() -> std::io::Result<Self> {
+        Words::new(WORDS).map(Self)
     }
 
-    /// Has this process and its later forks count here, until they end or this is dropped.
-    pub fn listen(&self) {
+    pub(super) fn listen(&self) {
         CURRENT.store(self.0.as_ptr().cast_mut().cast(), Relaxed);
-        EXTENSION.wants_counts.store(true, Relaxed);
     }
 
     /// What has been counted so far. A kind that no run has listed has no name, and is left out.

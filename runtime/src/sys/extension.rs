@@ -29,6 +29,12 @@ pub fn offer() -> bool {
         .is_some()
 }
 
+/// Has this process and its later forks count in a table, until they end or that is dropped.
+pub fn count_in(table: &census::Table) {
+    table.listen();
+    EXTENSION.wants_counts.store(true, Relaxed);
+}
+
 /// Does some work, during which the timelines of this thread call `pause` between their steps.
 pub fn with_pauses(pause: &mut Pause, work: &mut dyn FnMut()) {
     // SAFETY: only the lifetime changes, and the pointer is withdrawn before that ends.

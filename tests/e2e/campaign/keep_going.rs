@@ -71,7 +71,7 @@ fn counts_that_a_later_version_stored_are_left_alone() {
 fn frequent_failures_neither_stall_the_search_nor_repeat_a_set_up_nor_change_with_timing() {
     let search = || {
         let project = project();
-        let arguments = "run minefield --keep-going --no-minimize --seed 1 --runs 40000 --json";
+        let arguments = "run minefield --keep-going --no-minimize --seed 1 --runs 200000 --json";
         let ran = run(&project, "often table", arguments).exits(1).prints("behind the frequent");
         assert!(counts(&ran).iter().any(|[count, _]| *count > 200), "{ran}");
         assert!(project.read("tables.log").len() < 10);

@@ -2,8 +2,9 @@
 
 use super::format::{quoted, Tag, OPEN};
 use super::{Argument, Step};
+use crate::common::failure::Frame;
 use crate::common::timeline::{Fault, Problem, Timeline};
-use crate::process::frames;
+
 use crate::sys::extension;
 use crate::sys::interface::{Event, GAP};
 use crate::sys::journal::{self, Report};
@@ -71,8 +72,8 @@ impl Program {
         super::encode(&self.steps)
     }
 
-    /// What a report says of this run of `input`.
-    pub fn to_timeline(&self, input: &[u8]) -> Timeline {
+    /// What a report says of this run of `input`, given a way to name the frames of a stack.
+    pub fn to_timeline(&self, input: &[u8], frames: fn(&[usize]) -> Vec<Frame>) -> Timeline {
         let texts = |is_exact| {
             self.steps
                 .iter()
@@ -92,7 +93,7 @@ impl Program {
                 step,
                 argument,
                 name,
-                frames: frames::list(&line.arguments[argument].stack),
+                frames: frames(&line.arguments[argument].stack),
             });
         }
         Timeline {

@@ -16,6 +16,7 @@ use crate::process::monitor::{End, Ending, Monitor, Output};
 use crate::process::watchdog::Watchdog;
 use crate::search;
 use crate::sys::census::Table;
+use crate::sys::extension;
 use crate::sys::journal::Journal;
 use crate::sys::platform::{self, Child};
 use crate::sys::sanitizer;
@@ -162,7 +163,7 @@ impl<'a> Job<'a> {
             if !sanitizer::is_present() {
                 platform::prepare_heap_for_search();
             }
-            self.census.iter().for_each(Table::listen);
+            self.census.iter().for_each(extension::count_in);
             let mut executor = InProcess::new(target, journal.as_ref());
             executor.target.known_panics =
                 parallel.survives(Kind::Panic).then_some(&self.repeats.panics);

@@ -8,6 +8,7 @@ use crate::input::steps::{Argument, Program};
 
 pub(super) fn simplify(shrinker: &mut StepShrinker) -> PassResult {
     simplify_many(shrinker)?;
+    while shorten_loop(shrinker)? {}
     slide(shrinker)?;
     // Equal values, such as one key in several steps, often have to stay equal.
     for is_together in [true, false] {
@@ -19,6 +20,19 @@ pub(super) fn simplify(shrinker: &mut StepShrinker) -> PassResult {
         }
     }
     exchange(shrinker)
+}
+
+/// Deletes one turn of a step's loop: a draw, and all up to the next of its name.
+fn shorten_loop(shrinker: &mut StepShrinker) -> PassResult<bool> {
+    let steps = shrinker.best.steps.clone();
+    let mut candidates = unusual(&shrinker.best).into_iter().filter_map(|(step, at)| {
+        let arguments = &steps[step].arguments;
+        let len = 1 + arguments[at + 1..].iter().position(|it| it.name == arguments[at].name)?;
+        let mut steps = steps.clone();
+        steps[step].arguments.drain(at..at + len);
+        Some(steps)
+    });
+    Ok(shrinker.attempt(&mut candidates)?.is_some())
 }
 
 /// Lowers large numbers that lie close together by equal amounts. If they are tied, each could only creep alone.
