@@ -5,6 +5,7 @@ mod maps;
 mod tables;
 
 #[path = "../../../tests/examples/fuzz/src/lib.rs"]
+#[allow(dead_code, reason = "only some have a model")]
 mod systems;
 
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};

@@ -6,11 +6,11 @@ use super::observation::{Observation, Observe};
 use super::series::{Order, Results};
 use super::{Executor, Halt, Outcome};
 use crate::base::Result;
-use crate::common::failure::{Failure, Kind};
+
 use crate::process::feed::Feed;
 use crate::process::limits::Limits;
 use crate::process::monitor::{End, Ending, Monitor, Output};
-use crate::process::{cannot_start, frames, shuttle};
+use crate::process::{cannot_start, shuttle};
 use crate::sys::platform::{process, Doorbell};
 use crate::sys::slot::Header;
 use std::borrow::Cow;
@@ -21,6 +21,8 @@ pub struct Forked {
     pub monitor: Monitor,
     results: Results,
     server: Option<ForkServer>,
+    /// False once a worker has died of going on after a panic, as under a `catch_unwind`.
+    can_recover: bool,
 }
 
 /// What the caller of [`Forked::run_each`] is told while the worker is at it.
@@ -37,7 +39,7 @@ impl Forked {
         let results = Results::new().map_err(cannot_start)?;
         let mut monitor = Monitor::new(limits, output)?;
         monitor.settings.variable = Some(shuttle::BACKTRACES);
-        Ok(Self { monitor, results, server: None })
+        Ok(Self { monitor, results, server: None, can_recover: true })
     }
 
     /// From now on, runs inputs in forks of one target that is set up. Returns false if it cannot. If it `may_pause`, a
@@ -89,10 +91,10 @@ impl Forked {
         self.run_in_fork(order, inputs, observe, seen)
     }
 
-    /// Has such a process live through the panic that has just ended one, if it can.
-    pub fn expect(&self, failure: &Failure) {
+    /// Has such a process try to live through the panic that has just ended one.
+    pub fn expect(&self) {
         let key = self.monitor.slot().last_words.key.load(Relaxed);
-        if key != 0 && failure.kind() == Kind::Panic && frames::is_recoverable(&failure.addresses) {
+        if key != 0 && self.can_recover {
             self.results.known_panics.insert(key);
         }
     }
@@ -112,15 +114,19 @@ impl Forked {
             seen.clear(observe);
             if let Some(end) = server.run(order, inputs) {
                 self.results.take_runs(order, seen, &mut |_, _, _| {});
+                let has_panicked = self.monitor.slot().has_recovered.load(Relaxed);
                 let Some(end) = end else {
                     self.results.take_last(order, seen);
-                    let has_panicked = self.monitor.slot().has_recovered.load(Relaxed);
                     return Ok(if has_panicked {
                         Outcome::Recovered
                     } else {
                         Outcome::passed(self.rejected() == 0)
                     });
                 };
+                if has_panicked {
+                    self.can_recover = false;
+                    self.results.known_panics.forget_all();
+                }
                 return self.conclude(&end, order, seen);
             }
             self.server = None;

@@ -8,6 +8,7 @@ use super::observation::{Observation, Observe};
 use super::{Executor, Halt, Outcome};
 use crate::base::Result;
 use crate::common::failure::{Failure, Kind};
+use crate::process::diagnosis;
 use crate::process::limits::Limits;
 use crate::process::monitor::Output;
 use crate::sys::trace::Trace;
@@ -27,7 +28,7 @@ pub fn first_failure(
 ) -> Result<(Failure, Duration), Halt> {
     const MOST_RUNS: u32 = 200;
     const PATIENCE: Duration = Duration::from_secs(2);
-    let mut executor = Forked::new(limits, Output::Capture)?;
+    let mut executor = hasty(limits)?;
     let (started, mut runs) = (Instant::now(), 0);
     while runs < MOST_RUNS && started.elapsed() < PATIENCE {
         let before = Instant::now();
@@ -43,6 +44,13 @@ pub fn first_failure(
         file.display()
     )
     .into())
+}
+
+/// Most variants fail just as the original does, which shows without symbols.
+fn hasty(limits: Limits) -> Result<Forked> {
+    let mut executor = Forked::new(limits, Output::Capture)?;
+    executor.monitor.is_hasty = true;
+    Ok(executor)
 }
 
 /// How long a variant may run before it is taken for a hang, if the failure `took` this long.
@@ -87,7 +95,7 @@ pub struct Variants {
 impl Variants {
     /// One that takes no shortcut.
     pub fn of(original: Failure, limits: Limits) -> Result<Self> {
-        let executor = Forked::new(limits, Output::Capture)?;
+        let executor = hasty(limits)?;
         let (may_pause, shortcuts) = (!original.builds_up(), Shortcuts::default());
         Ok(Self { original, limits, shortcuts, may_pause, vetted: Vec::new(), executor })
     }
@@ -99,7 +107,7 @@ impl Variants {
     /// Goes on under these limits and shortcuts. A set-up that cannot be shared is not.
     pub fn restart(&mut self, limits: Limits, shortcuts: Shortcuts) -> Result<()> {
         let time = [limits.time, shortcuts.time].into_iter().flatten().min();
-        self.executor = Forked::new(Limits { time, ..limits }, Output::Capture)?;
+        self.executor = hasty(Limits { time, ..limits })?;
         let shares_set_up = shortcuts.shares_set_up && self.executor.share_set_up(self.may_pause);
         (self.limits, self.shortcuts) = (limits, Shortcuts { shares_set_up, ..shortcuts });
         Ok(())
@@ -143,18 +151,21 @@ impl Variants {
         observe: &Observe,
         seen: &mut Observation,
     ) -> Result<Outcome, Halt> {
-        let outcome = self.executor.run(input, observe, seen)?;
-        let is_known = |it: &Failure| {
-            self.vetted.iter().chain([&self.original]).any(|known| it.is_same_as(known))
-        };
-        let other = match outcome {
-            Outcome::Failed(other) if self.executor.has_paused() && !is_known(&other) => other,
-            _ => return Ok(outcome),
-        };
-        let whole =
+        let mut outcome = self.executor.run(input, observe, seen)?;
+        let Outcome::Failed(other) = &mut outcome else { return Ok(outcome) };
+        if !self.executor.has_paused()
+            || self.is_original(other)
+            || self.vetted.iter().any(|it| it.is_same_as(other))
+        {
+            return Ok(outcome);
+        }
+        let mut whole =
             self.executor.run_afresh(&mut [input].into_iter(), observe, seen, &mut |_| {})?;
-        if matches!(&whole, Outcome::Failed(it) if it.is_same_as(&other)) {
-            self.vetted.push(*other);
+        if let Outcome::Failed(failure) = &mut whole {
+            diagnosis::finish(failure);
+        }
+        if matches!(&whole, Outcome::Failed(it) if it.is_same_as(other)) {
+            self.vetted.push(*other.clone());
         } else {
             self.may_pause = false;
             self.restart(self.limits, self.shortcuts)?;
@@ -174,11 +185,20 @@ impl Variants {
     /// Compares an outcome with the original failure.
     pub fn likeness(&self, outcome: Outcome) -> Likeness {
         match outcome {
-            Outcome::Failed(failure) if failure.is_same_as(&self.original) => {
-                Likeness::Same(failure)
-            }
-            Outcome::Failed(failure) => Likeness::Other(failure),
+            Outcome::Failed(mut failure) => match self.is_original(&mut failure) {
+                true => Likeness::Same(failure),
+                false => Likeness::Other(failure),
+            },
             Outcome::Accepted | Outcome::Rejected | Outcome::Recovered => Likeness::Passed,
+        }
+    }
+
+    /// Any other failure gets its true identity.
+    fn is_original(&self, failure: &mut Failure) -> bool {
+        failure.is_same_as(&self.original) || {
+            let mut original = self.original.clone();
+            [&mut original, &mut *failure].into_iter().for_each(diagnosis::finish);
+            failure.is_same_as(&original)
         }
     }
 }

@@ -60,6 +60,27 @@ pub fn write_anywhere(path: &Path, input: &[u8]) -> std::io::Result<()> {
     write(path, input)
 }
 
+/// A new file, which goes again unless it is kept.
+pub struct Provisional(PathBuf);
+
+impl Provisional {
+    /// There is none if the file is there already, or cannot be written.
+    pub fn write(path: PathBuf, input: &[u8]) -> Option<Self> {
+        (!path.exists() && write(&path, input).is_ok()).then(|| Self(path))
+    }
+
+    /// Keeps it if it has this path, and tells whether it has.
+    pub fn keep_as(self, path: &Path) -> bool {
+        (self.0 == path).then(|| std::mem::forget(self)).is_some()
+    }
+}
+
+impl Drop for Provisional {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.0);
+    }
+}
+
 /// Better to refuse now than after a night's search.
 pub fn check_folder(options: &Options) -> Result<()> {
     let example = path(options, Kind::Panic, b"");

@@ -9,6 +9,7 @@ use crate::common::failure::{Confirmation, Failure, Frame, Input, Meaning};
 use crate::common::history::{self, Entry};
 use crate::common::timeline::Problem;
 use crate::executor::{self, Halt, Observation};
+use crate::process::diagnosis;
 use crate::process::monitor::Output;
 use crate::process::sanitizer_report::Report;
 use crate::process::{cannot_start, frames};
@@ -81,6 +82,7 @@ impl Context {
         if failure.is_from_twin {
             return failure;
         }
+        diagnosis::finish(&mut failure);
         frames::name(&mut failure);
         if self.options.describes_inputs {
             let lines = |address| frames::own_at(address).map(frame_line).collect();

@@ -5,11 +5,20 @@ use super::{frames, places, shuttle};
 use crate::common::failure::{Confirmation, Detail, Failure, Frame, Identity, Input, Kind, LABEL};
 use crate::sys::last_words::{Cause, LastWords};
 use crate::sys::platform::{process, ExitStatus};
+use crate::sys::recovery;
 use crate::sys::stack::SAMPLES;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Combines a worker's last words with what its parent saw.
-pub fn diagnose(words: &LastWords, status: ExitStatus, breach: Option<Detail>) -> Failure {
+/// How the place starts of a panic that is known only by its addresses.
+const UNNAMED: &str = "unnamed ";
+
+/// Combines a worker's last words with what its parent saw. One that `is_hasty` may leave a panic for [`finish`].
+pub fn diagnose(
+    words: &LastWords,
+    status: ExitStatus,
+    breach: Option<Detail>,
+    is_hasty: bool,
+) -> Failure {
     let cause = words.cause();
     let (number, sanitizer_report) = (words.number.load(Relaxed), words.report.get());
     let report = Report(&sanitizer_report);
@@ -51,10 +60,13 @@ pub fn diagnose(words: &LastWords, status: ExitStatus, breach: Option<Detail>) -
         column: words.column.load(Relaxed) as u32,
     });
     let samples = words.samples.stacks();
+    let is_own = |at: &Frame| frames::is_own_file(&at.file);
+    let is_unnamed =
+        is_hasty && cause == Cause::Panic && panic_location.as_ref().is_some_and(is_own);
     let addresses = match cause {
         _ if breach.is_some() => samples.first().cloned().unwrap_or_default(),
         Cause::Unknown => Vec::new(),
-        Cause::Panic => frames::below_hooks(words.stack.addresses()),
+        Cause::Panic if !is_unnamed => frames::below_hooks(words.stack.addresses()),
         // A leak is found after its run. What matters is where the memory was allocated.
         Cause::Leak => report.stacks().into_iter().next().unwrap_or_default(),
         _ => words.stack.addresses(),
@@ -76,8 +88,27 @@ pub fn diagnose(words: &LastWords, status: ExitStatus, breach: Option<Detail>) -
         confirmation: Confirmation::Unchecked,
         is_from_twin: false,
     };
-    failure.identity.places = locate(&mut failure, &samples);
+    failure.identity.places =
+        if is_unnamed { vec![unnamed(&failure)] } else { locate(&mut failure, &samples) };
     failure
+}
+
+/// A place that takes no symbols to find, which make a process slower to fork. Two panics that share it are one failure,
+/// and two that do not may be.
+fn unnamed(failure: &Failure) -> String {
+    const ENTRY_BYTES: usize = 4096;
+    let (addresses, entry) = (&failure.addresses, recovery::boundary().unwrap_or(0));
+    let ends = (0..addresses.len()).map(|at| (addresses[at].wrapping_sub(entry), at));
+    let len = ends.min().filter(|it| it.0 < ENTRY_BYTES).map_or(addresses.len(), |it| it.1);
+    format!("{UNNAMED}{:?} {:x?}", (&failure.location, failure.label()), &addresses[..len])
+}
+
+/// Gives a hasty diagnosis its true identity.
+pub fn finish(failure: &mut Failure) {
+    if failure.identity.places.iter().any(|place| place.starts_with(UNNAMED)) {
+        failure.addresses = frames::below_hooks(std::mem::take(&mut failure.addresses));
+        failure.identity.places = locate(failure, &[]);
+    }
 }
 
 /// What tells a failure from others of its kind. Its location is set where the stack does not give it.

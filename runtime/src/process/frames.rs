@@ -88,7 +88,8 @@ pub fn is_in_dependency(file: &str) -> bool {
     ["/registry/src/", "/git/checkouts/", "/vendor/"].iter().any(|part| file.contains(part))
 }
 
-fn is_own_file(file: &str) -> bool {
+/// Whether a file is of the user's crates or their dependencies.
+pub fn is_own_file(file: &str) -> bool {
     let is_in_std =
         ["/rustc/", "/rust/deps/", "library/"].iter().any(|start| file.starts_with(start))
             || file.contains("/lib/rustlib/src/rust/");

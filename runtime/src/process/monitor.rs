@@ -62,6 +62,8 @@ pub struct Monitor {
     captured: Option<MemoryFile>,
     /// How its workers start the target.
     pub settings: Settings,
+    /// Whether its failures are left for [`diagnosis::finish`].
+    pub is_hasty: bool,
     /// The most memory that the last worker held.
     pub peak_bytes: u64,
     /// How many processes the container was last known to have lost for want of memory.
@@ -83,6 +85,7 @@ impl Monitor {
             output,
             captured: captured.map_err(cannot_start)?,
             settings,
+            is_hasty: false,
             peak_bytes: 0,
             kills: Container::own().map_or(0, Container::kills),
         })
@@ -211,7 +214,7 @@ impl Monitor {
         let failure = Failure {
             output: String::from_utf8_lossy(&output).into_owned(),
             input: slot.input().into(),
-            ..diagnosis::diagnose(&slot.last_words, end.status, breach)
+            ..diagnosis::diagnose(&slot.last_words, end.status, breach, self.is_hasty)
         };
         let (culprit, next_step) = match (phase, breach) {
             _ if cause == Cause::OwnPanic => ("cargo-fuzzpath itself", OUR_BUG),

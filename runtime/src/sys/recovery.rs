@@ -65,7 +65,7 @@ impl KnownPanics {
 }
 
 /// The outermost function of a `fuzz_target!`. It aborts if a panic reaches it.
-fn boundary() -> Option<usize> {
+pub fn boundary() -> Option<usize> {
     optional_function!("rust_fuzzer_test_input" as extern "C" fn()).map(|it| it as usize)
 }
 

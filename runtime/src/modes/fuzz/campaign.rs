@@ -10,8 +10,9 @@ use crate::common::events::{Event, Sanitized, Status};
 use crate::common::failure::{Confirmation, Failure, Kind};
 use crate::host::Figure;
 use crate::input::pump::Pump;
+use crate::modes::artifacts::{self, Provisional};
+use crate::modes::confirm;
 use crate::modes::context::Context;
-use crate::modes::{artifacts, confirm};
 use crate::process::monitor::Ending;
 use crate::process::shuttle;
 use crate::sys::platform::{confinement, process};
@@ -36,6 +37,8 @@ pub struct Campaign<'a> {
     pub refusals: u64,
     /// The failure or the error that ends the search.
     fatal: Option<Result<Case>>,
+    /// That failure's input, if its job has saved it.
+    pub saved: Option<Provisional>,
 }
 
 impl<'a> Campaign<'a> {
@@ -55,9 +58,9 @@ impl<'a> Campaign<'a> {
             store,
             tally: Tally::default(),
             doubts: VecDeque::new(),
-
             refusals: 0,
             fatal: None,
+            saved: None,
         })
     }
 
@@ -241,6 +244,7 @@ impl<'a> Campaign<'a> {
         mut ending: Result<Ending>,
         can_go_on: bool,
     ) -> Option<Box<Failure>> {
+        let saved = self.jobs[index].saved.take();
         if let Ok(Ending::Failed(failure)) = &mut ending {
             if self.jobs[index].excuses(failure) && self.fatal.is_none() {
                 return Some(failure.clone());
@@ -285,7 +289,8 @@ impl<'a> Campaign<'a> {
                 return Some(failure);
             }
             Ok(Ending::Failed(failure)) => {
-                self.fatal = Some(Ok(Case { failure: *failure, past: Some(job.past()) }))
+                self.fatal = Some(Ok(Case { failure: *failure, past: Some(job.past()) }));
+                self.saved = saved;
             }
             Err(error) => self.fatal = Some(Err(error)),
         }

@@ -9,6 +9,7 @@ use crate::common::events::Status;
 use crate::common::failure::{Failure, Kind};
 use crate::executor::InProcess;
 use crate::host::{Direct, Failover, Figure, Figures, Host, Link, Sampler};
+use crate::modes::artifacts::{self, Provisional};
 use crate::modes::confirm::Past;
 use crate::modes::context::Context;
 use crate::process::cannot_start;
@@ -18,6 +19,7 @@ use crate::search;
 use crate::sys::census::Table;
 use crate::sys::extension;
 use crate::sys::journal::Journal;
+use crate::sys::last_words::Cause;
 use crate::sys::platform::{self, Child};
 use crate::sys::sanitizer;
 use crate::sys::shared::Words;
@@ -70,6 +72,8 @@ pub struct Job<'a> {
     shuns_breakpoints: bool,
     pub repeats: Repeats,
     pub census: Option<Table>,
+    /// The input of the panic that has just ended its process, if that may end the search.
+    pub saved: Option<Provisional>,
     /// By the workers before the present one.
     earlier: Work,
     peak_bytes: u64,
@@ -98,6 +102,7 @@ impl<'a> Job<'a> {
             shuns_breakpoints: false,
             repeats: Repeats::new(&context.options).map_err(cannot_start)?,
             census: context.census()?,
+            saved: None,
             earlier: Work::default(),
             peak_bytes: 0,
             last_run: (0, Instant::now()),
@@ -223,6 +228,13 @@ impl<'a> Job<'a> {
 
     fn judge(&mut self, end: &End) -> Result<Ending> {
         self.peak_bytes = self.peak_bytes.max(end.peak_bytes);
+        // Naming a panic's frames takes seconds in a large binary, and nothing may be lost meanwhile.
+        let (slot, options) = (self.monitor.slot(), &self.context.options);
+        let is_panic = slot.last_words.cause() == Cause::Panic && slot.phase() == Phase::Target;
+        if is_panic && !options.parallel.survives(Kind::Panic) && !self.needs_standby {
+            let input = slot.input();
+            self.saved = Provisional::write(artifacts::path(options, Kind::Panic, &input), &input);
+        }
         let ending = self.monitor.judge(end);
         self.slow.take_if(|_| !matches!(ending, Ok(Ending::Finished)));
         ending

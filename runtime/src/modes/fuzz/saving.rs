@@ -75,7 +75,7 @@ impl Saved {
     fn confirmed(context: &Context, mut case: Case, campaign: &mut Campaign) -> Result<Self> {
         let failure = &mut case.failure;
         let path = artifacts::path(&context.options, failure.kind(), &failure.input.bytes);
-        let existed = path.exists();
+        let existed = !campaign.saved.take().is_some_and(|it| it.keep_as(&path)) && path.exists();
         let written = write_anywhere(&path, &failure.input.bytes);
         if let Err(error) = &written {
             let path = path.display();

@@ -145,7 +145,7 @@ impl<'a> Judge<'a> {
         match ran.map(|outcome| self.variants.likeness(outcome)) {
             Ok(Likeness::Passed) => (begun - 1, Some(false)),
             Ok(Likeness::Same(failure)) => {
-                self.variants.executor.expect(&failure);
+                self.variants.executor.expect();
                 (self.latest, self.program) = (*failure, self.seen.program(inputs[begun - 1]));
                 (begun - 1, Some(true))
             }
@@ -161,8 +161,11 @@ impl<'a> Judge<'a> {
             None => return,
         };
         let pinned = self.last_pinned(input);
-        let pinned =
-            pinned.filter(|it| it.len() < to_beat && (it == input || self.gives(it, &failure)));
+        let mut gives_it =
+            |it| matches!(self.run(it), Ok(Likeness::Other(it)) if it.is_same_as(&failure));
+        let is_better =
+            pinned.as_deref().is_some_and(|it| it.len() < to_beat && (it == input || gives_it(it)));
+        let pinned = pinned.filter(|_| is_better);
         let failure = Failure { input: pinned.unwrap_or_else(|| input.to_vec()).into(), ..failure };
         match at {
             Some(at) if failure.input.bytes.len() < to_beat => self.others[at] = failure,
@@ -176,17 +179,17 @@ impl<'a> Judge<'a> {
     }
 
     /// Runs `input` once, and keeps nothing of it.
-    fn gives(&mut self, input: &[u8], failure: &Failure) -> bool {
-        matches!(self.run(input), Ok(Likeness::Same(it) | Likeness::Other(it)) if it.is_same_as(failure))
+    fn gives_original(&mut self, input: &[u8]) -> bool {
+        matches!(self.run(input), Ok(Likeness::Same(_)))
     }
 
-    /// Whether a failure's input is a timeline whose pinned form does not give it.
-    pub fn is_unpinnable(&mut self, failure: &Failure) -> bool {
-        let input = &failure.input.bytes;
+    /// Whether the original's input is a timeline whose pinned form does not give it.
+    pub fn is_unpinnable(&mut self) -> bool {
+        let input = &self.variants.original().input.bytes.clone();
         Capabilities::of_binary().has_harness
-            && !failure.was_stopped()
-            && self.gives(input, failure)
-            && self.last_pinned(input).is_some_and(|it| it != *input && !self.gives(&it, failure))
+            && !self.latest.was_stopped()
+            && self.gives_original(input)
+            && self.last_pinned(input).is_some_and(|it| it != *input && !self.gives_original(&it))
     }
 
     /// Runs `input` a few times if that is quick, and many times if it does not always fail.

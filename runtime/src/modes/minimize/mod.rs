@@ -141,7 +141,7 @@ fn minimize(
         }
     }
     context.reporter.warn("no smaller input gave the failure reliably, so it was left as it is");
-    if judge.is_unpinnable(original) {
+    if judge.is_unpinnable() {
         context.reporter.warn(steps::UNPINNABLE);
     }
     Ok(Best { is_finished: true, ..best })

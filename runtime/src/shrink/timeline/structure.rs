@@ -25,6 +25,7 @@ pub(super) fn delete(shrinker: &mut StepShrinker) -> PassResult {
         || merge_amounts(shrinker)?
         || delete_with_draw(shrinker)?
         || faults::delete_and_move(shrinker)?
+        || delete_period(shrinker)?
     {
         delete_runs(shrinker)?;
     }
@@ -49,6 +50,17 @@ pub(super) fn delete_runs(shrinker: &mut StepShrinker) -> PassResult {
         let Some(place) = shrinker.attempt(&mut cuts)? else { return Ok(()) };
         (size, end) = (runs[place].0, runs[place].1.start);
     }
+}
+
+/// A state may come round again after any number of steps, as with a counter that wraps.
+fn delete_period(shrinker: &mut StepShrinker) -> PassResult<bool> {
+    let steps = &shrinker.best.steps.clone();
+    let lens = (3..steps.len().saturating_sub(2)).rev().take(MOST_CANDIDATES / 8);
+    let mut cuts = lens.map(|len| {
+        let start = (steps.len() - len) / 2;
+        only(steps, &|index| !(start..start + len).contains(&index))
+    });
+    Ok(shrinker.attempt(&mut cuts)?.is_some())
 }
 
 /// A step and the one that undoes it, such as a lock and an unlock, can only go together.
