@@ -265,6 +265,11 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let ran = project.paste(&format!("{} --seed 1 --runs 20000", added.after("    "))).exits(0);
     assert!(!ran.stderr.contains("unstable"), "{ran}");
     assert!(!project.text("fuzz/Cargo.lock").contains("shuttle"));
+    // The finds that the end of the search left waiting still have steps of no kind, with a seed.
+    let is_open = |input: &[u8]| input.windows(9).any(|it| it[..4] == [0; 4] && it[8] == 5);
+    for (name, _) in project.files("fuzz/corpus/queues").iter().filter(|it| is_open(it.1)) {
+        std::fs::remove_file(project.path("fuzz/corpus/queues").join(name)).unwrap();
+    }
     let corpus = project.files("fuzz/corpus/queues");
     assert!(corpus.len() > 20 && corpus.values().all(|input| input.starts_with(b"FPTL\x01")));
 

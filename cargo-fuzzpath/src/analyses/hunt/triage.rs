@@ -58,6 +58,20 @@ fn run(
         .unwrap_or_default())
 }
 
+/// What the twin sees in the input of a failure that may be a symptom, if that is a memory error.
+fn memory_error_behind(
+    launcher: &Launcher,
+    failure: &Failure,
+    transcript: &Transcript,
+) -> Option<(Failure, Transcript)> {
+    // The allocator aborts at a second free, and while a panic unwinds, that is taken for the panic.
+    let is_suspect =
+        failure.kind() == Kind::Signal || transcript.is_hostile && failure.kind() == Kind::Panic;
+    (is_suspect && !failure.is_from_twin && launcher.may_have_twin()).then_some(())?;
+    let (error, transcript) = run(None, &launcher.sanitized().ok()?, &failure.input.bytes).ok()?;
+    Some((error.filter(Failure::is_memory_error)?, transcript))
+}
+
 impl<'a> Triage<'a> {
     /// Learns the failures that the user has marked or kept.
     pub fn new(
@@ -147,16 +161,6 @@ impl<'a> Triage<'a> {
         let is_settled = met.kind() == Kind::Panic && met.confirmation == Confirmation::Reproduced;
         let ledger = is_settled.then(|| self.lenient.file());
         let (again, transcript) = run(ledger, &launcher.showing(met)?.hurried(), &met.input.bytes)?;
-        // The allocator aborts at a second free, and while a panic unwinds, that is taken for the panic.
-        if transcript.is_hostile && met.kind() == Kind::Panic && launcher.may_have_twin() {
-            let sanitized =
-                launcher.sanitized().and_then(|twin| run(None, &twin, &met.input.bytes));
-            if let Ok((Some(error), transcript)) = sanitized {
-                if error.is_memory_error() {
-                    return self.settle(launcher, error, transcript);
-                }
-            }
-        }
         // One that comes only now and then is reported as it was met.
         let is_flaky = again.is_none()
             && met.confirmation == Confirmation::NotReproduced
@@ -190,6 +194,8 @@ impl<'a> Triage<'a> {
         failure: Failure,
         transcript: Transcript,
     ) -> Result<Option<Finding<'a>>> {
+        let (failure, transcript) =
+            memory_error_behind(launcher, &failure, &transcript).unwrap_or((failure, transcript));
         let finding = self.judge(launcher, failure, transcript);
         let is_at_limit = matches!(finding.failure.kind(), Kind::Timeout | Kind::OutOfMemory);
         if !finding.is_bug() || !is_at_limit || self.is_known_bug(&finding.failure) {
