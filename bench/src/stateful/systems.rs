@@ -110,7 +110,7 @@ pub fn slow(args: &Args, builder: &Builder) -> Result<Table> {
     Ok(table)
 }
 
-/// Random steps on other keys, with those that the failure needs at random places among them.
+/// Random steps on other keys, with those that the failure needs at random places among them, as a search stores them.
 fn history(depth: u32, seed: u32) -> Vec<u8> {
     let random = |label: u32, what: &str| {
         BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, label, what)) as u32
@@ -131,13 +131,12 @@ fn history(depth: u32, seed: u32) -> Vec<u8> {
             },
         };
         format::begin_step(&mut bytes, format::hash(kind), label);
-        for (name, value) in [("key", key), ("value", random(label, "value") % 1000)] {
-            format::write_argument(
-                &mut bytes,
-                Tag::Unsigned,
-                format::hash(name) as u16,
-                &value.to_le_bytes(),
-            );
+        let mut draw = |tag, name, value: &[u8]| {
+            format::write_argument(&mut bytes, tag, format::hash(name) as u16, value)
+        };
+        draw(Tag::Unsigned, "key", &u64::from(key).to_le_bytes());
+        if kind == "set" {
+            draw(Tag::Signed, "value", &(random(label, "value") % 1000).to_le_bytes());
         }
         format::end_step(&mut bytes);
     }

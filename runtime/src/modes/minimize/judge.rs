@@ -122,17 +122,17 @@ impl<'a> Judge<'a> {
         if self.latest.builds_up() || self.tries > 1 || !executor.shares_set_up() {
             return (0, None);
         }
-        let inputs: Vec<&[u8]> = inputs.iter().take(self.series_len).map(Vec::as_slice).collect();
+        // Only a lone timeline can start from a checkpoint.
+        let len = if self.step_time >= SLOW_STEP { 1 } else { self.series_len };
+        let inputs: Vec<&[u8]> = inputs.iter().take(len).map(Vec::as_slice).collect();
         let started = Instant::now();
-        let (observe, goes_on) = (Observe::steps(self.steps), goes_on && self.series_len > 1);
+        let (observe, goes_on) = (Observe::steps(self.steps), goes_on && len > 1);
         let ran = match goes_on {
             true => executor.run_on(&inputs, &observe, &mut self.seen),
             false => executor.run_series(&inputs, &observe, &mut self.seen),
         };
         let (begun, took) = ((executor.begun() as usize).clamp(1, inputs.len()), started.elapsed());
-        // Only a lone timeline can start from a checkpoint.
-        let is_slow = self.step_time >= SLOW_STEP || took >= SLOW_RUN * begun as u32 && begun > 1;
-        self.series_len = if is_slow {
+        self.series_len = if took >= SLOW_RUN * begun as u32 && begun > 1 {
             1
         } else {
             1 + (begun as f64 * SERIES_TIME.div_duration_f64(took)) as usize

@@ -170,7 +170,10 @@ fn search(
             return (shrink::shrink(judge, input), None, rate);
         };
         let from_steps = steps::decode(input).len().max(program.steps.len());
-        judge.steps = Steps::Choices;
+        // Checkpoints serve only runs that are observed as theirs was.
+        if !shrink::timeline::Oracle::is_slow(judge) {
+            judge.steps = Steps::Choices;
+        }
         let (shrunk, shrinking) = shrink::timeline::shrink(judge, program, from_steps);
         (shrunk, Some(shrinking), rate)
     }))

@@ -84,6 +84,9 @@ type Candidates<'a> = &'a mut dyn Iterator<Item = Vec<Step>>;
 impl StepShrinker<'_> {
     fn run(&mut self, [slicing, structure, rewinding]: &mut [Credit; 3]) -> PassResult {
         self.credit(slicing, slice::slice)?;
+        if self.oracle.is_slow() {
+            self.credit(structure, structure::delete_backwards)?;
+        }
         loop {
             // Values that print alike can take turns without end, so only a gain goes round again.
             loop {

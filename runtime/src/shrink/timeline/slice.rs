@@ -6,6 +6,10 @@ use crate::input::steps::Program;
 
 /// Drops the steps that touch nothing that the failing step depends on, and if it can the pure reads too.
 pub(super) fn slice(shrinker: &mut StepShrinker) -> PassResult {
+    // A guess from nothing would cost a slow target its checkpoints.
+    if shrinker.oracle.is_slow() && shrinker.best.lines.iter().all(|it| it.writes.is_empty()) {
+        return Ok(());
+    }
     // A step that says nothing of what it touches may touch nothing, or anything.
     let cuts = [[false, false], [true, false], [false, true], [true, true]].map(
         |[keeps_reads, keeps_silent]| {

@@ -9,6 +9,9 @@ const ALL_PAIRS: usize = 16;
 /// About how many candidates a pass tries at most.
 const MOST_CANDIDATES: usize = 1024;
 
+/// The length of the first cut from the back.
+const FIRST_CUT: usize = 8;
+
 /// The dearer passes wait for the arguments, since each change to those would have them start again.
 pub(super) fn shrink(shrinker: &mut StepShrinker) -> PassResult {
     delete_runs(shrinker)?;
@@ -50,6 +53,27 @@ pub(super) fn delete_runs(shrinker: &mut StepShrinker) -> PassResult {
         let Some(place) = shrinker.attempt(&mut cuts)? else { return Ok(()) };
         (size, end) = (runs[place].0, runs[place].1.start);
     }
+}
+
+/// Goes once from the last step to the first, with cuts that grow up to the next step that is needed, and then close in
+/// on it. No step is run behind a cut unless it is needed, which counts where steps are slow.
+pub(super) fn delete_backwards(shrinker: &mut StepShrinker) -> PassResult {
+    let mut end = shrinker.best.steps.len().saturating_sub(shrinker.best.ends_in_step.into());
+    // How many to cut next, and how many before the end hold one that is needed.
+    let (mut size, mut barred) = (FIRST_CUT, None::<usize>);
+    while end > 0 {
+        let (steps, len) = (&shrinker.best.steps, barred.map_or(size, |it| it / 2).min(end));
+        let cut = only(steps, &|index| !(end - len..end).contains(&index));
+        if len == 0 {
+            (end, size, barred) = (end - 1, (size / 4).max(1), None);
+        } else if shrinker.attempt(&mut [cut].into_iter())?.is_some() {
+            end = (end - len).min(shrinker.best.steps.len());
+            (size, barred) = (barred.map_or(2 * size, |_| size), barred.map(|it| it - len));
+        } else {
+            barred = Some(len);
+        }
+    }
+    Ok(())
 }
 
 /// A state may come round again after any number of steps, as with a counter that wraps.
