@@ -53,6 +53,8 @@ fn a_mistake_is_an_error_with_its_line_and_a_skipped_step_is_no_pass() {
             .says(&format!("error: case.steps:{line}: "))
             .says(cause);
     }
+    project.write("case.steps", "\n");
+    project.run("run tables case.steps").exits(2).says("case.steps is empty");
     project.write(
         "seeds/tables/case.steps",
         "a = create()\ncreate()\ndrop(a)\nscan(a)\nvacuum()\nscan(\"read fails\"#2: true)",

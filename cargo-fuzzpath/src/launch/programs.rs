@@ -36,6 +36,11 @@ pub fn wording(Problem { line, message, words, .. }: &Problem) -> String {
 
 /// A file's text as the harness takes it.
 pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Result<Translation> {
+    ensure!(
+        !text.trim().is_empty(),
+        "{} is empty\nWrite its steps, or `{TEXT_HEADER}` alone for a timeline with none.",
+        text::path(file)
+    );
     // A carriage return ends the comment, and leaves the lines their numbers.
     let mut text = if format::is_text(text.as_bytes()) {
         text.to_owned()
