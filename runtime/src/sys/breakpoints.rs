@@ -3,8 +3,9 @@
 //! A breakpoint is taken out when it is hit, so that its instruction can run, and is put back at the
 //! next edge. A stop costs as much as a thousand branches, so few runs have any.
 
-use super::platform::comparisons::{self, Comparison, BREAKPOINT};
-use super::platform::{faults, image, Context};
+use super::platform::{
+    faults, find_comparisons, image, write_code, Code, Comparison, Context, Sides, BREAKPOINT,
+};
 use std::sync::atomic::{
     AtomicBool, AtomicU32, AtomicU64, AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst,
 };
@@ -27,15 +28,15 @@ pub struct Hidden {
 }
 
 struct Site {
-    comparison: Comparison,
-    first_byte: u8,
+    comparison: Comparison<Sides>,
+    original: Code,
     stops: AtomicU8,
 }
 
 impl Site {
-    fn write(&self, byte: u8) {
+    fn write(&self, code: Code) {
         // SAFETY: the code is writable while breakpoints are set, and this is an instruction's start.
-        unsafe { (self.comparison.address as *mut u8).write_volatile(byte) }
+        unsafe { write_code(self.comparison.address as *mut Code, code) }
     }
 }
 
@@ -54,12 +55,15 @@ static LOG: [[AtomicU64; 5]; MOST_LOGGED] =
 /// Reads the binary's code, unless that has been done, and tells how many places it has for breakpoints.
 pub(super) fn prepare(gate: usize) -> usize {
     let find_all = || {
+        // Code may read its address from the loader's table.
+        let slots = image::constants().pointers.iter().filter(|&&it| it == gate);
+        let gate = Vec::from_iter(slots.map(|slot| std::ptr::from_ref(slot).addr()).chain([gate]));
         let mut found = Vec::new();
-        image::functions().for_each(|function| comparisons::find(function, gate, &mut found));
-        let site = |comparison: Comparison| {
+        image::functions().for_each(|function| find_comparisons(function, &gate, &mut found));
+        let site = |comparison: Comparison<Sides>| {
             // SAFETY: the address is in the code.
-            let first_byte = unsafe { (comparison.address as *const u8).read() };
-            Site { comparison, first_byte, stops: AtomicU8::new(0) }
+            let original = unsafe { (comparison.address as *const Code).read() };
+            Site { comparison, original, stops: AtomicU8::new(0) }
         };
         found.into_iter().map(site).collect()
     };
@@ -73,7 +77,10 @@ fn sites() -> &'static [Site] {
 fn make_writable(is_writable: bool) -> bool {
     let ends = sites().first().zip(sites().last());
     ends.is_some_and(|(first, last)| {
-        image::protect(first.comparison.address..last.comparison.address + 1, is_writable)
+        image::protect(
+            first.comparison.address..last.comparison.address + size_of::<Code>(),
+            is_writable,
+        )
     })
 }
 
@@ -100,7 +107,7 @@ pub(super) fn clear(seen: &mut Vec<Hidden>) {
         std::thread::yield_now();
     }
     LIFTED.store(0, Relaxed);
-    sites().iter().for_each(|site| site.write(site.first_byte));
+    sites().iter().for_each(|site| site.write(site.original));
     make_writable(false);
     for entry in LOG.iter().take(LOG_LEN.load(Relaxed)) {
         let [index, halves @ ..] = entry.each_ref().map(|word| word.load(Relaxed));
@@ -141,7 +148,7 @@ pub(super) fn pass(context: &mut Context) -> bool {
     };
     let (site, at) = (&sites()[index], LOG_LEN.fetch_add(1, Relaxed));
     // SAFETY: the thread is at that instruction.
-    let [left, right] = unsafe { site.comparison.values(context) };
+    let [left, right] = unsafe { site.comparison.values(context.operands(&site.comparison)) };
     let words = [index as u128, left, left >> 64, right, right >> 64];
     LOG.get(at)
         .into_iter()
@@ -149,7 +156,7 @@ pub(super) fn pass(context: &mut Context) -> bool {
         .zip(words)
         .for_each(|(to, from)| to.store(from as u64, Relaxed));
     put_back();
-    while_set(|| site.write(site.first_byte));
+    while_set(|| site.write(site.original));
     // Half of the log is kept for first stops.
     if site.stops.fetch_add(1, Relaxed) < MOST_STOPS && at < MOST_LOGGED / 2 {
         LIFTED.store(index + 1, Relaxed);

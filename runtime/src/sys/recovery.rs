@@ -3,7 +3,7 @@
 //! The target's frames are unwound, so their memory and locks are released. A static may still be left
 //! half changed, so the supervisor doubts whatever else such a worker dies of.
 
-use super::platform::{escape, faults, optional_function, unwind_to};
+use super::platform::{call_with_exit, faults, leave_call, optional_function, unwind_to};
 use super::shared::Words;
 use super::slot::Header;
 use crate::base::hash::digest;
@@ -77,13 +77,13 @@ pub fn boundary() -> Option<usize> {
 #[inline]
 pub(super) unsafe fn call(
     known: &KnownPanics,
-    entry: escape::Entry,
+    entry: unsafe extern "C" fn(*const u8, usize) -> c_int,
     data: *const u8,
     len: usize,
 ) -> c_int {
     KNOWN.set(known);
     // SAFETY: as the caller promises.
-    let code = unsafe { escape::call(data, len, entry, EXIT.with(Cell::as_ptr)) };
+    let code = unsafe { call_with_exit(data, len, entry, EXIT.with(Cell::as_ptr)) };
     KNOWN.set(std::ptr::null());
     code
 }
@@ -133,7 +133,7 @@ pub(super) fn take_claim() -> bool {
 pub(super) fn leave_run() -> ! {
     extern "C" fn leave() -> ! {
         // SAFETY: a panic is only claimed within `call`, and its frames have been unwound.
-        unsafe { escape::leave(EXIT.get(), PANICKED) }
+        unsafe { leave_call(EXIT.get(), PANICKED) }
     }
     // SAFETY: a panic was about to unwind these frames, in the one thread that calls the target.
     unsafe { unwind_to(boundary().unwrap_or_default(), leave) }

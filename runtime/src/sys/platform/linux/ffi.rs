@@ -1,7 +1,7 @@
 //! Declarations from glibc and libgcc. Those that differ between architectures are in the
 //! architecture's file.
 
-pub use crate::sys::platform::architecture::{Context, O_TMPFILE, PAGE};
+pub use crate::sys::platform::architecture::{Context, O_TMPFILE};
 pub use std::ffi::{c_char, c_int, c_void};
 
 pub const SIGHUP: c_int = 1;
@@ -134,6 +134,13 @@ pub struct ResourceUsage {
 pub struct TimeSpec {
     pub seconds: i64,
     pub nanoseconds: i64,
+}
+
+/// The bytes in a page of memory, which each kernel for AArch64 chooses.
+pub fn page() -> usize {
+    const AT_PAGESZ: u64 = 6;
+    // SAFETY: always safe to call.
+    unsafe { getauxval(AT_PAGESZ) }
 }
 
 pub type UnwindStep = extern "C" fn(*mut c_void, *mut c_void) -> c_int;

@@ -1,6 +1,6 @@
 //! Puts glibc's heap in a state that suits a search.
 
-use super::ffi::{c_int, c_void, PAGE};
+use super::ffi::{c_int, c_void, page};
 use std::hint::black_box;
 
 const M_TRIM_THRESHOLD: c_int = -1;
@@ -43,5 +43,5 @@ fn fill_holes() {
         while (1..top).contains(&take(size)) {}
     }
     let end = take(24);
-    take(2 * PAGE - end % PAGE + 8);
+    take(2 * page() - end % page() + 8);
 }

@@ -1,6 +1,6 @@
 //! The layout of the running binary.
 
-use super::ffi::{dladdr, dlopen, getauxval, mprotect, LoaderInfo, PAGE, RTLD_PIN};
+use super::ffi::{dladdr, dlopen, getauxval, mprotect, page, LoaderInfo, RTLD_PIN};
 use std::ops::Range;
 
 extern "C" {
@@ -88,7 +88,7 @@ pub fn functions() -> impl Iterator<Item = &'static [u8]> {
 /// Allows or forbids writes to some code. Returns false if the system refuses.
 pub fn protect(code: Range<usize>, is_writable: bool) -> bool {
     const READ_AND_EXECUTE: i32 = 5;
-    let start = code.start / PAGE * PAGE;
+    let start = code.start / page() * page();
     // SAFETY: the code stays readable and executable.
     unsafe {
         mprotect(start, code.end - start, READ_AND_EXECUTE | i32::from(is_writable) << 1) == 0

@@ -63,7 +63,7 @@ impl Mapping {
             self.sharing == MAP_SHARED && self.address <= start && end <= self.address + self.len
         );
         // SAFETY: the pages are this mapping's, and come back unchanged when they are next touched.
-        unsafe { madvise(start / PAGE * PAGE, end - start / PAGE * PAGE, MADV_DONTNEED) };
+        unsafe { madvise(start / page() * page(), end - start / page() * page(), MADV_DONTNEED) };
     }
 
     /// Its address, which then holds for as long as the process lives.

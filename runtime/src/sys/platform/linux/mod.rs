@@ -4,6 +4,7 @@ pub mod confinement;
 pub mod container;
 mod culprit;
 mod descriptors;
+pub mod emulator;
 pub mod faults;
 mod ffi;
 pub mod files;

@@ -3,6 +3,8 @@
 pub use super::culprit::Thread;
 pub use super::descriptors::{null_device, open_standard_streams};
 
+pub use super::emulator::has_one_thread;
+
 use super::ffi::*;
 use super::strays;
 use crate::common::wire::wire;
@@ -76,11 +78,6 @@ pub fn is_debugged() -> bool {
     let tracer = status.lines().find_map(|line| line.strip_prefix("TracerPid:")).unwrap_or("0");
     let name = std::fs::read_to_string(format!("/proc/{}/comm", tracer.trim())).unwrap_or_default();
     name.contains("gdb") || name.contains("lldb")
-}
-
-/// Whether a fork of this process would be whole.
-pub fn has_one_thread() -> bool {
-    std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
 }
 
 /// Calls `work` with the main thread's stack allowed to grow further, here and in new forks.
@@ -180,7 +177,7 @@ pub fn redirect(outputs: [Option<&File>; 2]) {
 pub fn resident_bytes(id: u32) -> u64 {
     let text = std::fs::read_to_string(format!("/proc/{id}/statm"));
     let pages = text.ok().and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok());
-    pages.unwrap_or(0) * PAGE as u64
+    pages.unwrap_or(0) * page() as u64
 }
 
 /// How a process ended.

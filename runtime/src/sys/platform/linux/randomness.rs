@@ -25,13 +25,14 @@ pub fn fix_addresses() {
     const ONLY_ASK: c_ulong = 0xffff_ffff;
     const ADDR_NO_RANDOMIZE: c_int = 0x4_0000;
     const AT_EXECFN: u64 = 31;
-    /// An emulator may accept the request and forget it.
+    /// A sandbox may accept the request and forget it.
     const HAS_TRIED: &str = "FUZZPATH_RESTARTED";
     // SAFETY: the persona only bears on the next `exec`, and the kernel ends the path with a zero.
     let path = unsafe {
         let (persona, path) = (personality(ONLY_ASK), getauxval(AT_EXECFN) as *const c_char);
         if persona & ADDR_NO_RANDOMIZE != 0
             || path.is_null()
+            || super::emulator::is_present()
             || std::env::var_os(HAS_TRIED).is_some()
             || personality((persona | ADDR_NO_RANDOMIZE) as c_ulong) < 0
         {

@@ -14,7 +14,7 @@ impl Ties {
     /// Those of this process, unless it has threads or the kernel does not say.
     pub fn own() -> Option<Self> {
         let count = |folder: &str| Some(fs::read_dir(folder).ok()?.count());
-        count("/proc/self/task").filter(|&threads| threads == 1)?;
+        super::emulator::has_one_thread().then_some(())?;
         Some(Self {
             descriptors: count("/proc/self/fd")?,
             shared_mappings: fs::read_to_string("/proc/self/maps").ok()?.matches(" rw-s ").count(),
