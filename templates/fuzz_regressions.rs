@@ -90,6 +90,8 @@ unsafe fn read(file: &std::path::Path) -> Vec<u8> {
     let mut input = std::fs::read(file).unwrap();
     let has_extension = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("steps"));
     if HARNESS.is_some() && has_extension && !input.starts_with(b"FPTL") {
+        let is_empty = String::from_utf8_lossy(&input).lines().all(is_blank);
+        assert!(is_text(&input) || !is_empty, "the program is empty");
         input.splice(..0, *b"// fuzzpath steps 1\r");
     }
     let is_readable = HARNESS.is_none() || READS_TEXT != 0 || !is_text(&input);
@@ -98,8 +100,13 @@ unsafe fn read(file: &std::path::Path) -> Vec<u8> {
 }
 
 fn is_text(input: &[u8]) -> bool {
-    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
-    input.starts_with(b"// fuzzpath steps ")
+    let text = String::from_utf8_lossy(input).replace('\u{feff}', "");
+    let mut start = text.split(['\r', '\n']).take_while(|line| is_blank(line));
+    start.any(|line| line.trim().starts_with("// fuzzpath steps "))
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim().is_empty() || line.trim().starts_with("//")
 }
 
 /// What libfuzzer-sys has written of an input, if that decodes.
@@ -215,6 +222,12 @@ fn steps_of(input: &[u8]) -> String {
     let Some((_, listed, steps)) = heard else { return String::new() };
     let stored = stored_kinds(input);
     assert!(stored.len() <= 4096, "the timeline is over the limit of 4,096 steps");
+    let is_bare = !input.starts_with(b"FPTL") && !is_text(input);
+    let text = std::str::from_utf8(input).ok().filter(|_| is_bare);
+    let calls = text.into_iter().flat_map(str::lines).filter_map(|it| it.split_once('('));
+    let mut names = calls.filter_map(|it| it.0.split_whitespace().last()).filter(|it| it.len() > 1);
+    let is_program = names.any(|name| listed.contains(&kind_of(name)));
+    assert!(!is_program, "this program needs a name that ends in `.steps`");
     let is_unknown = |kind| (1..1 << 31).contains(kind) && !listed.contains(kind);
     let remark = stored.iter().any(is_unknown).then(|| "A kind of step is gone.\n".to_owned());
     let line = |(name, arguments, results): Step| {
@@ -229,6 +242,11 @@ fn steps_of(input: &[u8]) -> String {
         }
     };
     steps.into_iter().map(line).chain(remark).collect()
+}
+
+fn kind_of(name: &str) -> usize {
+    let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    (name.bytes().fold(0x811c_9dc5, mix) & !(1 << 31)).max(1) as usize
 }
 
 fn stored_kinds(timeline: &[u8]) -> Vec<usize> {

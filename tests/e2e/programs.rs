@@ -30,7 +30,12 @@ fn what_fmt_prints_and_what_people_type_are_inputs_of_every_command() {
     project.run("run sqlite --runs 0 --no-minimize").exits(1).prints("a row was lost");
 
     project.write("passing.txt", "create()\ninsert()\n");
-    project.run("run sqlite passing.txt").exits(2).says("was read as random steps");
+    for command in ["run", "keep"] {
+        project
+            .run(&format!("{command} sqlite passing.txt"))
+            .exits(2)
+            .says("was read as random steps");
+    }
 }
 
 #[test]
@@ -53,7 +58,7 @@ fn a_mistake_is_an_error_with_its_line_and_a_skipped_step_is_no_pass() {
             .says(&format!("error: case.steps:{line}: "))
             .says(cause);
     }
-    project.write("case.steps", "\n");
+    project.write("case.steps", "\n// Nothing.");
     project.run("run tables case.steps").exits(2).says("case.steps is empty");
     project.write(
         "seeds/tables/case.steps",

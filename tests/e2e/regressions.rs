@@ -161,12 +161,19 @@ fn a_timeline_is_kept_as_text_which_both_runners_follow_or_fail() {
 
     project.write(KEPT, format!("\u{feff}{}pop() // One back.", kept.replace('\n', "\r\n")));
     project.write("fuzz/regressions/checked_steps/typed.steps", "push\npop\n");
+    project.write(
+        "fuzz/regressions/checked_steps/named",
+        "// A ticket.\n\n// fuzzpath steps 1\npush()",
+    );
     both_exit(0);
+    project.write("fuzz/regressions/checked_steps/named", "push()");
+    both_exit(1).0.prints("needs a name that ends in `.steps`");
+    std::fs::remove_file(project.path("fuzz/regressions/checked_steps/named")).unwrap();
 
     project.write("fuzz/regressions/checked_steps/typed.steps", "\npop\npush\n");
     let (test, tested) = both_exit(1);
     test.prints("line 2: `pop` was skipped");
-    tested.says("typed.steps:2: `pop` was skipped");
+    tested.says("typed.steps:2: `pop` was skipped").prints("Mend or delete the lines");
     project.run("keep checked_steps typed.steps").exits(2).says("must run as it is written");
 }
 

@@ -73,13 +73,17 @@ fn a_slow_timeline_shrinks_from_forks_unless_it_holds_a_thread_or_a_file() {
         "long.steps",
         "add(amount: 1)\nadd(amount: 2)\nadd(amount: 3)\nadd(amount: 7)\n".repeat(3),
     );
-    for state in ["memory", "thread", "file", "fork"] {
+    for state in ["memory", "thread", "file", "folder", "fork"] {
         let ran =
             Ran::of(project.tool("tmin patient long.steps --json").env("STATE", state)).exits(0);
         let result = ran.object("minimized");
         // The last can tell a fork, and so shows that there was one. Its result then comes from whole runs.
         assert_eq!(result["steps"], json!(vec!["add(amount: 7)"; 3]), "{state}");
         assert!(result["others"] == json!([]), "{state}: {result}");
+        assert_eq!(
+            project.path(format!("forked-{state}")).exists(),
+            ["memory", "fork"].contains(&state)
+        );
     }
 }
 

@@ -36,8 +36,9 @@ pub fn wording(Problem { line, message, words, .. }: &Problem) -> String {
 
 /// A file's text as the harness takes it.
 pub(super) fn translate(file: &Path, text: &str, decoder: &mut Decoder) -> Result<Translation> {
+    let is_blank = |line: &str| line.trim().is_empty() || line.trim().starts_with("//");
     ensure!(
-        !text.trim().is_empty(),
+        format::is_text(text.as_bytes()) || !text.lines().all(is_blank),
         "{} is empty\nWrite its steps, or `{TEXT_HEADER}` alone for a timeline with none.",
         text::path(file)
     );

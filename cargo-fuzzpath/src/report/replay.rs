@@ -6,10 +6,12 @@ use super::{input, json, place};
 use crate::analyses::inventory::Row;
 use crate::analyses::replay::{Remark, Totals};
 use crate::analyses::standing::Standing;
+use crate::base::steps::format::is_text;
 use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::common::failure::Failure;
+use crate::launch::may_be_text;
 use crate::launch::Invocation;
 use crate::project::store::originals;
 use crate::project::store::values::{Form, Record};
@@ -138,9 +140,13 @@ pub fn remark(out: Output, invocation: &Invocation, remark: Remark) {
         }
         Remark::Disarmed { file } => {
             let keep = invocation.command("keep", file);
+            let advice = match may_be_text(file) || std::fs::read(file).is_ok_and(|it| is_text(&it))
+            {
+                true => "Mend or delete the lines that are named above.".to_owned(),
+                false => format!("Fuzz for a new input, or accept the new meaning:\n    {keep}"),
+            };
             out.line(format_args!(
-                "{} {}: it no longer means what it meant\n\
-                     Fuzz for a new input, or accept the new meaning:\n    {keep}",
+                "{} {}: it no longer means what it meant\n{advice}",
                 style("FAILED:").red().bold(),
                 text::path(file)
             ));

@@ -27,6 +27,9 @@ pub fn print(out: Output, timeline: &Timeline) {
 pub fn heading(timeline: &Timeline) -> String {
     match (timeline.steps.len() as u64, timeline.ends_in_step) {
         (0, _) => "Timeline, which fails with no steps.".to_owned(),
+        (len, _) if timeline.has_passed => {
+            format!("Timeline, {}, from a run that did not fail this time:", counted(len, "step"))
+        }
         (len, true) => format!("Timeline, {}, failing in the last:", counted(len, "step")),
         (len, false) => format!("Timeline, {}, failing after the last:", counted(len, "step")),
     }

@@ -83,12 +83,23 @@ pub fn foreign_version(bytes: &[u8]) -> Option<u8> {
     }
 }
 
-/// Whether some bytes are a timeline that is written as text.
+/// Whether some bytes are a timeline that is written as text: only comments and blank lines come before its header.
 #[inline(always)]
 pub fn is_text(bytes: &[u8]) -> bool {
     let ([0xef, 0xbb, 0xbf, rest @ ..] | rest) = bytes;
-    rest.len() >= TEXT_START.len()
-        && TEXT_START.bytes().zip(rest).all(|(wanted, &byte)| byte == wanted)
+    let (mut rest, mut is_in_comment) = (rest, false);
+    loop {
+        is_in_comment = match rest {
+            [b'\n' | b'\r', ..] => false,
+            [b'/', b'/', ..] if !is_in_comment && rest.starts_with(TEXT_START.as_bytes()) => {
+                return true
+            }
+            [b'/', b'/', ..] => true,
+            [byte, ..] if is_in_comment || matches!(byte, b' ' | b'\t') => is_in_comment,
+            _ => return false,
+        };
+        rest = &rest[1..];
+    }
 }
 
 /// A name as a text has it: in quotes, unless it is a plain word.

@@ -14,6 +14,8 @@ pub struct Timeline {
     pub spelt: Option<Vec<String>>,
     /// False if the run went on after the last.
     pub ends_in_step: bool,
+    /// Whether the run is known not to have failed.
+    pub has_passed: bool,
     /// How many stored steps were skipped, since the target does not list their kinds.
     pub unknown_steps: u64,
     /// Where the run departed from its input, if that is a text.
@@ -21,7 +23,7 @@ pub struct Timeline {
     /// The last few chances that came.
     pub faults: Vec<Fault>,
 }
-wire!(struct Timeline { pinned, steps, spelt, ends_in_step, unknown_steps, problems, faults });
+wire!(struct Timeline { pinned, steps, spelt, ends_in_step, has_passed, unknown_steps, problems, faults });
 
 /// A line of a text that a run did not follow.
 #[derive(Clone, Debug, PartialEq)]

@@ -31,7 +31,10 @@ pub fn meaning(input: &[u8], limits: Limits) -> Result<Meaning> {
         if let Err(Halt::Broken(error)) = ran {
             return Err(error.into());
         }
-        if let Some(meaning) = seen.meaning(input) {
+        if let Some(mut meaning) = seen.meaning(input) {
+            if let Meaning::Steps { timeline } = &mut meaning {
+                timeline.has_passed = ran.is_ok_and(|it| !it.is_failure());
+            }
             return Ok(meaning);
         }
     }

@@ -6,7 +6,7 @@ use crate::common::events::{Event, Status};
 use crate::common::failure::Failure;
 use crate::common::{exit, history};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Steps};
-use crate::input::steps::format::{self, HEADER, TEXT_EXTENSION, TEXT_HEADER};
+
 use crate::modes::files;
 use crate::sys::platform::process;
 use std::time::Instant;
@@ -48,12 +48,13 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
                 code
             }
             Ok(_) if has_strayed => {
-    return Err(format!("{} did not fail, but not all of it was run\nMend or delete the lines that are named above.", file.display()).into())
-}
-Ok(_) if seen.program(&input).is_some_and(|it| names_a_step(&input, &it.listed)) => {
-    return Err(format!("{} holds a program, but was read as random steps\nGive it a name that ends in `.{TEXT_EXTENSION}` and use `cargo fuzzpath run`, or start it with the line `{TEXT_HEADER}`.", file.display()).into())
-}
-Ok(passed) => {
+                let file = file.display();
+                let advice = "Mend or delete the lines that are named above.";
+                return Err(
+                    format!("{file} did not fail, but not all of it was run\n{advice}").into()
+                );
+            }
+            Ok(passed) => {
                 context
                     .send(Event::Passed { file: file.clone(), is_rejected: !passed.is_accepted() });
                 continue;
@@ -68,16 +69,4 @@ Ok(passed) => {
         report::print_final_stats(&status);
     }
     Ok(code)
-}
-
-/// Whether bytes that are no stored timeline and have no text's first line call one of these kinds of step.
-fn names_a_step(input: &[u8], kinds: &[u32]) -> bool {
-    let text = std::str::from_utf8(input)
-        .ok()
-        .filter(|_| !input.starts_with(HEADER) && !format::is_text(input));
-    let mut names = text
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '\t', '\u{feff}']).next());
-    names.any(|name| name.len() > 1 && kinds.contains(&format::hash(name)))
 }

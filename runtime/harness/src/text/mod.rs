@@ -168,10 +168,12 @@ impl Text {
             options.get(*index).is_some_and(|it| text.is_empty() || tokens::are_alike(it, &text))
         };
         let index = exact
+            .as_ref()
             .and_then(|it| it.parse().ok())
             .filter(is_it)
             .or((0..options.len()).find(|it| !text.is_empty() && is_it(it)));
         if index.is_none() {
+            let text = exact.filter(|_| text.is_empty()).map_or(text, |it| format!("@ {it}"));
             self.complain(
                 Problem::mistake(line, format!("`{text}` is none of the options of `{name}`"))
                     .among(&text, options),

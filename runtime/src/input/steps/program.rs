@@ -1,6 +1,6 @@
 //! What a timeline did when it ran, from the harness's reports.
 
-use super::format::{quoted, Tag, OPEN};
+use super::format::{hash, is_text, quoted, Tag, HEADER, OPEN, TEXT_EXTENSION, TEXT_HEADER};
 use super::{Argument, Step};
 use crate::common::failure::Frame;
 use crate::common::timeline::{Fault, Problem, Timeline};
@@ -57,6 +57,18 @@ pub struct Drawn {
     pub describer: u64,
 }
 
+/// The first line that calls one of these kinds of step, in bytes that are neither a stored timeline nor marked as a text.
+fn misread(input: &[u8], kinds: &[u32]) -> Option<Problem> {
+    (!input.starts_with(HEADER) && !is_text(input)).then_some(())?;
+    let is_call = |line: &str| {
+        let name = line.split_once('(').and_then(|it| it.0.rsplit([' ', '\t', '\u{feff}']).next());
+        name.is_some_and(|name| name.len() > 1 && kinds.contains(&hash(name)))
+    };
+    let line = 1 + std::str::from_utf8(input).ok()?.lines().position(is_call)? as u64;
+    let message = format!("this is a program, but the file was read as random steps. Give it a name that ends in `.{TEXT_EXTENSION}`, or start it with the line `{TEXT_HEADER}`");
+    Some(Problem { line, is_mistake: true, message, words: Vec::new(), unmatched: None })
+}
+
 impl Program {
     /// Reads the journal of a run of `input`, unless no timeline was made of all of that.
     pub fn read(journal: &[u8], input: &[u8]) -> Option<Self> {
@@ -64,6 +76,7 @@ impl Program {
         let opened = reports.first().filter(|report| report.event == Event::Opened)?;
         let mut program = Self::default();
         reports.iter().for_each(|report| _ = program.add(report));
+        program.problems.extend(misread(input, &program.listed));
         (opened.numbers[0] == input.len() as u64).then_some(program)
     }
 
@@ -101,6 +114,7 @@ impl Program {
             steps: texts(false),
             spelt: extension::offer().then(|| texts(true)),
             ends_in_step: self.ends_in_step,
+            has_passed: false,
             unknown_steps: self.unknown_steps(input) as u64,
             problems: self.problems.clone(),
             faults,

@@ -19,11 +19,15 @@ fuzz_target!(|t: Timeline| {
             })
         }
         "file" => std::fs::write(&file, "").unwrap(),
+        "folder" => std::fs::create_dir_all(&file).unwrap(),
         _ => {}
     }
     t.run(|| {
         t.step("add").run(|| {
             std::thread::sleep(Duration::from_millis(2));
+            if process != std::process::id() {
+                std::fs::write(format!("forked-{state}"), "").unwrap();
+            }
             assert!(state != "fork" || process == std::process::id(), "a fork went on");
             if t.range("amount", 0..10) == 7 {
                 sevens = match &state[..] {
@@ -38,5 +42,5 @@ fuzz_target!(|t: Timeline| {
             assert!(sevens < 3, "the third seven");
         });
     });
-    let _ = std::fs::remove_file(file);
+    let _ = std::fs::remove_file(&file).or_else(|_| std::fs::remove_dir(&file));
 });

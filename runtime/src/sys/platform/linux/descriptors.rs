@@ -41,6 +41,7 @@ unsafe extern "C" fn __wrap_close(descriptor: c_int) -> c_int {
     extern "C" {
         fn __real_close(descriptor: c_int) -> c_int;
     }
+    super::ties::note_file_use();
     let is_ours = IS_OURS.get(descriptor as usize).filter(|is_ours| is_ours.load(Relaxed));
     // SAFETY: the caller's argument passes through, or is made one that fails as a closed one does.
     unsafe {
