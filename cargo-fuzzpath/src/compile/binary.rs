@@ -1,8 +1,9 @@
 //! A file that cargo made, and what it was made from.
 
 use super::account::Account;
-use super::folders::Folders;
 use super::native::Library;
+use super::plan::Plan;
+use super::platform::Platform;
 use super::private::{self, Private};
 use super::runner::Variables;
 use super::safety::{Origin, SafeCode};
@@ -18,6 +19,7 @@ use std::{fs, io};
 pub struct Binary {
     private: Private,
     public: PathBuf,
+    pub platform: Platform,
     /// All that it was made from, outside registries and the build's own output.
     pub(super) inputs: Vec<PathBuf>,
     sources: Vec<PathBuf>,
@@ -30,12 +32,12 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// Takes the file that cargo made for a target. The caller holds the lock on the `folders`.
+    /// Takes the file that cargo made for a target. The caller holds the lock on the plan's folders.
     pub(super) fn take(
         target: Target,
         file: &Path,
         account: &Account,
-        folders: &Folders,
+        Plan { folders, platform, .. }: &Plan,
         (libraries, origin): (Vec<Library>, Origin),
     ) -> io::Result<Self> {
         let mut inputs = listed_in(&file.with_extension("d"));
@@ -55,12 +57,11 @@ impl Binary {
             .filter(|it| it.extension().is_some_and(|it| it == "rs") && !account.tools.contains(it))
             .cloned()
             .collect();
-        // The binary is in TARGET_DIR/TRIPLE/PROFILE.
-        let triple = file.iter().nth_back(2).unwrap_or_default();
-        inputs.retain(|file| !file.starts_with(folders.build.join(triple)));
+        inputs.retain(|file| !file.starts_with(folders.build.join(platform.triple())));
         Ok(Self {
             private: Private::to(file)?,
             public: publish(target, file)?,
+            platform: platform.clone(),
             inputs,
             sources,
             rust_inputs,

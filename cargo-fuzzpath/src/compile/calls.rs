@@ -1,9 +1,8 @@
 //! Finds in a binary's machine code which functions name which.
-//!
-//! Nothing is disassembled: bytes that happen to give the exact start of a function are too rare to matter.
 
 use super::debug_info::{DebugInfo, Function};
-use object::{Architecture, Object, ObjectSection};
+use crate::base::sys::Architecture;
+use object::{Object, ObjectSection};
 use std::collections::HashMap;
 
 const WORD: usize = 8;
@@ -34,31 +33,14 @@ pub fn among(functions: &[Function], info: &DebugInfo) -> Vec<Vec<(usize, usize)
             methods.map_while(|slot| pointers.get(&slot).copied()).collect()
         }
     };
+    let architecture = Architecture::ALL.into_iter().find(|it| it.machine == object.architecture());
     let calls = |Function { addresses, .. }: &Function| {
         let code =
             addresses.start.checked_sub(text_at).and_then(|at| text.get(at..at + addresses.len()));
-        let mut calls = Vec::new();
-        for (at, distance) in distances(object.architecture(), code.unwrap_or_default()) {
-            let from = addresses.start + at;
-            calls
-                .extend(named(from.wrapping_add_signed(distance)).into_iter().map(|it| (from, it)));
-        }
-        calls
+        let both = architecture.zip(code);
+        let references = both.map(|(it, code)| (it.references)(code, addresses.start));
+        let references = references.into_iter().flatten();
+        references.flat_map(|(from, to)| named(to).into_iter().map(move |it| (from, it))).collect()
     };
     functions.iter().map(calls).collect()
-}
-
-/// Each place in some code that may hold an address, and how far from there that is.
-fn distances(architecture: Architecture, code: &[u8]) -> Vec<(usize, isize)> {
-    let distance = |(at, bytes): (usize, &[u8])| match *bytes {
-        // The operand of a call or a jump, or one that is relative to the instruction pointer.
-        [before, a, b, c, d] if before & 0xfe == 0xe8 || before & 0xc7 == 5 => {
-            Some((at + 1, i32::from_le_bytes([a, b, c, d]) as isize + 4))
-        }
-        _ => None,
-    };
-    match architecture {
-        Architecture::X86_64 => code.windows(5).enumerate().filter_map(distance).collect(),
-        _ => Vec::new(),
-    }
 }

@@ -42,7 +42,7 @@ pub fn build<'a>(
             errand,
         );
     }
-    let ledger = Ledger::open(&plan.folders.build, &plan.triple, targets[0].project)?;
+    let ledger = Ledger::open(&plan.folders.build, plan.platform.triple(), targets[0].project)?;
     let will_start = matches!(purpose, Purpose::Fuzz | Purpose::Twin | Purpose::CountLines);
     let verb = match (purpose, targets) {
         (Purpose::Check, _) => "check",
@@ -81,14 +81,14 @@ pub fn build<'a>(
         account.variables = Some(variables(&plan, targets[0])?);
     }
 
-    let libraries = native::libraries(&account, &plan.triple, &settings.excluded_crates);
+    let libraries = native::libraries(&account, plan.platform.triple(), &settings.excluded_crates);
     let mut binaries = BTreeMap::new();
     for &target in targets {
         let Some(file) = account.binaries.get(target.program()) else { continue };
         linkage::check_binary(target, file)?;
-        let origin = Origin::of(target, &account, &plan.triple, &settings.excluded_crates);
-        let binary =
-            Binary::take(target, file, &account, &plan.folders, (libraries.clone(), origin));
+        let origin =
+            Origin::of(target, &account, plan.platform.triple(), &settings.excluded_crates);
+        let binary = Binary::take(target, file, &account, &plan, (libraries.clone(), origin));
         let name = target.program();
         let failure = || {
             format!("cannot take the binary of `{name}`\nCheck the free space in the build folder.")
@@ -109,7 +109,7 @@ pub fn errors(
 ) -> Result<Vec<Diagnostic>> {
     let plan = Plan::new(target, settings, options, Purpose::Fuzz)?;
     let _locks = plan.folders.lock(None);
-    Ledger::open(&plan.folders.build, &plan.triple, target.project)?;
+    Ledger::open(&plan.folders.build, plan.platform.triple(), target.project)?;
     let (said, pipe) = std::io::pipe()?;
     // Cargo's last line would be alarming, and the errors are yet to be dealt with.
     let lines = BufReader::new(said).lines().map_while(Result::ok);

@@ -70,6 +70,12 @@ fn included(include: &Item) -> Vec<(String, bool)> {
 fn anchor(config: &mut DocumentMut, base: &Path) {
     let anchor = |table: &mut dyn TableLike, key: &str, is_program: bool| {
         let Some(item) = table.get_mut(key) else { return };
+        // A runner is a list of words, or a text of them.
+        if let Some(words) = item.as_str().filter(|_| key == "runner") {
+            *item = toml_edit::value(toml_edit::Array::from_iter(words.split_whitespace()));
+        }
+        let item = if item.is_array() { item.get_mut(0) } else { Some(item) };
+        let Some(item) = item else { return };
         // A program's bare name is looked for on the path.
         if let Some(path) = item.as_str().filter(|path| !is_program || path.contains('/')) {
             *item = toml_edit::value(&*base.join(path).to_string_lossy());
@@ -84,7 +90,7 @@ fn anchor(config: &mut DocumentMut, base: &Path) {
             let is_relative = table.get("relative").and_then(Item::as_bool) == Some(true);
             match name.get() {
                 "source" => anchor(table, "directory", false),
-                "target" => anchor(table, "linker", true),
+                "target" => ["linker", "runner"].iter().for_each(|key| anchor(table, key, true)),
                 "env" if is_relative => anchor(table, "value", false),
                 _ => {}
             }
@@ -92,11 +98,13 @@ fn anchor(config: &mut DocumentMut, base: &Path) {
     }
 }
 
-/// As cargo does, this joins tables and lists, and replaces any other value.
+/// As cargo does, this joins tables and lists, and replaces a runner and any other value.
 fn merge(low: &mut dyn TableLike, high: &dyn TableLike) {
     for (key, new) in high.iter() {
         let old = low.entry(key).or_insert(Item::None);
-        if let (Some(old), Some(new)) = (old.as_table_like_mut(), new.as_table_like()) {
+        if key == "runner" {
+            *old = new.clone();
+        } else if let (Some(old), Some(new)) = (old.as_table_like_mut(), new.as_table_like()) {
             merge(old, new);
         } else if let (Some(old), Some(new)) = (old.as_array_mut(), new.as_array()) {
             old.extend(new.iter().cloned());
@@ -120,12 +128,14 @@ mod tests {
             (
                 "config",
                 "include = ['a.toml', { path = 'none.toml', optional = true }]\n\
-                 [alias]\nmine = ['own']\n[env]\nFUZZPATH_WHO = 'own'",
+                 [alias]\nmine = ['own']\n[env]\nFUZZPATH_WHO = 'own'\n\
+                 [target.i686-unknown-linux-gnu]\nrunner = 'tools/run -x'",
             ),
             (
                 "a",
                 "alias.mine = ['a']\nenv.FUZZPATH_WHO = 'a'\n[[include]]\npath = 'b.toml'\n\
-                 [source.local]\ndirectory = 'vendor'",
+                 [source.local]\ndirectory = 'vendor'\n\
+                 [target.i686-unknown-linux-gnu]\nrunner = ['other']",
             ),
             ("b", "[alias] # mine\nmine = [\n'b', # first\n]"),
             ("cycle", "include = ['cycle.toml']"),
@@ -136,6 +146,8 @@ mod tests {
         assert_eq!(config.alias["mine"].list, ["b", "a", "own"]);
         assert_eq!(variable(&config, "FUZZPATH_WHO"), Some("own".into()));
         assert_eq!(config.source["local"].directory, Some(root.path().join("vendor")));
+        let runner = config.runner("i686-unknown-linux-gnu").unwrap().unwrap();
+        assert_eq!((runner.path, runner.args), (root.path().join("tools/run"), vec!["-x".into()]));
         assert!(load_files(vec![folder.join("cycle.toml")]).is_err());
     }
 }

@@ -3,6 +3,7 @@
 use super::folders::Folders;
 use super::linkage::Linkage;
 use super::options::{BuildOptions, Purpose};
+use super::platform::Platform;
 use super::toolchain::Toolchain;
 use super::{config, flags, native, runner, runtime, std_locks, user_flags, vendored, wrapper};
 use crate::project::scaffold::harness;
@@ -16,7 +17,7 @@ pub struct Plan {
     /// It lacks only the verb and the targets.
     cargo: Command,
     pub folders: Folders,
-    pub triple: String,
+    pub platform: Platform,
     pub linkage: Linkage,
 }
 
@@ -43,7 +44,7 @@ impl Plan {
         let mut cargo = Command::new(project::cargo::program()?);
         cargo.arg("--manifest-path").arg(project.manifest());
         // With an explicit platform, build scripts and macros do not get our flags.
-        cargo.args(["--target", &toolchain.triple, "--target-dir"]).arg(&folders.target);
+        cargo.args(["--target", toolchain.platform.triple(), "--target-dir"]).arg(&folders.target);
         cargo.args(target.required_features().iter().flat_map(|one| ["--features", one]));
         let vendored = vendored::complete(project, &config, options.cargo, &folders.target)?;
         cargo.args(vendored.iter().flat_map(|one| ["--config", one]));
@@ -51,7 +52,7 @@ impl Plan {
         flags::add_options(&mut cargo, options);
         // Else a binary's list of sources could start from a folder of the user's choice.
         cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", "/");
-        runner::arrange(&mut cargo, &toolchain.triple);
+        runner::arrange(&mut cargo, toolchain.platform.triple());
 
         let ours = flags::rustflags(options, sanitizer, purpose);
         let mut flags = [toolchain.flags.clone(), ours, foreign].concat();
@@ -66,6 +67,9 @@ impl Plan {
             flags.extend(std_locks::flags(&toolchain, &folders.target)?);
         }
         let runtime = runtime::library(&toolchain, &folders.target)?;
+        if purpose != Purpose::Check {
+            toolchain.check_linker()?;
+        }
         flags.extend(flags::for_linker(&runtime::compiler_prefix(&runtime)?));
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
 
@@ -82,13 +86,13 @@ impl Plan {
             native::arrange(
                 &mut cargo,
                 &config,
-                &toolchain.triple,
+                &toolchain,
                 &runtime.with_file_name(""),
                 settings.sanitizer == Some(Sanitizer::Address),
             );
         }
         let linkage = Linkage::arrange(&mut cargo, &config, &toolchain, runtime);
-        Ok(Self { cargo, folders, triple: toolchain.triple, linkage })
+        Ok(Self { cargo, folders, platform: toolchain.platform, linkage })
     }
 
     /// The command that has cargo do `verb` to these targets.

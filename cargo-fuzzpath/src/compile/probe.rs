@@ -2,11 +2,12 @@
 //! library's API is read, and tests are compiled as its users would compile them.
 
 use super::account::Account;
+use super::options::BuildOptions;
 use super::toolchain::Toolchain;
 use super::{config, folders};
 use crate::base::{atomic, disk, sys, text};
 use crate::project::api::{self, Api, Document, Library};
-use crate::project::cargo::{self, CargoFlags};
+use crate::project::cargo;
 use crate::project::follow;
 use anyhow::{bail, Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
@@ -44,8 +45,9 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// One in `target_dir`, or else in the build folder of the library's workspace.
-    pub fn new(library: &'a Library, cargo: CargoFlags, target_dir: Option<&Path>) -> Result<Self> {
+    /// One for the platform and in the build folder of some options, or else in that of the library's workspace.
+    pub fn new(library: &'a Library, options: Option<&BuildOptions>) -> Result<Self> {
+        let target_dir = options.and_then(|it| it.target_dir.as_deref());
         let usual = std::path::absolute(target_dir.unwrap_or(&library.target_dir))?;
         let is_usable = usual.ancestors().find(|it| it.exists()).is_some_and(sys::is_writable);
         let temporary = (!is_usable).then(tempfile::tempdir).transpose()?;
@@ -53,13 +55,14 @@ impl<'a> Probe<'a> {
         let folder = target_dir.join(format!("probe-{}", disk::fingerprint(&library.folder)));
         folders::create(&target_dir)?;
         disk::create_folder(&folder.join("tests"))?;
-        let toolchain = Toolchain::find(&config::load()?, None)?;
+        let toolchain =
+            Toolchain::find(&config::load()?, options.and_then(|it| it.triple.as_deref()))?;
         Ok(Self {
             library,
             folder,
             target_dir,
             toolchain,
-            is_offline: cargo.is_offline(),
+            is_offline: options.is_some_and(|it| it.cargo.is_offline()),
             turn: Mutex::default(),
             _temporary: temporary,
         })
@@ -99,7 +102,7 @@ impl<'a> Probe<'a> {
             .args([verb, "--message-format=json", "--manifest-path"])
             .arg(self.folder.join("Cargo.toml"));
         cargo
-            .args(["--target", &self.toolchain.triple, "--target-dir"])
+            .args(["--target", self.toolchain.platform.triple(), "--target-dir"])
             .arg(self.target_dir.join(if is_sanitized { "address" } else { "" }));
         cargo.args(self.is_offline.then_some("--offline"));
         cargo.args(PROFILE.map(|setting| format!("--config=profile.dev.{setting}")));
@@ -158,7 +161,8 @@ impl<'a> Probe<'a> {
     }
 
     fn rustdoc(&self, name: &str, id: &str) -> Result<Vec<u8>> {
-        let file = self.target_dir.join(&self.toolchain.triple).join(format!("doc/{name}.json"));
+        let file =
+            self.target_dir.join(self.toolchain.platform.triple()).join(format!("doc/{name}.json"));
         // Another crate of this name may have written it.
         disk::remove(&file)?;
         let own =

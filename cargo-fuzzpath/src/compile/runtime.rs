@@ -35,7 +35,7 @@ const FLAGS: &[&str] = &[
 /// The path of the static library. If the user has no cache folder, it goes in `fallback`.
 pub fn library(toolchain: &Toolchain, fallback: &Path) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
-    (&toolchain.version, &toolchain.triple, FLAGS).hash(&mut hasher);
+    (&toolchain.version, toolchain.platform.triple(), FLAGS).hash(&mut hasher);
     hash_sources(&SOURCES, &mut hasher);
     let name = format!("runtime-{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
 
@@ -47,7 +47,8 @@ pub fn library(toolchain: &Toolchain, fallback: &Path) -> Result<PathBuf> {
         .unwrap_or_else(|| fallback.join(&name));
     let library = std::path::absolute(folder.join(LIBRARY))?;
     if !library.exists() {
-        build(toolchain, &folder)
+        let prefix = symbols::compiler_prefix(toolchain)?;
+        build(toolchain, &folder, &prefix)
             .with_context(|| format!("cannot build the runtime in {}", text::path(&folder)))?;
     }
     Ok(library)
@@ -77,7 +78,7 @@ fn hash_sources(folder: &Dir, hasher: &mut DefaultHasher) {
     }
 }
 
-fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
+fn build(toolchain: &Toolchain, folder: &Path, prefix: &str) -> Result<()> {
     fs::create_dir_all(folder)?;
     let _lock = folders::lock(folder, "lock");
     if folder.join(LIBRARY).exists() {
@@ -92,13 +93,12 @@ fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
     SOURCES.extract(work.path())?;
     let mut remap = std::ffi::OsString::from("--remap-path-prefix=");
     remap.extend([work.path().as_os_str(), "=fuzzpath-runtime".as_ref()]);
-    let prefix = symbols::compiler_prefix(toolchain)?;
-    fs::write(folder.join(PREFIX), &prefix)?;
+    fs::write(folder.join(PREFIX), prefix)?;
     let mut rustc = toolchain.rustc();
     rustc
         .env("FUZZPATH_COMPILER_PREFIX", prefix)
         .args(FLAGS)
-        .args(["--target", &toolchain.triple])
+        .args(["--target", toolchain.platform.triple()])
         .arg(remap)
         .arg("--out-dir")
         .arg(work.path())

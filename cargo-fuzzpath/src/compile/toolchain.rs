@@ -1,8 +1,8 @@
 //! The user's cargo and rustc, and the configuration that they would apply.
 
+use super::platform::Platform;
 use super::user_flags;
-use crate::base::sys::SUPPORTED_TRIPLE;
-use anyhow::{bail, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use cargo_config2::Config;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,10 +10,13 @@ use std::process::Command;
 /// The compiler that cargo will use.
 pub struct Toolchain {
     rustc: PathBuf,
-    linker: PathBuf,
+    /// The one that the user has chosen.
+    linker: Option<PathBuf>,
+    /// Whether it builds for another platform than its host.
+    pub is_cross: bool,
     /// The whole answer to `rustc -vV`.
     pub version: String,
-    pub triple: String,
+    pub platform: Platform,
     /// The flags that the user's configuration and environment give to rustc.
     pub flags: Vec<String>,
 }
@@ -33,16 +36,20 @@ impl Toolchain {
                 String::from_utf8_lossy(&output.stderr)
             );
         };
-        let triple = triple.unwrap_or(host).to_owned();
-        if triple != SUPPORTED_TRIPLE {
-            bail!("cannot fuzz on {triple}\nOnly {SUPPORTED_TRIPLE} is supported; use a machine or container of that kind.");
-        }
+        let triple = triple.unwrap_or(host);
+        let (platform, is_cross) = (Platform::find(config, triple)?, triple != host);
         check_age(&version)?;
-        let flags = config.rustflags(&triple)?.map(|flags| flags.flags).unwrap_or_default();
+        let flags = config.rustflags(triple)?.map(|flags| flags.flags).unwrap_or_default();
         let flags = user_flags::usable(flags);
         let in_flags = flags.iter().rev().find_map(|flag| flag.strip_prefix("-Clinker="));
-        let linker = in_flags.map(Into::into).or(config.linker(&triple)?).unwrap_or("cc".into());
-        Ok(Self { rustc, linker, version, triple, flags })
+        let linker = in_flags.map(Into::into).or(config.linker(triple)?);
+        Ok(Self { rustc, linker, is_cross, version, platform, flags })
+    }
+
+    /// Refuses, before a long build, to link for another platform with this machine's linker.
+    pub fn check_linker(&self) -> Result<()> {
+        ensure!(!self.is_cross || self.linker.is_some(), self.platform.lacks("linker"));
+        Ok(())
     }
 
     /// A command that starts it.
@@ -61,7 +68,8 @@ impl Toolchain {
     pub fn can_link(&self, library: &str) -> bool {
         let kind = if self.links_statically() { "a" } else { "so" };
         let question = format!("-print-file-name=lib{library}.{kind}");
-        let answer = Command::new(&self.linker).arg(question).output();
+        let answer =
+            Command::new(self.linker.as_deref().unwrap_or("cc".as_ref())).arg(question).output();
         // Of a file that it does not find, it repeats the name.
         answer.is_ok_and(|it| Path::new(&*String::from_utf8_lossy(&it.stdout)).is_absolute())
     }

@@ -3,14 +3,14 @@
 
 use super::arguments::Flag;
 use crate::base::interrupt;
-use crate::base::sys::{self, Confinement, Descriptor};
+use crate::base::sys::{self, Architecture, Confinement, Descriptor};
 use crate::common::flags;
-use anyhow::{Context, Result};
+use anyhow::{bail, Context, Result};
 use std::path::Path;
 use std::process::{Child, Command};
 use tempfile::TempDir;
 
-const CANNOT: &str = "this kernel cannot confine the target\nThat takes Landlock, which Linux has since 5.13 and some containers block. Add --unconfined to let the target change your files, use the network and start programs, with made-up arguments.";
+const WITHOUT: &str = "Or add --unconfined to let the target change your files, use the network and start programs, with made-up arguments.";
 
 /// What a confined process needs for as long as it runs.
 pub struct Scratch {
@@ -18,9 +18,21 @@ pub struct Scratch {
     _ruleset: Descriptor,
 }
 
-/// Refuses a kernel that cannot confine.
-pub fn check() -> Result<()> {
-    Confinement::new(&[], None).map(drop).context(CANNOT)
+/// Refuses a kernel that cannot confine a binary for this platform, or for the host.
+pub fn check(triple: Option<&str>) -> Result<()> {
+    check_platform(triple)?;
+    Confinement::new(&[], None).map(drop).with_context(cannot)
+}
+
+/// The rules would have to hold for the emulator, which refuses to pass them on.
+pub(super) fn check_platform(triple: Option<&str>) -> Result<()> {
+    match Architecture::ALL.iter().find(|it| it.is_foreign() && Some(it.triple) == triple) {
+        Some(it) => bail!(
+            "a target cannot be confined under an emulator\nRun this on an {} machine. {WITHOUT}",
+            it.name
+        ),
+        None => Ok(()),
+    }
 }
 
 /// A new folder for temporary files.
@@ -38,7 +50,7 @@ pub(super) fn arrange(
 ) -> Result<Scratch> {
     let writable = [&[scratch.path()], others].concat();
     let parts = Confinement::new(&writable, None).and_then(Confinement::into_parts);
-    let (ruleset, filter) = parts.context(CANNOT)?;
+    let (ruleset, filter) = parts.with_context(cannot)?;
     let numbers =
         [sys::share_with_children(&ruleset)?].into_iter().chain(filter.iter().map(u64::to_string));
     command.arg(Flag::new(flags::CONFINE, Vec::from_iter(numbers).join(",")).spelt());
@@ -49,6 +61,10 @@ pub(super) fn arrange(
 /// Starts any program confined, with `scratch` as its folder for temporary files.
 pub fn start(command: &mut Command, scratch: &Path) -> Result<Child> {
     let rules =
-        Confinement::new(&[scratch], Some(command.get_program().as_ref())).context(CANNOT)?;
-    rules.around(|| interrupt::start(command.env("TMPDIR", scratch))).context(CANNOT)?
+        Confinement::new(&[scratch], Some(command.get_program().as_ref())).with_context(cannot)?;
+    rules.around(|| interrupt::start(command.env("TMPDIR", scratch))).with_context(cannot)?
+}
+
+fn cannot() -> String {
+    format!("this kernel cannot confine the target\nUse one with Landlock, which Linux has since 5.13 and some containers block. {WITHOUT}")
 }

@@ -360,8 +360,8 @@ impl<'a> Launcher<'a> {
             return Ok(Vec::new());
         };
         let output = self.command(&arguments).output();
-        let output = output
-            .with_context(|| format!("cannot start {}", text::path(self.binary.public_path())))?;
+        let cannot = || format!("cannot start {}", text::path(self.binary.public_path()));
+        let output = self.binary.platform.explain(output.with_context(cannot))?;
         if !output.status.success() {
             let message = String::from_utf8_lossy(&output.stderr);
             bail!("{}", message.strip_prefix("ERROR: ").unwrap_or(&message));
@@ -371,7 +371,7 @@ impl<'a> Launcher<'a> {
 
     /// Every process of a target starts from this command.
     fn command(&self, arguments: &Arguments) -> Command {
-        let mut command = Command::new(self.binary.path());
+        let mut command = self.binary.platform.command(self.binary.path());
         self.withheld.iter().for_each(|name| _ = command.env_remove(name));
         command.envs(self.binary.variables().iter().cloned());
         command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.outputs.clone());
@@ -412,8 +412,11 @@ impl<'a> Launcher<'a> {
         command.args(arguments::stand_ins(stand_ins));
         let outputs =
             Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));
-        let confine =
-            || confinement::arrange(&mut command, confinement::scratch_folder()?, &outputs);
+        let platform = &self.binary.platform;
+        let confine = || {
+            confinement::check_platform(Some(platform.triple()))?;
+            confinement::arrange(&mut command, confinement::scratch_folder()?, &outputs)
+        };
         let _scratch = self.is_confined().then(confine).transpose()?;
         for path in &arguments.paths {
             command.arg(std::path::absolute(path)?);
@@ -422,7 +425,8 @@ impl<'a> Launcher<'a> {
         if self.stdout == Stdout::ToStderr {
             command.stdout(std::io::stderr());
         }
-        let process = Process { name: self.target().name, status_line: &self.status_line, errand };
+        let (name, status_line) = (self.target().name, &*self.status_line);
+        let process = Process { name, platform, status_line, errand };
         process.run(command, socket, |mut event| {
             self.record(&mut event);
             on_event(event)

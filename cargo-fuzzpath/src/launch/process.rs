@@ -3,9 +3,10 @@
 use super::arguments::Flag;
 use super::environment;
 use crate::base::sys::{self, Socket};
-use crate::base::{interrupt, Errand, Outcome, StatusLine};
+use crate::base::{interrupt, log, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
 use crate::common::{exit, wire};
+use crate::compile::Platform;
 use anyhow::{anyhow, bail, Result};
 use std::io::{BufReader, PipeReader};
 use std::process::{Command, ExitStatus};
@@ -24,6 +25,7 @@ impl std::fmt::Display for Untested {
 pub(super) struct Process<'a> {
     /// That of its target.
     pub name: &'a str,
+    pub platform: &'a Platform,
     pub status_line: &'a StatusLine,
     pub errand: Option<&'a Errand>,
 }
@@ -36,7 +38,7 @@ impl Process<'_> {
         socket: Option<(&'static str, Socket)>,
         on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
-        let errand = self.errand;
+        let (errand, platform) = (self.errand, self.platform);
         let (events, pipe) = std::io::pipe()?;
         let start = move || {
             // With our copies closed once it has started, the other ends see it if it dies.
@@ -44,7 +46,8 @@ impl Process<'_> {
             if let Some((flag, socket)) = &socket {
                 command.arg(Flag::new(flag, sys::share_with_children(socket)?).spelt());
             }
-            interrupt::start(command.envs([environment::events(sys::share_with_children(&pipe)?)]))
+            command.envs([environment::events(sys::share_with_children(&pipe)?)]);
+            platform.explain(interrupt::start(&mut command))
         };
         let (heard, status) = interrupt::supervise_started(start, |child| {
             errand.inspect(|it| it.set_child(Some(child.id())));
@@ -76,6 +79,9 @@ impl Process<'_> {
                 Some(Event::Error { message }) => heard = Err(anyhow!(message)),
                 Some(Event::Untested { message }) => heard = Err(anyhow!(Untested(message))),
                 Some(Event::Warning { message }) => self.status_line.warn(&message),
+                Some(Event::Lack { message }) => {
+                    self.status_line.interject(|| log::warning_once(&message))
+                }
                 Some(event) => on_event(event),
                 None => heard = Err(anyhow!("cannot understand the target's report")),
             }

@@ -21,6 +21,10 @@ pub enum Event {
     Warning {
         message: String,
     },
+    /// A warning of what the system cannot do, which holds for every target.
+    Lack {
+        message: String,
+    },
     /// Why the work is taking longer.
     Note {
         message: String,
@@ -146,6 +150,7 @@ wire!(enum Event {
     Error { message },
     Untested { message },
     Warning { message },
+    Lack { message },
     Note { message },
     Planned { words, sizes },
     Started { seed, edges, files },

@@ -22,7 +22,7 @@ mod twin;
 mod versions;
 mod words;
 
-use crate::common::exit;
+use crate::common::{events::Event, exit};
 use crate::executor::Halt;
 use crate::process::monitor::OUR_BUG;
 use crate::sys::platform::{confinement, fix_addresses, process, shortcomings};
@@ -68,7 +68,9 @@ fn dispatch(context: &Context) -> Result<i32, Halt> {
     if !process::has_one_thread() && !sanitizer::is_present() {
         context.reporter.warn("a shared library started threads as it was loaded, and the processes that run the target lack them; open it in the target's `init:`");
     }
-    shortcomings().into_iter().for_each(|lack| context.reporter.warn(lack));
+    if let Some(lack) = shortcomings() {
+        context.reporter.send(&Event::Lack { message: lack.into() });
+    }
     std::hint::black_box(options::MARKS);
     options.stand_ins.iter().for_each(|folder| files::use_stand_ins(folder));
     extension::offer();

@@ -14,7 +14,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 /// What a test may need besides the crate: a word that shows so, and the source. One may need a later one.
@@ -123,7 +123,9 @@ fn source(case: &Case, body: &[String]) -> String {
         }
     }
     match case.failure.kind() {
-        Kind::Sanitizer => format!("{SANITIZED} {}\n{source}", sys::SUPPORTED_TRIPLE),
+        Kind::Sanitizer => {
+            format!("{SANITIZED} {}\n{source}", case.launcher.binary().platform.triple())
+        }
         _ => source,
     }
 }
@@ -156,7 +158,7 @@ fn is_at_same_line(Case { failure, transcript, .. }: &Case, output: &str) -> boo
 fn fails_alike(case: &Case, binary: &Path, is_its_panic: &dyn Fn(&str) -> bool) -> Result<bool> {
     let (failure, settings) = (case.failure, &case.launcher.invocation().settings);
     let (scratch, log) = (confinement::scratch_folder()?, binary.with_extension("log"));
-    let mut command = Command::new(binary);
+    let mut command = case.launcher.binary().platform.command(binary);
     command
         .arg("--nocapture")
         .env("RUST_BACKTRACE", "0")

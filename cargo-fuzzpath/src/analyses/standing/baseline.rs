@@ -206,7 +206,7 @@ fn fails_as_test(
         earlier
             .is_some_and(|it| Sighting::of(target.project, &it).holds_for(target.project, failure))
     };
-    let probe = Probe::new(&library, options.build.cargo, options.build.target_dir.as_deref())?;
+    let probe = Probe::new(&library, Some(&options.build))?;
     reproduction::fails_in(&probe, &case, &is_its_panic)
 }
 

@@ -3,6 +3,7 @@
 //! Landlock decides where it may write. A seccomp filter lists the calls that it may make, so that
 //! one which a later kernel adds is refused too.
 
+use super::architecture::own::{LOADER, OLDER, OPENERS};
 use landlock::{
     path_beneath_rules, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, Scope, ABI,
@@ -54,24 +55,6 @@ const HARMLESS: &[c_long] = { use libc::*; &[
     SYS_getuid, SYS_sched_get_priority_max, SYS_sched_get_priority_min, SYS_sched_getaffinity,
     SYS_sched_getparam, SYS_sched_getscheduler, SYS_sysinfo, SYS_uname,
 ]};
-
-/// Their older forms, which only some architectures have.
-#[cfg(target_arch = "x86_64")]
-#[rustfmt::skip]
-const OLDER: &[c_long] = { use libc::*; &[
-    SYS_access, SYS_alarm, SYS_arch_prctl, SYS_creat, SYS_dup2, SYS_epoll_create, SYS_epoll_wait,
-    SYS_fadvise64, SYS_fork, SYS_getdents, SYS_getpgrp, SYS_getrlimit, SYS_link, SYS_lstat, SYS_mkdir,
-    SYS_pause, SYS_pipe, SYS_poll, SYS_readlink, SYS_rename, SYS_renameat, SYS_rmdir, SYS_select,
-    SYS_sendfile, SYS_setrlimit, SYS_stat, SYS_symlink, SYS_time, SYS_unlink, SYS_vfork,
-]};
-
-/// The calls that open a file, and which of their arguments has the flags.
-#[cfg(target_arch = "x86_64")]
-const OPENERS: &[(c_long, u8)] = &[(libc::SYS_openat, 2), (libc::SYS_open, 1)];
-
-/// What starts a program that is linked dynamically.
-#[cfg(target_arch = "x86_64")]
-const LOADER: &str = "/lib64/ld-linux-x86-64.so.2";
 
 /// The rules for one process and its forks.
 pub struct Confinement {

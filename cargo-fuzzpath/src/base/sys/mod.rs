@@ -1,11 +1,13 @@
 //! All that depends on the system or the architecture. A port changes only this folder.
 
+mod architecture;
 mod confinement;
 mod files;
 mod process;
 mod signals;
 mod stack;
 
+pub use architecture::Architecture;
 pub use confinement::Confinement;
 pub use files::{
     is_writable, lock, lock_shared, own_program, symlink, try_lock, Access, Files, MemoryFile,
@@ -16,18 +18,22 @@ pub use process::{
 pub use signals::{interrupt, on_interrupt};
 pub use stack::with_stack;
 
-/// The one platform that the runtime is written for.
-pub const SUPPORTED_TRIPLE: &str = "x86_64-unknown-linux-gnu";
-
-/// The options that `cfg` finds set there, with their values.
-pub const SUPPORTED_CFG: &[(&str, &str)] = &[
+/// The options that `cfg` finds set on every platform that can be fuzzed, with their values.
+const CFG: &[(&str, &str)] = &[
     ("unix", ""),
-    ("target_arch", "x86_64"),
     ("target_endian", "little"),
     ("target_env", "gnu"),
     ("target_family", "unix"),
-    ("target_feature", "sse2"),
     ("target_os", "linux"),
     ("target_pointer_width", "64"),
     ("target_vendor", "unknown"),
 ];
+
+/// Whether `cfg` finds an option set there, perhaps to a value, unless that depends on the build.
+pub fn is_set(option: &str, value: Option<&str>) -> Option<bool> {
+    if option == "target_arch" {
+        return Architecture::ALL.iter().all(|it| Some(it.name) != value).then_some(false);
+    }
+    let (_, set) = CFG.iter().find(|(known, _)| *known == option)?;
+    Some(value.is_none_or(|value| value == *set))
+}

@@ -30,8 +30,7 @@ pub fn compare(
             .join("fuzzpath-against");
     let earlier = Earlier::find(name, (quarry.package, library), &builds, options.build.cargo)?;
     log::note(format_args!("Reading the API of {} as of {name}", library.package));
-    let probe =
-        Probe::new(&earlier.library, options.build.cargo, options.build.target_dir.as_deref())?;
+    let probe = Probe::new(&earlier.library, Some(&options.build))?;
     let (api, fingerprint) =
         probe.api(Progress::Shown).with_context(|| format!("cannot compare with {name}"))?;
     let mut unshared = comparison::keep_shared(&mut quarry.api, &api);

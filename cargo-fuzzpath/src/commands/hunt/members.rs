@@ -45,7 +45,7 @@ impl<'a> Member<'a> {
         paths: &'a [String],
     ) -> Result<Quarry<'a>> {
         let Self { package, library, folder } = self;
-        let probe = Probe::new(library, options.cargo, options.target_dir.as_deref())?;
+        let probe = Probe::new(library, Some(options))?;
         let ((api, fingerprint), folder) = (probe.api(Progress::Shown)?, folder.clone());
         let (own_names, other_names) = Default::default();
         Ok(Quarry {

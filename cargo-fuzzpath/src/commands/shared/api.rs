@@ -2,10 +2,9 @@
 
 use crate::compile::{Probe, Progress};
 use crate::project::api::{Api, Library};
-use crate::project::cargo::CargoFlags;
 use anyhow::Result;
 
 /// That of a library.
 pub fn read_api(library: &Library) -> Result<Api> {
-    Ok(Probe::new(library, CargoFlags::default(), None)?.api(Progress::Hidden)?.0)
+    Ok(Probe::new(library, None)?.api(Progress::Hidden)?.0)
 }

@@ -2,7 +2,7 @@
 
 use crate::base::sys::Access;
 use crate::base::{atomic, disk, text};
-use crate::compile::config;
+use crate::compile::{config, toolchain::Toolchain};
 use anyhow::Result;
 use cargo_config2::Config;
 use std::io::Write;
@@ -12,9 +12,8 @@ use std::process::Command;
 const WRAPPER: &str = include_str!("wrapper.sh");
 const CALLBACKS: &str = include_str!("callbacks.h");
 
-/// The variable that names a compiler, its default, and what makes clang one of its kind.
-const LANGUAGES: [(&str, &str, &str); 2] =
-    [("CC", "cc", "--driver-mode=gcc"), ("CXX", "c++", "--driver-mode=g++")];
+/// The variable that names a compiler, its default, and its name in GCC, which clang can act as.
+const LANGUAGES: [(&str, &str, &str); 2] = [("CC", "cc", "gcc"), ("CXX", "c++", "g++")];
 
 /// The usual compiler has given its warnings, and Rust's linker could not read the objects of LTO.
 const FLAGS: &str = "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp -w -fno-lto";
@@ -30,7 +29,7 @@ const COMPARISONS: &str = "bcmp memcmp strcmp strncmp strcasecmp strncasecmp str
 pub fn arrange(
     cargo: &mut Command,
     config: &Config,
-    triple: &str,
+    toolchain: &Toolchain,
     cache: &Path,
     checks_addresses: bool,
 ) {
@@ -38,24 +37,30 @@ pub fn arrange(
         // A script may run a program that it has compiled.
         cargo.env("LSAN_OPTIONS", "detect_leaks=0");
     }
-    for (variable, default, mode) in LANGUAGES {
+    let (triple, is_cross) = (toolchain.platform.triple(), toolchain.is_cross);
+    for (variable, default, gcc) in LANGUAGES {
         // In the order in which the `cc` crate reads them.
         let names = [
             format!("{variable}_{triple}"),
             format!("{variable}_{}", triple.replace('-', "_")),
-            format!("HOST_{variable}"),
+            format!("{}_{variable}", if is_cross { "TARGET" } else { "HOST" }),
             variable.to_owned(),
         ];
         let chosen = |name: &String| config::variable(config, name).filter(|it| !it.is_empty());
         let compiler = match names.iter().find_map(chosen) {
             Some(chosen) => chosen.to_str().map(Compiler::chosen),
-            None => Compiler::usual(default, mode),
+            None if is_cross => {
+                Compiler::usual(&toolchain.platform.architecture.cross_tool(gcc), gcc, Some(triple))
+            }
+            None => Compiler::usual(default, gcc, None),
         };
         let compiler = compiler.filter(|it| checks_addresses || it.clang != [NO_CLANG]);
         let wrapper = compiler.and_then(|compiler| compiler.install(cache, default).ok());
         // Makefiles and `configure` would split such a path.
         let is_plain = |path: &PathBuf| text::command([path]) == path.to_string_lossy();
         if let Some(wrapper) = wrapper.filter(is_plain) {
+            // The last is also read for what a build script runs on this machine.
+            let names = &names[..names.len() - usize::from(is_cross)];
             cargo.envs(names.iter().map(|name| (name, &wrapper)));
         }
     }
@@ -68,11 +73,14 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn usual(default: &str, mode: &str) -> Option<Self> {
+    fn usual(default: &str, gcc: &str, cross: Option<&str>) -> Option<Self> {
         which::which(default).ok()?;
-        let clang = which::which("clang")
-            .ok()
-            .and_then(|it| Some(vec![it.to_str()?.to_owned(), mode.to_owned()]));
+        let clang = which::which("clang").ok().and_then(|it| {
+            let start = [it.to_str()?.to_owned(), format!("--driver-mode={gcc}")];
+            Some(
+                start.into_iter().chain(cross.map(|triple| format!("--target={triple}"))).collect(),
+            )
+        });
         Some(Self {
             usual: vec![default.to_owned()],
             clang: clang.unwrap_or(vec![NO_CLANG.to_owned()]),

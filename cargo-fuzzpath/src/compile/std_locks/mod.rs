@@ -74,7 +74,7 @@ fn compile(toolchain: &Toolchain, source: &str, object: &Path) -> Result<()> {
     fs::write(&from, source)?;
     let mut rustc = toolchain.rustc();
     rustc.args(["--crate-type=lib", "--edition=2021", "--emit=obj", "--cap-lints=allow", "-O"]);
-    rustc.args(["--target", &toolchain.triple, "-o"]).args([&to, &from]);
+    rustc.args(["--target", toolchain.platform.triple(), "-o"]).args([&to, &from]);
     ensure!(interrupt::supervise(&mut rustc, |_| ())?.1.success(), "rustc failed");
     Ok(fs::rename(to, object)?)
 }

@@ -1,6 +1,6 @@
 //! Tells the code that no target is built with.
 
-use crate::base::sys::SUPPORTED_CFG;
+use crate::base::sys;
 use proc_macro2::{Group, TokenTree};
 
 /// Options that no build of a target has.
@@ -41,11 +41,9 @@ fn holds(condition: &[TokenTree]) -> Option<bool> {
                 _ => None,
             }
         }
-        // The user's flags may add features of the processor.
-        _ if name == "target_feature" => None,
         _ => {
-            let (_, set) = SUPPORTED_CFG.iter().find(|(known, _)| *known == name)?;
-            Some(rest.last().is_none_or(|value| value.to_string().trim_matches('"') == *set))
+            let value = rest.last().map(ToString::to_string);
+            sys::is_set(&name, value.as_deref().map(|it| it.trim_matches('"')))
         }
     }
 }

@@ -34,7 +34,7 @@ pub fn lines(event: &Event, forks: usize) -> String {
 fn usual_lines(event: &Event) -> String {
     match event {
         Event::Error { message } | Event::Untested { message } => format!("ERROR: {message}\n"),
-        Event::Warning { message } => format!("WARNING: {message}\n"),
+        Event::Warning { message } | Event::Lack { message } => format!("WARNING: {message}\n"),
         Event::Note { message } => format!("INFO: {message}\n"),
         Event::Planned { words, sizes } => plan(*words, sizes),
         Event::Started { seed, edges, files } => {
