@@ -2,6 +2,7 @@
 
 use super::foreign::Foreign;
 use super::user_flags;
+use crate::base::sys::Architecture;
 use crate::project::cargo::CargoFlags;
 use crate::project::settings::{Features, Sanitizer};
 use crate::project::Location;
@@ -63,6 +64,12 @@ impl BuildOptions {
     /// The value of RUSTFLAGS that asks for the same build again, unless the environment does.
     pub fn other_rustflags(&self) -> Option<String> {
         (self.code_flags != user_flags::code_flags()).then(|| self.code_flags.join(" "))
+    }
+
+    /// The architecture that --target names, if it is another than this machine's.
+    pub fn foreign_architecture(&self) -> Option<&'static Architecture> {
+        let is_named = |it: &&Architecture| self.triple.as_deref() == Some(it.triple);
+        Architecture::ALL.into_iter().find(is_named).filter(|it| it.is_foreign())
     }
 
     /// The words that ask for the same build again.

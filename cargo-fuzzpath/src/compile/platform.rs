@@ -17,6 +17,9 @@ pub struct Platform {
 }
 
 impl Platform {
+    /// A sanitizer reserves terabytes, and qemu-user may take real memory for each page of them.
+    pub const NO_SANITIZER: &str = "no sanitizer runs under an emulator";
+
     /// That of a triple.
     pub(super) fn find(config: &Config, triple: &str) -> Result<Self> {
         let Some(architecture) = Architecture::ALL.into_iter().find(|it| it.triple == triple)

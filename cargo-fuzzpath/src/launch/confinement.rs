@@ -3,8 +3,9 @@
 
 use super::arguments::Flag;
 use crate::base::interrupt;
-use crate::base::sys::{self, Architecture, Confinement, Descriptor};
+use crate::base::sys::{self, Confinement, Descriptor};
 use crate::common::flags;
+use crate::compile::BuildOptions;
 use anyhow::{bail, Context, Result};
 use std::path::Path;
 use std::process::{Child, Command};
@@ -18,21 +19,15 @@ pub struct Scratch {
     _ruleset: Descriptor,
 }
 
-/// Refuses a kernel that cannot confine a binary for this platform, or for the host.
-pub fn check(triple: Option<&str>) -> Result<()> {
-    check_platform(triple)?;
-    Confinement::new(&[], None).map(drop).with_context(cannot)
-}
-
-/// The rules would have to hold for the emulator, which refuses to pass them on.
-pub(super) fn check_platform(triple: Option<&str>) -> Result<()> {
-    match Architecture::ALL.iter().find(|it| it.is_foreign() && Some(it.triple) == triple) {
-        Some(it) => bail!(
-            "a target cannot be confined under an emulator\nRun this on an {} machine. {WITHOUT}",
+/// Refuses a kernel or an emulator that cannot confine a build with these options.
+pub fn check(options: &BuildOptions) -> Result<()> {
+    if let Some(it) = options.foreign_architecture() {
+        bail!(
+            "cannot confine a target under an emulator\nRun this on an {} machine. {WITHOUT}",
             it.name
-        ),
-        None => Ok(()),
+        );
     }
+    Confinement::new(&[], None).map(drop).with_context(cannot)
 }
 
 /// A new folder for temporary files.

@@ -13,10 +13,10 @@ use super::texts::{self, StandIns, Translator};
 use super::twin::{self, Twin};
 use super::{preface, variant};
 use crate::base::sys::Socket;
-use crate::base::{text, Errand, Outcome, StatusLine};
+use crate::base::{log, text, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Meaning};
-use crate::compile::{self, Binary, Built, Purpose};
+use crate::compile::{self, Binary, Built, Platform, Purpose};
 use crate::project::selection::Selection;
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::store::artifacts;
@@ -146,8 +146,19 @@ impl<'a> Launcher<'a> {
     }
 
     /// Whether its binary holds `unsafe` code or C, and the user has left the sanitizer to us.
-    pub fn may_have_twin(&self) -> bool {
+    pub(super) fn wants_twin(&self) -> bool {
         self.invocation.settings.sanitizer.is_none() && self.binary.safe_code().is_some()
+    }
+
+    /// Whether it wants one that can run here. If not for an emulator, the user is told.
+    pub fn may_have_twin(&self) -> bool {
+        let (is_wanted, is_foreign) =
+            (self.wants_twin(), self.binary.platform.architecture.is_foreign());
+        if is_wanted && is_foreign {
+            let lack = format!("{}, so memory errors are not looked for", Platform::NO_SANITIZER);
+            self.status_line.interject(|| log::warning_once(&lack));
+        }
+        is_wanted && !is_foreign
     }
 
     /// Whether the build of its twin has ended, well or not.
@@ -414,7 +425,7 @@ impl<'a> Launcher<'a> {
             Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));
         let platform = &self.binary.platform;
         let confine = || {
-            confinement::check_platform(Some(platform.triple()))?;
+            confinement::check(&options.build)?;
             confinement::arrange(&mut command, confinement::scratch_folder()?, &outputs)
         };
         let _scratch = self.is_confined().then(confine).transpose()?;

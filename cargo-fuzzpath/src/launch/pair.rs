@@ -6,6 +6,7 @@ use super::twin::{self, Workshop};
 use crate::base::sys::Socket;
 use crate::base::{interrupt, Outcome};
 use crate::common::events::Event;
+use crate::compile::Platform;
 use crate::project::settings::Sanitizer;
 use anyhow::{Context, Result};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -51,6 +52,7 @@ pub fn search<'a>(
         let scrutiny = match launcher.invocation().settings.sanitizer {
             Some(Sanitizer::Address) => Scrutiny::Full,
             Some(_) => Scrutiny::Off,
+            None if launcher.wants_twin() => Scrutiny::Failed(Platform::NO_SANITIZER.to_owned()),
             None => Scrutiny::Needless,
         };
         (scrutiny == Scrutiny::Needless).then(|| twin::remember(target, options, false));

@@ -149,7 +149,8 @@ pub(super) fn next_steps(
 ) {
     let comes_back = failure.confirmation != Confirmation::NotReproduced;
     let is_one_input = history::parse(&failure.input.bytes).is_none();
-    let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back)];
+    let is_native = invocation.options.build.foreign_architecture().is_none();
+    let more = [(&EXPLAIN, comes_back && is_one_input), (&DEBUG, comes_back && is_native)];
     let more = more.into_iter().filter_map(|(step, is_of_use)| is_of_use.then_some(step));
     file_and_commands(out, invocation, failure, steps.iter().chain(more));
 }

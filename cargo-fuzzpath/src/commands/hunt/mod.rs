@@ -64,7 +64,7 @@ pub struct Hunt {
 impl Command for Hunt {
     fn run(mut self, out: Output) -> Result<Outcome> {
         if !self.launch.unconfined {
-            confinement::check(self.launch.build.triple.as_deref())?;
+            confinement::check(&self.launch.build)?;
         }
         // In `--html parse`, the word after the option is a path in the API.
         let named = self

@@ -224,6 +224,8 @@ pub fn find_comparisons(function: &[u8], gate: &[usize], found: &mut Vec<Compari
     }
     // The registers that were last given a constant: a bit for each general one, and then for each vector.
     let (mut reach, mut constants) = (0_usize, 0_u64);
+    // The register from which the last instruction took a constant.
+    let mut reduced = ZERO;
     for (index, &it) in code.iter().enumerate() {
         let next = &code[index + 1..code.len().min(index + 7)];
         let has_constant = |first: u32| {
@@ -236,19 +238,24 @@ pub fn find_comparisons(function: &[u8], gate: &[usize], found: &mut Vec<Compari
             () if is_float => true,
             // An array of two words has its second compared on the condition that the first was equal.
             () if it.is(CCMP_IF_EQUAL) => true,
-            () if it.is(SUBS) => {
+            // A constant of three bytes takes two instructions, the first of which loses the other side.
+            () if it.is(SUB_CONSTANT) => reach > 0 && it.low_part(next).is_some(),
+            () if it.is(SUBS) || it.is(CMP_CONSTANT) && it.left() != reduced => {
                 next.iter().find_map(|it| it.tests_equality()) == Some(true)
                     && (reach > 0 || next.iter().any(|it| it.is(CCMP_IF_EQUAL)))
             }
             () if it.is(EOR) => reach > 0 && next.iter().any(|it| it.is(ORR) && it.left() != ZERO),
             () => false,
         };
-        // `fcmp` has a form that compares with zero.
-        let right = if it.is(FCMP) && it.0 & 8 != 0 {
-            Operand::Constant(0)
-        } else {
-            Operand::Register(it.right())
+        let right = match () {
+            // `fcmp` has a form that compares with zero.
+            () if it.is(FCMP) && it.0 & 8 != 0 => Operand::Constant(0),
+            () if it.is(SUB_CONSTANT) || it.is(CMP_CONSTANT) => {
+                Operand::Constant(it.constant() + it.low_part(next).unwrap_or(0))
+            }
+            () => Operand::Register(it.right()),
         };
+        reduced = if it.is(SUB_CONSTANT) { it.target() } else { ZERO };
         let sides = [Operand::Register(it.left()), right];
         if is_wanted && sides[0] != sides[1] {
             let len = 4 << it.bits(if is_float { 22 } else { 31 }, 1);
@@ -256,7 +263,10 @@ pub fn find_comparisons(function: &[u8], gate: &[usize], found: &mut Vec<Compari
                 address: start + 4 * index,
                 len,
                 is_float,
-                is_of_variables: len == 8 && !is_float && !has_constant(0),
+                is_of_variables: len == 8
+                    && !is_float
+                    && !has_constant(0)
+                    && matches!(right, Operand::Register(_)),
                 is_sum: it.is(FSUM) && it.bits(12, 1) == 0,
                 sides: Sides(sides),
             });
@@ -308,6 +318,8 @@ const FMOV_CONSTANT: Form = (0xffa0_1fe0, 0x1e20_1000);
 const FMOV_FROM_GENERAL: Form = (0x7fbf_fc00, 0x1e27_0000);
 /// `cmp` is this too.
 const SUBS: Form = (0x7fe0_fc00, 0x6b00_0000);
+const CMP_CONSTANT: Form = (0x7f80_001f, 0x7100_001f);
+const SUB_CONSTANT: Form = (0x7fc0_0000, 0x5140_0000);
 const CCMP_IF_EQUAL: Form = (0x7fe0_fc10, 0x7a40_0000);
 const EOR: Form = (0x7fe0_fc00, 0x4a00_0000);
 const ORR: Form = (0x7fe0_0000, 0x2a00_0000);
@@ -342,6 +354,17 @@ impl Instruction {
 
     fn right(self) -> u32 {
         self.bits(16, 5)
+    }
+
+    /// The operand of a subtraction or a comparison that has a constant.
+    fn constant(self) -> u32 {
+        self.bits(10, 12) << (12 * self.bits(22, 1))
+    }
+
+    /// If it subtracts the high part of a constant, the rest, with which the `next` one compares.
+    fn low_part(self, next: &[Self]) -> Option<u32> {
+        let is_rest = |it: &&Self| it.is(CMP_CONSTANT) && it.left() == self.target();
+        next.first().filter(|it| self.is(SUB_CONSTANT) && is_rest(it)).map(|it| it.constant())
     }
 
     /// If it reads the flags, whether it asks for no more than equality. Arrays are compared only so.
@@ -379,6 +402,7 @@ mod tests {
             "fcmp s2, 0.0; fmov d3, 2.0; fadd d0, d0, d3",
             "cmp x4, x5; ccmp x6, x7, 0, eq",
             "orr w1, w1, w2, lsl 16; cmp w1, w9; b.lo 3f; 3: cmp w1, w10; cset w0, ne",
+            "sub w2, w1, 0x601, lsl 12; cmp w2, 0xf5a; cset w0, ne",
             sym GATE,
         )
     }
@@ -386,7 +410,7 @@ mod tests {
     #[test]
     fn floats_and_arrays_are_found_in_a_function_that_reads_the_gate_and_plain_integers_are_not() {
         // SAFETY: it has so many instructions.
-        let function = unsafe { std::slice::from_raw_parts(sample as *const u8, 4 * 19) };
+        let function = unsafe { std::slice::from_raw_parts(sample as *const u8, 4 * 22) };
         let mut found = Vec::new();
         find_comparisons(function, &[(&raw const GATE).addr() + 8], &mut found);
         assert!(found.is_empty());
@@ -400,6 +424,7 @@ mod tests {
             (8, false, false, registers(4, 5)),
             (8, false, false, registers(6, 7)),
             (4, false, false, registers(1, 10)),
+            (4, false, false, [Operand::Register(1), Operand::Constant(0x601f5a)]),
         ];
         assert_eq!(found, expected);
     }
