@@ -3,7 +3,7 @@
 use crate::support::Sandbox;
 
 /// Each target, how its report starts, its artifact's prefix, and its binary's exit code.
-const DEATHS: [(&str, &str, &str, i32); 9] = [
+pub const DEATHS: [(&str, &str, &str, i32); 9] = [
     ("panic", "panic at fuzz_targets/panic.rs:6:5", "crash-", 77),
     ("thread", "panic at fuzz_targets/thread.rs:7:39", "crash-", 77),
     ("overflow", "stack overflow at ", "crash-", 77),

@@ -26,6 +26,7 @@ mod losses;
 mod manual;
 mod migrating;
 mod minimize;
+mod platforms;
 mod programs;
 mod projects;
 mod promises;

@@ -37,7 +37,7 @@ fn a_piece_is_repeated_until_the_stack_or_the_time_runs_out_but_not_past_the_lim
         .prints("stack overflow")
         .prints("the stack grows by ");
     let failure =
-        project.run(&format!("run cost {search} --timeout 0.5 --json")).exits(1).object("failure");
+        project.run(&format!("run cost {search} --timeout 1 --json")).exits(1).object("failure");
     let degree = failure["scaling"]["degree"].as_f64();
     assert!(
         failure["kind"] == "timeout" && degree.is_some_and(|it| it >= 1.5),

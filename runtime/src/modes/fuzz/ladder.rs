@@ -82,8 +82,10 @@ pub fn next(gauges: &[Gauge], hope: Hope, most: u64) -> Option<u64> {
         if is_safe(gauges, aim) {
             return Some(aim);
         }
+        // The limit that will be passed anyway needs no guard, and a busy machine upsets the clock.
         return gauges
             .iter()
+            .filter(|it| it.resource != gauge.resource)
             .all(|it| it.degree().is_some() || it.foresee(twice, 1.0) < 0.5)
             .then_some(twice);
     }
@@ -132,6 +134,18 @@ mod tests {
                 assert!(!climb(|n| slope * n * n.log2() / 4.0, hope, seed).0, "{slope}");
             }
         }
+    }
+
+    #[test]
+    fn a_clock_that_others_upset_does_not_end_the_climb_of_the_processors_time() {
+        let gauges = [[2, 8, 32], [2, 90, 160]].map(|milliseconds| Gauge {
+            samples: [100, 200, 400]
+                .into_iter()
+                .zip(milliseconds.map(|it| it * 1_000_000))
+                .collect(),
+            ..Gauge::new(Resource::Nanoseconds, 500_000_000)
+        });
+        assert_eq!(next(&gauges, Hope::Cost { until: u64::MAX }, 1 << 20), Some(800));
     }
 
     #[test]
