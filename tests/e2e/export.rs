@@ -56,7 +56,7 @@ fn a_bad_dictionary_or_folder_is_named_and_nothing_is_written() {
 
 #[test]
 fn the_manuals_script_makes_a_coverage_build_that_writes_its_counts() {
-    let manual = std::fs::read_to_string(repository().join("docs/ci.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/clusterfuzz.md")).unwrap();
     let script = manual.split_once("# build.sh\n").unwrap().1.split_once("```").unwrap().0;
     let project = project("");
     // Other flags would replace the binary that other tests run.

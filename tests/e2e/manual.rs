@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The pages that describe the options. The others also name those of other programs.
-const REFERENCE: [&str; 19] = [
+const REFERENCE: [&str; 20] = [
     "binary",
     "building",
     "campaigns",
@@ -22,6 +22,7 @@ const REFERENCE: [&str; 19] = [
     "hunting",
     "json",
     "known",
+    "paths",
     "regressions",
     "running",
     "sanitizers",

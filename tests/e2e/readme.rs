@@ -30,7 +30,7 @@ fn its_commands_work_in_order_on_a_crate_with_a_fault() {
     for command in commands {
         // A seed, and a count of runs in place of the time.
         let (more, code, result) = match command.split(' ').next().unwrap() {
-            "hunt" => ("--seed 1 --runs 400000 -j1", 1, "panic at src/lib.rs:11:24"),
+            "hunt" => ("--seed 1 --runs 400000 -j1", 1, r#"duration::seconds("49711 days");"#),
             "add" if command == "add mine" => ("", 0, "duration::seconds"),
             "run" => ("--seed 1 --runs 400000", 1, "panic at src/lib.rs:11:24"),
             "explain" => ("--seed 1", 0, "Cause: bytes 0 to 4 are 49711"),

@@ -1,5 +1,5 @@
 //! Explains a failing input: the part that is to blame, and the moments at which the failure became likely. See
-//! `docs/explaining.md`.
+//! `docs/explaining.md` and `docs/curve.md`.
 
 mod causes;
 mod curve;

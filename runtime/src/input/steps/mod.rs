@@ -1,4 +1,4 @@
-//! Timelines, the inputs of targets written with the `fuzzpath` harness. See `docs/stateful.md`.
+//! Timelines, the inputs of targets written with the `fuzzpath` harness. See `docs/timelines.md`.
 //!
 //! A step is *open* where it leaves choices to a seed, and *pinned* where it stores them. Running a
 //! timeline pins it: the harness reports each choice, and a [`Program`] is made of those reports.
