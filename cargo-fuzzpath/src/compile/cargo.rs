@@ -87,7 +87,7 @@ pub fn build<'a>(
         let Some(file) = account.binaries.get(target.program()) else { continue };
         linkage::check_binary(target, file)?;
         let origin =
-            Origin::of(target, &account, plan.platform.triple(), &settings.excluded_crates);
+            Origin::of(target, &account, plan.platform.architecture, &settings.excluded_crates);
         let binary = Binary::take(target, file, &account, &plan, (libraries.clone(), origin));
         let name = target.program();
         let failure = || {

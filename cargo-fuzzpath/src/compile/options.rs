@@ -32,7 +32,7 @@ pub struct BuildOptions {
     pub sanitizer: Option<Sanitizer>,
     #[command(flatten)]
     pub features: Features,
-    /// The platform to build for [default: the toolchain's host]
+    /// x86_64-unknown-linux-gnu or aarch64-unknown-linux-gnu [default: the toolchain's host]
     #[arg(long = "target", value_name = "TRIPLE")]
     pub triple: Option<String>,
     /// The folder for build output

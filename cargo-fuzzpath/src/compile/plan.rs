@@ -39,15 +39,6 @@ impl Plan {
         if let Some(name) = sanitizer.filter(|_| toolchain.links_statically()) {
             bail!("the {name} sanitizer cannot work with a static libc, which `+crt-static` in your rustflags asks for\nTake that flag out of RUSTFLAGS or .cargo/config.toml, or fuzz with `-s none`.");
         }
-        let (architecture, is_run) =
-            (toolchain.platform.architecture, matches!(purpose, Purpose::Fuzz | Purpose::Twin));
-        if sanitizer.is_some() && is_run && architecture.is_foreign() {
-            bail!(
-                "{}\nLeave out --target, run this on an {} machine, or add `-s none`.",
-                Platform::NO_SANITIZER,
-                architecture.name
-            );
-        }
         let folders = Folders::of(project, options, sanitizer, purpose)?;
 
         let mut cargo = Command::new(project::cargo::program()?);

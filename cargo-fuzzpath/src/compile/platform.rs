@@ -17,9 +17,6 @@ pub struct Platform {
 }
 
 impl Platform {
-    /// A sanitizer reserves terabytes, and qemu-user may take real memory for each page of them.
-    pub const NO_SANITIZER: &str = "no sanitizer runs under an emulator";
-
     /// That of a triple.
     pub(super) fn find(config: &Config, triple: &str) -> Result<Self> {
         let Some(architecture) = Architecture::ALL.into_iter().find(|it| it.triple == triple)
@@ -39,6 +36,11 @@ impl Platform {
         self.architecture.triple
     }
 
+    /// Its architecture, if an emulator has to run its binaries here.
+    pub fn foreign(&self) -> Option<&'static Architecture> {
+        Some(self.architecture).filter(|it| it.is_foreign())
+    }
+
     /// A command that starts one of its binaries. With no runner, the kernel may know an emulator.
     pub fn command(&self, binary: &Path) -> Command {
         let Some((runner, arguments)) = self.runner.split_first() else {
@@ -53,7 +55,7 @@ impl Platform {
     pub fn explain<T>(&self, result: Result<T>) -> Result<T> {
         match &result {
             Err(error) if self.architecture.is_foreign() && error.is::<io::Error>() => {
-                result.with_context(|| self.lacks("runner that starts"))
+                result.with_context(|| self.lacks("working runner"))
             }
             _ => result,
         }

@@ -3,6 +3,7 @@
 use super::account::{package_name, Account};
 use super::debug_info::DebugInfo;
 use super::linkage;
+use crate::base::sys::Architecture;
 use crate::base::{atomic, disk};
 use crate::project::scaffold::harness;
 use crate::project::sources::unsafe_code::{self, Crate, Lines, Survey};
@@ -24,23 +25,30 @@ pub struct Origin {
     artifacts: Vec<Artifact>,
     package: String,
     lock_file: PathBuf,
+    architecture: &'static Architecture,
     /// Without coverage, nothing shows when a crate's code is reached.
     excluded: Vec<String>,
 }
 
 impl Origin {
-    pub fn of(target: Target, account: &Account, triple: &str, excluded: &[String]) -> Self {
+    pub fn of(
+        target: Target,
+        account: &Account,
+        architecture: &'static Architecture,
+        excluded: &[String],
+    ) -> Self {
         let is_wanted = |it: &&Artifact| match &it.executable {
             Some(_) => it.target.name == target.program(),
             None => {
                 it.target.is_proc_macro()
-                    || it.filenames.iter().flatten().any(|folder| folder == triple)
+                    || it.filenames.iter().flatten().any(|folder| folder == architecture.triple)
             }
         };
         Self {
             artifacts: account.artifacts.iter().filter(is_wanted).cloned().collect(),
             package: target.project.package.clone(),
             lock_file: target.project.workspace_root.join("Cargo.lock"),
+            architecture,
             excluded: excluded.to_vec(),
         }
     }
@@ -71,8 +79,10 @@ impl Origin {
     }
 
     fn survey(&self, binary: &Path, crates: &[Crate]) -> SafeCode {
-        let holds_unsafe =
-            |it: &&Crate| !it.is_harness && it.files.iter().any(|file| unsafe_code::is_in(file));
+        let holds_unsafe = |it: &&Crate| {
+            !it.is_harness
+                && it.files.iter().any(|file| unsafe_code::is_in(file, self.architecture))
+        };
         crates.iter().find(holds_unsafe)?;
         let is_blind =
             crates.iter().filter(|it| self.excluded.contains(&it.name)).any(|it| holds_unsafe(&it));
@@ -90,7 +100,7 @@ impl Origin {
         for &(file, line) in functions.iter().flat_map(|it| &it.0) {
             lines.entry(files[file].clone()).or_default().insert(line);
         }
-        let mut survey = Survey::new(crates, &lines);
+        let mut survey = Survey::new(crates, &lines, self.architecture);
         let mut suspects = |file| match lines.get_key_value(file) {
             Some((file, _)) if file.extension().is_some_and(|it| it == "rs") => {
                 survey.suspects(file)

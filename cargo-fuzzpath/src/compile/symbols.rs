@@ -10,21 +10,16 @@ const NAMES_BYTES: u64 = 1 << 20;
 
 /// The names, each with a zero after it, among other bytes.
 pub fn in_std(toolchain: &Toolchain) -> Result<String> {
-    let triple = toolchain.platform.triple();
     let read = || -> Result<String> {
-        let arguments = ["--print=target-libdir", "--target", triple];
-        let folder = String::from_utf8(toolchain.rustc().args(arguments).output()?.stdout)?;
         let is_std = |name: &str| name.starts_with("libstd-") && name.ends_with(".rlib");
-        let mut entries = fs::read_dir(folder.trim_end())?.flatten();
+        let mut entries = fs::read_dir(toolchain.libraries()?)?.flatten();
         let archive = entries.find(|entry| is_std(&entry.file_name().to_string_lossy()));
         let (file, mut start) =
             (fs::File::open(archive.context("it has no archive")?.path())?, Vec::new());
         file.take(NAMES_BYTES).read_to_end(&mut start)?;
         Ok(String::from_utf8_lossy(&start).into_owned())
     };
-    read().with_context(|| {
-        format!("this toolchain has no `std` for {triple}\nRun `rustup target add {triple}`.")
-    })
+    read().context("cannot read this toolchain's `std`")
 }
 
 /// How the names start of the functions that the compiler supplies, such as the global allocator's.

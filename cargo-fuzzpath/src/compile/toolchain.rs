@@ -43,7 +43,19 @@ impl Toolchain {
         let flags = user_flags::usable(flags);
         let in_flags = flags.iter().rev().find_map(|flag| flag.strip_prefix("-Clinker="));
         let linker = in_flags.map(Into::into).or(config.linker(triple)?);
-        Ok(Self { rustc, linker, is_cross, version, platform, flags })
+        let (triple, found) =
+            (platform.triple(), Self { rustc, linker, is_cross, version, platform, flags });
+        ensure!(
+            !is_cross || found.libraries()?.exists(),
+            "this toolchain has no `std` for {triple}\nRun `rustup target add {triple}`."
+        );
+        Ok(found)
+    }
+
+    /// The folder of its `std`.
+    pub fn libraries(&self) -> Result<PathBuf> {
+        let question = ["--print=target-libdir", "--target", self.platform.triple()];
+        Ok(String::from_utf8(self.rustc().args(question).output()?.stdout)?.trim_end().into())
     }
 
     /// Refuses, before a long build, to link for another platform with this machine's linker.

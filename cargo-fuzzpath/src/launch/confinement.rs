@@ -5,13 +5,13 @@ use super::arguments::Flag;
 use crate::base::interrupt;
 use crate::base::sys::{self, Confinement, Descriptor};
 use crate::common::flags;
-use crate::compile::BuildOptions;
-use anyhow::{bail, Context, Result};
+use anyhow::{Context, Result};
 use std::path::Path;
 use std::process::{Child, Command};
 use tempfile::TempDir;
 
-const WITHOUT: &str = "Or add --unconfined to let the target change your files, use the network and start programs, with made-up arguments.";
+/// The way round a system that cannot confine.
+pub(super) const WITHOUT: &str = "Or add --unconfined to let the target change your files, use the network and start programs, with made-up arguments.";
 
 /// What a confined process needs for as long as it runs.
 pub struct Scratch {
@@ -19,14 +19,8 @@ pub struct Scratch {
     _ruleset: Descriptor,
 }
 
-/// Refuses a kernel or an emulator that cannot confine a build with these options.
-pub fn check(options: &BuildOptions) -> Result<()> {
-    if let Some(it) = options.foreign_architecture() {
-        bail!(
-            "cannot confine a target under an emulator\nRun this on an {} machine. {WITHOUT}",
-            it.name
-        );
-    }
+/// Refuses a kernel that cannot confine.
+pub fn check() -> Result<()> {
     Confinement::new(&[], None).map(drop).with_context(cannot)
 }
 

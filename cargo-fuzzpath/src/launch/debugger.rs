@@ -3,8 +3,8 @@
 use super::confinement::{self, Scratch};
 use super::invocation::Invocation;
 use super::launcher::Launcher;
-use super::{arguments, environment};
-use anyhow::{ensure, Result};
+use super::{arguments, emulation, environment};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,12 +15,7 @@ pub fn command(
     files: &[PathBuf],
 ) -> Result<(Command, Option<Scratch>)> {
     let Invocation { settings, options, .. } = launcher.invocation();
-    let architecture = launcher.binary().platform.architecture;
-    ensure!(
-        !architecture.is_foreign(),
-        "a debugger cannot start a binary under an emulator\nLeave out --target, or run this on an {} machine.",
-        architecture.name
-    );
+    emulation::check_debugger(launcher.binary().platform.foreign())?;
     let is_lldb = program.file_name().is_some_and(|name| name.to_string_lossy().contains("lldb"));
     let mut command = Command::new(program);
     command.args(if is_lldb { &["-o", "run", "--"][..] } else { &["-q", "-ex", "run", "--args"] });

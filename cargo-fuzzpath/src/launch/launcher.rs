@@ -3,7 +3,6 @@
 use super::arguments::{self, Arguments, Flag};
 use super::confinement;
 use super::decoder::Decoder;
-use super::environment;
 use super::invocation::Invocation;
 use super::job::Job;
 use super::options::LaunchOptions;
@@ -11,12 +10,13 @@ use super::oracle::Oracle;
 use super::process::Process;
 use super::texts::{self, StandIns, Translator};
 use super::twin::{self, Twin};
+use super::{emulation, environment};
 use super::{preface, variant};
 use crate::base::sys::Socket;
 use crate::base::{log, text, Errand, Outcome, StatusLine};
 use crate::common::events::Event;
 use crate::common::failure::{Failure, Meaning};
-use crate::compile::{self, Binary, Built, Platform, Purpose};
+use crate::compile::{self, Binary, Built, Purpose};
 use crate::project::selection::Selection;
 use crate::project::settings::{Sanitizer, Settings};
 use crate::project::store::artifacts;
@@ -90,6 +90,14 @@ impl<'a> Launcher<'a> {
         options: &'a LaunchOptions,
         stdout: Stdout,
     ) -> Result<Self> {
+        // This spares a build whose binary would be refused.
+        if let foreign @ Some(_) = options.build.foreign_architecture() {
+            let settings = compile::settings(target, &options.build)?;
+            emulation::check_sanitizer(foreign, &settings)?;
+            emulation::check_confinement(
+                foreign.filter(|_| settings.is_confined && !options.unconfined),
+            )?;
+        }
         let built = compile::build(target.project, &[target], &options.build, purpose)?.pop();
         let built = built.context("cargo built no binary\nRun with -v to see what it did.")?;
         Ok(Self::new(built, options, stdout))
@@ -150,15 +158,9 @@ impl<'a> Launcher<'a> {
         self.invocation.settings.sanitizer.is_none() && self.binary.safe_code().is_some()
     }
 
-    /// Whether it wants one that can run here. If not for an emulator, the user is told.
+    /// Whether it wants one, and that can run here.
     pub fn may_have_twin(&self) -> bool {
-        let (is_wanted, is_foreign) =
-            (self.wants_twin(), self.binary.platform.architecture.is_foreign());
-        if is_wanted && is_foreign {
-            let lack = format!("{}, so memory errors are not looked for", Platform::NO_SANITIZER);
-            self.status_line.interject(|| log::warning_once(&lack));
-        }
-        is_wanted && !is_foreign
+        self.binary.platform.foreign().is_none() && self.wants_twin()
     }
 
     /// Whether the build of its twin has ended, well or not.
@@ -309,6 +311,10 @@ impl<'a> Launcher<'a> {
         if let Job::Search { options, .. } = job {
             self.preface.call_once(|| preface::tell(*target, &self.binary, options));
         }
+        if self.binary.platform.foreign().is_some() && self.wants_twin() {
+            emulation::without_twin(job)
+                .inspect(|it| self.status_line.interject(|| log::warning_once(it)));
+        }
         Arguments::of(job, *target, settings)
     }
 
@@ -370,7 +376,7 @@ impl<'a> Launcher<'a> {
         let Some(arguments) = Arguments::words(self.target(), &self.invocation.settings) else {
             return Ok(Vec::new());
         };
-        let output = self.command(&arguments).output();
+        let output = self.command(&arguments)?.output();
         let cannot = || format!("cannot start {}", text::path(self.binary.public_path()));
         let output = self.binary.platform.explain(output.with_context(cannot))?;
         if !output.status.success() {
@@ -381,13 +387,14 @@ impl<'a> Launcher<'a> {
     }
 
     /// Every process of a target starts from this command.
-    fn command(&self, arguments: &Arguments) -> Command {
+    fn command(&self, arguments: &Arguments) -> Result<Command> {
+        emulation::check_sanitizer(self.binary.platform.foreign(), &self.invocation.settings)?;
         let mut command = self.binary.platform.command(self.binary.path());
         self.withheld.iter().for_each(|name| _ = command.env_remove(name));
         command.envs(self.binary.variables().iter().cloned());
         command.args(arguments.flags.iter().map(Flag::spelt)).envs(arguments.outputs.clone());
         command.envs(environment::target(self.target()));
-        command
+        Ok(command)
     }
 
     fn supervise(
@@ -415,7 +422,7 @@ impl<'a> Launcher<'a> {
         mut on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
         let Invocation { settings, options, .. } = &self.invocation;
-        let (mut command, socket) = (self.command(&arguments), arguments.socket.take());
+        let (mut command, socket) = (self.command(&arguments)?, arguments.socket.take());
         command.args((self.is_twin && !self.seeks_leaks).then_some(twin::NO_LEAKS));
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
@@ -425,7 +432,7 @@ impl<'a> Launcher<'a> {
             Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));
         let platform = &self.binary.platform;
         let confine = || {
-            confinement::check(&options.build)?;
+            emulation::check_confinement(platform.foreign())?;
             confinement::arrange(&mut command, confinement::scratch_folder()?, &outputs)
         };
         let _scratch = self.is_confined().then(confine).transpose()?;

@@ -4,6 +4,7 @@ mod arguments;
 pub mod confinement;
 pub mod debugger;
 mod decoder;
+pub mod emulation;
 mod environment;
 mod invocation;
 mod job;

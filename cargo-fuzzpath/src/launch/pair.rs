@@ -6,7 +6,6 @@ use super::twin::{self, Workshop};
 use crate::base::sys::Socket;
 use crate::base::{interrupt, Outcome};
 use crate::common::events::Event;
-use crate::compile::Platform;
 use crate::project::settings::Sanitizer;
 use anyhow::{Context, Result};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -28,6 +27,8 @@ pub enum Scrutiny {
     Twin,
     /// The search ended before the twin had run all that it was owed.
     Unfinished,
+    /// It has `unsafe` code, and runs under an emulator.
+    Emulated,
     /// The twin could not be built or run, for this reason.
     Failed(String),
 }
@@ -52,7 +53,7 @@ pub fn search<'a>(
         let scrutiny = match launcher.invocation().settings.sanitizer {
             Some(Sanitizer::Address) => Scrutiny::Full,
             Some(_) => Scrutiny::Off,
-            None if launcher.wants_twin() => Scrutiny::Failed(Platform::NO_SANITIZER.to_owned()),
+            None if launcher.wants_twin() => Scrutiny::Emulated,
             None => Scrutiny::Needless,
         };
         (scrutiny == Scrutiny::Needless).then(|| twin::remember(target, options, false));

@@ -58,8 +58,9 @@ impl Process<'_> {
         self.status_line.clear();
         if !heard? && !interrupt::has_happened() {
             bail!(
-                "the binary of `{}` ended before the fuzzer started ({status})\nCheck that it finds its shared libraries, and that no code exits before `main`.",
-                self.name
+                "the binary of `{}` ended before the fuzzer started ({status})\nCheck that it finds its shared libraries, and that no code exits before `main`.{}",
+                self.name,
+                platform.foreign().map_or(String::new(), |it| format!(" The usual runner is `{}`.", it.emulator()))
             );
         }
         match errand.is_some_and(Errand::is_dismissed) && !interrupt::has_happened() {

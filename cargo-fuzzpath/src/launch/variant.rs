@@ -24,6 +24,7 @@ pub fn build_of(options: &BuildOptions) -> Build {
         debug_assertions: options.debug_assertions,
         no_cfg_fuzzing: options.no_cfg_fuzzing,
         rustflags: options.code_flags.clone(),
+        triple: options.foreign_architecture().map(|it| it.triple.to_owned()),
     };
     options.features.lists.iter().for_each(|list| build.add_features(list));
     build
@@ -41,7 +42,16 @@ pub fn with_build(given: &LaunchOptions, build: &Build) -> LaunchOptions {
     (own.dev, own.release) = (build.dev, build.release);
     (own.debug_assertions, own.no_cfg_fuzzing) = (build.debug_assertions, build.no_cfg_fuzzing);
     own.code_flags.clone_from(&build.rustflags);
+    if build.triple.is_some() || own.foreign_architecture().is_some() {
+        own.triple.clone_from(&build.triple);
+    }
     options
+}
+
+/// The same options for this machine's architecture, if they are for another.
+pub fn native(options: &LaunchOptions) -> Option<LaunchOptions> {
+    let mut build = build_of(&options.build);
+    build.triple.take().map(|_| with_build(options, &build))
 }
 
 /// The options that a record asks for, with only the project and its folders from the `given` ones.
@@ -64,6 +74,11 @@ pub fn with_needs(given: &LaunchOptions, needs: &Needs) -> LaunchOptions {
         debug_assertions: asked.debug_assertions || noted.debug_assertions,
         no_cfg_fuzzing: asked.no_cfg_fuzzing || noted.no_cfg_fuzzing,
         rustflags: [&noted.rustflags[..], &Vec::from_iter(added.cloned())].concat(),
+        triple: if given.build.triple.is_some() {
+            asked.triple.clone()
+        } else {
+            noted.triple.clone()
+        },
     };
     let mut options = with_build(given, &build);
     options.build.sanitizer = given.build.sanitizer.or(needs.sanitizer);

@@ -3,6 +3,7 @@
 use crate::base::units::counted;
 use crate::common::escape::harmless;
 use crate::common::events::Sanitized;
+use crate::launch::emulation::NO_SANITIZER;
 use crate::launch::pair::Scrutiny;
 use serde_json::{json, Value};
 
@@ -17,6 +18,7 @@ pub fn sentence(scrutiny: &Scrutiny, Sanitized { inputs: sanitized, cut }: Sanit
             "No input reached `unsafe` code, so no sanitizer was needed.".to_owned()
         }
         Scrutiny::Off => format!("{not}, as the choice of sanitizer asks."),
+        Scrutiny::Emulated => format!("{not}."),
         Scrutiny::Full => "AddressSanitizer checked every run for memory errors.".to_owned(),
         Scrutiny::Twin if cut > 0 => format!("AddressSanitizer checked {runs} for memory errors, but {cut} passed a limit on time or memory there and did not run to their end."),
         Scrutiny::Twin => {
@@ -44,7 +46,8 @@ pub fn as_json(scrutiny: &Scrutiny, sanitized: Sanitized) -> Value {
         Scrutiny::Full => ("every_run", None),
         Scrutiny::Twin => ("checked", None),
         Scrutiny::Unfinished => ("unfinished", None),
-        Scrutiny::Failed(cause) => ("failed", Some(cause)),
+        Scrutiny::Failed(cause) => ("failed", Some(cause.as_str())),
+        Scrutiny::Emulated => ("failed", Some(NO_SANITIZER)),
     };
     json!({"state": state, "inputs": sanitized.inputs, "cut": sanitized.cut, "error": error})
 }

@@ -227,7 +227,7 @@ fn row(Participant { target, summary, error, .. }: &Participant) -> [String; 6] 
                 [] if summary.status.rejected == summary.status.runs.max(1) => {
                     "every input was rejected".to_owned()
                 }
-                [] if matches!(summary.scrutiny, Scrutiny::Failed(_)) => {
+                [] if matches!(summary.scrutiny, Scrutiny::Failed(_) | Scrutiny::Emulated) => {
                     "no failure, but memory errors were not looked for".to_owned()
                 }
                 [] if !summary.failures.is_empty() => "no new failure".to_owned(),

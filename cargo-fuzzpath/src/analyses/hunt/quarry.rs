@@ -1,5 +1,6 @@
 //! A crate that is to be hunted in.
 
+use crate::base::sys::Architecture;
 use crate::compile::Probe;
 use crate::project::api::{Api, Function, Library};
 use crate::project::earlier::Earlier;
@@ -47,7 +48,7 @@ impl Quarry<'_> {
         self.paths.is_empty() || self.paths.iter().any(|path| Self::means(path, function))
     }
 
-    /// Whether its own sources have `unsafe` code.
+    /// Whether its own sources have `unsafe` code on any architecture, since the targets are the same on all.
     pub(super) fn has_unsafe_code(&self) -> bool {
         let folder = Library::target(self.package).map(|it| it.src_path.with_file_name(""));
         let beside = folder.into_iter().flat_map(|it| {
@@ -60,7 +61,7 @@ impl Quarry<'_> {
             files.chain(self.api.functions.iter().map(|it| it.place.0.clone())),
         )
         .into_iter();
-        files.any(|file| unsafe_code::is_in(&file))
+        files.any(|file| Architecture::ALL.iter().any(|it| unsafe_code::is_in(&file, it)))
     }
 
     /// A target keeps the name that it has, whatever others come and go.

@@ -40,8 +40,9 @@ impl<'a> Examined<'a> {
             Some(failure) => ((failure.kind() == Kind::StackOverflow).then_some(OWN_STACK), false),
             None => (earlier.stack, earlier.needs_tool),
         };
-        // The test knows no other flags, and that sanitizer needs our wrappers around the locks of `std`.
+        // The test knows no other flags or platforms, and that sanitizer needs our wrappers around the locks of `std`.
         needs.needs_tool |= needs.flags.iter().any(|flag| flag != twin::NO_LEAKS)
+            || needs.build.triple.is_some()
             || needs.sanitizer == Some(Sanitizer::Thread);
         Self { launcher, needs, failure }
     }
@@ -67,6 +68,16 @@ pub fn examine<T>(
     {
         if choices.iter().all(|known| variant::asked_for(known) != variant::asked_for(&other)) {
             choices.push(other);
+        }
+    }
+
+    // Most failures under an emulator need none, and whoever runs the test may have none.
+    if let Some(options) = variant::native(&choices[0]) {
+        let launcher = Launcher::build(target, &options, stdout).ok();
+        let failure = |it| inspect::under_stack_of(&earlier, || inspect::failure(it, file));
+        let failure = launcher.as_ref().map(failure).transpose()?.flatten();
+        if let Some(launcher) = launcher.filter(|_| failure.is_some()) {
+            return work(Examined::of(launcher, &options, &earlier, failure));
         }
     }
 

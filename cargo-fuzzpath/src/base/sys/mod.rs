@@ -1,4 +1,4 @@
-//! All that depends on the system or the architecture. A port changes only this folder.
+//! What the rest may know of the system and the architecture.
 
 mod architecture;
 mod confinement;
@@ -17,23 +17,3 @@ pub use process::{
 };
 pub use signals::{interrupt, on_interrupt};
 pub use stack::with_stack;
-
-/// The options that `cfg` finds set on every platform that can be fuzzed, with their values.
-const CFG: &[(&str, &str)] = &[
-    ("unix", ""),
-    ("target_endian", "little"),
-    ("target_env", "gnu"),
-    ("target_family", "unix"),
-    ("target_os", "linux"),
-    ("target_pointer_width", "64"),
-    ("target_vendor", "unknown"),
-];
-
-/// Whether `cfg` finds an option set there, perhaps to a value, unless that depends on the build.
-pub fn is_set(option: &str, value: Option<&str>) -> Option<bool> {
-    if option == "target_arch" {
-        return Architecture::ALL.iter().all(|it| Some(it.name) != value).then_some(false);
-    }
-    let (_, set) = CFG.iter().find(|(known, _)| *known == option)?;
-    Some(value.is_none_or(|value| value == *set))
-}

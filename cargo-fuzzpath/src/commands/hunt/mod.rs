@@ -8,7 +8,7 @@ use super::shared::{destination, Command};
 use crate::analyses::hunt::{self, Effort, Finding, News, NothingToCall, Quarry, Summary};
 use crate::analyses::inventory::Inventory;
 use crate::base::{interrupt, log, units, Outcome};
-use crate::launch::{confinement, LaunchOptions, Recalled};
+use crate::launch::{confinement, emulation, LaunchOptions, Recalled};
 use crate::project::revision::Since;
 use crate::project::scaffold::crates;
 use crate::report::changes::Findings;
@@ -64,7 +64,8 @@ pub struct Hunt {
 impl Command for Hunt {
     fn run(mut self, out: Output) -> Result<Outcome> {
         if !self.launch.unconfined {
-            confinement::check(&self.launch.build)?;
+            emulation::check_confinement(self.launch.build.foreign_architecture())?;
+            confinement::check()?;
         }
         // In `--html parse`, the word after the option is a path in the API.
         let named = self

@@ -1,6 +1,7 @@
 //! Splits a source file into its functions, macros and other items, by its tokens alone.
 
 use super::cfg::leaves_out;
+use crate::base::sys::Architecture;
 use proc_macro2::TokenTree::{self, Group, Ident, Punct};
 use proc_macro2::{Delimiter, TokenStream};
 use std::collections::HashSet;
@@ -27,10 +28,10 @@ pub struct Items {
 
 impl Items {
     /// Text that is not Rust is one item, with no lines of its own.
-    pub fn of(source: &str) -> Self {
+    pub fn of(source: &str, on: &Architecture) -> Self {
         let mut items = Self::default();
         match source.parse() {
-            Ok(tokens) => items.add(tokens),
+            Ok(tokens) => items.add(tokens, on),
             Err(_) => {
                 items.all.push(Item { is_unsafe: source.contains("unsafe"), ..Item::default() })
             }
@@ -54,8 +55,8 @@ impl Items {
         self.imports.contains(name) || self.all.iter().any(|item| item.mentions.contains(name))
     }
 
-    fn add(&mut self, tokens: TokenStream) {
-        for tokens in built(tokens).split_inclusive(ends_item) {
+    fn add(&mut self, tokens: TokenStream, on: &Architecture) {
+        for tokens in built(tokens, on).split_inclusive(ends_item) {
             let keyword =
                 |word: &str| tokens.iter().position(|it| matches!(it, Ident(it) if it == word));
             let holder = ["impl", "mod", "trait", "extern"].into_iter().filter_map(keyword).min();
@@ -64,13 +65,13 @@ impl Items {
                 .is_some_and(|at| named.is_none_or(|it| it > at && keyword("extern") != Some(at)));
             let mut item = Item::default();
             match tokens {
-                [.., Group(body)] if is_holder => self.add(body.stream()),
+                [.., Group(body)] if is_holder => self.add(body.stream(), on),
                 _ if named.is_none() && (keyword("use").is_some() || is_holder) => {
-                    item.read(tokens);
+                    item.read(tokens, on);
                     self.imports.extend(item.mentions);
                 }
                 [first, .., last] => {
-                    item.read(tokens);
+                    item.read(tokens, on);
                     let at = named.or_else(|| ["const", "static"].into_iter().find_map(keyword));
                     let name = tokens
                         .iter()
@@ -91,10 +92,10 @@ impl Items {
 }
 
 impl Item {
-    fn read(&mut self, tokens: &[TokenTree]) {
+    fn read(&mut self, tokens: &[TokenTree], on: &Architecture) {
         for (at, token) in tokens.iter().enumerate() {
             match (token, &tokens[at + 1..]) {
-                (Group(group), _) => self.read(&built(group.stream())),
+                (Group(group), _) => self.read(&built(group.stream(), on), on),
                 // As in `#[unsafe(no_mangle)]`.
                 (Ident(word), [Group(next), ..])
                     if word == "unsafe" && next.delimiter() == Delimiter::Parenthesis => {}
@@ -110,14 +111,16 @@ impl Item {
 }
 
 /// The tokens without those that an attribute leaves out.
-fn built(tokens: TokenStream) -> Vec<TokenTree> {
+fn built(tokens: TokenStream, on: &Architecture) -> Vec<TokenTree> {
     let (mut tokens, mut kept) = (tokens.into_iter(), Vec::new());
     while let Some(token) = tokens.next() {
         match (&kept[..], &token) {
-            ([.., Punct(hash), Punct(_)], Group(it)) if hash.as_char() == '#' && leaves_out(it) => {
+            ([.., Punct(hash), Punct(_)], Group(it))
+                if hash.as_char() == '#' && leaves_out(it, on) =>
+            {
                 return Vec::new()
             }
-            ([.., Punct(hash)], Group(it)) if hash.as_char() == '#' && leaves_out(it) => {
+            ([.., Punct(hash)], Group(it)) if hash.as_char() == '#' && leaves_out(it, on) => {
                 kept.pop();
                 // A field or an arm ends sooner than an item does.
                 let mut is_item = false;
@@ -145,14 +148,14 @@ mod tests {
     use super::*;
 
     fn is_in(source: &str) -> bool {
-        Items::of(source).has_unsafe()
+        Items::of(source, Architecture::ALL[0]).has_unsafe()
     }
 
     #[test]
     fn items_are_found_inside_modules_and_implementations() {
         let source = "use a::{b, c};\nmod m {\nunsafe impl T for U {\nfn f() -> impl X {\ng!() }\n}\n}\n\
             macro_rules! g { () => { unsafe {} } }\nunsafe extern \"C\" { safe fn h(); }\nextern \"C\" fn i() {}\nstatic mut J: u8 = 0;";
-        let items = Items::of(source);
+        let items = Items::of(source, Architecture::ALL[0]);
         let found = items.all.iter().map(|it| (&*it.name, it.lines.clone().unwrap(), it.is_unsafe));
         let expected = [
             ("f", 4..=5, false),
@@ -188,9 +191,8 @@ mod tests {
             ("#[cfg(all(feature = \"a\", any(test, miri),))]", false),
             ("#[cfg(target_os = \"macos\")]", false),
             ("#[cfg(not(unix))]", false),
-            ("#[cfg(target_arch = \"wasm32\")]", false),
-            ("#[cfg(target_arch = \"aarch64\")]", true),
-            ("#[cfg(not(target_arch = \"x86_64\"))]", true),
+            ("#[cfg(target_arch = \"aarch64\")]", false),
+            ("#[cfg(target_arch = \"x86_64\")]", true),
             ("#[cfg(not(test))]", true),
             ("#[cfg(any(test, fuzzing))]", true),
             ("#[cfg(target_feature = \"avx2\")]", true),

@@ -4,6 +4,7 @@
 //! the binary, so a function that names one of those takes on what that holds.
 
 use super::items::{Item, Items};
+use crate::base::sys::Architecture;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -30,9 +31,9 @@ pub struct Crate {
 pub type Lines = HashMap<PathBuf, BTreeSet<u32>>;
 
 /// Whether a source file has `unsafe` code that a target is built with.
-pub fn is_in(file: &Path) -> bool {
+pub fn is_in(file: &Path, on: &Architecture) -> bool {
     std::fs::read_to_string(file)
-        .is_ok_and(|text| text.contains("unsafe") && Items::of(&text).has_unsafe())
+        .is_ok_and(|text| text.contains("unsafe") && Items::of(&text, on).has_unsafe())
 }
 
 /// An item, by its file and its place there.
@@ -44,6 +45,7 @@ type Index<'a> = HashMap<String, Vec<Place<'a>>>;
 pub struct Survey<'a> {
     crates: &'a [Crate],
     lines: &'a Lines,
+    architecture: &'a Architecture,
     files: RefCell<HashMap<&'a Path, Rc<Items>>>,
     indices: RefCell<HashMap<(usize, bool), Rc<Index<'a>>>>,
     verdicts: HashMap<Place<'a>, bool>,
@@ -51,10 +53,11 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// For a binary of these crates, with code for these lines.
-    pub fn new(crates: &'a [Crate], lines: &'a Lines) -> Self {
+    pub fn new(crates: &'a [Crate], lines: &'a Lines, architecture: &'a Architecture) -> Self {
         Self {
             crates,
             lines,
+            architecture,
             files: RefCell::default(),
             indices: RefCell::default(),
             verdicts: HashMap::new(),
@@ -85,7 +88,7 @@ impl<'a> Survey<'a> {
     /// A file that cannot be read may hold anything.
     fn items(&self, file: &'a Path) -> Rc<Items> {
         let read = || match std::fs::read_to_string(file) {
-            Ok(text) => Items::of(&text),
+            Ok(text) => Items::of(&text, self.architecture),
             Err(_) => Items::unknown(),
         };
         self.files.borrow_mut().entry(file).or_insert_with(|| read().into()).clone()
@@ -195,7 +198,9 @@ mod tests {
         });
         let lines =
             Lines::from([(crates[0].files[0].clone(), with_code.iter().copied().collect())]);
-        Survey::new(&crates, &lines).suspects(&crates[0].files[0]).contains(&1)
+        Survey::new(&crates, &lines, Architecture::ALL[0])
+            .suspects(&crates[0].files[0])
+            .contains(&1)
     }
 
     #[test]

@@ -18,6 +18,8 @@ pub struct Build {
     pub no_cfg_fuzzing: bool,
     /// Those of the environment's flags for the compiler that choose code.
     pub rustflags: Vec<String>,
+    /// The platform, if it was another than the machine's own.
+    pub triple: Option<String>,
 }
 
 impl Build {
@@ -34,6 +36,7 @@ impl Build {
             Some((_, is_on)) => *is_on = true,
             None if word == "features" => self.add_features(value),
             None if word == "rustflag" => self.rustflags.push(value.to_owned()),
+            None if word == "triple" => self.triple = Some(value.to_owned()),
             None => return Err("this release does not know that line".to_owned()),
         }
         Ok(())
@@ -58,6 +61,7 @@ impl fmt::Display for Build {
             writeln!(f, "features {}", Vec::from_iter(self.features.iter().cloned()).join(","))?;
         }
         self.rustflags.iter().try_for_each(|flag| writeln!(f, "rustflag {flag}"))?;
+        self.triple.iter().try_for_each(|triple| writeln!(f, "triple {triple}"))?;
         let mut copy = self.clone();
         let mut switches = copy.switches().into_iter().filter(|(_, is_on)| **is_on);
         switches.try_for_each(|(name, _)| writeln!(f, "{name}"))

@@ -91,7 +91,7 @@ mod tests {
     use std::fs;
 
     const RECORD: &str =
-        "fuzzpath needs 1\nfeatures a,b\nrustflag --cfg=x\nrelease\nsanitizer address\n\
+        "fuzzpath needs 1\nfeatures a,b\nrustflag --cfg=x\ntriple t\nrelease\nsanitizer address\n\
         timeout 1.5s\nmemory-limit 64MiB\ncaught-panics ignore\nstack 512KiB\ncargo-fuzzpath\n\
         flag -detect_leaks=0\n";
 

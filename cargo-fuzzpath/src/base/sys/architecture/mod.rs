@@ -8,6 +8,17 @@ pub(super) use aarch64::own;
 #[cfg(target_arch = "x86_64")]
 pub(super) use x86_64::own;
 
+/// The options that `cfg` finds set on every platform that can be fuzzed, with their values.
+const CFG: &[(&str, &str)] = &[
+    ("unix", ""),
+    ("target_endian", "little"),
+    ("target_env", "gnu"),
+    ("target_family", "unix"),
+    ("target_os", "linux"),
+    ("target_pointer_width", "64"),
+    ("target_vendor", "unknown"),
+];
+
 /// A place in machine code that may name an address, and that address.
 type Reference = (usize, usize);
 
@@ -31,6 +42,13 @@ impl Architecture {
         self.name != std::env::consts::ARCH
     }
 
+    /// Whether `cfg` finds an option set on it, perhaps to a value, unless that depends on the build.
+    pub fn has_cfg(&self, option: &str, value: Option<&str>) -> Option<bool> {
+        let own = [("target_arch", self.name)];
+        let (_, set) = CFG.iter().chain(&own).find(|(known, _)| *known == option)?;
+        Some(value.is_none_or(|value| value == *set))
+    }
+
     /// The usual name of one of its tools on another machine, such as `gcc`.
     pub fn cross_tool(&self, name: &str) -> String {
         format!("{}-linux-gnu-{name}", self.name)
@@ -45,7 +63,10 @@ impl Architecture {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_build_script_knows_the_same_platforms() {
+    fn the_build_script_and_the_manifest_know_the_same_platforms() {
+        let manifest = include_str!("../../../../Cargo.toml");
+        let is_listed = |name| manifest.contains(&format!("target_arch = {name:?}"));
+        assert!(super::Architecture::ALL.iter().all(|it| is_listed(it.name)));
         let triples = super::Architecture::ALL.map(|it| it.triple);
         assert_eq!(triples.join(" and "), env!("FUZZPATH_PLATFORMS"));
     }
