@@ -223,7 +223,7 @@ fn a_kept_bug_fails_cargo_test_until_it_is_fixed_and_is_not_disarmed_by_a_new_me
     let source = "pub struct Pair(u8);\nimpl Pair {\n\
         pub fn parse(bytes: &[u8]) -> Option<Self> { bytes.first().map(|&it| Self(it)) }\n\
         pub fn less(&self, by: bool) -> u8 { if by { self.0 - 1 } else { 0 } }\n}\n";
-    let project = small_crate("guarded", source);
+    let project = small_crate("paired", source);
     let bug = with_verdict(&project.run(&format!("{HUNT} --runs 100000 --json")).exits(1), "bug")
         .remove(0);
     assert_eq!(bug["target"], "hunt_parse_pair");
@@ -235,7 +235,7 @@ fn a_kept_bug_fails_cargo_test_until_it_is_fixed_and_is_not_disarmed_by_a_new_me
     project.run("test hunt_parse_pair").exits(0);
 
     // The same choices now name another call.
-    let file = "fuzz/hunt/guarded/pair.rs";
+    let file = "fuzz/hunt/paired/pair.rs";
     project.write("src/lib.rs", source);
     project.write(
         file,

@@ -19,7 +19,7 @@ fn every_puzzle_is_solved() {
         "lengths",
     ] {
         project
-            .run(&format!("run {target} --seed 1 --runs 20000000"))
+            .run(&format!("run {target} --seed 1 --runs 20000000 --no-minimize"))
             .exits(1)
             .prints("    solved\n");
     }

@@ -16,10 +16,14 @@ const TOOL: &str = env!("CARGO_BIN_EXE_cargo-fuzzpath");
 static COMPILER_CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
     fs::create_dir_all(&folder).unwrap();
+    // The tests of another process may be using the last one.
+    let draft = tempfile::tempdir_in(&folder).unwrap();
     let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
-    rustc.args(["--edition=2021", "-Copt-level=1", "--out-dir"]).arg(&folder);
+    rustc.args(["--edition=2021", "-Copt-level=1", "--out-dir"]).arg(draft.path());
     Ran::of(rustc.arg(repository().join("tests/e2e/compiler_cache.rs"))).exits(0);
-    folder.join("compiler_cache")
+    let program = folder.join("compiler_cache");
+    fs::rename(draft.path().join("compiler_cache"), &program).unwrap();
+    program
 });
 
 /// The root of this repository.

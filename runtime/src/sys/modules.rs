@@ -43,7 +43,8 @@ pub(super) fn are_several() -> bool {
 /// Those of this process.
 pub(super) fn all() -> impl Iterator<Item = Module> {
     MODULES.iter().take(COUNT.load(SeqCst)).map(|module| {
-        let [address, len, first] = module.each_ref().map(|it| it.load(Relaxed));
+        let [address, len, first] =
+            [module[0].load(Relaxed), module[1].load(Relaxed), module[2].load(Relaxed)];
         Module { address, edges: first..first + len }
     })
 }

@@ -5,6 +5,7 @@
 
 use super::platform::{call_with_exit, faults, leave_call, optional_function, unwind_to};
 use super::shared::Words;
+use super::side;
 use super::slot::Header;
 use crate::base::hash::digest;
 use crate::common::failure::label_in;
@@ -81,10 +82,10 @@ pub(super) unsafe fn call(
     data: *const u8,
     len: usize,
 ) -> c_int {
-    KNOWN.set(known);
+    side::replace(&KNOWN, known);
     // SAFETY: as the caller promises.
     let code = unsafe { call_with_exit(data, len, entry, EXIT.with(Cell::as_ptr)) };
-    KNOWN.set(std::ptr::null());
+    side::replace(&KNOWN, std::ptr::null());
     code
 }
 

@@ -1,9 +1,17 @@
 //! Whose code a thread is running: the engine's, or the target's. Both call into the one `std`.
 
 use std::cell::Cell;
+use std::thread::LocalKey;
 
 thread_local! {
     static IS_ENGINE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Sets a thread's variable with no call. Whether the key's own methods are inlined depends on how
+/// the compiler splits the crate.
+#[inline(always)]
+pub(super) fn replace<T: Copy>(key: &'static LocalKey<Cell<T>>, value: T) -> T {
+    key.try_with(|cell| cell.replace(value)).unwrap_or(value)
 }
 
 /// Whether this thread is at work for the engine. The target's own threads start out as not.
@@ -14,7 +22,7 @@ pub fn is_engine() -> bool {
 
 #[inline(always)]
 pub fn set_engine(is_engine: bool) {
-    IS_ENGINE.set(is_engine);
+    replace(&IS_ENGINE, is_engine);
 }
 
 /// Calls into the target.
@@ -27,9 +35,10 @@ pub fn as_engine<T>(work: impl FnOnce() -> T) -> T {
     on_side(true, work)
 }
 
+#[inline(always)]
 fn on_side<T>(is_engine: bool, work: impl FnOnce() -> T) -> T {
-    let before = IS_ENGINE.replace(is_engine);
+    let before = replace(&IS_ENGINE, is_engine);
     let result = work();
-    IS_ENGINE.set(before);
+    set_engine(before);
     result
 }

@@ -166,7 +166,8 @@ impl Slot {
     #[inline]
     pub(super) fn store_input(&self, input: &[u8]) -> *const u8 {
         assert!(input.len() <= MAX_INPUT);
-        let [previous, end] = self.input.each_ref().map(|offset| offset.load(Relaxed));
+        // An array's `map` would be two calls in every run.
+        let (previous, end) = (self.input[0].load(Relaxed), self.input[1].load(Relaxed));
         let next = (end as usize + size_of::<Label>() + ALIGNMENT - 1) & !(ALIGNMENT - 1);
         let at = if next + input.len() <= RING { next } else { ALIGNMENT };
         let copy = (self.0.address() + INPUT_OFFSET + at) as *mut u8;
