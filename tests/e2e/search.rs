@@ -150,6 +150,9 @@ fn our_own_parsers_survive_fuzzing() {
         let link = project.path("fuzz_targets").join(folder.rsplit('/').next().unwrap());
         std::os::unix::fs::symlink(repository().join(folder), link).unwrap();
     }
+    project.write("seeds/own_parsers/draw-zero", "a = 1 // draw 0");
+    project.write("unclosed", "\\\"".repeat(200_000));
+    project.run("run own_parsers unclosed").exits(0);
     project.run("run --seed 1 --runs 1000000").exits(0);
     assert!(project.files("corpus/own_parsers").len() > 100);
 }

@@ -152,7 +152,8 @@ impl Reader<'_> {
         }
         let number = end
             .strip_prefix("// draw ")
-            .and_then(|rest| rest.split(';').next()?.trim().parse().ok());
+            .and_then(|rest| rest.split(';').next()?.trim().parse().ok())
+            .filter(|&number| number > 0);
         let (results, right) = cut(&tokens, "=").unwrap_or((&[], &tokens));
         let draw = match self.switch(right) {
             Some(switch) => Some(switch),

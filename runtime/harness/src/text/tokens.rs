@@ -6,10 +6,13 @@ use std::ops::Range;
 pub fn spans(text: &str) -> Vec<Range<usize>> {
     let (mut spans, mut at) = (Vec::new(), 0);
     let is_in_word = |c: char| c.is_alphanumeric() || "_.+-".contains(c);
+    // After a string that does not end within its line, no later one does.
+    let mut is_unclosed = false;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         let len = match first {
             '/' if rest.starts_with("//") => rest.find(['\n', '\r']).unwrap_or(rest.len()),
+            '"' if is_unclosed => 0,
             '"' => literal_len(rest, rest.len()),
             '\'' => literal_len(
                 rest,
@@ -17,6 +20,7 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
             ),
             _ => rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()),
         };
+        is_unclosed = first != '\n' && (is_unclosed || first == '"' && len == 0);
         let len = len.max(first.len_utf8());
         if "\n\r".contains(first) || !first.is_whitespace() && first != '\u{feff}' {
             spans.push(at..at + len);
