@@ -68,8 +68,7 @@ impl BuildOptions {
 
     /// The architecture that --target names, if it is another than this machine's.
     pub fn foreign_architecture(&self) -> Option<&'static Architecture> {
-        let is_named = |it: &&Architecture| self.triple.as_deref() == Some(it.triple);
-        Architecture::ALL.into_iter().find(is_named).filter(|it| it.is_foreign())
+        Architecture::of(self.triple.as_deref()?).filter(|it| it.is_foreign())
     }
 
     /// The words that ask for the same build again.

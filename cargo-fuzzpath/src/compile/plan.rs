@@ -39,6 +39,9 @@ impl Plan {
         if let Some(name) = sanitizer.filter(|_| toolchain.links_statically()) {
             bail!("the {name} sanitizer cannot work with a static libc, which `+crt-static` in your rustflags asks for\nTake that flag out of RUSTFLAGS or .cargo/config.toml, or fuzz with `-s none`.");
         }
+        if purpose != Purpose::Check {
+            toolchain.check_linker()?;
+        }
         let folders = Folders::of(project, options, sanitizer, purpose)?;
 
         let mut cargo = Command::new(project::cargo::program()?);
@@ -67,9 +70,6 @@ impl Plan {
             flags.extend(std_locks::flags(&toolchain, &folders.target)?);
         }
         let runtime = runtime::library(&toolchain, &folders.target)?;
-        if purpose != Purpose::Check {
-            toolchain.check_linker()?;
-        }
         flags.extend(flags::for_linker(&runtime::compiler_prefix(&runtime)?));
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
 

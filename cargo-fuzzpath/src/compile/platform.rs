@@ -19,8 +19,7 @@ pub struct Platform {
 impl Platform {
     /// That of a triple.
     pub(super) fn find(config: &Config, triple: &str) -> Result<Self> {
-        let Some(architecture) = Architecture::ALL.into_iter().find(|it| it.triple == triple)
-        else {
+        let Some(architecture) = Architecture::of(triple) else {
             bail!(
                 "cannot fuzz on {triple}\nOnly {} are supported; use a machine or container of such a kind.",
                 env!("FUZZPATH_PLATFORMS")

@@ -94,9 +94,7 @@ impl<'a> Launcher<'a> {
         if let foreign @ Some(_) = options.build.foreign_architecture() {
             let settings = compile::settings(target, &options.build)?;
             emulation::check_sanitizer(foreign, &settings)?;
-            emulation::check_confinement(
-                foreign.filter(|_| settings.is_confined && !options.unconfined),
-            )?;
+            emulation::check_confinement(foreign.filter(|_| options.confines(&settings)))?;
         }
         let built = compile::build(target.project, &[target], &options.build, purpose)?.pop();
         let built = built.context("cargo built no binary\nRun with -v to see what it did.")?;
@@ -256,7 +254,7 @@ impl<'a> Launcher<'a> {
 
     /// Whether its target is confined.
     pub fn is_confined(&self) -> bool {
-        self.invocation.settings.is_confined && !self.invocation.options.unconfined
+        self.invocation.options.confines(&self.invocation.settings)
     }
 
     /// The target that it starts.
@@ -292,7 +290,7 @@ impl<'a> Launcher<'a> {
 
     /// Runs a job to its end. Errors and warnings are dealt with here; `on_event` gets the rest.
     pub fn run(&self, job: Job, on_event: impl FnMut(Event)) -> Result<Outcome> {
-        self.supervise(self.arguments(job), job.errand(), on_event)
+        self.supervise(self.announce(job), job.errand(), on_event)
     }
 
     /// The same for a search and its twin, each of which gets one end of a socket.
@@ -303,10 +301,11 @@ impl<'a> Launcher<'a> {
         on_event: impl FnMut(Event),
     ) -> Result<Outcome> {
         let safe_code = (!self.is_twin).then(|| self.binary.safe_code()).flatten();
-        self.supervise(self.arguments(job).over(socket, safe_code)?, job.errand(), on_event)
+        self.supervise(self.announce(job).over(socket, safe_code)?, job.errand(), on_event)
     }
 
-    fn arguments(&self, job: Job) -> Arguments {
+    /// Says what the user has to know before a job, and gives its arguments.
+    fn announce(&self, job: Job) -> Arguments {
         let Invocation { target, settings, .. } = &self.invocation;
         if let Job::Search { options, .. } = job {
             self.preface.call_once(|| preface::tell(*target, &self.binary, options));

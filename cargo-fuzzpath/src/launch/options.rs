@@ -1,7 +1,7 @@
 //! The options of every command that starts a target.
 
 use crate::compile::BuildOptions;
-use crate::project::settings::{CaughtPanics, Limits};
+use crate::project::settings::{CaughtPanics, Limits, Settings};
 use clap::{Args, ValueEnum};
 use std::ffi::OsString;
 
@@ -21,6 +21,11 @@ pub struct LaunchOptions {
 }
 
 impl LaunchOptions {
+    /// Whether a target with these settings is confined.
+    pub fn confines(&self, settings: &Settings) -> bool {
+        settings.is_confined && !self.unconfined
+    }
+
     /// The options that ask for the same build and limits again.
     pub fn words(&self) -> Vec<OsString> {
         let name = |panics: CaughtPanics| Some(panics.to_possible_value()?.get_name().to_owned());

@@ -11,6 +11,7 @@ use crate::base::units::counted;
 use crate::base::{log, text};
 use crate::common::escape::harmless;
 use crate::common::failure::Failure;
+use crate::common::texts;
 use crate::launch::may_be_text;
 use crate::launch::Invocation;
 use crate::project::store::originals;
@@ -142,7 +143,7 @@ pub fn remark(out: Output, invocation: &Invocation, remark: Remark) {
             let keep = invocation.command("keep", file);
             let advice = match may_be_text(file) || std::fs::read(file).is_ok_and(|it| is_text(&it))
             {
-                true => "Mend or delete the lines that are named above.".to_owned(),
+                true => texts::MEND.to_owned(),
                 false => format!("Fuzz for a new input, or accept the new meaning:\n    {keep}"),
             };
             out.line(format_args!(

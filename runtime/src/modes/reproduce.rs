@@ -4,7 +4,7 @@ use super::context::{of_file, Context};
 use super::report;
 use crate::common::events::{Event, Status};
 use crate::common::failure::Failure;
-use crate::common::{exit, history};
+use crate::common::{exit, history, texts};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome, Steps};
 
 use crate::modes::files;
@@ -48,8 +48,7 @@ pub fn run(context: &Context) -> Result<i32, Halt> {
                 code
             }
             Ok(_) if has_strayed => {
-                let file = file.display();
-                let advice = "Mend or delete the lines that are named above.";
+                let (file, advice) = (file.display(), texts::MEND);
                 return Err(
                     format!("{file} did not fail, but not all of it was run\n{advice}").into()
                 );

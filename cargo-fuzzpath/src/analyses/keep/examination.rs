@@ -72,29 +72,19 @@ pub fn examine<T>(
     }
 
     // Most failures under an emulator need none, and whoever runs the test may have none.
-    if let Some(options) = variant::native(&choices[0]) {
-        let launcher = Launcher::build(target, &options, stdout).ok();
-        let failure = |it| inspect::under_stack_of(&earlier, || inspect::failure(it, file));
-        let failure = launcher.as_ref().map(failure).transpose()?.flatten();
-        if let Some(launcher) = launcher.filter(|_| failure.is_some()) {
-            return work(Examined::of(launcher, &options, &earlier, failure));
-        }
-    }
+    let native = variant::native(&choices[0]);
 
     let mut passing = None;
-    for options in &choices {
+    let attempts = native.iter().map(|it| (it, false)).chain(choices.iter().map(|it| (it, true)));
+    for (options, is_asked_for) in attempts {
+        let is_given = is_asked_for && variant::asked_for(options) == variant::asked_for(given);
         let launcher = match Launcher::build(target, options, stdout) {
-            // The record may name a feature that is gone.
-            Err(_)
-                if variant::asked_for(options) != variant::asked_for(given)
-                    && !interrupt::has_happened() =>
-            {
-                continue
-            }
+            // The record may name a feature that is gone, and the code may be for one platform.
+            Err(_) if !is_given && !interrupt::has_happened() => continue,
             built => built?,
         };
         match inspect::under_stack_of(&earlier, || inspect::failure(&launcher, file))? {
-            None => passing = passing.or(Some((launcher, options))),
+            None => passing = passing.or(is_asked_for.then_some((launcher, options))),
             failure => return work(Examined::of(launcher, options, &earlier, failure)),
         }
     }

@@ -63,10 +63,12 @@ pub(super) fn delete_backwards(shrinker: &mut StepShrinker) -> PassResult {
     let (mut size, mut barred) = (FIRST_CUT, None::<usize>);
     while end > 0 {
         let (steps, len) = (&shrinker.best.steps, barred.map_or(size, |it| it / 2).min(end));
-        let cut = only(steps, &|index| !(end - len..end).contains(&index));
         if len == 0 {
             (end, size, barred) = (end - 1, (size / 4).max(1), None);
-        } else if shrinker.attempt(&mut [cut].into_iter())?.is_some() {
+            continue;
+        }
+        let cut = only(steps, &|index| !(end - len..end).contains(&index));
+        if shrinker.attempt(&mut [cut].into_iter())?.is_some() {
             end = (end - len).min(shrinker.best.steps.len());
             (size, barred) = (barred.map_or(2 * size, |_| size), barred.map(|it| it - len));
         } else {

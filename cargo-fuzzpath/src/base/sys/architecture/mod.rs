@@ -37,6 +37,11 @@ impl Architecture {
     /// Those that can be fuzzed.
     pub const ALL: [&Self; 2] = [&x86_64::ARCHITECTURE, &aarch64::ARCHITECTURE];
 
+    /// That of a triple, if it can be fuzzed.
+    pub fn of(triple: &str) -> Option<&'static Self> {
+        Self::ALL.into_iter().find(|it| it.triple == triple)
+    }
+
     /// Whether it is another than this program's, so that an emulator has to run its binaries.
     pub fn is_foreign(&self) -> bool {
         self.name != std::env::consts::ARCH
