@@ -1,5 +1,6 @@
 //! What a search of a stateful target is told and tells, and how slow ones and faults are shrunk and explained.
 
+use crate::settings::checked;
 use crate::stateful::{examples, timeline};
 use crate::support::Ran;
 use serde_json::json;
@@ -30,6 +31,10 @@ fn a_summary_and_coverage_say_what_was_exercised_and_what_never_was() {
         "{steps}"
     );
 
+    // Among the examples, SQLite and shuttle would be built again to count lines.
+    let source = project.read("fuzz_targets/tables.rs");
+    let project = checked("[[bin]]\nname = 'tables'\npath = 'tables.rs'\n");
+    project.write("fuzz/tables.rs", source);
     project.write(
         "one/input",
         timeline(&[("scan", &[]), ("create", &[]), ("scan", &[(1, "read fails", &[1])])]),

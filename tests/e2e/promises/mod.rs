@@ -94,12 +94,13 @@ impl std::ops::Deref for Project {
 impl Project {
     /// Cargo knows every project's copy of the harness by one version and relative path, and would
     /// take the build of the current harness for that of an old one. A profile that depends on the
-    /// sources keeps them apart.
+    /// sources keeps them apart. No promise is of its speed.
     fn build_the_harness_apart(&self) {
         let mut hasher = DefaultHasher::new();
         self.files("fuzz/fuzzpath/src").hash(&mut hasher);
         let units = hasher.finish() % 60_000 + 2;
-        let profile = format!("[profile.release.package.fuzzpath]\ncodegen-units = {units}\n");
+        let profile =
+            format!("[profile.release.package.fuzzpath]\ncodegen-units = {units}\nopt-level = 0\n");
         self.write(".cargo/config.toml", profile);
     }
 
