@@ -76,6 +76,7 @@ impl Arguments {
                 .with([watches_steps])
                 .aiming(steering.aim)
                 .with([steering.failures.map_or_else(artifacts, saving_in)])
+                .with([Flag::switch(flags::SAVES_OTHERS, steering.failures.is_none())])
                 .writing(steering.ledger.map(environment::ledger))
                 .with(steering.may_hang.then(|| Flag::switch(flags::HANGS, true)))
                 .with(steering.resumes_twin.then(|| Flag::switch(flags::RESUMES_TWIN, true)))

@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
 pub struct Steering<'a> {
     /// The file that lists what a hunted target is to stay clear of.
     pub ledger: Option<&'a Path>,
-    /// The folder for failing inputs, in place of its artifacts.
+    /// A scratch folder for failing inputs, in place of its artifacts. Nothing else is then saved.
     pub failures: Option<&'a Path>,
     /// Whether its twin has had the stored inputs already.
     pub resumes_twin: bool,

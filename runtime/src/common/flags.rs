@@ -59,5 +59,5 @@ pub const JOINS_JOBS: &str = "fuzzpath_joins_jobs";
 pub const SHRINK_TIME: &str = "fuzzpath_shrink_time";
 /// The input, or in a search some input, is known to hang, which spares a wait for the time limit.
 pub const HANGS: &str = "fuzzpath_hangs";
-/// Off to tell of the other failures that minimizing meets without saving them.
+/// Off not to save what is met on the way: the other failures in minimizing, and slow or doubtful inputs in a search.
 pub const SAVES_OTHERS: &str = "fuzzpath_saves_others";

@@ -46,6 +46,9 @@ pub fn save_slow(context: &Context, what: &str, input: &[u8]) {
 
 /// The same for any input that is no failure, under a name with this start.
 pub fn save_aside(context: &Context, start: &str, what: &str, input: &[u8]) {
+    if !context.options.saves_others {
+        return;
+    }
     let path = named_by_contents(&context.options, start, input);
     let fate = match write_anywhere(&path, input) {
         Ok(()) => format!("saved as {}", path.display()),

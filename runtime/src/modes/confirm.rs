@@ -123,7 +123,8 @@ fn pin(context: &Context, failure: &Failure, tend: &mut dyn FnMut()) -> Option<F
     match pinned.confirmation {
         Confirmation::Reproduced => return Some(pinned),
         Confirmation::Unchecked => {}
-        _ => context.reporter.warn(UNPINNABLE),
+        _ if context.options.watches_steps => context.reporter.warn(UNPINNABLE),
+        _ => {}
     }
     None
 }
