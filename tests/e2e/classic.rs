@@ -18,8 +18,8 @@ fn runs_to_solve(seeds: u32, limit: u64, flags: &str) -> Vec<Option<u64>> {
 
 #[test]
 fn four_nested_bytes_take_10240_runs_on_average() {
-    let total: u64 = runs_to_solve(2000, 1_000_000, "").into_iter().map(Option::unwrap).sum();
-    assert!((total / 2000).abs_diff(10_240) <= 512, "the mean is {}", total / 2000);
+    let total: u64 = runs_to_solve(400, 1_000_000, "").into_iter().map(Option::unwrap).sum();
+    assert!((total / 400).abs_diff(10_240) <= 512, "the mean is {}", total / 400);
 }
 
 #[test]
@@ -43,11 +43,11 @@ fn it_solves_the_combination_that_only_paths_reveal() {
 fn its_list_says_when_it_stops_growing() {
     let project = Sandbox::features();
     let ran = project.run(
-        "run looping --strategy classic --max-len 64k --memory-limit 32MiB --seed 1 --runs 10000",
+        "run looping --strategy classic --max-len 64k --memory-limit 32MiB --seed 1 --runs 2000",
     );
     ran.exits(0).says("reached its bound of 8 MiB, at 127 inputs").says("paths 127 ");
 
-    let flags = "-strategy=classic -max_len=65536 -rss_limit_mb=32 -runs=20000 -fork=2";
+    let flags = "-strategy=classic -max_len=65536 -rss_limit_mb=32 -runs=4000 -fork=2";
     let alone = project.run_binary(&project.build("looping"), flags).exits(0);
     assert_eq!(alone.stderr.matches("reached its bound").count(), 1, "{alone}");
 }

@@ -30,11 +30,12 @@ fn marked(project: &Sandbox, comment: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// A crate of one source file.
+/// A crate of one source file. Its hunts are short, so the harness is not worth optimizing.
 pub fn small_crate(name: &str, source: &str) -> Sandbox {
     let project = Sandbox::empty();
     project.write("Cargo.toml", format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n"));
     project.write("src/lib.rs", source);
+    project.write(".cargo/config.toml", "profile.release.package.fuzzpath.opt-level = 0\n");
     project
 }
 
@@ -42,7 +43,8 @@ pub fn small_crate(name: &str, source: &str) -> Sandbox {
 fn every_kind_of_bug_is_found_judged_and_reproduced_by_a_plain_test() {
     let project = Sandbox::of("tests/fixtures/quarry");
     let sample = project.read("samples/one.rec");
-    let ran = project.run(&format!("{HUNT} --runs 400000 --json --html")).exits(1);
+    // The `unsafe` code of serde_json would cost a twin.
+    let ran = project.run(&format!("{HUNT} -s none --runs 400000 --json --html")).exits(1);
     let (bugs, preconditions) = (with_verdict(&ran, "bug"), with_verdict(&ran, "precondition"));
     assert_eq!(lines(&bugs), marked(&project, "// bug"), "{ran}");
     assert!(lines(&preconditions).is_superset(&marked(&project, "// precondition")), "{ran}");
@@ -99,7 +101,8 @@ fn every_kind_of_bug_is_found_judged_and_reproduced_by_a_plain_test() {
     );
 
     // A second hunt reports the same from what is stored, and the other commands take the targets.
-    let again = project.run(&format!("{HUNT} --runs 1")).exits(1).prints("This test reproduces it");
+    let again =
+        project.run(&format!("{HUNT} -s none --runs 1")).exits(1).prints("This test reproduces it");
     let again = again
         .prints(&format!("{} bugs in quarry", bugs.len()))
         .prints("--features names them: extra");
@@ -115,8 +118,8 @@ fn every_kind_of_bug_is_found_judged_and_reproduced_by_a_plain_test() {
     let input = &preconditions.iter().find(|it| it["call"] == "Stack::index<u8>").unwrap()["file"];
     project.run(&format!("tmin {input}")).exits(0).prints(".preconditions/minimized");
     assert_eq!(project.files("fuzz/artifacts/hunt_stack"), stored);
-    project.run("test hunt_parse_record").exits(1).prints("too short");
-    project.run("run hunt_builder --runs 0").exits(0);
+    project.run("test hunt_parse_record -s none").exits(1).prints("too short");
+    project.run("run hunt_builder -s none --runs 0").exits(0);
     assert_eq!(project.run_binary(&project.build("hunt_parse_record"), &file).code, Some(77));
 }
 

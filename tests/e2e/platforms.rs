@@ -22,13 +22,9 @@ fn emulated(folder: &str) -> Sandbox {
     project
 }
 
+/// Runs the tool for aarch64, with the toolchain in `AARCH64_RUST` if that is set.
 fn run(project: &Sandbox, arguments: &str) -> Ran {
-    run_as_given(project, &format!("{arguments} --target {TRIPLE}"))
-}
-
-/// Runs the tool with the toolchain in `AARCH64_RUST`, if that is set.
-fn run_as_given(project: &Sandbox, arguments: &str) -> Ran {
-    let mut tool = project.tool(arguments);
+    let mut tool = project.tool(&format!("{arguments} --target {TRIPLE}"));
     tool.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("aarch64"));
     if let Some(programs) = std::env::var_os("AARCH64_RUST").map(PathBuf::from) {
         tool.envs(["cargo", "rustc"].map(|it| (it.to_uppercase(), programs.join(it))));
@@ -52,9 +48,10 @@ fn the_readmes_example_is_found_minimized_explained_and_tested_with_cargos_linke
     run(&project, "explain crash --seed 1 --time 2s").exits(0).prints("49711");
     run(&project, "test").exits(1).prints("panic at src/lib.rs:11:24");
     // The records of the artifacts and of the corpus name the platform.
-    run_as_given(&project, "failures --json").exits(0).prints(&format!("run --target {TRIPLE}"));
-    let notes = project.files("fuzz/corpus/seconds/.builds");
-    assert!(notes.values().any(|it| it.ends_with(format!("triple {TRIPLE}\n").as_bytes())));
+    for folder in ["fuzz/artifacts/seconds/.needs", "fuzz/corpus/seconds/.builds"] {
+        let line = format!("triple {TRIPLE}\n");
+        assert!(project.files(folder).values().any(|it| it.ends_with(line.as_bytes())), "{folder}");
+    }
 
     for (arguments, lack) in [
         ("run -s address", "no sanitizer runs under an emulator"),

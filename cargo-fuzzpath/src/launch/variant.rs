@@ -131,3 +131,21 @@ fn take_limit(limits: &mut Limits, flag: &str) -> Option<()> {
     }
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::sys::Architecture;
+    use clap::{Args, FromArgMatches};
+
+    #[test]
+    fn a_record_of_another_platform_is_followed_and_can_be_tried_on_this_one() {
+        let triple = Architecture::ALL.into_iter().find(|it| it.is_foreign()).unwrap().triple;
+        let build = Build { triple: Some(triple.into()), ..Build::default() };
+        let line = LaunchOptions::augment_args(clap::Command::new("")).get_matches_from([""]);
+        let given = LaunchOptions::from_arg_matches(&line).unwrap();
+        let options = with_needs(&given, &Needs { build, ..Needs::default() });
+        assert_eq!(options.words(), ["--target", triple]);
+        assert!(native(&options).unwrap().words().is_empty() && native(&given).is_none());
+    }
+}
