@@ -43,11 +43,11 @@ fn it_solves_the_combination_that_only_paths_reveal() {
 fn its_list_says_when_it_stops_growing() {
     let project = Sandbox::features();
     let ran = project.run(
-        "run looping --strategy classic --max-len 64k --memory-limit 32MiB --seed 1 --runs 2000",
+        "run looping --strategy classic --max-len 64k --memory-limit 16MiB --seed 1 --runs 5000",
     );
-    ran.exits(0).says("reached its bound of 8 MiB, at 127 inputs").says("paths 127 ");
+    ran.exits(0).says("reached its bound of 4 MiB, at 63 inputs").says("paths 63 ");
 
-    let flags = "-strategy=classic -max_len=65536 -rss_limit_mb=32 -runs=4000 -fork=2";
+    let flags = "-strategy=classic -max_len=65536 -rss_limit_mb=16 -runs=10000 -fork=2";
     let alone = project.run_binary(&project.build("looping"), flags).exits(0);
     assert_eq!(alone.stderr.matches("reached its bound").count(), 1, "{alone}");
 }

@@ -42,6 +42,7 @@ fn files_sockets_and_processes_are_out_of_reach_and_the_real_bug_is_reported() {
         .replace("@PORT@", &listener.local_addr().unwrap().port().to_string())
         .replace("@PROCESS@", &bystander.id().to_string());
     let project = small_crate("reckless", &source);
+    project.leave_the_harness_unoptimized();
 
     let failures = project.run("hunt --seed 1 --runs 600 --json").exits(1).objects("failure");
     let bugs = Vec::from_iter(failures.iter().filter(|it| it["verdict"] == "bug"));

@@ -30,12 +30,11 @@ fn marked(project: &Sandbox, comment: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// A crate of one source file. Its hunts are short, so the harness is not worth optimizing.
+/// A crate of one source file.
 pub fn small_crate(name: &str, source: &str) -> Sandbox {
     let project = Sandbox::empty();
     project.write("Cargo.toml", format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n"));
     project.write("src/lib.rs", source);
-    project.write(".cargo/config.toml", "profile.release.package.fuzzpath.opt-level = 0\n");
     project
 }
 

@@ -87,6 +87,11 @@ impl Sandbox {
         self.write(relative, format!("{}\n{lines}", self.text(relative)));
     }
 
+    /// Has the harness built in a third of the time, for a test whose searches are short.
+    pub fn leave_the_harness_unoptimized(&self) {
+        self.write(".cargo/config.toml", "profile.release.package.fuzzpath.opt-level = 0\n");
+    }
+
     /// The plain files in a folder, by name. A missing folder has none.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten().map(Result::unwrap);

@@ -18,6 +18,7 @@ fn team() -> (Sandbox, MutexGuard<'static, ()>) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let project = Sandbox::whole(&repository().join("tests/fixtures/team"), "team");
+    project.leave_the_harness_unoptimized();
     // The last test's edits are newer than the fixture.
     edit(&project, "", "");
     project.paste("git init -q .").exits(0);

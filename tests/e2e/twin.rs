@@ -128,6 +128,7 @@ pub fn counted(items: impl ExactSizeIterator<Item = u16>) -> u16 {
 #[test]
 fn a_hunt_finds_what_unsafe_code_trusts_its_callers_for_and_blames_nothing_else_on_it() {
     let project = small_crate("trusting", UNSOUND);
+    project.leave_the_harness_unoptimized();
     let ran = project.run("hunt --seed 1 -j1 --runs 16000 --json").exits(1);
     assert!(!ran.warns(), "{ran}");
     let bugs = ran.objects("failure");

@@ -86,7 +86,7 @@ fn what_a_known_panic_leaves_behind_is_no_failure() {
     let ran =
         run(&project(), "untidy", arguments).exits(1).prints("1 distinct failure in 300 runs");
     assert!(!ran.stdout.contains("only after a panic"), "{ran}");
-    run(&project(), "cluttered", &format!("{SEARCH} --no-minimize"))
+    run(&project(), "cluttered", &arguments.replace("300", "100000"))
         .exits(1)
         .prints("behind the clutter");
 }
