@@ -258,7 +258,6 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let project = Sandbox::empty();
     project.write("Cargo.toml", "[package]\nname = \"queues\"\nversion = \"0.1.0\"\n");
     project.write("src/lib.rs", "");
-    project.leave_the_harness_unoptimized();
     project.run("init -t unused_beside_queues").exits(0);
     project.run("refresh").exits(2).says("add --stateful");
     let added = project.run("add --stateful queues").exits(0).prints("fuzz/fuzzpath");
@@ -278,6 +277,7 @@ fn the_scaffolded_target_passes_survives_edits_and_has_its_harness_refreshed() {
     let before = program(project.run("fmt fuzz/corpus/queues"));
     assert!(before.contains("push(queue"), "{before}");
 
+    project.leave_the_harness_unoptimized();
     let interface = project.text("fuzz/fuzzpath/src/interface.rs");
     project.write(
         "fuzz/fuzzpath/src/interface.rs",
