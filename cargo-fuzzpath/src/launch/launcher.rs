@@ -27,7 +27,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const HURRIED_TIME: Duration = Duration::from_millis(200);
 const HURRIED_MEMORY: u64 = 256 << 20;
@@ -161,9 +161,9 @@ impl<'a> Launcher<'a> {
         self.binary.platform.foreign().is_none() && self.wants_twin()
     }
 
-    /// Whether the build of its twin has ended, well or not.
-    pub fn is_twin_settled(&self) -> bool {
-        self.twin.is_settled()
+    /// When the build of its twin ended, well or not.
+    pub fn twin_settled(&self) -> Option<Instant> {
+        self.twin.settled()
     }
 
     /// That of its twin, which is built if it has not been.

@@ -11,13 +11,20 @@ use anyhow::{anyhow, Result};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 /// Nobody has asked a twin to look for leaks.
 pub const NO_LEAKS: &str = "-detect_leaks=0";
 
-/// That build, or why there is none. The launchers of one binary share it.
+/// That build, once it has ended. The launchers of one binary share it.
 #[derive(Clone, Default)]
-pub struct Twin(Arc<OnceLock<Result<Arc<Binary>, String>>>);
+pub struct Twin(Arc<OnceLock<Settled>>);
+
+struct Settled {
+    /// Or why there is none.
+    binary: Result<Arc<Binary>, String>,
+    at: Instant,
+}
 
 impl Twin {
     /// Waits for it, and builds it if nobody else does.
@@ -28,15 +35,15 @@ impl Twin {
         errand: Option<&Errand>,
     ) -> Result<Arc<Binary>> {
         let build = || {
-            compile::build_twin(target, &options.build, errand)
-                .map_err(|error| format!("{error:#}"))
+            let binary = compile::build_twin(target, &options.build, errand);
+            Settled { binary: binary.map_err(|error| format!("{error:#}")), at: Instant::now() }
         };
-        self.0.get_or_init(build).clone().map_err(|error| anyhow!(error))
+        self.0.get_or_init(build).binary.clone().map_err(|error| anyhow!(error))
     }
 
-    /// Whether its build has ended, well or not.
-    pub(super) fn is_settled(&self) -> bool {
-        self.0.get().is_some()
+    /// When its build ended, well or not.
+    pub(super) fn settled(&self) -> Option<Instant> {
+        self.0.get().map(|it| it.at)
     }
 }
 

@@ -26,6 +26,8 @@ struct Record {
 /// What a turn came to.
 pub struct Outcome {
     pub elapsed: Duration,
+    /// The part of that in which it stood still for its twin's build.
+    pub waiting: Duration,
     pub loading: Duration,
     /// At its start and at its end.
     pub edges: [u64; 2],
@@ -89,11 +91,13 @@ impl Schedule {
     /// Takes in a turn that was `given` so long. One with no outcome was the target's last.
     pub fn report(&mut self, at: usize, given: Duration, outcome: Option<Outcome>) {
         let record = &mut self.records[at];
-        let Some(Outcome { elapsed, loading, edges: [before, after], has_new_failure }) = outcome
+        let Some(Outcome { elapsed, waiting, loading, edges: [before, after], has_new_failure }) =
+            outcome
         else {
             record.is_out = true;
             return;
         };
+        let elapsed = elapsed.saturating_sub(waiting);
         let has_found = after > before.max(record.edges) || has_new_failure;
         record.time += elapsed.saturating_sub(given).as_secs_f64();
         record.dry = if has_found { 0.0 } else { record.dry + elapsed.max(given).as_secs_f64() };
@@ -117,6 +121,7 @@ mod tests {
 
     #[test]
     fn time_goes_to_the_target_that_finds_and_the_hunt_ends_when_none_does() {
+        const WAIT: Duration = Duration::from_secs(40);
         let (mut schedule, mut times, mut edges) =
             (Schedule::new(3, Duration::from_secs(60), true), [0.0; 3], [100; 3]);
         while let Some((at, _, given)) = schedule.next() {
@@ -124,7 +129,9 @@ mod tests {
             let before = edges[at];
             edges[at] += u64::from(at == 1 && times[at] < 20.0);
             let outcome = Outcome {
-                elapsed: given,
+                // A wait for a build does not count against a target.
+                elapsed: given + WAIT,
+                waiting: WAIT,
                 loading: Duration::ZERO,
                 edges: [before, edges[at]],
                 has_new_failure: false,

@@ -1,10 +1,9 @@
 //! The threads that give targets their turns.
 
 use super::ledger::Ledger;
+use super::runners::Runner;
 use super::schedule::{Outcome, Schedule};
 use super::seeding::Samples;
-
-use super::runners::Runner;
 use crate::base::units::{counted, show_count, show_duration};
 use crate::base::{disk, interrupt, Shared, StatusLine};
 use crate::common::events::{Event, Sanitized};
@@ -109,7 +108,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
             format!("{lively} of {targets} still finding"),
         ];
         let is_waiting = |it: &Runner| {
-            *it.scrutiny.lock() == Scrutiny::Unfinished && !it.launcher.is_twin_settled()
+            *it.scrutiny.lock() == Scrutiny::Unfinished && it.launcher.twin_settled().is_none()
         };
         let sanitized = self.sanitized.lock().inputs;
         let twin = match sanitized {
@@ -120,23 +119,27 @@ impl<'a, 'b> Searchers<'a, 'b> {
             .join(StatusLine::GAP)
     }
 
-    /// Takes turns until the hunt is over.
+    /// Takes turns until the hunt is over. The time that they wait for a build comes on top.
     pub fn work(&self) {
-        let left = || self.deadline.map(|it| it.saturating_duration_since(Instant::now()));
-        while left().is_none_or(|it| it > Duration::from_millis(50)) && !interrupt::has_happened() {
+        let mut deadline = self.deadline;
+        while !interrupt::has_happened() {
+            let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
+            if left.is_some_and(|it| it <= Duration::from_millis(50)) {
+                break;
+            }
             let Some((at, turn, given)) = self.schedule.lock().next() else { break };
-            let (runner, time) = (&self.runners[at], left().map_or(given, |left| left.min(given)));
+            let (runner, time) = (&self.runners[at], left.map_or(given, |left| left.min(given)));
             if self.runs_each.is_some() {
                 self.schedule.lock().report(at, given, None);
             }
-            let budget = Budget {
-                time: self.runs_each.map_or(Some(time), |_| left()),
-                runs: self.runs_each,
-            };
+            let budget =
+                Budget { time: self.runs_each.map_or(Some(time), |_| left), runs: self.runs_each };
             let patience =
                 if self.runs_each.is_some() { Patience::Always } else { Patience::ForFailures };
-            let outcome = self.take_turn(runner, turn, budget, patience);
-            self.schedule.lock().report(at, given, self.note(runner, outcome));
+            let outcome = self.note(runner, self.take_turn(runner, turn, budget, patience));
+            deadline =
+                deadline.map(|it| it + outcome.as_ref().map_or(Duration::ZERO, |it| it.waiting));
+            self.schedule.lock().report(at, given, outcome);
             runner
                 .approach
                 .lock()
@@ -156,7 +159,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
         for runner in
             self.runners.iter().take_while(|_| !interrupt::has_happened()).filter(is_behind)
         {
-            if !runner.launcher.is_twin_settled() {
+            if runner.launcher.twin_settled().is_none() {
                 let _ = runner.launcher.sanitized();
             }
             let time = Some(self.schedule.lock().first_turn());
@@ -241,7 +244,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
         let options =
             SearchOptions { budget, seed, jobs: 1, keeps_going: true, ..SearchOptions::default() };
         let (mut edges, mut loading, mut runs) = ([0, 0], Duration::ZERO, 0);
-        let mut sanitized = Sanitized::default();
+        let (mut sanitized, mut awaited) = (Sanitized::default(), None);
         let (_, scrutiny) = pair::search(
             &hurried,
             Job::Search { folders: &folders, options, saves_finds: true, steering },
@@ -256,6 +259,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
                     (edges[1], sanitized) = (status.edges, status.sanitized);
                     runner.approach.lock().iter_mut().for_each(|it| it.learn(&status));
                 }
+                Event::AwaitsTwin { .. } => awaited = awaited.or(Some(Instant::now())),
                 Event::Survived { failure } | Event::Found { failure } => meet(&failure),
                 _ => {}
             },
@@ -264,6 +268,16 @@ impl<'a, 'b> Searchers<'a, 'b> {
         *runner.scrutiny.lock() = scrutiny;
         note(self.judge.meet_the_rest(launcher));
         let has_new_failure = self.judge.count(target) > known;
-        Ok(Outcome { elapsed: started.elapsed(), loading, edges, has_new_failure })
+        let waiting = launcher
+            .twin_settled()
+            .zip(awaited)
+            .map(|(end, start)| end.saturating_duration_since(start));
+        Ok(Outcome {
+            elapsed: started.elapsed(),
+            waiting: waiting.unwrap_or_default(),
+            loading,
+            edges,
+            has_new_failure,
+        })
     }
 }

@@ -81,7 +81,7 @@ pub fn fuzz<'a>(
             triage.count(&status.failures);
             announcer.tell(News::Progress {
                 status: &status,
-                lacks_twin: wants_twin && !launcher.is_twin_settled(),
+                lacks_twin: wants_twin && launcher.twin_settled().is_none(),
             });
         }
         Event::Done { status, .. } => {
