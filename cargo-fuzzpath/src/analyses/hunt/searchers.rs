@@ -14,7 +14,7 @@ use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering,
 use crate::project::store::growers;
 use crate::project::Target;
 use anyhow::Result;
-
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -211,7 +211,18 @@ impl<'a, 'b> Searchers<'a, 'b> {
                 launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))
             }
         };
-        let meet = |failure: &Failure| note(self.judge.meet(launcher, failure));
+        // A search may need the twin to go on, and so may the judge of a failure.
+        let waiting = Cell::new(Duration::ZERO);
+        let count_wait = |start: Instant| {
+            let wait = launcher.twin_settled().map(|end| end.saturating_duration_since(start));
+            waiting.set(waiting.get().max(wait.unwrap_or_default()))
+        };
+        let judge = |judging: &dyn Fn() -> Result<()>| {
+            let start = Instant::now();
+            note(judging());
+            count_wait(start)
+        };
+        let meet = |failure: &Failure| judge(&|| self.judge.meet(launcher, failure));
         if turn == 0 {
             disk::create_folder(&target.corpus())?;
             growers::note(
@@ -266,15 +277,12 @@ impl<'a, 'b> Searchers<'a, 'b> {
         )?;
         *self.sanitized.lock() += sanitized;
         *runner.scrutiny.lock() = scrutiny;
-        note(self.judge.meet_the_rest(launcher));
+        awaited.into_iter().for_each(count_wait);
+        judge(&|| self.judge.meet_the_rest(launcher));
         let has_new_failure = self.judge.count(target) > known;
-        let waiting = launcher
-            .twin_settled()
-            .zip(awaited)
-            .map(|(end, start)| end.saturating_duration_since(start));
         Ok(Outcome {
             elapsed: started.elapsed(),
-            waiting: waiting.unwrap_or_default(),
+            waiting: waiting.get(),
             loading,
             edges,
             has_new_failure,
