@@ -8,7 +8,7 @@ use super::toolchain::Toolchain;
 use super::{config, flags, native, runner, runtime, std_locks, user_flags, vendored, wrapper};
 use crate::project::scaffold::harness;
 use crate::project::settings::{Sanitizer, Settings};
-use crate::project::{self, Target};
+use crate::project::{self, Project, Target};
 use anyhow::{bail, Result};
 use std::process::Command;
 
@@ -78,10 +78,6 @@ impl Plan {
             // whole crate, and with it the record of the functions that never ran. The variable
             // would override this, and sccache refuses to run if that is on.
             cargo.args(["--config", "build.incremental=true"]).env_remove("CARGO_INCREMENTAL");
-            // Optimizing a whole API's calls would take longer than running a corpus through them.
-            let quick = |name| format!("--config=profile.release.package.{name:?}.opt-level=0");
-            let names = [project.package.as_str(), harness::NAME];
-            cargo.args(names.map(quick).into_iter().filter(|_| target.is_hunted()));
         } else {
             native::arrange(
                 &mut cargo,
@@ -90,6 +86,9 @@ impl Plan {
                 &runtime.with_file_name(""),
                 settings.sanitizer == Some(Sanitizer::Address),
             );
+        }
+        if target.is_hunted() {
+            cargo.args(unoptimized(project, settings, purpose));
         }
         let linkage = Linkage::arrange(&mut cargo, &config, &toolchain, runtime);
         Ok(Self { cargo, folders, platform: toolchain.platform, linkage })
@@ -111,4 +110,16 @@ impl Plan {
         }
         cargo
     }
+}
+
+/// Optimizing a whole API's calls takes longer than the runs that count lines, or those of a twin. A record
+/// does not tell a twin from `-s address`, so both get one binary.
+fn unoptimized(project: &Project, settings: &Settings, purpose: Purpose) -> Vec<String> {
+    let packages = match (purpose, settings.sanitizer) {
+        (Purpose::CountLines, _) => &[project.package.as_str(), harness::NAME][..],
+        (_, Some(Sanitizer::Address)) => &[project.package.as_str()],
+        _ => &[],
+    };
+    let setting = |name| format!("--config=profile.release.package.{name:?}.opt-level=0");
+    packages.iter().map(setting).collect()
 }
