@@ -14,7 +14,7 @@ use crate::sys::slot::{Phase, Slot};
 use crate::sys::target::{self, LiveTarget, Settings};
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How much of a worker's output is reported, and how much is held.
+/// How much of a worker's output is reported besides a sanitizer's, and how much is held.
 const OUTPUT_SHOWN: u64 = 16 << 10;
 const OUTPUT_HELD: u64 = 1 << 20;
 
@@ -210,12 +210,11 @@ impl Monitor {
             return Ok(Ending::Finished);
         }
         let slot = &self.slot;
-        let output = self.captured.as_ref().map(|file| file.tail(OUTPUT_SHOWN)).unwrap_or_default();
-        let failure = Failure {
-            output: String::from_utf8_lossy(&output).into_owned(),
-            input: slot.input().into(),
-            ..diagnosis::diagnose(&slot.last_words, end.status, breach, self.is_hasty)
-        };
+        let failure = diagnosis::diagnose(&slot.last_words, end.status, breach, self.is_hasty);
+        let shown = OUTPUT_SHOWN + failure.sanitizer_report.len() as u64;
+        let output = self.captured.as_ref().map(|file| file.tail(shown)).unwrap_or_default();
+        let output = String::from_utf8_lossy(&output).into_owned();
+        let failure = Failure { output, input: slot.input().into(), ..failure };
         let (culprit, next_step) = match (phase, breach) {
             _ if cause == Cause::OwnPanic => ("cargo-fuzzpath itself", OUR_BUG),
             _ if Report(&failure.sanitizer_report).is_leak_check_broken() => (

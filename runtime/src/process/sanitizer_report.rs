@@ -50,7 +50,12 @@ impl Report<'_> {
         let Some(first) = self.0.lines().find(|line| is_prose(line)) else {
             return output.to_owned();
         };
-        let before = output.split_once(first).map_or(output, |(before, _)| before);
+        let before = match output.split_once(first) {
+            Some((before, _)) => before,
+            // The report is so long that only its end is there.
+            None if output.contains("\nSUMMARY: ") => "",
+            None => output,
+        };
         let mut out = before.trim_end_matches(['=', '\n']).to_owned();
         out += if out.is_empty() { "" } else { "\n" };
         let mut shown = 0;
@@ -97,6 +102,16 @@ mod tests {
         ] {
             assert_eq!(Report(text).verdict(), verdict);
         }
+    }
+
+    #[test]
+    fn the_raw_report_is_left_out_even_if_its_start_was_cut_off() {
+        let raw = "==1==ERROR: bad\n  #0 0xf  (a+0x1)\nSUMMARY: bad\n";
+        let readable = |output| Report(raw).readable_after(output, &|_| vec!["f".to_owned()]);
+        let whole = format!("own\n{raw}");
+        assert_eq!(readable(&whole), "own\nERROR: bad\n    f\n");
+        assert_eq!(readable(&raw[9..]), "ERROR: bad\n    f\n");
+        assert_eq!(readable("own\n"), readable(&whole));
     }
 
     #[test]
