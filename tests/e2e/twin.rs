@@ -100,6 +100,7 @@ fn c_is_checked_even_without_clang() {
     ran.prints("sanitizer report at last.c:1").prints("heap-buffer-overflow");
 }
 
+/// Two faults of one type could show at one place, and the twin's clock would decide which is reported.
 const UNSOUND: &str = "
 pub struct Row<T>(Vec<T>);
 impl<T> Row<T> {
@@ -107,6 +108,10 @@ impl<T> Row<T> {
     pub fn update(&mut self, change: impl FnOnce(T) -> T) {
         unsafe { self.0.as_mut_ptr().write(change(self.0.as_ptr().read())) }
     }
+}
+pub struct Pile<T>(Vec<T>);
+impl<T> Pile<T> {
+    pub fn of(item: T) -> Self { Self(vec![item]) }
     pub fn renew(&mut self, item: &T) where T: Clone {
         unsafe { self.0.as_mut_ptr().drop_in_place(); self.0.as_mut_ptr().write(item.clone()) }
     }
@@ -129,7 +134,7 @@ pub fn counted(items: impl ExactSizeIterator<Item = u16>) -> u16 {
 fn a_hunt_finds_what_unsafe_code_trusts_its_callers_for_and_blames_nothing_else_on_it() {
     let project = small_crate("trusting", UNSOUND);
     project.leave_the_harness_unoptimized();
-    let ran = project.run("hunt --seed 1 -j1 --runs 16000 --json").exits(1);
+    let ran = project.run("hunt --seed 1 -j1 --runs 18000 --json").exits(1);
     assert!(!ran.warns(), "{ran}");
     let bugs = ran.objects("failure");
     for bug in &bugs {

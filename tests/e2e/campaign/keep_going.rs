@@ -82,13 +82,11 @@ fn frequent_failures_neither_stall_the_search_nor_repeat_a_set_up_nor_change_wit
 
 #[test]
 fn what_a_known_panic_leaves_behind_is_no_failure() {
-    let arguments = "run minefield --keep-going --no-minimize --seed 1 --runs 300";
+    let search = |runs| format!("run minefield --keep-going --no-minimize --seed 1 --runs {runs}");
     let ran =
-        run(&project(), "untidy", arguments).exits(1).prints("1 distinct failure in 300 runs");
+        run(&project(), "untidy", &search(300)).exits(1).prints("1 distinct failure in 300 runs");
     assert!(!ran.stdout.contains("only after a panic"), "{ran}");
-    run(&project(), "cluttered", &arguments.replace("300", "100000"))
-        .exits(1)
-        .prints("behind the clutter");
+    run(&project(), "cluttered", &search(100_000)).exits(1).prints("behind the clutter");
 }
 
 #[test]
