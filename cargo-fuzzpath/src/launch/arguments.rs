@@ -252,13 +252,14 @@ pub fn stand_ins(folder: Option<PathBuf>) -> Option<OsString> {
 
 /// The flags that fit the binary to a launcher that listens to it. They follow the user's, which
 /// must not change the exit codes by which an outcome is known.
-pub fn listening() -> impl Iterator<Item = Flag> {
+pub fn listening(target: Target) -> impl Iterator<Item = Flag> {
     let switches = [
         (flags::CAPTURES_OUTPUT, true),
         // There is one status to show.
         (flags::JOINS_JOBS, true),
         // A search has warned already of a folder that it could not create.
         (flags::NEEDS_ARTIFACT_FOLDER, false),
+        (flags::IS_GENERATED, target.is_hunted()),
     ];
     let values = [
         Flag::seconds(flags::STATUS_INTERVAL, Some(STATUS_INTERVAL)),

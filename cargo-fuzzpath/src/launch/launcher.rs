@@ -425,7 +425,7 @@ impl<'a> Launcher<'a> {
         command.args((self.is_twin && !self.seeks_leaks).then_some(twin::NO_LEAKS));
         // The last of two flags wins, so the user's own come after ours.
         command.args(arguments::limits(settings).map(|flag| flag.spelt())).args(&options.flags);
-        command.args(arguments::listening().map(|flag| flag.spelt()));
+        command.args(arguments::listening(self.target()).map(|flag| flag.spelt()));
         command.args(arguments::stand_ins(stand_ins));
         let outputs =
             Vec::from_iter(arguments.outputs.iter().filter_map(|it| Path::new(&it.1).parent()));

@@ -43,6 +43,8 @@ pub const STAND_INS: &str = "fuzzpath_stand_ins";
 pub const SAMPLES: &str = "fuzzpath_samples";
 /// Report what the steps of a stateful target have exercised, and in a search whether its runs repeat.
 pub const WATCHES_STEPS: &str = "fuzzpath_watches_steps";
+/// A hunt wrote the target, so advice on how to write one is of no use.
+pub const IS_GENERATED: &str = "fuzzpath_is_generated";
 /// Off if the first folder must not be written to.
 pub const SAVES_FINDS: &str = "fuzzpath_saves_finds";
 /// Off to search even if the folder for artifacts is missing.

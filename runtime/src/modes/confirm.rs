@@ -6,7 +6,6 @@ use crate::base::Result;
 use crate::common::failure::{Confirmation, Failure};
 use crate::common::history::{self, Entry};
 use crate::executor::{Forked, Halt, Observation, Observe, Outcome};
-use crate::input::steps::UNPINNABLE;
 use crate::process::monitor::Output;
 use crate::shrink::history::{attempt, shorten, Stopped, Trial};
 use crate::sys::slot::MAX_INPUT;
@@ -123,8 +122,7 @@ fn pin(context: &Context, failure: &Failure, tend: &mut dyn FnMut()) -> Option<F
     match pinned.confirmation {
         Confirmation::Reproduced => return Some(pinned),
         Confirmation::Unchecked => {}
-        _ if context.options.watches_steps => context.reporter.warn(UNPINNABLE),
-        _ => {}
+        _ => context.warn_of_unpinnable(),
     }
     None
 }

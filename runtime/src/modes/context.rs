@@ -71,6 +71,17 @@ impl Context {
             .map_err(cannot_start)
     }
 
+    /// Tells of a failing timeline that no longer fails so once it is pinned.
+    pub fn warn_of_unpinnable(&self) {
+        if !self.options.is_generated {
+            self.reporter.warn(
+                "the failure does not come back from the printed steps alone\n\
+                Most likely the closure of `Timeline::run` has a side effect outside its steps. It is called a \
+                varying number of times, so move that into a step or an invariant.",
+            );
+        }
+    }
+
     /// What an input means, if reports are to show that.
     pub fn meaning(&self, input: &[u8]) -> Option<Meaning> {
         let is_wanted = self.options.describes_inputs && !process::interrupted();

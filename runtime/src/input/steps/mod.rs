@@ -15,11 +15,6 @@ pub use program::Program;
 use crate::base::rng::Rng;
 use format::{Layout, Tag, HEADER, LONE, MOOD, OPEN};
 
-/// What to say of a failing timeline that no longer fails so once it is pinned.
-pub const UNPINNABLE: &str = "the failure does not come back from the printed steps alone\n\
-    Most likely the closure of `Timeline::run` has a side effect outside its steps. It is called a \
-    varying number of times, so move that into a step or an invariant.";
-
 /// One stored step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {

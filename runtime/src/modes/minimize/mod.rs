@@ -142,7 +142,7 @@ fn minimize(
     }
     context.reporter.warn("no smaller input gave the failure reliably, so it was left as it is");
     if judge.is_unpinnable() {
-        context.reporter.warn(steps::UNPINNABLE);
+        context.warn_of_unpinnable();
     }
     Ok(Best { is_finished: true, ..best })
 }

@@ -85,6 +85,7 @@ pub struct Options {
     pub is_known_to_hang: bool,
     pub saves_others: bool,
     pub watches_steps: bool,
+    pub is_generated: bool,
     pub confinement: Vec<u64>,
     pub twin: Option<i32>,
     pub safe_code: Option<PathBuf>,
@@ -234,6 +235,7 @@ impl Options {
             flags::JOINS_JOBS => self.parallel.joins_jobs = flag.is_on()?,
             flags::SHRINK_TIME => self.shrink_time = flag.seconds()?,
             flags::SAVES_OTHERS => self.saves_others = flag.is_on()?,
+            flags::IS_GENERATED => self.is_generated = flag.is_on()?,
             flags::WATCHES_STEPS => self.watches_steps = flag.is_on()?,
             flags::HANGS => self.is_known_to_hang = flag.is_on()?,
             name if protocol::is_needless(name) => {}
