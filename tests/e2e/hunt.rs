@@ -321,3 +321,16 @@ fn with_nothing_to_fuzz_the_cause_is_named_and_nothing_is_written() {
     project.write("src/lib.rs", "pub fn parse(_: &str) -> u8 { \"no\" }");
     project.run("init").exits(0).says("does not compile").prints("placeholder");
 }
+
+#[test]
+fn a_test_declares_as_mutable_what_is_changed_to_make_a_value() {
+    let source = "#[derive(Default)] pub struct Mint;
+        impl Mint { pub fn coin(&mut self, _: Till, metal: u8) -> Coin { Coin(metal) } }
+        pub struct Coin(u8);
+        #[derive(Default)] pub struct Till;
+        impl Till { pub fn sum(&self, a: Coin, b: Coin) -> u8 { a.0 * b.0 } }";
+    let project = small_crate("minting", source);
+    project.leave_the_harness_unoptimized();
+    let bug = project.run(&format!("{HUNT} --runs 4000 --json")).exits(1).object("failure");
+    assert_eq!(bug["test"]["reproduces"], true, "{bug}");
+}

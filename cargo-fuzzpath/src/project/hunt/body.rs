@@ -81,8 +81,22 @@ impl<'a> Body<'a> {
     pub fn draw(&mut self, name: &str, ty: &Ty, is_input: bool) -> Option<String> {
         self.context.spelling.ty(ty).filter(|_| self.context.supply.can_draw(ty))?;
         let name = self.variable(name, ty);
-        self.statements.push(Statement::Draw { name: name.clone(), ty: ty.clone(), is_input });
+        self.statements.push(Statement::Draw {
+            name: name.clone(),
+            ty: ty.clone(),
+            is_input,
+            is_changed: false,
+        });
         Some(name)
+    }
+
+    /// Takes note of the drawn variables that these arguments borrow mutably.
+    pub fn pass(&mut self, arguments: &[String]) {
+        for statement in &mut self.statements {
+            if let Statement::Draw { name, is_changed, .. } = statement {
+                *is_changed |= arguments.contains(&format!("&mut {name}"));
+            }
+        }
     }
 
     /// The code for an argument of this type.

@@ -36,6 +36,8 @@ pub enum Statement {
         name: String,
         ty: Ty,
         is_input: bool,
+        /// Whether a function borrows it mutably.
+        is_changed: bool,
     },
     /// It has the type of an `error` that is to be visited.
     Call {

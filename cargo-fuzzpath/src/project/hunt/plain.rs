@@ -116,7 +116,7 @@ impl Writer<'_> {
             }
             _ => return Some((vec![format!("{this}.by_ref().take(1000).for_each(drop);")], true)),
         };
-        let mut lines = self.arguments(call, draws, &mut code, depth)?;
+        let mut lines = self.arguments(draws, &mut code, depth)?;
         let borrow = match call.role {
             _ if code.starts_with("this.") => "",
             Role::Reads => "&",
@@ -171,27 +171,20 @@ impl Writer<'_> {
     /// Binds what a call draws, or puts it in its code.
     fn arguments(
         &self,
-        call: &Call,
         draws: &[Statement],
         code: &mut String,
         depth: usize,
     ) -> Option<Vec<String>> {
-        let api = self.plan.context.api;
-        let function = call.function.map(|index| &api.functions[index]);
-        let receiver = function.filter(|it| it.has_receiver()).map(|it| &it.inputs[0].1);
         let mut lines = Vec::new();
         for draw in draws {
-            let Statement::Draw { name, ty, is_input } = draw else { return None };
+            let Statement::Draw { name, ty, is_input, is_changed } = draw else { return None };
             let value =
                 if *is_input && depth == 0 { of_input(ty)? } else { self.plain(ty, depth)? };
             if (value == "data" || value == "text") && !code.contains(&format!("&mut {name}")) {
                 *code = renamed(code, name, &value);
                 continue;
             }
-            let is_changed = code.contains(&format!("&mut {name}"))
-                || code.starts_with(&format!("{name}."))
-                    && receiver.is_some_and(|it| &*it.head == "&mut")
-                    && !ty.is_ref();
+            let is_changed = *is_changed || code.contains(&format!("&mut {name}"));
             let own =
                 if name == "data" || name == "text" { format!("the_{name}") } else { name.clone() };
             let kind = self

@@ -161,6 +161,7 @@ impl<'a> Signature<'a> {
 
     /// The code that calls it with these arguments, unless it cannot be named.
     pub fn code(&self, body: &mut Body, arguments: &[String]) -> Option<String> {
+        body.pass(arguments);
         let code = self.sugar(body, arguments).or_else(|| self.plain_code(body, arguments))?;
         Some(if self.function.is_async { format!("poll({code})") } else { code })
     }

@@ -172,8 +172,9 @@ fn call_lines(call: &Call, spelling: &Spelling) -> Vec<String> {
 
 fn statement_lines(statements: &[Statement], spelling: &Spelling) -> Vec<String> {
     let lines = |statement: &Statement| match statement {
-        Statement::Draw { name, ty, is_input } => {
+        Statement::Draw { name, ty, is_input, is_changed } => {
             let verb = if *is_input { "input" } else { "draw" };
+            let name = if *is_changed { &format!("mut {name}") } else { name };
             vec![format!("{verb}!(h, {name}: {});", spelling.ty(ty).unwrap_or_default())]
         }
         Statement::Call { pattern: None, code, .. } => vec![format!("call!(h, {code});")],

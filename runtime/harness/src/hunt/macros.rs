@@ -1,10 +1,15 @@
 //! The statements of a call. Each does what it says, and writes that down for a script.
 #![allow(clippy::crate_in_macro_def, reason = "`Api` is the target's own type")]
 
-/// `draw!(h, name: Type)` draws a value, or ends the call if there is none to be had.
+/// `draw!(h, name: Type)` draws a value, or ends the call if there is none to be had. With `mut name`, a
+/// script knows that a method may change it.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! draw {
+    ($h:ident, mut $name:ident: $type:ty) => {
+        $crate::draw!($h, $name: $type);
+        $h.allow_change();
+    };
     ($h:ident, $name:ident: $type:ty) => {
         #[allow(unused_mut)]
         let mut $name =
@@ -16,9 +21,9 @@ macro_rules! draw {
 #[macro_export]
 #[doc(hidden)]
 macro_rules! input {
-    ($h:ident, $name:ident: $type:ty) => {
+    ($h:ident, $($declaration:tt)*) => {
         $h.offer_input();
-        $crate::draw!($h, $name: $type);
+        $crate::draw!($h, $($declaration)*);
     };
 }
 

@@ -261,6 +261,13 @@ impl Hunt {
     }
 
     #[doc(hidden)]
+    #[export_name = "__sanitizer_fuzzpath_hunt_allow_change"]
+    #[inline(never)]
+    pub fn allow_change(&self) {
+        self.script(Script::allow_change);
+    }
+
+    #[doc(hidden)]
     pub fn offer_input(&self) {
         self.is_input_next.set(self.nesting.get() == 0 && self.has_input.take());
     }

@@ -109,6 +109,12 @@ impl Script {
         write(&["let", file, &variable, kind, &value]);
     }
 
+    /// Makes that name mutable.
+    pub fn allow_change(&mut self) {
+        let last = self.frames.last_mut().and_then(|frame| frame.last_mut());
+        last.into_iter().for_each(|it| it.is_mutable = true);
+    }
+
     pub fn before(&self, code: &str, file: &str) {
         let mut changed = Vec::new();
         let code = Vec::from_iter(code.lines().map(str::trim)).join(" ");
