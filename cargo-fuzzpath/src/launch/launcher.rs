@@ -27,7 +27,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Once};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const HURRIED_TIME: Duration = Duration::from_millis(200);
 const HURRIED_MEMORY: u64 = 256 << 20;
@@ -50,7 +50,8 @@ pub struct Launcher<'a> {
     preface: Arc<Once>,
     /// The variables of ours that it does not get.
     withheld: Vec<OsString>,
-    pub(super) twin: Twin,
+    /// Its build under AddressSanitizer.
+    pub twin: Twin,
     /// Whether its binary is that one.
     is_twin: bool,
     /// A twin does only for an input that was found under `-s address`.
@@ -159,11 +160,6 @@ impl<'a> Launcher<'a> {
     /// Whether it wants one, and that can run here.
     pub fn may_have_twin(&self) -> bool {
         self.binary.platform.foreign().is_none() && self.wants_twin()
-    }
-
-    /// When the build of its twin ended, well or not.
-    pub fn twin_settled(&self) -> Option<Instant> {
-        self.twin.settled()
     }
 
     /// That of its twin, which is built if it has not been.

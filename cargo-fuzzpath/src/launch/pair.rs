@@ -70,7 +70,7 @@ pub fn search<'a>(
                         .take()
                         .map(|socket| scope.spawn(move || serve(launcher, socket, is_given_up)));
                 }
-                Event::AwaitsTwin { .. } if launcher.twin.settled().is_some() => return,
+                Event::AwaitsTwin { .. } if launcher.twin.is_settled() => return,
                 Event::AwaitsTwin { for_failure: false } if patience == Patience::ForFailures => {
                     return is_given_up.store(true, Relaxed)
                 }
@@ -100,7 +100,7 @@ fn first_line(error: &anyhow::Error) -> String {
 
 /// Runs the twin until the search ends. Gives false if that came first.
 fn serve(launcher: &Launcher, socket: Socket, is_given_up: &AtomicBool) -> Result<bool> {
-    while launcher.twin.settled().is_none() {
+    while !launcher.twin.is_settled() {
         if is_given_up.load(Relaxed) {
             return Ok(false);
         }

@@ -11,14 +11,20 @@ use anyhow::{anyhow, Result};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Nobody has asked a twin to look for leaks.
 pub const NO_LEAKS: &str = "-detect_leaks=0";
 
-/// That build, once it has ended. The launchers of one binary share it.
+/// That build. The launchers of one binary share it.
 #[derive(Clone, Default)]
-pub struct Twin(Arc<OnceLock<Settled>>);
+pub struct Twin(Arc<Build>);
+
+#[derive(Default)]
+struct Build {
+    begun: OnceLock<Instant>,
+    settled: OnceLock<Settled>,
+}
 
 struct Settled {
     /// Or why there is none.
@@ -35,15 +41,25 @@ impl Twin {
         errand: Option<&Errand>,
     ) -> Result<Arc<Binary>> {
         let build = || {
+            self.0.begun.get_or_init(Instant::now);
             let binary = compile::build_twin(target, &options.build, errand);
             Settled { binary: binary.map_err(|error| format!("{error:#}")), at: Instant::now() }
         };
-        self.0.get_or_init(build).binary.clone().map_err(|error| anyhow!(error))
+        self.0.settled.get_or_init(build).binary.clone().map_err(|error| anyhow!(error))
     }
 
-    /// When its build ended, well or not.
-    pub(super) fn settled(&self) -> Option<Instant> {
-        self.0.get().map(|it| it.at)
+    /// Whether its build has ended, well or not.
+    pub fn is_settled(&self) -> bool {
+        self.0.settled.get().is_some()
+    }
+
+    /// How much of the time since a moment its build was under way.
+    pub fn building_since(&self, moment: Instant) -> Duration {
+        let end = self.0.settled.get().map_or_else(Instant::now, |it| it.at);
+        self.0
+            .begun
+            .get()
+            .map_or(Duration::ZERO, |&it| end.saturating_duration_since(it.max(moment)))
     }
 }
 
@@ -127,4 +143,19 @@ pub(super) fn remember(target: Target, options: &LaunchOptions, was_needed: bool
 fn memo(target: Target, options: &LaunchOptions) -> Option<PathBuf> {
     let name = format!(".twin-{}", disk::fingerprint((&target.project.folder, target.name)));
     compile::folder(target.project, &options.build).ok().map(|folder| folder.join(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_part_of_a_build_after_a_moment_counts() {
+        let (twin, start) = (Twin::default(), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        assert_eq!(twin.building_since(start), Duration::ZERO);
+        twin.0.begun.get_or_init(|| at(2));
+        twin.0.settled.get_or_init(|| Settled { binary: Err(String::new()), at: at(9) });
+        assert_eq!([0, 5, 20].map(|it| twin.building_since(at(it)).as_secs()), [7, 4, 0]);
+    }
 }

@@ -26,8 +26,8 @@ struct Record {
 /// What a turn came to.
 pub struct Outcome {
     pub elapsed: Duration,
-    /// The part of that in which it stood still for its twin's build.
-    pub waiting: Duration,
+    /// The part of that in which its twin was being built.
+    pub building: Duration,
     pub loading: Duration,
     /// At its start and at its end.
     pub edges: [u64; 2],
@@ -91,13 +91,13 @@ impl Schedule {
     /// Takes in a turn that was `given` so long. One with no outcome was the target's last.
     pub fn report(&mut self, at: usize, given: Duration, outcome: Option<Outcome>) {
         let record = &mut self.records[at];
-        let Some(Outcome { elapsed, waiting, loading, edges: [before, after], has_new_failure }) =
+        let Some(Outcome { elapsed, building, loading, edges: [before, after], has_new_failure }) =
             outcome
         else {
             record.is_out = true;
             return;
         };
-        let elapsed = elapsed.saturating_sub(waiting);
+        let elapsed = elapsed.saturating_sub(building);
         let has_found = after > before.max(record.edges) || has_new_failure;
         record.time += elapsed.saturating_sub(given).as_secs_f64();
         record.dry = if has_found { 0.0 } else { record.dry + elapsed.max(given).as_secs_f64() };
@@ -131,7 +131,7 @@ mod tests {
             let outcome = Outcome {
                 // A wait for a build does not count against a target.
                 elapsed: given + WAIT,
-                waiting: WAIT,
+                building: WAIT,
                 loading: Duration::ZERO,
                 edges: [before, edges[at]],
                 has_new_failure: false,

@@ -14,7 +14,6 @@ use crate::launch::{confinement, Budget, Job, Launcher, SearchOptions, Steering,
 use crate::project::store::growers;
 use crate::project::Target;
 use anyhow::Result;
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -108,7 +107,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
             format!("{lively} of {targets} still finding"),
         ];
         let is_waiting = |it: &Runner| {
-            *it.scrutiny.lock() == Scrutiny::Unfinished && it.launcher.twin_settled().is_none()
+            *it.scrutiny.lock() == Scrutiny::Unfinished && !it.launcher.twin.is_settled()
         };
         let sanitized = self.sanitized.lock().inputs;
         let twin = match sanitized {
@@ -119,7 +118,8 @@ impl<'a, 'b> Searchers<'a, 'b> {
             .join(StatusLine::GAP)
     }
 
-    /// Takes turns until the hunt is over. The time that they wait for a build comes on top.
+    /// Takes turns until the hunt is over. The time in which the twin is built comes on top, since
+    /// they then wait for it or share the processors with it.
     pub fn work(&self) {
         let mut deadline = self.deadline;
         while !interrupt::has_happened() {
@@ -138,7 +138,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
                 if self.runs_each.is_some() { Patience::Always } else { Patience::ForFailures };
             let outcome = self.note(runner, self.take_turn(runner, turn, budget, patience));
             deadline =
-                deadline.map(|it| it + outcome.as_ref().map_or(Duration::ZERO, |it| it.waiting));
+                deadline.map(|it| it + outcome.as_ref().map_or(Duration::ZERO, |it| it.building));
             self.schedule.lock().report(at, given, outcome);
             runner
                 .approach
@@ -159,7 +159,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
         for runner in
             self.runners.iter().take_while(|_| !interrupt::has_happened()).filter(is_behind)
         {
-            if runner.launcher.twin_settled().is_none() {
+            if !runner.launcher.twin.is_settled() {
                 let _ = runner.launcher.sanitized();
             }
             let time = Some(self.schedule.lock().first_turn());
@@ -211,18 +211,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
                 launcher.status_line().warn(&format!("cannot judge a failure: {error:#}"))
             }
         };
-        // A search may need the twin to go on, and so may the judge of a failure.
-        let waiting = Cell::new(Duration::ZERO);
-        let count_wait = |start: Instant| {
-            let wait = launcher.twin_settled().map(|end| end.saturating_duration_since(start));
-            waiting.set(waiting.get().max(wait.unwrap_or_default()))
-        };
-        let judge = |judging: &dyn Fn() -> Result<()>| {
-            let start = Instant::now();
-            note(judging());
-            count_wait(start)
-        };
-        let meet = |failure: &Failure| judge(&|| self.judge.meet(launcher, failure));
+        let meet = |failure: &Failure| note(self.judge.meet(launcher, failure));
         if turn == 0 {
             disk::create_folder(&target.corpus())?;
             growers::note(
@@ -255,7 +244,7 @@ impl<'a, 'b> Searchers<'a, 'b> {
         let options =
             SearchOptions { budget, seed, jobs: 1, keeps_going: true, ..SearchOptions::default() };
         let (mut edges, mut loading, mut runs) = ([0, 0], Duration::ZERO, 0);
-        let (mut sanitized, mut awaited) = (Sanitized::default(), None);
+        let mut sanitized = Sanitized::default();
         let (_, scrutiny) = pair::search(
             &hurried,
             Job::Search { folders: &folders, options, saves_finds: true, steering },
@@ -270,19 +259,17 @@ impl<'a, 'b> Searchers<'a, 'b> {
                     (edges[1], sanitized) = (status.edges, status.sanitized);
                     runner.approach.lock().iter_mut().for_each(|it| it.learn(&status));
                 }
-                Event::AwaitsTwin { .. } => awaited = awaited.or(Some(Instant::now())),
                 Event::Survived { failure } | Event::Found { failure } => meet(&failure),
                 _ => {}
             },
         )?;
         *self.sanitized.lock() += sanitized;
         *runner.scrutiny.lock() = scrutiny;
-        awaited.into_iter().for_each(count_wait);
-        judge(&|| self.judge.meet_the_rest(launcher));
+        note(self.judge.meet_the_rest(launcher));
         let has_new_failure = self.judge.count(target) > known;
         Ok(Outcome {
             elapsed: started.elapsed(),
-            waiting: waiting.get(),
+            building: launcher.twin.building_since(started),
             loading,
             edges,
             has_new_failure,

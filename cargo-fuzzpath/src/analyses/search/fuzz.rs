@@ -81,7 +81,7 @@ pub fn fuzz<'a>(
             triage.count(&status.failures);
             announcer.tell(News::Progress {
                 status: &status,
-                lacks_twin: wants_twin && launcher.twin_settled().is_none(),
+                lacks_twin: wants_twin && !launcher.twin.is_settled(),
             });
         }
         Event::Done { status, .. } => {
