@@ -9,7 +9,7 @@ use std::time::Duration;
 
 fuzz_target!(|t: Timeline| {
     let (state, process) = (std::env::var("STATE").unwrap_or_default(), std::process::id());
-    let file = std::env::temp_dir().join(format!("patient-{process}"));
+    let file = format!("held-{state}-{process}");
     let ((requests, inbox), (outbox, replies)) = (mpsc::channel(), mpsc::channel());
     let mut sevens = 0;
     match &state[..] {
