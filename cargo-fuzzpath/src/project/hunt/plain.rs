@@ -180,11 +180,12 @@ impl Writer<'_> {
             let Statement::Draw { name, ty, is_input, is_changed } = draw else { return None };
             let value =
                 if *is_input && depth == 0 { of_input(ty)? } else { self.plain(ty, depth)? };
-            if (value == "data" || value == "text") && !code.contains(&format!("&mut {name}")) {
+            // It may also be borrowed inside an argument.
+            let is_changed = *is_changed || code.contains(&format!("&mut {name}"));
+            if (value == "data" || value == "text") && !is_changed {
                 *code = renamed(code, name, &value);
                 continue;
             }
-            let is_changed = *is_changed || code.contains(&format!("&mut {name}"));
             let own =
                 if name == "data" || name == "text" { format!("the_{name}") } else { name.clone() };
             let kind = self
