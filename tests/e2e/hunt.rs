@@ -165,6 +165,7 @@ fn a_verdict_can_be_overruled_and_stays_so_when_its_line_moves() {
     }
 
     let name = precondition["file"].as_str().unwrap().rsplit('/').next().unwrap();
+    project.run("run precondition").exits(1).prints(name);
     project.run(&format!("keep --verdict bug {name}")).exits(0);
     assert_eq!(with_verdict(&hunt().exits(1), "bug")[0]["call"], "Counter::set");
     project.run("run hunt_counter --runs 2000 --seed 1").exits(1).prints("to < 3");

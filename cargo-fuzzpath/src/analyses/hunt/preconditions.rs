@@ -80,7 +80,7 @@ fn name(transcript: &Transcript, is_general: bool) -> String {
         transcript.site.is_some(),
         transcript.source
     );
-    format!("{PRECONDITION}{}", &disk::sha1(origin.as_bytes())[..8])
+    format!("{PRECONDITION}-{}", &disk::sha1(origin.as_bytes())[..8])
 }
 
 /// Stores a precondition's input, and says where.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use std::path::Path;
 
 /// How the name of an input that only breaks a precondition starts.
-pub const PRECONDITION: &str = "precondition-";
+pub const PRECONDITION: &str = "precondition";
 
 /// Writes them for a failure's input, if that has just been saved in this folder.
 pub fn record(project: &Project, folder: &Path, failure: &Failure, needs: &Needs) -> Result<()> {
